@@ -1,0 +1,63 @@
+//! The programs that ship with Swarmboy.
+
+use crate::{Rom, assemble};
+
+/// Declares [`Builtin`] from rows of `Variant = "name" from ["file", ...];`.
+/// A program's files lie under `asm/` and are assembled as one source.
+macro_rules! builtins {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal from [$($file:literal),+];)+) => {
+        /// A program that ships with Swarmboy.
+        ///
+        /// ```
+        /// use swarmboy_roms::Builtin;
+        ///
+        /// let builtin = Builtin::from_name("alu_loop").unwrap();
+        /// assert_eq!(builtin.name(), "ALU_LOOP");
+        /// assert_eq!(builtin.rom().bytes().len(), 32 * 1024);
+        /// ```
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Builtin {
+            $($(#[$doc])* $variant,)+
+        }
+
+        impl Builtin {
+            /// Every built-in program.
+            pub const ALL: &[Builtin] = &[$(Self::$variant),+];
+
+            /// The name that the command line knows it by.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)+
+                }
+            }
+
+            fn source(self) -> &'static str {
+                match self {
+                    $(Self::$variant => concat!($(include_str!(concat!("../asm/", $file))),+),)+
+                }
+            }
+        }
+    };
+}
+
+builtins! {
+    /// `ALU_LOOP`: endless arithmetic on registers, with no interrupt or LCD register in use.
+    AluLoop = "ALU_LOOP" from ["alu_loop.asm"];
+    /// `MEM_RWB`: writes `C000`-`C0FF` and reads it back, with other values on every pass and no
+    /// interrupt or LCD register in use.
+    MemRwb = "MEM_RWB" from ["mem_rwb.asm"];
+}
+
+impl Builtin {
+    /// The program of this name, in any letter case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let mut all = Self::ALL.iter().copied();
+        all.find(|builtin| builtin.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Assembles the program.
+    pub fn rom(self) -> Rom {
+        assemble(self.source()).unwrap_or_else(|error| panic!("{}: {error}", self.name()))
+    }
+}

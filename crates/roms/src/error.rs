@@ -1,0 +1,62 @@
+//! What went wrong in a source, where, and how to mend it.
+
+/// The longest piece of a source that an error repeats, in characters.
+const EXCERPT_LIMIT: usize = 160;
+
+/// A mistake in an assembly source. It prints as the line, the cause and a remedy:
+///
+/// ```text
+/// line 2: 300 is out of range for a byte
+///     ld a, 300
+/// help: use a value from -128 to 255
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}\n    {text}\nhelp: {remedy}")]
+pub struct Error {
+    line: usize,
+    text: String,
+    cause: String,
+    remedy: String,
+}
+
+impl Error {
+    /// The line of the source that holds the mistake, counted from 1.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+}
+
+/// A mistake whose line is not attached yet.
+#[derive(Debug)]
+pub(crate) struct Mistake {
+    cause: String,
+    remedy: String,
+}
+
+impl Mistake {
+    pub fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self {
+            cause: cause.into(),
+            remedy: remedy.into(),
+        }
+    }
+
+    pub fn on_line(self, line: usize, text: &str) -> Error {
+        Error {
+            line,
+            text: excerpt(text.trim()),
+            cause: excerpt(&self.cause),
+            remedy: self.remedy,
+        }
+    }
+}
+
+/// Keeps a message short and printable even when the source is not text.
+fn excerpt(text: &str) -> String {
+    let printable = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let mut excerpt: String = printable.take(EXCERPT_LIMIT).collect();
+    if text.chars().nth(EXCERPT_LIMIT).is_some() {
+        excerpt.push_str("...");
+    }
+    excerpt
+}

@@ -1,0 +1,43 @@
+//! An assembled cartridge.
+
+use std::collections::HashMap;
+use std::fmt;
+
+/// A cartridge image, and the names that its source defined.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Rom {
+    bytes: Vec<u8>,
+    /// Keyed by lower-case name.
+    symbols: HashMap<String, u16>,
+}
+
+impl Rom {
+    pub(crate) fn new(bytes: Vec<u8>, symbols: HashMap<String, u16>) -> Self {
+        Self { bytes, symbols }
+    }
+
+    /// The image, as a `.gb` file holds it.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The image, without a copy.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
+    /// The address of a label, or the value of a constant from 0 to `$FFFF`.
+    ///
+    /// A local label is named `global.local`. Letter case does not matter.
+    pub fn symbol(&self, name: &str) -> Option<u16> {
+        self.symbols.get(&name.to_ascii_lowercase()).copied()
+    }
+}
+
+impl fmt::Debug for Rom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rom")
+            .field("len", &self.bytes.len())
+            .finish_non_exhaustive()
+    }
+}
