@@ -1,0 +1,45 @@
+//! Markers in a stream.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::device::same_device;
+use crate::{Result, sys};
+
+/// A point in a stream's work, set by [`Stream::record`](crate::Stream::record).
+///
+/// One that has never been recorded counts as done.
+#[derive(Debug)]
+pub struct Event {
+    pub(crate) raw: sys::Event,
+    pub(crate) ordinal: u32,
+}
+
+impl Event {
+    pub(crate) fn new(context: &Arc<sys::Context>, ordinal: u32) -> Result<Self> {
+        Ok(Self {
+            raw: sys::Event::new(context)?,
+            ordinal,
+        })
+    }
+
+    /// Waits until the work before the event is done.
+    pub fn synchronize(&self) -> Result<()> {
+        self.raw.synchronize()
+    }
+
+    /// Whether the work before the event is done. It does not wait.
+    pub fn is_done(&self) -> Result<bool> {
+        self.raw.is_done()
+    }
+
+    /// Waits for both events, and gives the time on the device's clock from `start` to this one,
+    /// or zero if this one came first. Both must have been recorded.
+    pub fn elapsed_since(&self, start: &Event) -> Result<Duration> {
+        same_device(self.ordinal, start.ordinal)?;
+        start.synchronize()?;
+        self.synchronize()?;
+        let milliseconds = self.raw.milliseconds_since(&start.raw)?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+}

@@ -1,0 +1,154 @@
+//! The shape and the arguments of a kernel launch.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use bytemuck::Pod;
+
+use crate::device::same_device;
+use crate::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Result};
+
+/// How many threads a launch runs, and with how much dynamic shared memory.
+///
+/// ```
+/// use swarmboy_driver::LaunchConfig;
+///
+/// let row = LaunchConfig::new(1000_u32.div_ceil(128), 128);
+/// assert_eq!(row, LaunchConfig::new(1, 1).grid(8, 1, 1).block(128, 1, 1).shared_bytes(0));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct LaunchConfig {
+    pub(crate) grid: [u32; 3],
+    pub(crate) block: [u32; 3],
+    pub(crate) shared_bytes: u32,
+}
+
+impl LaunchConfig {
+    /// A one-dimensional launch without dynamic shared memory.
+    pub const fn new(blocks: u32, threads_per_block: u32) -> Self {
+        Self {
+            grid: [blocks, 1, 1],
+            block: [threads_per_block, 1, 1],
+            shared_bytes: 0,
+        }
+    }
+
+    /// Sets the number of blocks along each axis.
+    pub const fn grid(self, x: u32, y: u32, z: u32) -> Self {
+        Self {
+            grid: [x, y, z],
+            ..self
+        }
+    }
+
+    /// Sets the number of threads along each axis of a block.
+    pub const fn block(self, x: u32, y: u32, z: u32) -> Self {
+        Self {
+            block: [x, y, z],
+            ..self
+        }
+    }
+
+    /// Sets each block's dynamic shared memory.
+    pub const fn shared_bytes(self, shared_bytes: u32) -> Self {
+        Self {
+            shared_bytes,
+            ..self
+        }
+    }
+}
+
+/// Passes a `repr(C)` struct or an array to a kernel by value.
+#[derive(Clone, Copy, Debug)]
+pub struct ByValue<T: Pod>(pub T);
+
+/// One argument of a kernel: a number, a [`ByValue`], or a slice or a reference to a buffer.
+///
+/// A slice or buffer becomes one pointer; pass its length separately. The trait is sealed.
+pub trait KernelArg: sealed::Arg {}
+
+/// A tuple of up to 16 [`KernelArg`]s, in the kernel's order. The trait is sealed.
+pub trait KernelArgs: sealed::Args {}
+
+impl<T: sealed::Arg> KernelArg for T {}
+impl<T: sealed::Args> KernelArgs for T {}
+
+mod sealed {
+    use std::ffi::c_void;
+
+    use crate::Result;
+
+    pub trait Arg {
+        /// The address of the parameter's bytes, valid while `self` is borrowed, if the argument
+        /// may be used on the device `ordinal`.
+        fn parameter(&self, ordinal: u32) -> Result<*const c_void>;
+    }
+
+    pub trait Args {
+        /// [`Arg::parameter`] of each argument.
+        fn parameters(&self, ordinal: u32) -> Result<impl AsRef<[*const c_void]>>;
+    }
+}
+
+impl<T: Pod> sealed::Arg for ByValue<T> {
+    fn parameter(&self, _: u32) -> Result<*const c_void> {
+        Ok(ptr::from_ref(&self.0).cast())
+    }
+}
+
+macro_rules! number_args {
+    ($($number:ty),*) => {$(
+        impl sealed::Arg for $number {
+            fn parameter(&self, _: u32) -> Result<*const c_void> {
+                Ok(ptr::from_ref(self).cast())
+            }
+        }
+    )*};
+}
+
+number_args!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
+
+macro_rules! pointer_args {
+    ($($memory:ty),* $(,)?) => {$(
+        impl<T> sealed::Arg for $memory {
+            fn parameter(&self, ordinal: u32) -> Result<*const c_void> {
+                same_device(ordinal, self.region.ordinal)?;
+                Ok(ptr::from_ref(&self.region.address).cast())
+            }
+        }
+    )*};
+}
+
+pointer_args!(
+    &DeviceBuffer<T>,
+    &mut DeviceBuffer<T>,
+    DeviceSlice<'_, T>,
+    &DeviceSlice<'_, T>,
+    DeviceSliceMut<'_, T>,
+    &mut DeviceSliceMut<'_, T>,
+);
+
+/// Implements `Args` for the tuple of the given elements, and for each shorter one.
+macro_rules! tuple_args {
+    () => {
+        impl sealed::Args for () {
+            fn parameters(&self, _: u32) -> Result<impl AsRef<[*const c_void]>> {
+                Ok([])
+            }
+        }
+    };
+    ($first:ident: $First:ident $(, $rest:ident: $Rest:ident)*) => {
+        impl<$First: KernelArg, $($Rest: KernelArg),*> sealed::Args for ($First, $($Rest),*) {
+            fn parameters(&self, ordinal: u32) -> Result<impl AsRef<[*const c_void]>> {
+                let ($first, $($rest),*) = self;
+                Ok([$first.parameter(ordinal)?, $($rest.parameter(ordinal)?),*])
+            }
+        }
+        tuple_args!($($rest: $Rest),*);
+    };
+}
+
+tuple_args!(
+    a: A, b: B, c: C, d: D, e: E, f: F, g: G, h: H, i: I, j: J, k: K, l: L, m: M, n: N, o: O, p: P
+);

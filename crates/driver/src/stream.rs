@@ -1,0 +1,187 @@
+//! Queues of copies and launches.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use crate::device::same_device;
+use crate::slice::Region;
+use crate::{
+    DeviceSlice, DeviceSliceMut, Error, Event, Function, KernelArgs, LaunchConfig, PinnedBuffer,
+    Result, sys,
+};
+
+/// A queue of work that a device does in order, made by [`Device::stream`](crate::Device::stream).
+///
+/// The two sides of a copy must be equally long. Work still queued when the stream is dropped
+/// runs to its end.
+#[derive(Debug)]
+pub struct Stream {
+    raw: sys::Stream,
+    pub(crate) ordinal: u32,
+}
+
+impl Stream {
+    pub(crate) fn new(context: &Arc<sys::Context>, ordinal: u32) -> Result<Self> {
+        Ok(Self {
+            raw: sys::Stream::new(context)?,
+            ordinal,
+        })
+    }
+
+    /// The `CUstream`, for another library to queue work on. It is valid until `self` is dropped.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.raw.as_raw()
+    }
+
+    /// Waits for all the work queued so far.
+    pub fn synchronize(&self) -> Result<()> {
+        self.raw.synchronize()
+    }
+
+    /// Moves `event` to the end of the work queued so far.
+    pub fn record(&self, event: &Event) -> Result<()> {
+        same_device(self.ordinal, event.ordinal)?;
+        self.raw.record(&event.raw)
+    }
+
+    /// Holds back the work queued from now on until `event`, as last recorded, is done. The host
+    /// does not wait.
+    pub fn wait(&self, event: &Event) -> Result<()> {
+        same_device(self.ordinal, event.ordinal)?;
+        self.raw.wait(&event.raw)
+    }
+
+    /// Copies from the host after the work queued so far, and waits until it is done.
+    pub fn upload<T: Pod>(&self, source: &[T], destination: DeviceSliceMut<'_, T>) -> Result<()> {
+        same_length(source.len(), destination.len())?;
+        let (address, bytes) = self.extent::<T>(destination.region)?;
+        // SAFETY: both sides hold `bytes`, and stay borrowed until the copy has ended.
+        unsafe { self.raw.upload(source.as_ptr().cast(), address, bytes)? };
+        self.synchronize()
+    }
+
+    /// Copies to the host after the work queued so far, and waits until it is done.
+    pub fn download<T: Pod>(
+        &self,
+        source: DeviceSlice<'_, T>,
+        destination: &mut [T],
+    ) -> Result<()> {
+        same_length(source.len(), destination.len())?;
+        let (address, bytes) = self.extent::<T>(source.region)?;
+        // SAFETY: both sides hold `bytes`, and stay borrowed until the copy has ended. Any bytes
+        // are a valid `T`.
+        unsafe {
+            self.raw
+                .download(address, destination.as_mut_ptr().cast(), bytes)?
+        };
+        self.synchronize()
+    }
+
+    /// Queues a copy from pinned memory.
+    pub fn upload_pinned_async<T: Pod>(
+        &self,
+        source: &mut PinnedBuffer<T>,
+        destination: DeviceSliceMut<'_, T>,
+    ) -> Result<()> {
+        same_length(source.len(), destination.len())?;
+        let (address, bytes) = self.extent::<T>(destination.region)?;
+        // SAFETY: both sides hold `bytes`. Neither is freed, nor the pinned side lent to the host,
+        // without waiting for the copy.
+        source.transfer(self, |host| unsafe {
+            self.raw.upload(host, address, bytes)
+        })
+    }
+
+    /// Queues a copy to pinned memory.
+    pub fn download_pinned_async<T: Pod>(
+        &self,
+        source: DeviceSlice<'_, T>,
+        destination: &mut PinnedBuffer<T>,
+    ) -> Result<()> {
+        same_length(source.len(), destination.len())?;
+        let (address, bytes) = self.extent::<T>(source.region)?;
+        // SAFETY: as in `upload_pinned_async`, and any bytes are a valid `T`.
+        destination.transfer(self, |host| unsafe {
+            self.raw.download(address, host, bytes)
+        })
+    }
+
+    /// Queues a copy within the device.
+    pub fn copy_async<T: Pod>(
+        &self,
+        source: DeviceSlice<'_, T>,
+        destination: DeviceSliceMut<'_, T>,
+    ) -> Result<()> {
+        same_length(source.len(), destination.len())?;
+        let (from, bytes) = self.extent::<T>(source.region)?;
+        let (to, _) = self.extent::<T>(destination.region)?;
+        // SAFETY: both sides hold `bytes`, the borrows keep them from overlapping, and neither is
+        // freed without waiting for the device.
+        unsafe { self.raw.copy(from, to, bytes) }
+    }
+
+    /// Queues filling `destination` with zeros.
+    pub fn zero_async<T: Pod>(&self, destination: DeviceSliceMut<'_, T>) -> Result<()> {
+        let (address, bytes) = self.extent::<T>(destination.region)?;
+        // SAFETY: the slice holds `bytes`, and is not freed without waiting for the device.
+        unsafe { self.raw.zero(address, bytes) }
+    }
+
+    /// Queues a kernel. `args` is a tuple of [`KernelArg`](crate::KernelArg)s, such as
+    /// `(&buffer, 2.0_f32, len as u32)`. A grid of no blocks does nothing.
+    ///
+    /// The function and the buffers may be dropped straight afterwards. A fault in the kernel is
+    /// reported by a later call.
+    ///
+    /// # Safety
+    ///
+    /// `args` must match the kernel's parameters in number, order and layout. With those arguments
+    /// and `config`, the kernel must stay within the memory that it is given.
+    pub unsafe fn launch(
+        &self,
+        function: &Function,
+        config: LaunchConfig,
+        args: impl KernelArgs,
+    ) -> Result<()> {
+        same_device(self.ordinal, function.ordinal)?;
+        let parameters = args.parameters(self.ordinal)?;
+        if config.grid.contains(&0) {
+            return Ok(());
+        }
+        let LaunchConfig {
+            grid,
+            block,
+            shared_bytes,
+        } = config;
+        // SAFETY: the parameters point into `args`, which outlives the call. The caller vouches for
+        // the rest.
+        unsafe {
+            self.raw.launch(
+                &function.raw,
+                grid,
+                block,
+                shared_bytes,
+                parameters.as_ref(),
+            )
+        }
+    }
+
+    /// The address and size in bytes of a region of `T`s, which must be on this stream's device.
+    fn extent<T>(&self, region: Region) -> Result<(u64, usize)> {
+        same_device(self.ordinal, region.ordinal)?;
+        Ok((region.address, region.len * size_of::<T>()))
+    }
+}
+
+fn same_length(source_len: usize, destination_len: usize) -> Result<()> {
+    if source_len == destination_len {
+        Ok(())
+    } else {
+        Err(Error::LengthMismatch {
+            source_len,
+            destination_len,
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! The layer's shape in a build without CUDA. No context can be made, and so nothing else can.
+
+use std::convert::Infallible;
+use std::ffi::{CStr, c_void};
+use std::sync::Arc;
+
+use super::Properties;
+use crate::{Error, MemoryInfo, Result};
+
+pub fn device_count() -> Result<u32> {
+    Err(Error::BuiltWithoutCuda)
+}
+
+/// Declares types that have no values, with constructors that fail and methods that cannot be
+/// reached.
+macro_rules! uninhabited {
+    ($(
+        $name:ident {
+            new $new:ident($($new_arg:ty),*) -> $made:ty;
+            $($(#[$qualifier:ident])? fn $method:ident($($arg:ty),*) -> $result:ty;)*
+        }
+    )*) => {$(
+        #[derive(Clone, Debug)]
+        pub struct $name(Infallible);
+
+        impl $name {
+            pub fn $new($(_: $new_arg),*) -> Result<$made> {
+                Err(Error::BuiltWithoutCuda)
+            }
+
+            $(pub $($qualifier)? fn $method(&self, $(_: $arg),*) -> $result {
+                match self.0 {}
+            })*
+        }
+    )*};
+}
+
+uninhabited! {
+    Context {
+        new retain(u32) -> Self;
+        fn properties() -> Result<Properties>;
+        fn memory() -> Result<MemoryInfo>;
+        fn synchronize() -> Result<()>;
+    }
+    DeviceMemory {
+        new new(&Arc<Context>, usize) -> Self;
+        fn address() -> u64;
+    }
+    HostMemory {
+        new zeroed(&Arc<Context>, usize) -> Self;
+        fn as_ptr() -> *mut u8;
+    }
+    Event {
+        new new(&Arc<Context>) -> Self;
+        fn synchronize() -> Result<()>;
+        fn is_done() -> Result<bool>;
+        fn milliseconds_since(&Event) -> Result<f32>;
+    }
+    Module {
+        new from_ptx(&Arc<Context>, &CStr) -> Self;
+    }
+    Function {
+        new find(&Arc<Module>, &CStr) -> Option<Self>;
+    }
+    Stream {
+        new new(&Arc<Context>) -> Self;
+        fn as_raw() -> *mut c_void;
+        fn synchronize() -> Result<()>;
+        fn record(&Event) -> Result<()>;
+        fn wait(&Event) -> Result<()>;
+        #[unsafe] fn upload(*const u8, u64, usize) -> Result<()>;
+        #[unsafe] fn download(u64, *mut u8, usize) -> Result<()>;
+        #[unsafe] fn copy(u64, u64, usize) -> Result<()>;
+        #[unsafe] fn zero(u64, usize) -> Result<()>;
+        #[unsafe] fn launch(&Function, [u32; 3], [u32; 3], u32, &[*const c_void]) -> Result<()>;
+    }
+}

@@ -1,0 +1,61 @@
+//! A `CUevent`.
+
+use std::sync::Arc;
+
+use cust::sys::{CUevent_flags, CUresult};
+
+use super::{Context, Handle, api};
+use crate::Result;
+
+#[derive(Debug)]
+pub struct Event {
+    context: Arc<Context>,
+    pub(super) handle: Handle,
+}
+
+impl Event {
+    pub fn new(context: &Arc<Context>) -> Result<Self> {
+        context.bind()?;
+        let mut handle = Handle::NULL;
+        // SAFETY: the driver writes one handle.
+        unsafe { api::cuEventCreate(&mut handle.0, CUevent_flags::CU_EVENT_DEFAULT as u32)? };
+        Ok(Self {
+            context: context.clone(),
+            handle,
+        })
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        self.context.bind()?;
+        // SAFETY: the handle is live.
+        unsafe { api::cuEventSynchronize(self.handle.0) }
+    }
+
+    pub fn is_done(&self) -> Result<bool> {
+        self.context.bind()?;
+        // SAFETY: the handle is live.
+        match unsafe { api::cuEventQuery(self.handle.0) } {
+            Ok(()) => Ok(true),
+            Err(error) if error.code() == Some(CUresult::CUDA_ERROR_NOT_READY as i32) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn milliseconds_since(&self, start: &Event) -> Result<f32> {
+        self.context.bind()?;
+        let mut milliseconds = 0.0;
+        // SAFETY: both handles are live, and the driver writes one float.
+        unsafe { api::cuEventElapsedTime(&mut milliseconds, start.handle.0, self.handle.0)? };
+        Ok(milliseconds)
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        if self.context.bind().is_ok() {
+            // SAFETY: the handle is not used again, and the driver keeps a pending event until it
+            // is done.
+            let _ = unsafe { api::cuEventDestroy_v2(self.handle.0) };
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Opens the driver library, and finds its functions, on first use.
+
+use std::env;
+use std::error::Error as _;
+use std::ffi::OsString;
+use std::sync::{LazyLock, OnceLock};
+
+use libloading::Library;
+
+use crate::{Error, Result};
+
+const OVERRIDE: &str = "SWARMBOY_CUDA_DRIVER";
+const SYSTEM_DRIVER: &str = if cfg!(windows) {
+    "nvcuda.dll"
+} else {
+    "libcuda.so.1"
+};
+
+static NAME: LazyLock<OsString> = LazyLock::new(|| {
+    env::var_os(OVERRIDE)
+        .filter(|name| !name.is_empty())
+        .unwrap_or_else(|| SYSTEM_DRIVER.into())
+});
+
+/// Never closed, so the functions found in it stay valid.
+static DRIVER: LazyLock<Result<Library>> = LazyLock::new(|| {
+    // SAFETY: this runs the initialisers of the system's driver, or of the library that the user
+    // named in its place, just as linking against it would.
+    unsafe { Library::new(&*NAME) }.map_err(|error| Error::NoDriver {
+        library: NAME.display().to_string(),
+        // On Windows the system's message is the source.
+        reason: error
+            .source()
+            .map_or_else(|| error.to_string(), ToString::to_string),
+    })
+});
+
+/// A driver function of type `F`. Each is looked up when first called, so a driver that lacks one
+/// still serves the others.
+pub struct Symbol<F> {
+    name: &'static str,
+    function: OnceLock<Option<F>>,
+}
+
+impl<F: Copy> Symbol<F> {
+    /// # Safety
+    ///
+    /// `F` must be the type of a pointer to the driver's function `name`.
+    pub const unsafe fn new(name: &'static str) -> Self {
+        Self {
+            name,
+            function: OnceLock::new(),
+        }
+    }
+
+    pub fn get(&self) -> Result<F> {
+        let driver = DRIVER.as_ref().map_err(Error::clone)?;
+        let function = self.function.get_or_init(|| {
+            // SAFETY: the caller of `new` vouched for the type.
+            let symbol = unsafe { driver.get::<F>(self.name.as_bytes()) };
+            symbol.ok().map(|symbol| *symbol)
+        });
+        function.ok_or_else(|| Error::MissingSymbol {
+            library: NAME.display().to_string(),
+            call: self.name,
+        })
+    }
+}

@@ -1,0 +1,89 @@
+//! Allocations on the device and pinned on the host. The driver refuses zero bytes, so an empty
+//! one never reaches it.
+
+use std::ptr;
+use std::sync::Arc;
+
+use cust::memory::{DevicePointer, cuda_free, cuda_free_locked, cuda_malloc, cuda_malloc_locked};
+
+use super::status::through_cust;
+use super::{Context, Handle};
+use crate::Result;
+use crate::sys::ALIGNMENT;
+
+/// Device memory. Dropping it waits for the device.
+pub struct DeviceMemory {
+    context: Arc<Context>,
+    /// Zero if it is empty.
+    address: u64,
+}
+
+impl DeviceMemory {
+    /// The contents are unspecified.
+    pub fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
+        let mut address = 0;
+        if bytes > 0 {
+            context.bind()?;
+            // SAFETY: any contents are valid as bytes.
+            address = through_cust(|| unsafe { cuda_malloc::<u8>(bytes) })?.as_raw();
+        }
+        Ok(Self {
+            context: context.clone(),
+            address,
+        })
+    }
+
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+}
+
+impl Drop for DeviceMemory {
+    fn drop(&mut self) {
+        // `cuMemFree` is not promised to wait for queued work. If the wait fails, that work may
+        // still be running, so the memory is left to go with the context.
+        if self.address != 0 && self.context.synchronize().is_ok() {
+            // SAFETY: `new` allocated it, and nothing queued uses it any more.
+            let _ = unsafe { cuda_free(DevicePointer::<u8>::from_raw(self.address)) };
+        }
+    }
+}
+
+/// Page-locked host memory. Whoever queues a copy of it must wait for that before dropping it.
+pub struct HostMemory {
+    context: Arc<Context>,
+    start: Handle,
+    bytes: usize,
+}
+
+impl HostMemory {
+    pub fn zeroed(context: &Arc<Context>, bytes: usize) -> Result<Self> {
+        let mut start = ptr::without_provenance_mut(ALIGNMENT);
+        if bytes > 0 {
+            context.bind()?;
+            // SAFETY: the memory is initialised next, before anything can read it.
+            start = through_cust(|| unsafe { cuda_malloc_locked::<u8>(bytes) })?;
+            // SAFETY: that many bytes were just allocated there.
+            unsafe { start.write_bytes(0, bytes) };
+        }
+        Ok(Self {
+            context: context.clone(),
+            start: Handle(start.cast()),
+            bytes,
+        })
+    }
+
+    /// Aligned to [`ALIGNMENT`] and never null, even if it is empty.
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.start.0.cast()
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        if self.bytes > 0 && self.context.bind().is_ok() {
+            // SAFETY: `zeroed` allocated it, and its owner has waited for its copies.
+            let _ = unsafe { cuda_free_locked(self.as_ptr()) };
+        }
+    }
+}

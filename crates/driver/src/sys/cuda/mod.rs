@@ -1,0 +1,36 @@
+//! The layer over the real driver.
+//!
+//! Devices, contexts and allocations go through `cust`. Streams, events and modules use [`api`]
+//! directly, since `cust` cannot make a non-blocking stream, use its events on any other, or return
+//! the JIT's log.
+
+mod api;
+mod context;
+mod event;
+mod library;
+mod memory;
+mod module;
+mod status;
+mod stream;
+
+use std::ffi::c_void;
+use std::ptr;
+
+pub use context::{Context, device_count};
+pub use event::Event;
+pub use memory::{DeviceMemory, HostMemory};
+pub use module::{Function, Module};
+pub use stream::Stream;
+
+/// A pointer that the driver gave out.
+#[derive(Clone, Copy, Debug)]
+struct Handle(*mut c_void);
+
+// SAFETY: the driver API is thread-safe, and its handles and memory belong to no thread.
+unsafe impl Send for Handle {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Handle {}
+
+impl Handle {
+    const NULL: Self = Self(ptr::null_mut());
+}

@@ -1,0 +1,86 @@
+//! Turns the driver's result codes into errors, and carries them past `cust`.
+//!
+//! To `cust` a result is a closed enum from CUDA 11.4, so a newer code would be undefined
+//! behaviour, and it folds many of the codes that it does know into one. A forwarder therefore
+//! leaves the real error in a thread-local slot, from which [`through_cust`] takes it.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_char, c_int};
+use std::ptr;
+
+use cust::error::CudaResult;
+use cust::sys::CUresult;
+
+use super::library::Symbol;
+use crate::{Error, Result};
+
+thread_local! {
+    static LAST_ERROR: Cell<Option<Error>> = const { Cell::new(None) };
+}
+
+/// The outcome of a driver function that returned `code`.
+pub fn check(call: &'static str, code: c_int) -> Result<()> {
+    match code {
+        0 => Ok(()),
+        _ => Err(driver_error(call, code)),
+    }
+}
+
+/// Records an outcome, and gives the code that its forwarder may return.
+pub fn forward(outcome: Result<()>) -> c_int {
+    let Err(error) = outcome else { return 0 };
+    let code = match error {
+        Error::Driver { code, .. } if cust_knows(code) => code,
+        Error::NoDriver { .. } => CUresult::CUDA_ERROR_NO_DEVICE as c_int,
+        Error::MissingSymbol { .. } => CUresult::CUDA_ERROR_NOT_SUPPORTED as c_int,
+        _ => CUresult::CUDA_ERROR_UNKNOWN as c_int,
+    };
+    replace_last_error(Some(error));
+    code
+}
+
+/// Makes a call into `cust`. If it fails, gives the error that a forwarder recorded.
+pub fn through_cust<T>(call: impl FnOnce() -> CudaResult<T>) -> Result<T> {
+    replace_last_error(None);
+    call().map_err(|error| {
+        // Nothing is recorded if the forwarders were bypassed, and cust's code is then all there is.
+        replace_last_error(None).unwrap_or_else(|| driver_error("cust", error as c_int))
+    })
+}
+
+/// The slot is gone while its thread exits, when other thread-locals may still drop resources.
+fn replace_last_error(error: Option<Error>) -> Option<Error> {
+    LAST_ERROR
+        .try_with(|slot| slot.replace(error))
+        .ok()
+        .flatten()
+}
+
+/// Whether `code` is an error variant of [`CUresult`].
+fn cust_knows(code: c_int) -> bool {
+    matches!(
+        code,
+        1..=8 | 34 | 100..=102 | 200..=202 | 205..=224 | 300..=304 | 400 | 401 | 500 | 600
+            | 700..=705 | 708..=720 | 800..=809 | 900..=911 | 999
+    )
+}
+
+#[cold]
+fn driver_error(call: &'static str, code: c_int) -> Error {
+    let name = error_name(code).unwrap_or_else(|| "an unnamed error".to_owned());
+    Error::Driver { call, code, name }
+}
+
+fn error_name(code: c_int) -> Option<String> {
+    type GetErrorName = unsafe extern "C" fn(c_int, *mut *const c_char) -> c_int;
+    // SAFETY: this is the signature in `cuda.h`.
+    static GET_ERROR_NAME: Symbol<GetErrorName> = unsafe { Symbol::new("cuGetErrorName") };
+
+    let get_error_name = GET_ERROR_NAME.get().ok()?;
+    let mut name = ptr::null();
+    // SAFETY: the function accepts any code, and on success points `name` at a static C string.
+    unsafe {
+        (get_error_name(code, &mut name) == 0 && !name.is_null())
+            .then(|| CStr::from_ptr(name).to_string_lossy().into_owned())
+    }
+}

@@ -1,0 +1,23 @@
+//! Untyped owners of the driver's resources: the one layer that depends on the `cuda` feature.
+//!
+//! Each owner holds its context, and binds it on entry and on drop.
+
+#[cfg(not(feature = "cuda"))]
+mod absent;
+#[cfg(feature = "cuda")]
+mod cuda;
+
+#[cfg(not(feature = "cuda"))]
+pub use absent::*;
+#[cfg(feature = "cuda")]
+pub use cuda::*;
+
+/// The alignment in bytes of the driver's allocations, on the device and on the host.
+pub const ALIGNMENT: usize = 256;
+
+/// The facts about a device that never change.
+pub struct Properties {
+    pub name: String,
+    pub compute_capability: (u32, u32),
+    pub multiprocessors: u32,
+}
