@@ -59,7 +59,7 @@ impl Stream {
         let (address, bytes) = self.extent::<T>(destination.region)?;
         // SAFETY: both sides hold `bytes`, and stay borrowed until the copy has ended.
         unsafe { self.raw.upload(source.as_ptr().cast(), address, bytes)? };
-        self.synchronize()
+        self.raw.finish_host_copy()
     }
 
     /// Copies to the host after the work queued so far, and waits until it is done.
@@ -76,7 +76,7 @@ impl Stream {
             self.raw
                 .download(address, destination.as_mut_ptr().cast(), bytes)?
         };
-        self.synchronize()
+        self.raw.finish_host_copy()
     }
 
     /// Queues a copy from pinned memory.

@@ -23,6 +23,11 @@ macro_rules! uninhabited {
         #[derive(Clone, Debug)]
         pub struct $name(Infallible);
 
+        // The real types have destructors, and lints and the borrow checker should see the same.
+        impl Drop for $name {
+            fn drop(&mut self) {}
+        }
+
         impl $name {
             pub fn $new($(_: $new_arg),*) -> Result<$made> {
                 Err(Error::BuiltWithoutCuda)
@@ -66,6 +71,7 @@ uninhabited! {
         new new(&Arc<Context>) -> Self;
         fn as_raw() -> *mut c_void;
         fn synchronize() -> Result<()>;
+        fn finish_host_copy() -> Result<()>;
         fn record(&Event) -> Result<()>;
         fn wait(&Event) -> Result<()>;
         #[unsafe] fn upload(*const u8, u64, usize) -> Result<()>;

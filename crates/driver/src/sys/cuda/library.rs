@@ -26,14 +26,19 @@ static NAME: LazyLock<OsString> = LazyLock::new(|| {
 static DRIVER: LazyLock<Result<Library>> = LazyLock::new(|| {
     // SAFETY: this runs the initialisers of the system's driver, or of the library that the user
     // named in its place, just as linking against it would.
-    unsafe { Library::new(&*NAME) }.map_err(|error| Error::NoDriver {
-        library: NAME.display().to_string(),
-        // On Windows the system's message is the source.
-        reason: error
-            .source()
-            .map_or_else(|| error.to_string(), ToString::to_string),
-    })
+    unsafe { Library::new(&*NAME) }.map_err(no_driver)
 });
+
+fn no_driver(error: libloading::Error) -> Error {
+    let library = NAME.display().to_string();
+    // On Windows the system's message is the source. On Linux it starts with the library's name.
+    let message = error.source().unwrap_or(&error).to_string();
+    let reason = message
+        .strip_prefix(&format!("{library}: "))
+        .unwrap_or(&message)
+        .to_owned();
+    Error::NoDriver { library, reason }
+}
 
 /// A driver function of type `F`. Each is looked up when first called, so a driver that lacks one
 /// still serves the others.

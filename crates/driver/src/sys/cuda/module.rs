@@ -37,7 +37,7 @@ impl Module {
         let mut handle = Handle::NULL;
 
         context.bind()?;
-        // SAFETY: the text ends in NUL, each option has its value, and the log is as long as stated.
+        // SAFETY: the text ends in NUL, each option has its value, and the log's size is right.
         let outcome = unsafe {
             api::cuModuleLoadDataEx(
                 &mut handle.0,

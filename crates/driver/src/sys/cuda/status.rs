@@ -43,7 +43,7 @@ pub fn forward(outcome: Result<()>) -> c_int {
 pub fn through_cust<T>(call: impl FnOnce() -> CudaResult<T>) -> Result<T> {
     replace_last_error(None);
     call().map_err(|error| {
-        // Nothing is recorded if the forwarders were bypassed, and cust's code is then all there is.
+        // Nothing is recorded if the forwarders were bypassed, which leaves only cust's code.
         replace_last_error(None).unwrap_or_else(|| driver_error("cust", error as c_int))
     })
 }

@@ -42,6 +42,15 @@ impl Stream {
         unsafe { api::cuStreamSynchronize(self.enter()?) }
     }
 
+    /// Waits for a copy of borrowed host memory. That may be pinned, and the copy then outlasts the
+    /// call that queued it, so a failed wait falls back on waiting for the whole device. If that
+    /// fails too, the driver offers no other way to wait.
+    pub fn finish_host_copy(&self) -> Result<()> {
+        self.synchronize().inspect_err(|_| {
+            let _ = self.context.synchronize();
+        })
+    }
+
     pub fn record(&self, event: &Event) -> Result<()> {
         // SAFETY: both handles are live.
         unsafe { api::cuEventRecord(event.handle.0, self.enter()?) }
@@ -107,6 +116,11 @@ impl Stream {
         shared_bytes: u32,
         parameters: &[*const c_void],
     ) -> Result<()> {
+        // An empty slice's pointer dangles, and the driver takes null for "no parameters".
+        let parameters = match parameters {
+            [] => ptr::null_mut(),
+            _ => parameters.as_ptr().cast_mut().cast(),
+        };
         // SAFETY: both handles are live, and the caller vouches for the kernel. The driver only
         // reads the parameters, and has copied them when it returns.
         unsafe {
@@ -120,7 +134,7 @@ impl Stream {
                 block[2],
                 shared_bytes,
                 self.enter()?,
-                parameters.as_ptr().cast_mut().cast(),
+                parameters,
                 ptr::null_mut(),
             )
         }
