@@ -55,8 +55,8 @@
 //!    with `dlsym`. Such calls reach the same driver, but a result code newer than CUDA 11.4 comes
 //!    back as `CUDA_ERROR_UNKNOWN`, a missing driver as `CUDA_ERROR_NO_DEVICE`, and a function that
 //!    the driver lacks as `CUDA_ERROR_NOT_SUPPORTED`.
-//! 2. **Two copies of this crate would define the same symbols.** Its `links` key makes Cargo refuse
-//!    that when it resolves dependencies: have every dependant use one version.
+//! 2. **Two copies of this crate would define the same symbols.** Its `links` key makes Cargo
+//!    refuse that when it resolves dependencies: have every dependant use one version.
 //! 3. **In a `cdylib`, a driver that is already loaded globally takes their place**, as it may be
 //!    in a Python process. `cust` then sees result codes that it cannot represent. On Linux, link
 //!    the library with `-Wl,-Bsymbolic-functions`, by printing

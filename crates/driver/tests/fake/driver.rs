@@ -1,0 +1,296 @@
+//! A stand-in for NVIDIA's driver library, a `cdylib` without dependencies.
+//!
+//! | Variable | Meaning | Default |
+//! |---|---|---|
+//! | `FAKE_CUDA_DEVICES` | The number of GPUs | 1 |
+//! | `FAKE_CUDA_MEMORY` | The bytes of each GPU, and the limit on pinned memory | 256 MiB |
+//! | `FAKE_CUDA_FAIL` | `call=code`, or `call=code@n` for the nth only; `*` is any call | |
+//! | `FAKE_CUDA_LEDGER` | A file in which to keep the live resources, one a line | |
+//!
+//! It is as awkward as a real driver may be. New memory is not zero, and queued work runs only when
+//! something waits for it. Misuse, such as a stale handle, the wrong current context or a copy that
+//! leaves its allocation, aborts the process with a message.
+//!
+//! It does not interpret PTX. Its JIT rejects only the word `no_such_instruction`, and kernels
+//! other than those of [`kernel`] do nothing.
+
+#![allow(non_snake_case)]
+
+mod kernels;
+mod state;
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::mem::MaybeUninit;
+use std::sync::{LazyLock, Mutex};
+use std::{ptr, slice};
+
+use kernels::kernel;
+use state::{Driver, Resource};
+
+const INVALID_VALUE: c_int = 1;
+const OUT_OF_MEMORY: c_int = 2;
+const NO_DEVICE: c_int = 100;
+const INVALID_PTX: c_int = 218;
+const INVALID_HANDLE: c_int = 400;
+const NOT_FOUND: c_int = 500;
+const NOT_READY: c_int = 600;
+const LAUNCH_FAILED: c_int = 719;
+
+const ALIGNMENT: usize = 256;
+const GARBAGE: u8 = 0xA5;
+
+/// A handle or an address. A context's handle is its device's ordinal plus one.
+type Handle = usize;
+type Out<'a, T> = &'a mut MaybeUninit<T>;
+type Outcome<T = ()> = Result<T, c_int>;
+
+static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| Mutex::new(Driver::from_env()));
+
+thread_local! {
+    static CURRENT_CONTEXT: Cell<Handle> = const { Cell::new(0) };
+}
+
+fn require(condition: bool, code: c_int) -> Outcome {
+    if condition { Ok(()) } else { Err(code) }
+}
+
+fn give<T>(out: Out<T>, value: T) -> Outcome {
+    out.write(value);
+    Ok(())
+}
+
+/// Writes as much of `text` as fits, and a NUL.
+///
+/// # Safety
+///
+/// `buffer` must have room for `capacity` bytes, which is at least one.
+unsafe fn give_text(buffer: *mut u8, capacity: usize, text: &str) {
+    let len = text.len().min(capacity - 1);
+    // SAFETY: the text and its NUL fit.
+    unsafe {
+        buffer.copy_from(text.as_ptr(), len);
+        buffer.add(len).write(0);
+    }
+}
+
+/// Runs the body of an exported function, unless it was picked to fail.
+fn enter(call: &str, body: impl FnOnce(&mut Driver) -> Outcome) -> c_int {
+    let mut driver = DRIVER.lock().expect("a panic aborts");
+    let picked = driver
+        .failure
+        .as_mut()
+        .map_or(Ok(()), |failure| failure.check(call));
+    let outcome = picked.and_then(|()| body(&mut driver));
+    driver.write_ledger();
+    outcome.err().unwrap_or(0)
+}
+
+/// Exports functions whose callers keep the rules of `cuda.h`.
+macro_rules! exports {
+    ($driver:ident; $(fn $name:ident($($arg:ident: $type:ty),*) $body:block)*) => {$(
+        #[unsafe(no_mangle)]
+        #[allow(unused_variables)]
+        unsafe extern "C" fn $name($($arg: $type),*) -> c_int {
+            enter(stringify!($name), |$driver| $body)
+        }
+    )*};
+}
+
+exports! {
+    driver;
+
+    fn cuInit(flags: c_uint) { require(driver.devices > 0, NO_DEVICE) }
+    fn cuDeviceGetCount(count: Out<c_int>) { give(count, driver.devices as c_int) }
+    fn cuDeviceGet(device: Out<c_int>, ordinal: c_int) { give(device, ordinal) }
+    fn cuDeviceGetName(name: *mut u8, capacity: c_int, device: c_int) {
+        // SAFETY: the caller states the capacity.
+        unsafe { give_text(name, capacity as usize, &format!("Fake GPU {device}")) };
+        Ok(())
+    }
+    fn cuDeviceGetAttribute(value: Out<c_int>, attribute: c_int, device: c_int) {
+        const MULTIPROCESSORS: c_int = 16;
+        const MAJOR_VERSION: c_int = 75;
+        const MINOR_VERSION: c_int = 76;
+        match attribute {
+            MULTIPROCESSORS => give(value, 4),
+            MAJOR_VERSION => give(value, 8),
+            MINOR_VERSION => give(value, 6),
+            _ => Err(INVALID_VALUE),
+        }
+    }
+
+    fn cuDevicePrimaryCtxRetain(context: Out<Handle>, device: c_int) {
+        driver.retained.push(device as Handle + 1);
+        give(context, device as Handle + 1)
+    }
+    fn cuDevicePrimaryCtxRelease_v2(device: c_int) {
+        let index = driver.retained.iter().position(|&context| context == device as Handle + 1);
+        driver.retained.remove(index.expect("a context that is not retained"));
+        Ok(())
+    }
+    fn cuCtxSetCurrent(context: Handle) {
+        CURRENT_CONTEXT.set(context);
+        Ok(())
+    }
+    fn cuCtxSynchronize() {
+        // The newest stream goes first, which is the order least likely to be meant.
+        let streams: Vec<_> = driver.queues.keys().rev().copied().collect();
+        streams.into_iter().try_for_each(|stream| driver.wait_for((stream, usize::MAX)))
+    }
+
+    fn cuMemGetInfo_v2(free: Out<usize>, total: Out<usize>) {
+        give(free, driver.free_bytes()?.0)?;
+        give(total, driver.memory)
+    }
+    fn cuMemAlloc_v2(address: Out<Handle>, bytes: usize) {
+        require(bytes > 0, INVALID_VALUE)?;
+        require(bytes <= driver.free_bytes()?.0, OUT_OF_MEMORY)?;
+        give(address, driver.create(Resource::Buffer(vec![GARBAGE; bytes]))?)
+    }
+    fn cuMemAllocHost_v2(host: Out<Handle>, bytes: usize) {
+        require(bytes > 0, INVALID_VALUE)?;
+        require(bytes <= driver.free_bytes()?.1, OUT_OF_MEMORY)?;
+        let mut storage = vec![GARBAGE; bytes + ALIGNMENT];
+        let start = storage.as_mut_ptr().expose_provenance().next_multiple_of(ALIGNMENT);
+        driver.resources.insert(start, (driver.context()?, Resource::Pinned { storage, bytes }));
+        give(host, start)
+    }
+    fn cuMemFree_v2(address: Handle) { driver.destroy(address) }
+    fn cuMemFreeHost(host: Handle) { driver.destroy(host) }
+
+    // As with a real driver, a copy is done with pageable memory when the call returns.
+    fn cuMemcpyHtoDAsync_v2(to: Handle, from: *const u8, len: usize, stream: Handle) {
+        if driver.is_pinned(from.addr()) {
+            return driver.queue_copy(stream, to, from.addr(), len);
+        }
+        // SAFETY: the caller states the length.
+        let staged = unsafe { slice::from_raw_parts(from, len) }.to_vec();
+        driver.queue(stream, move |driver| driver.bytes(to, len).copy_from_slice(&staged)).map(drop)
+    }
+    fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: Handle, len: usize, stream: Handle) {
+        if driver.is_pinned(to.addr()) {
+            return driver.queue_copy(stream, to.addr(), from, len);
+        }
+        driver.get(stream)?;
+        driver.wait_for((stream, usize::MAX))?;
+        // SAFETY: the caller states the length.
+        unsafe { to.copy_from(driver.bytes(from, len).as_ptr(), len) };
+        Ok(())
+    }
+    fn cuMemcpyDtoDAsync_v2(to: Handle, from: Handle, len: usize, stream: Handle) {
+        driver.queue_copy(stream, to, from, len)
+    }
+    fn cuMemsetD8Async(to: Handle, value: u8, len: usize, stream: Handle) {
+        driver.queue(stream, move |driver| driver.bytes(to, len).fill(value)).map(drop)
+    }
+
+    fn cuStreamCreateWithPriority(stream: Out<Handle>, flags: c_uint, priority: c_int) {
+        give(stream, driver.create(Resource::Stream)?)
+    }
+    fn cuStreamDestroy_v2(stream: Handle) { driver.destroy(stream) }
+    fn cuStreamSynchronize(stream: Handle) {
+        driver.get(stream)?;
+        driver.wait_for((stream, usize::MAX))
+    }
+    fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint) {
+        let Some(position) = *driver.event(event)? else { return Ok(()) };
+        driver.queue(stream, move |driver| driver.run_until(position)).map(drop)
+    }
+
+    fn cuEventCreate(event: Out<Handle>, flags: c_uint) {
+        give(event, driver.create(Resource::Event(None))?)
+    }
+    fn cuEventDestroy_v2(event: Handle) { driver.destroy(event) }
+    fn cuEventRecord(event: Handle, stream: Handle) {
+        *driver.event(event)? = Some(driver.queue(stream, |_| {})?);
+        Ok(())
+    }
+    fn cuEventSynchronize(event: Handle) {
+        let position = *driver.event(event)?;
+        position.map_or(Ok(()), |position| driver.wait_for(position))
+    }
+    // A pending event is reported as such once, so that polling ends.
+    fn cuEventQuery(event: Handle) {
+        let Some((stream, count)) = *driver.event(event)? else { return Ok(()) };
+        let was_done = driver.queues[&stream].started >= count;
+        driver.wait_for((stream, count))?;
+        require(was_done, NOT_READY)
+    }
+    fn cuEventElapsedTime(milliseconds: Out<f32>, start: Handle, end: Handle) {
+        for event in [start, end] {
+            let (stream, count) = driver.event(event)?.ok_or(INVALID_HANDLE)?;
+            require(driver.queues[&stream].started >= count, NOT_READY)?;
+        }
+        give(milliseconds, 1.5)
+    }
+
+    fn cuModuleLoadDataEx(
+        module: Out<Handle>, image: *const c_char, count: c_uint, options: *const c_int,
+        values: *const *mut u8
+    ) {
+        const ERROR_LOG: c_int = 5;
+        const ERROR_LOG_BYTES: c_int = 6;
+        // SAFETY: PTX ends in NUL.
+        let ptx = unsafe { CStr::from_ptr(image) }.to_string_lossy();
+        let Some(index) = ptx.lines().position(|line| line.contains("no_such_instruction")) else {
+            return give(module, driver.create(Resource::Module(ptx.into_owned()))?);
+        };
+        // SAFETY: both arrays hold `count` items.
+        let option = |wanted| unsafe {
+            (0..count as usize).find(|&at| *options.add(at) == wanted).map(|at| *values.add(at))
+        };
+        if let (Some(log), Some(capacity)) = (option(ERROR_LOG), option(ERROR_LOG_BYTES)) {
+            let text = format!("ptx input, line {}; error : 'no_such_instruction'\n", index + 1);
+            // SAFETY: the caller states the capacity.
+            unsafe { give_text(log, capacity.addr(), &text) };
+        }
+        Err(INVALID_PTX)
+    }
+    fn cuModuleUnload(module: Handle) { driver.destroy(module) }
+    fn cuModuleGetFunction(function: Out<Handle>, module: Handle, name: *const c_char) {
+        // SAFETY: the name ends in NUL.
+        let name = unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned();
+        let Resource::Module(ptx) = driver.get(module)? else { panic!("not a module") };
+        require(ptx.contains(&format!(".entry {name}(")), NOT_FOUND)?;
+        driver.functions.push((module, name));
+        give(function, driver.functions.len())
+    }
+    fn cuLaunchKernel(
+        function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, x: c_uint, y: c_uint,
+        z: c_uint, shared: c_uint, stream: Handle, params: *const *const c_void, extra: Handle
+    ) {
+        let (module, name) = driver.functions[function - 1].clone();
+        let threads = x.saturating_mul(y).saturating_mul(z);
+        require((1..=1024).contains(&threads), INVALID_VALUE)?;
+        assert!(params.is_null() || params.addr() > ALIGNMENT, "dangling parameters");
+        // SAFETY: the caller vouches for the parameters.
+        let work = unsafe { kernel(&name, [grid_x, grid_y, grid_z, x, y, z, shared], params) };
+        driver.queue(stream, move |driver| {
+            assert!(driver.resources.contains_key(&module), "a kernel of an unloaded module");
+            work(driver);
+        })?;
+        Ok(())
+    }
+}
+
+/// Codes that are not listed have no name, like those that a real driver has never heard of.
+#[unsafe(no_mangle)]
+extern "C" fn cuGetErrorName(code: c_int, name: Out<*const c_char>) -> c_int {
+    let known = match code {
+        INVALID_VALUE => c"CUDA_ERROR_INVALID_VALUE",
+        OUT_OF_MEMORY => c"CUDA_ERROR_OUT_OF_MEMORY",
+        46 => c"CUDA_ERROR_DEVICE_UNAVAILABLE",
+        INVALID_PTX => c"CUDA_ERROR_INVALID_PTX",
+        222 => c"CUDA_ERROR_UNSUPPORTED_PTX_VERSION",
+        700 => c"CUDA_ERROR_ILLEGAL_ADDRESS",
+        LAUNCH_FAILED => c"CUDA_ERROR_LAUNCH_FAILED",
+        803 => c"CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
+        _ => {
+            name.write(ptr::null());
+            return INVALID_VALUE;
+        }
+    };
+    name.write(known.as_ptr());
+    0
+}
