@@ -36,5 +36,9 @@ fn run() -> Result<(), String> {
 fn assemble_file(path: &str) -> Result<Rom, String> {
     let bytes = fs::read(path).map_err(|error| format!("cannot read {path}: {error}"))?;
     // Only comments may hold more than ASCII, so a legacy code page does no harm.
-    assemble(&String::from_utf8_lossy(&bytes)).map_err(|error| format!("{path}, {error}"))
+    let source = String::from_utf8_lossy(&bytes);
+    if source.trim().is_empty() {
+        return Err(format!("{path} is empty; give a file of assembly source"));
+    }
+    assemble(&source).map_err(|error| format!("{path}, {error}"))
 }

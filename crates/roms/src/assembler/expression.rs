@@ -86,7 +86,7 @@ impl<'a> Context<'a> {
         match parser.tokens.first() {
             None => Ok(value),
             Some(extra) => Err(Mistake::new(
-                format!("unexpected {extra} after a value"),
+                format!("{extra} cannot follow a value"),
                 "put a comma or an operator between values, and `;` before a comment",
             )),
         }
