@@ -42,6 +42,17 @@ macro_rules! builtins {
 }
 
 builtins! {
+    /// `demo`: a small game with a score, which the [`demo`](crate::demo) module describes.
+    Demo = "demo" from [
+        "demo/memory.asm",
+        "demo/main.asm",
+        "demo/game.asm",
+        "demo/things.asm",
+        "demo/draw.asm",
+        "demo/art/figures.asm",
+        "demo/art/scenery.asm",
+        "demo/art/status.asm"
+    ];
     /// `ALU_LOOP`: endless arithmetic on registers, with no interrupt or LCD register in use.
     AluLoop = "ALU_LOOP" from ["alu_loop.asm"];
     /// `MEM_RWB`: writes `C000`-`C0FF` and reads it back, with other values on every pass and no

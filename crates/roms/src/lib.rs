@@ -30,6 +30,7 @@
 
 mod assembler;
 mod builtin;
+pub mod demo;
 mod error;
 mod rom;
 

@@ -1,0 +1,59 @@
+//! *Honey Run*, the game of [`Builtin::Demo`](crate::Builtin::Demo): its rules, and where it keeps
+//! its state.
+//!
+//! A bee flies home over a meadow of five lanes, past [`MAX_SCORE`] flowers and ever more wasps.
+//! Each flower that it touches scores 1. Each sting costs one of five lives, and dazes it for 96
+//! frames in which it touches nothing. The game ends with the last life or at the hive.
+//!
+//! | Button | Effect |
+//! |---|---|
+//! | Up, Down | Changes lane: once for a press of up to 12 frames |
+//! | Left, Right | Moves the bee along its lane |
+//! | A, B | Doubles or halves the meadow's speed while held |
+//! | Start | Begins a new game once this one is over |
+//!
+//! It plays from power-on, with no title screen. Every frame's buttons stir the random generator,
+//! and nothing else does.
+//!
+//! Each address below holds one byte. At 24 frames a step, with a button held for 8, random play
+//! scores about 25 in 185 steps. This bot reaches the hive in 420 steps with about 233:
+//!
+//! ```
+//! use swarmboy_roms::demo::{BEE_LANE, FLOWER_LANE, LANES, WASP_LANES};
+//!
+//! /// Of the bee's lane and its neighbours, takes the one without a wasp nearest to the flower.
+//! fn bot(read: impl Fn(u16) -> u8) -> &'static str {
+//!     let (bee, flower, wasps) = (read(BEE_LANE), read(FLOWER_LANE), read(WASP_LANES));
+//!     let moves = [("left", bee), ("up", bee.wrapping_sub(1)), ("down", bee + 1)];
+//!     let possible = moves.into_iter().filter(|&(_, lane)| lane < LANES);
+//!     let best = possible.min_by_key(|&(_, lane)| (wasps >> lane & 1, lane.abs_diff(flower)));
+//!     best.map_or("left", |(button, _)| button)
+//! }
+//!
+//! // The bee is in the top lane with a wasp ahead.
+//! assert_eq!(bot(|address| u8::from(address == WASP_LANES)), "down");
+//! ```
+
+/// The flowers gathered in this game, from 0 to [`MAX_SCORE`]. It never falls within a game.
+pub const SCORE: u16 = 0xC000;
+
+/// 0 during a game, and 1 from its end until Start is pressed.
+pub const GAME_OVER: u16 = 0xC001;
+
+/// The lives left, from 5 to 0. A game that is over with lives left ended at the hive.
+pub const LIVES: u16 = 0xC002;
+
+/// The lane that the bee is in or is moving to, from 0 at the top.
+pub const BEE_LANE: u16 = 0xC003;
+
+/// The lane of the nearest flower that the bee has not yet passed.
+pub const FLOWER_LANE: u16 = 0xC004;
+
+/// Bit `n` is set while lane `n` has a wasp beside the bee or less than 56 pixels ahead of it.
+pub const WASP_LANES: u16 = 0xC005;
+
+/// How many lanes the meadow has.
+pub const LANES: u8 = 5;
+
+/// How many flowers a whole game has.
+pub const MAX_SCORE: u8 = 250;
