@@ -17,9 +17,7 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let device = Device::open(0)?;
-    let square = device
-        .load_ptx(include_str!("square.ptx"))?
-        .function("square")?;
+    let square = device.load_ptx(include_str!("square.ptx"))?.function("square")?;
     let stream = device.stream()?;
 
     let mut numbers = [1_u32, 2, 3, 4, 5, 6, 7, 8];

@@ -22,11 +22,7 @@ impl<T> DeviceBuffer<T> {
     /// `memory` must have room for `len` elements.
     pub(crate) fn new(memory: sys::DeviceMemory, ordinal: u32, len: usize) -> Self {
         Self {
-            region: Region {
-                address: memory.address(),
-                len,
-                ordinal,
-            },
+            region: Region { address: memory.address(), len, ordinal },
             _memory: memory,
             element: PhantomData,
         }

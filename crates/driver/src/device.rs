@@ -90,9 +90,7 @@ impl Device {
     /// later timings. It runs a tiny kernel and checks the result.
     pub fn warm_up(&self) -> Result<()> {
         let stream = &self.0.setup;
-        let increment = self
-            .load_ptx(include_str!("warm_up.ptx"))?
-            .function("increment")?;
+        let increment = self.load_ptx(include_str!("warm_up.ptx"))?.function("increment")?;
         let mut word = self.alloc_zeros::<u32>(1)?;
         stream.upload(&[41], word.as_mut_slice())?;
         // SAFETY: the kernel takes one pointer and touches the one `u32` behind it.
@@ -101,10 +99,7 @@ impl Device {
         stream.download(word.as_slice(), &mut result)?;
         match result {
             [42] => Ok(()),
-            [found] => Err(Error::WrongResult {
-                expected: 42,
-                found,
-            }),
+            [found] => Err(Error::WrongResult { expected: 42, found }),
         }
     }
 
@@ -167,21 +162,14 @@ impl fmt::Debug for Device {
 
 /// Checks that a resource of the device `found` may be used on the device `expected`.
 pub(crate) fn same_device(expected: u32, found: u32) -> Result<()> {
-    if expected == found {
-        Ok(())
-    } else {
-        Err(Error::WrongDevice { expected, found })
-    }
+    if expected == found { Ok(()) } else { Err(Error::WrongDevice { expected, found }) }
 }
 
 /// The bytes that `len` elements take, if the driver's allocators can be asked for them.
 fn allocation_size<T>(len: usize) -> Result<usize> {
     let (element_bytes, alignment) = (size_of::<T>(), align_of::<T>());
     if alignment > sys::ALIGNMENT {
-        return Err(Error::Overaligned {
-            alignment,
-            limit: sys::ALIGNMENT,
-        });
+        return Err(Error::Overaligned { alignment, limit: sys::ALIGNMENT });
     }
     len.checked_mul(element_bytes)
         .filter(|&bytes| isize::try_from(bytes).is_ok())
@@ -191,11 +179,9 @@ fn allocation_size<T>(len: usize) -> Result<usize> {
 /// Adds the figures to an allocator's report that it ran out of memory.
 fn with_sizes(error: Error, bytes: usize, free_bytes: impl FnOnce() -> Option<u64>) -> Error {
     match error {
-        Error::Driver { call, .. } if error.is_out_of_memory() => Error::OutOfMemory {
-            call,
-            requested_bytes: bytes as u64,
-            free_bytes: free_bytes(),
-        },
+        Error::Driver { call, .. } if error.is_out_of_memory() => {
+            Error::OutOfMemory { call, requested_bytes: bytes as u64, free_bytes: free_bytes() }
+        }
         other => other,
     }
 }

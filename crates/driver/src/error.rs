@@ -230,14 +230,8 @@ impl Error {
                 return Some(format!("use an ordinal below {count}"));
             }
             Self::Driver { call, code, .. } => driver_help(call, *code)?,
-            Self::OutOfMemory {
-                free_bytes: Some(free),
-                ..
-            } => {
-                return Some(format!(
-                    "the device has {} free: {FREE_MEMORY}",
-                    size(*free)
-                ));
+            Self::OutOfMemory { free_bytes: Some(free), .. } => {
+                return Some(format!("the device has {} free: {FREE_MEMORY}", size(*free)));
             }
             Self::OutOfMemory { .. } => FREE_MEMORY,
             Self::Jit { code, .. } => driver_help("cuModuleLoadDataEx", *code)

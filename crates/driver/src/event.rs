@@ -17,10 +17,7 @@ pub struct Event {
 
 impl Event {
     pub(crate) fn new(context: &Arc<sys::Context>, ordinal: u32) -> Result<Self> {
-        Ok(Self {
-            raw: sys::Event::new(context)?,
-            ordinal,
-        })
+        Ok(Self { raw: sys::Event::new(context)?, ordinal })
     }
 
     /// Waits until the work before the event is done.

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use bytemuck::Pod;
+use bytemuck::NoUninit;
 
 use crate::device::same_device;
 use crate::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Result};
@@ -27,41 +27,28 @@ pub struct LaunchConfig {
 impl LaunchConfig {
     /// A one-dimensional launch without dynamic shared memory.
     pub const fn new(blocks: u32, threads_per_block: u32) -> Self {
-        Self {
-            grid: [blocks, 1, 1],
-            block: [threads_per_block, 1, 1],
-            shared_bytes: 0,
-        }
+        Self { grid: [blocks, 1, 1], block: [threads_per_block, 1, 1], shared_bytes: 0 }
     }
 
     /// Sets the number of blocks along each axis.
     pub const fn grid(self, x: u32, y: u32, z: u32) -> Self {
-        Self {
-            grid: [x, y, z],
-            ..self
-        }
+        Self { grid: [x, y, z], ..self }
     }
 
     /// Sets the number of threads along each axis of a block.
     pub const fn block(self, x: u32, y: u32, z: u32) -> Self {
-        Self {
-            block: [x, y, z],
-            ..self
-        }
+        Self { block: [x, y, z], ..self }
     }
 
     /// Sets each block's dynamic shared memory.
     pub const fn shared_bytes(self, shared_bytes: u32) -> Self {
-        Self {
-            shared_bytes,
-            ..self
-        }
+        Self { shared_bytes, ..self }
     }
 }
 
 /// Passes a `repr(C)` struct or an array to a kernel by value.
 #[derive(Clone, Copy, Debug)]
-pub struct ByValue<T: Pod>(pub T);
+pub struct ByValue<T: NoUninit>(pub T);
 
 /// One argument of a kernel: a number, a [`ByValue`], or a slice or a reference to a buffer.
 ///
@@ -91,7 +78,7 @@ mod sealed {
     }
 }
 
-impl<T: Pod> sealed::Arg for ByValue<T> {
+impl<T: NoUninit> sealed::Arg for ByValue<T> {
     fn parameter(&self, _: u32) -> Result<*const c_void> {
         Ok(ptr::from_ref(&self.0).cast())
     }

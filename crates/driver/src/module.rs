@@ -24,30 +24,17 @@ pub struct Function {
 impl Module {
     pub(crate) fn new(context: &Arc<sys::Context>, ordinal: u32, ptx: &str) -> Result<Self> {
         let raw = sys::Module::from_ptx(context, &c_string("PTX", ptx)?)?;
-        Ok(Self {
-            raw: Arc::new(raw),
-            ordinal,
-        })
+        Ok(Self { raw: Arc::new(raw), ordinal })
     }
 
     /// Finds the kernel that the PTX declares as `.entry name`.
     pub fn function(&self, name: &str) -> Result<Function> {
-        let raw =
-            sys::Function::find(&self.raw, &c_string("kernel name", name)?)?.ok_or_else(|| {
-                Error::NoSuchFunction {
-                    name: name.to_owned(),
-                }
-            })?;
-        Ok(Function {
-            raw,
-            ordinal: self.ordinal,
-        })
+        let raw = sys::Function::find(&self.raw, &c_string("kernel name", name)?)?
+            .ok_or_else(|| Error::NoSuchFunction { name: name.to_owned() })?;
+        Ok(Function { raw, ordinal: self.ordinal })
     }
 }
 
 fn c_string(what: &'static str, text: &str) -> Result<CString> {
-    CString::new(text).map_err(|error| Error::NulByte {
-        what,
-        offset: error.nul_position(),
-    })
+    CString::new(text).map_err(|error| Error::NulByte { what, offset: error.nul_position() })
 }

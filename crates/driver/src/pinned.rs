@@ -115,8 +115,6 @@ impl<T> Drop for PinnedBuffer<T> {
 
 impl<T> fmt::Debug for PinnedBuffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("PinnedBuffer")
-            .field("len", &self.len)
-            .finish_non_exhaustive()
+        f.debug_struct("PinnedBuffer").field("len", &self.len).finish_non_exhaustive()
     }
 }

@@ -62,10 +62,7 @@ pub struct DeviceSlice<'a, T> {
 
 impl<T> DeviceSlice<'_, T> {
     pub(crate) fn new(region: Region) -> Self {
-        Self {
-            region,
-            borrow: PhantomData,
-        }
+        Self { region, borrow: PhantomData }
     }
 
     /// The number of elements.
@@ -98,10 +95,7 @@ pub struct DeviceSliceMut<'a, T> {
 
 impl<T> DeviceSliceMut<'_, T> {
     pub(crate) fn new(region: Region) -> Self {
-        Self {
-            region,
-            borrow: PhantomData,
-        }
+        Self { region, borrow: PhantomData }
     }
 
     /// The number of elements.

@@ -24,10 +24,7 @@ pub struct Stream {
 
 impl Stream {
     pub(crate) fn new(context: &Arc<sys::Context>, ordinal: u32) -> Result<Self> {
-        Ok(Self {
-            raw: sys::Stream::new(context)?,
-            ordinal,
-        })
+        Ok(Self { raw: sys::Stream::new(context)?, ordinal })
     }
 
     /// The `CUstream`, for another library to queue work on. It is valid until `self` is dropped.
@@ -72,10 +69,7 @@ impl Stream {
         let (address, bytes) = self.extent::<T>(source.region)?;
         // SAFETY: both sides hold `bytes`, and stay borrowed until the copy has ended. Any bytes
         // are a valid `T`.
-        unsafe {
-            self.raw
-                .download(address, destination.as_mut_ptr().cast(), bytes)?
-        };
+        unsafe { self.raw.download(address, destination.as_mut_ptr().cast(), bytes)? };
         self.raw.finish_host_copy()
     }
 
@@ -89,9 +83,7 @@ impl Stream {
         let (address, bytes) = self.extent::<T>(destination.region)?;
         // SAFETY: both sides hold `bytes`. Neither is freed, nor the pinned side lent to the host,
         // without waiting for the copy.
-        source.transfer(self, |host| unsafe {
-            self.raw.upload(host, address, bytes)
-        })
+        source.transfer(self, |host| unsafe { self.raw.upload(host, address, bytes) })
     }
 
     /// Queues a copy to pinned memory.
@@ -103,9 +95,7 @@ impl Stream {
         same_length(source.len(), destination.len())?;
         let (address, bytes) = self.extent::<T>(source.region)?;
         // SAFETY: as in `upload_pinned_async`, and any bytes are a valid `T`.
-        destination.transfer(self, |host| unsafe {
-            self.raw.download(address, host, bytes)
-        })
+        destination.transfer(self, |host| unsafe { self.raw.download(address, host, bytes) })
     }
 
     /// Queues a copy within the device.
@@ -150,22 +140,10 @@ impl Stream {
         if config.grid.contains(&0) {
             return Ok(());
         }
-        let LaunchConfig {
-            grid,
-            block,
-            shared_bytes,
-        } = config;
+        let LaunchConfig { grid, block, shared_bytes } = config;
         // SAFETY: the parameters point into `args`, which outlives the call. The caller vouches for
         // the rest.
-        unsafe {
-            self.raw.launch(
-                &function.raw,
-                grid,
-                block,
-                shared_bytes,
-                parameters.as_ref(),
-            )
-        }
+        unsafe { self.raw.launch(&function.raw, grid, block, shared_bytes, parameters.as_ref()) }
     }
 
     /// The address and size in bytes of a region of `T`s, which must be on this stream's device.
@@ -179,9 +157,6 @@ fn same_length(source_len: usize, destination_len: usize) -> Result<()> {
     if source_len == destination_len {
         Ok(())
     } else {
-        Err(Error::LengthMismatch {
-            source_len,
-            destination_len,
-        })
+        Err(Error::LengthMismatch { source_len, destination_len })
     }
 }

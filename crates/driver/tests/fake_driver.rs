@@ -93,10 +93,7 @@ fn devices_are_opened_by_ordinal() {
     check(Gpu::new().devices(2), |_| {
         let second = Device::open(1)?;
         assert_eq!((second.ordinal(), second.name()), (1, "Fake GPU 1"));
-        assert_eq!(
-            (second.compute_capability(), second.multiprocessors()),
-            ((8, 6), 4)
-        );
+        assert_eq!((second.compute_capability(), second.multiprocessors()), ((8, 6), 4));
         let message = "there is no CUDA device 2: the driver lists 2";
         assert!(!fails(Device::open(2), message, "below 2").is_unavailable());
         Ok(())
@@ -120,15 +117,8 @@ fn codes_that_cust_folds_or_lacks_are_kept() {
     for (call, code, name, help, unavailable) in rows {
         Gpu::new().fail(call, code).run(|| {
             let outcome = Device::open(0).and_then(|device| device.warm_up());
-            let error = fails(
-                outcome,
-                &format!("{call} failed with {name} ({code})"),
-                help,
-            );
-            assert_eq!(
-                (error.code(), error.is_unavailable()),
-                (Some(code), unavailable)
-            );
+            let error = fails(outcome, &format!("{call} failed with {name} ({code})"), help);
+            assert_eq!((error.code(), error.is_unavailable()), (Some(code), unavailable));
             assert_eq!(live_resources(), [""; 0]);
         });
     }
@@ -201,11 +191,7 @@ fn unequal_lengths_copy_nothing() {
             stream.upload_pinned_async(&mut device.alloc_pinned(2)?, three.as_mut_slice()),
             stream.download_pinned_async(two.as_slice(), &mut device.alloc_pinned(3)?),
         ] {
-            fails(
-                outcome,
-                "cannot copy 2 elements into 3",
-                "slice the longer side",
-            );
+            fails(outcome, "cannot copy 2 elements into 3", "slice the longer side");
         }
         assert_eq!(read(&stream, three.as_slice())?, [7; 3]);
         Ok(())
@@ -234,11 +220,7 @@ fn bad_ranges_are_errors() {
             fails(four.slice_mut(range), &message, "end <= 4");
         }
         assert!(four.slice(4..)?.is_empty());
-        fails(
-            four.split_at(5),
-            "the range 0..5 does not lie within 4 elements",
-            "end <= 4",
-        );
+        fails(four.split_at(5), "the range 0..5 does not lie within 4 elements", "end <= 4");
         Ok(())
     });
 }
@@ -246,16 +228,8 @@ fn bad_ranges_are_errors() {
 #[test]
 fn nul_bytes_are_errors() {
     check(Gpu::new(), |device| {
-        fails(
-            device.load_ptx("//\0"),
-            "the PTX has a NUL byte at offset 2",
-            "remove it",
-        );
-        fails(
-            kernel(device, "scale\0"),
-            "the kernel name has a NUL byte at offset 5",
-            "remove it",
-        );
+        fails(device.load_ptx("//\0"), "the PTX has a NUL byte at offset 2", "remove it");
+        fails(kernel(device, "scale\0"), "the kernel name has a NUL byte at offset 5", "remove it");
         Ok(())
     });
 }
@@ -280,11 +254,7 @@ fn resources_of_two_devices_do_not_mix() {
             launch(kernel(&other, "shape")?, &own),
             launch(kernel(device, "shape")?, &buffer),
         ] {
-            fails(
-                outcome,
-                "a resource of device 1 was used on device 0",
-                "one device",
-            );
+            fails(outcome, "a resource of device 1 was used on device 0", "one device");
         }
         // Two handles on one GPU do mix.
         stream.zero_async(Device::open(0)?.alloc_zeros::<u8>(1)?.as_mut_slice())
@@ -312,10 +282,7 @@ fn resources_outlive_their_device_and_are_freed_on_drop() {
         let stream = device.stream().unwrap();
         let others = (device.event().unwrap(), kernel(&device, "nothing").unwrap());
         drop(device);
-        assert_eq!(
-            live_resources(),
-            ["buffer", "context", "event", "module", "stream"]
-        );
+        assert_eq!(live_resources(), ["buffer", "context", "event", "module", "stream"]);
         assert_eq!(read(&stream, buffer.as_slice()).unwrap(), [5]);
         drop((stream, others));
         assert_eq!(live_resources(), ["buffer", "context"]);
@@ -345,9 +312,7 @@ fn pinned_memory_waits_for_a_copy_whose_end_was_not_recorded() {
     check(Gpu::new().fail("cuEventRecord", 1), |device| {
         let (stream, buffer) = (device.stream()?, device.alloc_from(&[9_u8])?);
         let mut pinned = device.alloc_pinned(1)?;
-        stream
-            .download_pinned_async(buffer.as_slice(), &mut pinned)
-            .unwrap_err();
+        stream.download_pinned_async(buffer.as_slice(), &mut pinned).unwrap_err();
         assert_eq!(pinned.as_slice()?, [9]);
         Ok(())
     });
@@ -356,33 +321,22 @@ fn pinned_memory_waits_for_a_copy_whose_end_was_not_recorded() {
 #[test]
 fn a_blocking_copy_has_ended_even_when_its_wait_fails() {
     // The first wait is the allocation's.
-    check(
-        Gpu::new().fail_nth("cuStreamSynchronize", 2, 900),
-        |device| {
-            let (stream, buffer) = (device.stream()?, device.alloc_from(&[9_u8])?);
-            let mut pinned = device.alloc_pinned(1)?;
-            let host = pinned.as_mut_slice()?;
-            assert_eq!(
-                stream.download(buffer.as_slice(), host).unwrap_err().code(),
-                Some(900)
-            );
-            assert_eq!(host, [9]);
-            Ok(())
-        },
-    );
-    check(
-        Gpu::new().fail_nth("cuStreamSynchronize", 2, 900),
-        |device| {
-            let (stream, mut buffer) = (device.stream()?, device.alloc_from(&[9_u8])?);
-            let mut pinned = device.alloc_pinned(1)?;
-            stream
-                .upload(pinned.as_slice()?, buffer.as_mut_slice())
-                .unwrap_err();
-            pinned.as_mut_slice()?.fill(1);
-            assert_eq!(read(&stream, buffer.as_slice())?, [0]);
-            Ok(())
-        },
-    );
+    check(Gpu::new().fail_nth("cuStreamSynchronize", 2, 900), |device| {
+        let (stream, buffer) = (device.stream()?, device.alloc_from(&[9_u8])?);
+        let mut pinned = device.alloc_pinned(1)?;
+        let host = pinned.as_mut_slice()?;
+        assert_eq!(stream.download(buffer.as_slice(), host).unwrap_err().code(), Some(900));
+        assert_eq!(host, [9]);
+        Ok(())
+    });
+    check(Gpu::new().fail_nth("cuStreamSynchronize", 2, 900), |device| {
+        let (stream, mut buffer) = (device.stream()?, device.alloc_from(&[9_u8])?);
+        let mut pinned = device.alloc_pinned(1)?;
+        stream.upload(pinned.as_slice()?, buffer.as_mut_slice()).unwrap_err();
+        pinned.as_mut_slice()?.fill(1);
+        assert_eq!(read(&stream, buffer.as_slice())?, [0]);
+        Ok(())
+    });
 }
 
 /// The fake aborts if the way out of a failure frees memory that queued work still uses.
@@ -400,10 +354,7 @@ fn any_call_may_fail() {
                 assert_eq!(error.code(), Some(12_345));
             }
             if nth == MORE_THAN_THE_CALLS_MADE {
-                assert!(
-                    (0..nth).any(|_| Device::count().is_err()),
-                    "the sweep ends too soon"
-                );
+                assert!((0..nth).any(|_| Device::count().is_err()), "the sweep ends too soon");
             }
         });
     }

@@ -101,10 +101,7 @@ pub fn slices_touch_only_their_range(device: &Device) -> Result<()> {
     stream.zero_async(buffer.slice_mut(3..)?.slice_mut(..1)?)?;
     let (front, mut back) = buffer.as_mut_slice().split_at(5)?;
     stream.copy_async(front.slice(..2)?, back.slice_mut(..2)?)?;
-    assert_eq!(
-        read(&stream, buffer.as_slice())?,
-        [1, 20, 30, 0, 5, 1, 20, 8]
-    );
+    assert_eq!(read(&stream, buffer.as_slice())?, [1, 20, 30, 0, 5, 1, 20, 8]);
     Ok(())
 }
 
@@ -165,10 +162,7 @@ pub fn events_time_a_stream(device: &Device) -> Result<()> {
     let (stream, start, end) = (device.stream()?, device.event()?, device.event()?);
     assert!(start.is_done()?);
     let unrecorded = end.elapsed_since(&start).unwrap_err();
-    assert_eq!(
-        unrecorded.help().unwrap(),
-        "record both events on a stream first"
-    );
+    assert_eq!(unrecorded.help().unwrap(), "record both events on a stream first");
 
     let mut buffer = device.alloc_zeros::<u8>(16 << 20)?;
     stream.record(&start)?;
@@ -199,29 +193,17 @@ pub fn a_kernel_takes_a_struct_by_value(device: &Device) -> Result<()> {
     let (stream, echo) = (device.stream()?, kernel(device, "echo")?);
     let mut out = device.alloc_zeros::<u64>(5)?;
     let (first, second) = (0x0123_4567_89AB_CDEF, u64::MAX - 1);
-    let args = (
-        &mut out,
-        200_u8,
-        ByValue(Pair { first, second }),
-        60_000_u16,
-        2.5_f64,
-    );
+    let args = (&mut out, 200_u8, ByValue(Pair { first, second }), 60_000_u16, 2.5_f64);
     // SAFETY: the arguments are the kernel's, and it writes five words.
     unsafe { stream.launch(&echo, LaunchConfig::new(1, 1), args)? };
-    assert_eq!(
-        read(&stream, out.as_slice())?,
-        [200, first, second, 60_000, 2.5_f64.to_bits()]
-    );
+    assert_eq!(read(&stream, out.as_slice())?, [200, first, second, 60_000, 2.5_f64.to_bits()]);
     Ok(())
 }
 
 pub fn a_launch_has_the_shape_asked_for(device: &Device) -> Result<()> {
     let (stream, shape) = (device.stream()?, kernel(device, "shape")?);
     let mut out = device.alloc_zeros::<u32>(7)?;
-    let config = LaunchConfig::new(1, 1)
-        .grid(2, 3, 4)
-        .block(5, 6, 7)
-        .shared_bytes(1024);
+    let config = LaunchConfig::new(1, 1).grid(2, 3, 4).block(5, 6, 7).shared_bytes(1024);
     // SAFETY: the kernel takes one pointer, and every thread writes the same seven words there.
     unsafe {
         stream.launch(&shape, config, (&mut out,))?;
@@ -236,10 +218,7 @@ pub fn a_refused_launch_leaves_the_device_usable(device: &Device) -> Result<()> 
     // SAFETY: the kernel takes nothing and does nothing.
     let launch = |threads| unsafe { stream.launch(&nothing, LaunchConfig::new(1, threads), ()) };
     let error = launch(2048).unwrap_err();
-    assert_eq!(
-        error.to_string(),
-        "cuLaunchKernel failed with CUDA_ERROR_INVALID_VALUE (1)"
-    );
+    assert_eq!(error.to_string(), "cuLaunchKernel failed with CUDA_ERROR_INVALID_VALUE (1)");
     launch(1024)?;
     stream.synchronize()
 }
@@ -256,13 +235,7 @@ pub fn resources_may_be_dropped_with_work_queued(device: &Device) -> Result<()> 
 
     let scale = kernel(device, "scale")?;
     // SAFETY: the arguments are the kernel's, and the buffer holds four floats.
-    unsafe {
-        stream.launch(
-            &scale,
-            LaunchConfig::new(1, 4),
-            (&mut buffer, 2.0_f32, 4_u32),
-        )?
-    };
+    unsafe { stream.launch(&scale, LaunchConfig::new(1, 4), (&mut buffer, 2.0_f32, 4_u32))? };
     drop(scale);
 
     stream.copy_async(buffer.as_slice(), result.as_mut_slice())?;
@@ -277,11 +250,7 @@ pub fn bad_ptx_gives_the_jit_log(device: &Device) -> Result<()> {
     let error = device.load_ptx(include_str!("bad.ptx")).unwrap_err();
     assert!(matches!(error, Error::Jit { code: 218, .. }), "{error:?}");
     let message = error.to_string();
-    for part in [
-        "CUDA_ERROR_INVALID_PTX (218)",
-        "line 8",
-        "no_such_instruction",
-    ] {
+    for part in ["CUDA_ERROR_INVALID_PTX (218)", "line 8", "no_such_instruction"] {
         assert!(message.contains(part), "{message}");
     }
     device.warm_up()
@@ -289,20 +258,14 @@ pub fn bad_ptx_gives_the_jit_log(device: &Device) -> Result<()> {
 
 pub fn a_missing_kernel_is_named(device: &Device) -> Result<()> {
     let error = kernel(device, "absent").unwrap_err();
-    assert_eq!(
-        error.to_string(),
-        "the module has no kernel named \"absent\""
-    );
+    assert_eq!(error.to_string(), "the module has no kernel named \"absent\"");
     Ok(())
 }
 
 pub fn running_out_of_memory_leaves_the_device_usable(device: &Device) -> Result<()> {
     // Far beyond the GPU, since Windows lets an allocation spill into the host's memory.
     let error = device.alloc_zeros::<u8>(16 << 40).unwrap_err();
-    assert!(
-        error.is_out_of_memory() && !error.is_unavailable(),
-        "{error:?}"
-    );
+    assert!(error.is_out_of_memory() && !error.is_unavailable(), "{error:?}");
     assert!(error.to_string().starts_with("cannot allocate 16.0 TiB"));
     assert!(error.help().unwrap().starts_with("the device has"));
     device.warm_up()
@@ -315,11 +278,7 @@ pub fn threads_share_a_device(device: &Device) -> Result<()> {
         for stream in [shared, &device.stream()?] {
             // SAFETY: the arguments are the kernel's, and the buffer holds 64 floats.
             unsafe {
-                stream.launch(
-                    scale,
-                    LaunchConfig::new(2, 32),
-                    (&mut buffer, factor, 64_u32),
-                )?
+                stream.launch(scale, LaunchConfig::new(2, 32), (&mut buffer, factor, 64_u32))?
             };
             stream.synchronize()?;
         }
@@ -328,10 +287,7 @@ pub fn threads_share_a_device(device: &Device) -> Result<()> {
     };
     let buffers = thread::scope(|scope| {
         let threads = [2.0, 3.0, 4.0, 5.0].map(|factor| scope.spawn(move || work(factor)));
-        threads
-            .map(|thread| thread.join().unwrap())
-            .into_iter()
-            .collect::<Result<Vec<_>>>()
+        threads.map(|thread| thread.join().unwrap()).into_iter().collect::<Result<Vec<_>>>()
     })?;
 
     // Each is dropped by a new thread, on which no context is current.
@@ -357,12 +313,7 @@ pub fn a_faulting_kernel_is_reported_by_later_calls(device: &Device) -> Result<(
     unsafe { stream.launch(&fault, LaunchConfig::new(1, 1), ())? };
 
     let error = stream.synchronize().unwrap_err();
-    assert!(
-        error
-            .help()
-            .is_some_and(|help| help.starts_with("a kernel faulted")),
-        "{error:?}"
-    );
+    assert!(error.help().is_some_and(|help| help.starts_with("a kernel faulted")), "{error:?}");
     assert_eq!(device.warm_up().unwrap_err().code(), error.code());
     Ok(())
 }

@@ -77,10 +77,7 @@ unsafe fn give_text(buffer: *mut u8, capacity: usize, text: &str) {
 /// Runs the body of an exported function, unless it was picked to fail.
 fn enter(call: &str, body: impl FnOnce(&mut Driver) -> Outcome) -> c_int {
     let mut driver = DRIVER.lock().expect("a panic aborts");
-    let picked = driver
-        .failure
-        .as_mut()
-        .map_or(Ok(()), |failure| failure.check(call));
+    let picked = driver.failure.as_mut().map_or(Ok(()), |failure| failure.check(call));
     let outcome = picked.and_then(|()| body(&mut driver));
     driver.write_ledger();
     outcome.err().unwrap_or(0)

@@ -37,25 +37,16 @@ pub unsafe fn kernel(name: &str, shape: [c_uint; 7], params: *const *const c_voi
         }
         "echo" => {
             let (out, wide) = (param!(0: Handle), param!(2: [u64; 2]));
-            let values = [
-                param!(1: u8).into(),
-                wide[0],
-                wide[1],
-                param!(3: u16).into(),
-                param!(4: u64),
-            ];
+            let values =
+                [param!(1: u8).into(), wide[0], wide[1], param!(3: u16).into(), param!(4: u64)];
             Box::new(move |driver| {
-                driver
-                    .bytes(out, 40)
-                    .copy_from_slice(values.map(u64::to_ne_bytes).as_flattened())
+                driver.bytes(out, 40).copy_from_slice(values.map(u64::to_ne_bytes).as_flattened())
             })
         }
         "shape" => {
             let out = param!(0: Handle);
             Box::new(move |driver| {
-                driver
-                    .bytes(out, 28)
-                    .copy_from_slice(shape.map(u32::to_ne_bytes).as_flattened())
+                driver.bytes(out, 28).copy_from_slice(shape.map(u32::to_ne_bytes).as_flattened())
             })
         }
         "fault" => Box::new(|driver| driver.faulted = true),

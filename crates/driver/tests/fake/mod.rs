@@ -78,9 +78,7 @@ impl Gpu {
 
     /// Makes `command` see this machine.
     pub fn configure<'a>(&self, command: &'a mut Command) -> &'a mut Command {
-        command
-            .env("SWARMBOY_CUDA_DRIVER", library())
-            .envs(&self.variables)
+        command.env("SWARMBOY_CUDA_DRIVER", library()).envs(&self.variables)
     }
 
     /// Runs `scenario` on this machine, and panics if it does. See [`in_child`].

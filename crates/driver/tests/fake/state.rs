@@ -43,12 +43,7 @@ impl Failure {
             Some((code, nth)) => (code, Some(nth.parse().ok()?)),
             None => (rest, None),
         };
-        Some(Self {
-            call: call.to_owned(),
-            code: code.parse().ok()?,
-            nth,
-            seen: 0,
-        })
+        Some(Self { call: call.to_owned(), code: code.parse().ok()?, nth, seen: 0 })
     }
 
     pub fn check(&mut self, call: &str) -> Outcome {
@@ -94,10 +89,7 @@ impl Driver {
 
     pub fn context(&self) -> Outcome<Handle> {
         let context = CURRENT_CONTEXT.get();
-        assert!(
-            self.retained.contains(&context),
-            "no live context is current"
-        );
+        assert!(self.retained.contains(&context), "no live context is current");
         require(!self.faulted, LAUNCH_FAILED).map(|()| context)
     }
 
@@ -153,8 +145,7 @@ impl Driver {
     }
 
     pub fn bytes(&mut self, address: Handle, len: usize) -> &mut [u8] {
-        self.find(address, len)
-            .expect("memory that is freed, or was never allocated")
+        self.find(address, len).expect("memory that is freed, or was never allocated")
     }
 
     pub fn is_pinned(&self, address: Handle) -> bool {
@@ -177,10 +168,7 @@ impl Driver {
         stream: Handle,
         work: impl FnOnce(&mut Self) + Send + 'static,
     ) -> Outcome<Position> {
-        assert!(
-            matches!(self.get(stream)?, Resource::Stream),
-            "not a stream"
-        );
+        assert!(matches!(self.get(stream)?, Resource::Stream), "not a stream");
         let queue = self.queues.entry(stream).or_default();
         queue.pending.push_back(Box::new(work));
         Ok((stream, queue.started + queue.pending.len()))

@@ -55,10 +55,7 @@ impl Context {
     pub fn memory(&self) -> Result<MemoryInfo> {
         self.bind()?;
         let (free, total) = through_cust(cust::memory::mem_get_info)?;
-        Ok(MemoryInfo {
-            free_bytes: free as u64,
-            total_bytes: total as u64,
-        })
+        Ok(MemoryInfo { free_bytes: free as u64, total_bytes: total as u64 })
     }
 
     pub fn synchronize(&self) -> Result<()> {

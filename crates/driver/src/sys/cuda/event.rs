@@ -19,10 +19,7 @@ impl Event {
         let mut handle = Handle::NULL;
         // SAFETY: the driver writes one handle.
         unsafe { api::cuEventCreate(&mut handle.0, CUevent_flags::CU_EVENT_DEFAULT as u32)? };
-        Ok(Self {
-            context: context.clone(),
-            handle,
-        })
+        Ok(Self { context: context.clone(), handle })
     }
 
     pub fn synchronize(&self) -> Result<()> {

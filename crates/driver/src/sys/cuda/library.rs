@@ -10,16 +10,10 @@ use libloading::Library;
 use crate::{Error, Result};
 
 const OVERRIDE: &str = "SWARMBOY_CUDA_DRIVER";
-const SYSTEM_DRIVER: &str = if cfg!(windows) {
-    "nvcuda.dll"
-} else {
-    "libcuda.so.1"
-};
+const SYSTEM_DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
 static NAME: LazyLock<OsString> = LazyLock::new(|| {
-    env::var_os(OVERRIDE)
-        .filter(|name| !name.is_empty())
-        .unwrap_or_else(|| SYSTEM_DRIVER.into())
+    env::var_os(OVERRIDE).filter(|name| !name.is_empty()).unwrap_or_else(|| SYSTEM_DRIVER.into())
 });
 
 /// Never closed, so the functions found in it stay valid.
@@ -33,10 +27,7 @@ fn no_driver(error: libloading::Error) -> Error {
     let library = NAME.display().to_string();
     // On Windows the system's message is the source. On Linux it starts with the library's name.
     let message = error.source().unwrap_or(&error).to_string();
-    let reason = message
-        .strip_prefix(&format!("{library}: "))
-        .unwrap_or(&message)
-        .to_owned();
+    let reason = message.strip_prefix(&format!("{library}: ")).unwrap_or(&message).to_owned();
     Error::NoDriver { library, reason }
 }
 
@@ -52,10 +43,7 @@ impl<F: Copy> Symbol<F> {
     ///
     /// `F` must be the type of a pointer to the driver's function `name`.
     pub const unsafe fn new(name: &'static str) -> Self {
-        Self {
-            name,
-            function: OnceLock::new(),
-        }
+        Self { name, function: OnceLock::new() }
     }
 
     pub fn get(&self) -> Result<F> {

@@ -27,10 +27,7 @@ impl DeviceMemory {
             // SAFETY: any contents are valid as bytes.
             address = through_cust(|| unsafe { cuda_malloc::<u8>(bytes) })?.as_raw();
         }
-        Ok(Self {
-            context: context.clone(),
-            address,
-        })
+        Ok(Self { context: context.clone(), address })
     }
 
     pub fn address(&self) -> u64 {
@@ -66,11 +63,7 @@ impl HostMemory {
             // SAFETY: that many bytes were just allocated there.
             unsafe { start.write_bytes(0, bytes) };
         }
-        Ok(Self {
-            context: context.clone(),
-            start: Handle(start.cast()),
-            bytes,
-        })
+        Ok(Self { context: context.clone(), start: Handle(start.cast()), bytes })
     }
 
     /// Aligned to [`ALIGNMENT`] and never null, even if it is empty.

@@ -30,10 +30,7 @@ impl Module {
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES as c_int,
         ];
         // The last byte stays NUL.
-        let mut values = [
-            log.as_mut_ptr().cast(),
-            ptr::without_provenance_mut(LOG_BYTES - 1),
-        ];
+        let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(LOG_BYTES - 1)];
         let mut handle = Handle::NULL;
 
         context.bind()?;
@@ -48,24 +45,17 @@ impl Module {
             )
         };
         outcome.map_err(|error| with_log(error, &log))?;
-        Ok(Self {
-            context: context.clone(),
-            handle,
-        })
+        Ok(Self { context: context.clone(), handle })
     }
 }
 
 /// Attaches the JIT's log to a failure, if it wrote one.
 fn with_log(error: Error, log: &[u8]) -> Error {
-    let log = CStr::from_bytes_until_nul(log)
-        .unwrap_or_default()
-        .to_string_lossy();
+    let log = CStr::from_bytes_until_nul(log).unwrap_or_default().to_string_lossy();
     match (error, log.trim()) {
-        (Error::Driver { code, name, .. }, log) if !log.is_empty() => Error::Jit {
-            code,
-            name,
-            log: log.to_owned(),
-        },
+        (Error::Driver { code, name, .. }, log) if !log.is_empty() => {
+            Error::Jit { code, name, log: log.to_owned() }
+        }
         (error, _) => error,
     }
 }
@@ -91,10 +81,7 @@ impl Function {
         let mut handle = Handle::NULL;
         // SAFETY: the module is live, the name ends in NUL, and the driver writes one handle.
         match unsafe { api::cuModuleGetFunction(&mut handle.0, module.handle.0, name.as_ptr()) } {
-            Ok(()) => Ok(Some(Self {
-                _module: module.clone(),
-                handle,
-            })),
+            Ok(()) => Ok(Some(Self { _module: module.clone(), handle })),
             Err(error) if error.code() == Some(CUresult::CUDA_ERROR_NOT_FOUND as i32) => Ok(None),
             Err(error) => Err(error),
         }

@@ -50,10 +50,7 @@ pub fn through_cust<T>(call: impl FnOnce() -> CudaResult<T>) -> Result<T> {
 
 /// The slot is gone while its thread exits, when other thread-locals may still drop resources.
 fn replace_last_error(error: Option<Error>) -> Option<Error> {
-    LAST_ERROR
-        .try_with(|slot| slot.replace(error))
-        .ok()
-        .flatten()
+    LAST_ERROR.try_with(|slot| slot.replace(error)).ok().flatten()
 }
 
 /// Whether `code` is an error variant of [`CUresult`].

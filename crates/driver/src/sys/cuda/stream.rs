@@ -22,10 +22,7 @@ impl Stream {
         let mut handle = Handle::NULL;
         // SAFETY: the driver writes one handle.
         unsafe { api::cuStreamCreateWithPriority(&mut handle.0, flags, 0)? };
-        Ok(Self {
-            context: context.clone(),
-            handle,
-        })
+        Ok(Self { context: context.clone(), handle })
     }
 
     pub fn as_raw(&self) -> *mut c_void {

@@ -1,0 +1,157 @@
+//! The mapper's registers, and the banks that they choose.
+
+use bytemuck::{CheckedBitPattern, NoUninit};
+
+use super::clock::Clock;
+use super::{Cartridge, Chip, ROM_BANK};
+use crate::codec::{self, Reader, Writer, within};
+use crate::time::Time;
+
+const RAM_BANK: usize = 0x2000;
+/// The largest ROM of an MBC3. Above it, the chip is an MBC30, which has an eighth bank bit.
+const MBC3_ROM: usize = 2 << 20;
+
+#[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub(crate) struct Mapper {
+    /// Where in the ROM the windows at 0000 and 4000 start. It follows from the registers.
+    pub windows: [u32; 2],
+    rom_bank: u16,
+    /// The register at 4000: a RAM bank, MBC1's upper bits, or one of MBC3's clock registers.
+    upper: u8,
+    ram_enabled: bool,
+    /// MBC1's mode 1, in which `upper` also switches the RAM and the window at 0000.
+    advanced: bool,
+    _padding: [u8; 3],
+    pub clock: Clock,
+}
+
+/// What answers at A000 to BFFF.
+enum External {
+    Nothing,
+    Ram(usize),
+    Clock(usize),
+}
+
+impl Mapper {
+    pub fn new(now: Time) -> Self {
+        Self {
+            windows: [0, ROM_BANK as u32],
+            rom_bank: 1,
+            upper: 0,
+            ram_enabled: false,
+            advanced: false,
+            _padding: [0; 3],
+            clock: Clock::new(now),
+        }
+    }
+
+    #[inline]
+    pub fn read_rom(&self, cartridge: &Cartridge, address: u16) -> u8 {
+        let address = usize::from(address);
+        let offset = self.windows[address / ROM_BANK % 2] as usize + address % ROM_BANK;
+        cartridge.rom.get(offset).copied().unwrap_or(0xFF)
+    }
+
+    /// Writes the register at `address`, which lies below 8000.
+    #[inline]
+    pub fn write_register(&mut self, cartridge: &Cartridge, address: u16, value: u8, now: Time) {
+        use Chip::{Mbc1, Mbc1Multicart, Mbc2, Mbc3, Mbc3Clock, Mbc5};
+        let bank = u16::from(value);
+        match (cartridge.chip, address) {
+            (Mbc2, ..0x4000) if address & 0x100 != 0 => self.rom_bank = (bank & 0x0F).max(1),
+            (Mbc2, ..0x4000) | (_, ..0x2000) => self.ram_enabled = value & 0x0F == 0x0A,
+            (Mbc1 | Mbc1Multicart, ..0x4000) => self.rom_bank = (bank & 0x1F).max(1),
+            (Mbc1 | Mbc1Multicart, ..0x6000) => self.upper = value & 3,
+            (Mbc1 | Mbc1Multicart, _) => self.advanced = value & 1 == 1,
+            (Mbc3 | Mbc3Clock, ..0x4000) => {
+                let bits = if cartridge.rom.len() > MBC3_ROM { 0xFF } else { 0x7F };
+                self.rom_bank = (bank & bits).max(1);
+            }
+            (Mbc5, ..0x3000) => self.rom_bank = self.rom_bank & 0x100 | bank,
+            (Mbc5, ..0x4000) => self.rom_bank = self.rom_bank & 0xFF | (bank & 1) << 8,
+            (Mbc3 | Mbc3Clock | Mbc5, ..0x6000) => self.upper = value & 0x0F,
+            (Mbc3Clock, _) => self.clock.latch(now),
+            _ => {}
+        }
+        self.place_windows(cartridge);
+    }
+
+    #[inline]
+    pub fn read_external(&self, cartridge: &Cartridge, address: u16) -> u8 {
+        let unwired = if cartridge.chip == Chip::Mbc2 { 0xF0 } else { 0 };
+        match self.external(cartridge, address) {
+            External::Nothing => 0xFF,
+            External::Ram(offset) => cartridge.ram.get(offset).map_or(0xFF, |byte| byte | unwired),
+            External::Clock(register) => self.clock.read(register),
+        }
+    }
+
+    #[inline]
+    pub fn write_external(
+        &mut self,
+        cartridge: &mut Cartridge,
+        address: u16,
+        value: u8,
+        now: Time,
+    ) {
+        match self.external(cartridge, address) {
+            External::Nothing => {}
+            External::Ram(offset) => {
+                if let Some(byte) = cartridge.ram.get_mut(offset) {
+                    *byte = value;
+                }
+            }
+            External::Clock(register) => self.clock.write(register, value, now),
+        }
+    }
+
+    #[inline]
+    fn external(&self, cartridge: &Cartridge, address: u16) -> External {
+        let upper = usize::from(self.upper);
+        let bank = match cartridge.chip {
+            Chip::None => 0,
+            _ if !self.ram_enabled => return External::Nothing,
+            Chip::Mbc1 | Chip::Mbc1Multicart if !self.advanced => 0,
+            Chip::Mbc3Clock if matches!(upper, 8..=12) => return External::Clock(upper - 8),
+            Chip::Mbc3 | Chip::Mbc3Clock if upper >= 8 => return External::Nothing,
+            _ => upper,
+        };
+        // A RAM smaller than what the mapper can address repeats.
+        let offset = bank * RAM_BANK + usize::from(address) % RAM_BANK;
+        External::Ram(offset & cartridge.ram.len().wrapping_sub(1))
+    }
+
+    #[inline]
+    fn place_windows(&mut self, cartridge: &Cartridge) {
+        let (bank, upper) = (u32::from(self.rom_bank), u32::from(self.upper));
+        let (outer, inner) = match cartridge.chip {
+            Chip::None => (0, 1),
+            Chip::Mbc1 => (upper << 5, bank),
+            Chip::Mbc1Multicart => (upper << 4, bank & 0x0F),
+            _ => (0, bank),
+        };
+        let banks = [if self.advanced { outer } else { 0 }, outer | inner];
+        let last_byte = (cartridge.rom.len() as u32).wrapping_sub(1);
+        self.windows = banks.map(|bank| (bank * ROM_BANK as u32) & last_byte);
+    }
+
+    pub fn save(&self, out: &mut impl Writer) {
+        out.u16(self.rom_bank);
+        out.bytes(&[self.upper, self.ram_enabled.into(), self.advanced.into()]);
+        self.clock.save(out);
+    }
+
+    pub fn load(input: &mut Reader, cartridge: &Cartridge, now: Time) -> codec::Result<Self> {
+        let mut mapper = Self {
+            rom_bank: within("ROM bank", input.u16()?, 0..0x200)?,
+            upper: within("RAM bank", input.u8()?, 0..0x10)?,
+            ram_enabled: input.bool("RAM enable")?,
+            advanced: input.bool("banking mode")?,
+            clock: Clock::load(input, now)?,
+            ..Self::new(now)
+        };
+        mapper.place_windows(cartridge);
+        Ok(mapper)
+    }
+}

@@ -1,0 +1,57 @@
+//! The cartridge: its memories, its mapper and its clock.
+
+pub(crate) mod clock;
+pub(crate) mod mapper;
+
+use bytemuck::{CheckedBitPattern, NoUninit};
+
+/// Bytes in a bank of ROM.
+pub const ROM_BANK: usize = 0x4000;
+
+/// The chip that switches a cartridge's banks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, CheckedBitPattern)]
+#[repr(u32)]
+pub enum Chip {
+    /// None: 32 KiB of ROM, and perhaps RAM that is always enabled.
+    None,
+    /// MBC1.
+    Mbc1,
+    /// MBC1 wired for four games of 256 KiB, which leaves out bit 4 of the bank.
+    Mbc1Multicart,
+    /// MBC2, with 512 half-bytes of RAM inside.
+    Mbc2,
+    /// MBC3 or MBC30 without a clock.
+    Mbc3,
+    /// MBC3 or MBC30 with a clock.
+    Mbc3Clock,
+    /// MBC5.
+    Mbc5,
+}
+
+/// A cartridge's mapper and sizes, as a kernel is told them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub struct Board {
+    /// The mapper.
+    pub chip: Chip,
+    /// The length of [`Cartridge::rom`].
+    pub rom_bytes: u32,
+    /// The length of [`Cartridge::ram`].
+    pub ram_bytes: u32,
+    /// The length of [`Cartridge::boot_rom`].
+    pub boot_rom_bytes: u32,
+}
+
+/// What is plugged into one machine. Only `ram` is its own.
+///
+/// Every access is checked against the slices, so no mapper state can reach outside them.
+pub struct Cartridge<'a> {
+    /// The mapper.
+    pub chip: Chip,
+    /// The ROM: a power of two of bytes, and at least two banks.
+    pub rom: &'a [u8],
+    /// The RAM: a power of two of bytes, or none.
+    pub ram: &'a mut [u8],
+    /// The 256 bytes that lie over the ROM from power-on, or none.
+    pub boot_rom: &'a [u8],
+}

@@ -1,0 +1,105 @@
+//! How the parts of a machine are written to a state and read back.
+//!
+//! Each part writes its fields one by one, little-endian, so the encoding does not depend on the
+//! layout of any struct. Instants are written relative to the clock, and caches not at all.
+
+use core::fmt;
+use core::ops::RangeBounds;
+
+/// Takes the bytes of a state.
+pub trait Writer {
+    /// Appends bytes.
+    fn bytes(&mut self, bytes: &[u8]);
+
+    /// Appends a `u16`.
+    fn u16(&mut self, value: u16) {
+        self.bytes(&value.to_le_bytes());
+    }
+
+    /// Appends a `u32`.
+    fn u32(&mut self, value: u32) {
+        self.bytes(&value.to_le_bytes());
+    }
+
+    /// Appends a `u64`.
+    fn u64(&mut self, value: u64) {
+        self.bytes(&value.to_le_bytes());
+    }
+}
+
+impl<F: FnMut(&[u8])> Writer for F {
+    fn bytes(&mut self, bytes: &[u8]) {
+        self(bytes);
+    }
+}
+
+/// Why bytes are not a state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InvalidState {
+    /// They end too soon, or go on too long.
+    Length,
+    /// The named field holds a value that no machine can have.
+    Field(&'static str),
+}
+
+impl fmt::Display for InvalidState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Length => write!(f, "its contents have the wrong length"),
+            Self::Field(name) => write!(f, "its {name} is out of range"),
+        }
+    }
+}
+
+impl core::error::Error for InvalidState {}
+
+pub(crate) type Result<T> = core::result::Result<T, InvalidState>;
+
+/// Hands out the bytes of a state in order.
+pub(crate) struct Reader<'a>(pub &'a [u8]);
+
+impl Reader<'_> {
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let (bytes, rest) = self.0.split_first_chunk().ok_or(InvalidState::Length)?;
+        self.0 = rest;
+        Ok(*bytes)
+    }
+
+    pub fn u8(&mut self) -> Result<u8> {
+        self.array().map(u8::from_le_bytes)
+    }
+
+    pub fn u16(&mut self) -> Result<u16> {
+        self.array().map(u16::from_le_bytes)
+    }
+
+    pub fn u32(&mut self) -> Result<u32> {
+        self.array().map(u32::from_le_bytes)
+    }
+
+    pub fn u64(&mut self) -> Result<u64> {
+        self.array().map(u64::from_le_bytes)
+    }
+
+    pub fn bool(&mut self, name: &'static str) -> Result<bool> {
+        Ok(within(name, self.u8()?, 0..=1)? == 1)
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.0.is_empty().then_some(()).ok_or(InvalidState::Length)
+    }
+}
+
+/// Passes `value` on if it lies in `range`.
+pub(crate) fn within<T: PartialOrd>(
+    name: &'static str,
+    value: T,
+    range: impl RangeBounds<T>,
+) -> Result<T> {
+    require(name, range.contains(&value)).map(|()| value)
+}
+
+/// Fails with the field's name unless `valid`.
+pub(crate) fn require(name: &'static str, valid: bool) -> Result<()> {
+    valid.then_some(()).ok_or(InvalidState::Field(name))
+}

@@ -1,0 +1,132 @@
+//! The processor's state, which both executors work on.
+
+use bitflags::bitflags;
+use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
+
+use crate::codec::{self, InvalidState, Reader, Writer, require};
+
+bitflags! {
+    /// The F register.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+    #[repr(transparent)]
+    pub struct Flags: u8 {
+        /// The result was zero.
+        const Z = 0x80;
+        /// The operation was a subtraction.
+        const N = 0x40;
+        /// Carry out of the low nibble.
+        const H = 0x20;
+        /// Carry.
+        const C = 0x10;
+    }
+}
+
+/// The SM83's registers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+#[allow(missing_docs, reason = "the registers' own names")]
+pub struct Registers {
+    pub c: u8,
+    pub b: u8,
+    pub e: u8,
+    pub d: u8,
+    pub l: u8,
+    pub h: u8,
+    pub a: u8,
+    pub f: Flags,
+    pub sp: u16,
+    pub pc: u16,
+}
+
+/// What the processor does at the next instruction boundary.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, NoUninit, CheckedBitPattern)]
+#[repr(u16)]
+pub enum Mode {
+    /// It takes an interrupt or runs an instruction.
+    #[default]
+    Running,
+    /// HALT found an interrupt already pending, so the next fetch fails to advance PC.
+    HaltBug,
+    /// It sleeps until an enabled interrupt is requested.
+    Halted,
+    /// It sleeps until a selected button is down.
+    Stopped,
+    /// An illegal opcode has hung it for good. PC points at the opcode.
+    Locked,
+}
+
+impl Mode {
+    /// What HALT leads to.
+    #[inline(always)]
+    pub(crate) fn after_halt(interrupt_pending: bool) -> Self {
+        if interrupt_pending { Self::HaltBug } else { Self::Halted }
+    }
+}
+
+/// The processor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub struct Cpu {
+    /// Its registers.
+    pub regs: Registers,
+    /// Whether it runs or sleeps.
+    pub mode: Mode,
+    /// The interrupt master enable.
+    pub ime: bool,
+    /// The last instruction was EI, which sets `ime` one instruction late.
+    pub ei_delay: bool,
+}
+
+impl Cpu {
+    /// As the DMG's boot ROM leaves it, for a cartridge with this header checksum.
+    pub(crate) fn post_boot(header_checksum: u8) -> Self {
+        let mut f = Flags::Z;
+        f.set(Flags::H | Flags::C, header_checksum != 0);
+        let [a, b, c, d, e, h, l] = [0x01, 0x00, 0x13, 0x00, 0xD8, 0x01, 0x4D];
+        let (sp, pc) = (0xFFFE, 0x0100);
+        Self { regs: Registers { c, b, e, d, l, h, a, f, sp, pc }, ..Self::default() }
+    }
+
+    /// Passes an instruction boundary, and says whether a pending interrupt is taken there.
+    #[inline(always)]
+    pub(crate) fn takes_interrupt(&mut self, pending: bool) -> bool {
+        let taken = self.ime && pending;
+        self.ime = (self.ime || self.ei_delay) && !taken;
+        self.ei_delay = false;
+        taken
+    }
+
+    pub(crate) fn save(&self, out: &mut impl Writer) {
+        let Registers { c, b, e, d, l, h, a, f, sp, pc } = self.regs;
+        out.bytes(&[a, f.bits(), b, c, d, e, h, l]);
+        out.u16(sp);
+        out.u16(pc);
+        let mode = match self.mode {
+            Mode::Running => 0,
+            Mode::HaltBug => 1,
+            Mode::Halted => 2,
+            Mode::Stopped => 3,
+            Mode::Locked => 4,
+        };
+        out.bytes(&[mode, self.ime.into(), self.ei_delay.into()]);
+    }
+
+    pub(crate) fn load(input: &mut Reader) -> codec::Result<Self> {
+        let [a, f, b, c, d, e, h, l] = input.array()?;
+        require("F register", f & 0x0F == 0)?;
+        let (f, sp, pc) = (Flags::from_bits_retain(f), input.u16()?, input.u16()?);
+        Ok(Self {
+            regs: Registers { c, b, e, d, l, h, a, f, sp, pc },
+            mode: match input.u8()? {
+                0 => Mode::Running,
+                1 => Mode::HaltBug,
+                2 => Mode::Halted,
+                3 => Mode::Stopped,
+                4 => Mode::Locked,
+                _ => return Err(InvalidState::Field("processor mode")),
+            },
+            ime: input.bool("interrupt master enable")?,
+            ei_delay: input.bool("EI delay")?,
+        })
+    }
+}

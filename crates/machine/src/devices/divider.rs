@@ -1,0 +1,50 @@
+//! The 16-bit counter of clocks whose top byte is DIV.
+//!
+//! The timer, the serial port and the sound sequencer are all clocked by falling edges of its bits.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::time::Time;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Divider {
+    /// An instant at which it was zero.
+    zero: Time,
+}
+
+impl Divider {
+    /// A divider that holds `count` at `now`.
+    #[inline(always)]
+    pub fn new(now: Time, count: u16) -> Self {
+        Self { zero: now - u32::from(count) }
+    }
+
+    #[inline(always)]
+    pub fn count(self, now: Time) -> u16 {
+        now.since(self.zero) as u16
+    }
+
+    #[inline(always)]
+    pub fn is_high(self, bit: u32, now: Time) -> bool {
+        self.count(now) >> bit & 1 == 1
+    }
+
+    /// How often `bit` falls after `from`, up to and including `to`.
+    #[inline(always)]
+    pub fn falls(self, bit: u32, from: Time, to: Time) -> u32 {
+        (self.phase(bit, from) + to.since(from)) >> (bit + 1)
+    }
+
+    /// When `bit` falls for the `n`th time after `from`.
+    #[inline(always)]
+    pub fn nth_fall(self, bit: u32, from: Time, n: u32) -> Time {
+        from - self.phase(bit, from) + (n << (bit + 1))
+    }
+
+    /// Clocks since `bit` last fell.
+    #[inline(always)]
+    fn phase(self, bit: u32, now: Time) -> u32 {
+        now.since(self.zero) & ((2 << bit) - 1)
+    }
+}

@@ -1,0 +1,89 @@
+//! The timing of OAM DMA.
+//!
+//! A transfer locks OAM and takes over the bus of its source, so the processor can neither see the
+//! bytes arrive nor change those still to go. They are therefore all copied at its end.
+
+use bytemuck::{CheckedBitPattern, NoUninit};
+
+use crate::codec::{self, Reader, Writer, require, within};
+use crate::time::{CYCLE, Time};
+
+/// From the write to the first byte.
+const DELAY: u32 = 2 * CYCLE;
+const DURATION: u32 = 160 * CYCLE;
+
+#[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub(crate) struct Dma {
+    /// The end of the transfer.
+    pub next_event: Time,
+    /// The DMA register.
+    pub page: u8,
+    /// A transfer has been asked for and has not ended.
+    pub active: bool,
+    /// It replaced a running one, which holds the locks during the delay.
+    restarted: bool,
+    _padding: u8,
+}
+
+impl Dma {
+    pub fn new(now: Time) -> Self {
+        Self { next_event: now.never(), page: 0xFF, active: false, restarted: false, _padding: 0 }
+    }
+
+    #[inline]
+    pub fn start(&mut self, page: u8, now: Time) {
+        self.restarted = self.is_running(now + CYCLE);
+        (self.page, self.active) = (page, true);
+        self.next_event = now + DELAY + DURATION;
+    }
+
+    /// Runs the event.
+    #[inline]
+    pub fn finish(&mut self) {
+        (self.active, self.restarted) = (false, false);
+        self.next_event = self.next_event.never();
+    }
+
+    #[inline]
+    pub fn settle(&mut self, now: Time) {
+        if !self.active {
+            self.next_event = now.never();
+        }
+    }
+
+    #[inline]
+    pub fn is_running(&self, now: Time) -> bool {
+        let left = now.until(self.next_event);
+        self.active && left > 0 && (self.restarted || left <= DURATION)
+    }
+
+    /// The address of the first byte. Pages from E0 up all mirror work RAM.
+    #[inline]
+    pub fn source(&self) -> u16 {
+        let page = if self.page >= 0xE0 { self.page - 0x20 } else { self.page };
+        u16::from(page) << 8
+    }
+
+    /// If the transfer holds the bus that `address` is on, the address that it drives there.
+    /// VRAM has a bus of its own; the cartridge and work RAM share the other.
+    #[inline]
+    pub fn conflict(&self, address: u16, now: Time) -> Option<u16> {
+        let in_vram = |address| matches!(address, 0x8000..0xA000);
+        let same_bus = address < 0xFE00 && in_vram(address) == in_vram(self.source());
+        let copied = DURATION.saturating_sub(now.until(self.next_event)) / CYCLE;
+        (same_bus && self.is_running(now)).then_some(self.source() | copied as u16)
+    }
+
+    pub fn save(&self, out: &mut impl Writer, now: Time) {
+        out.bytes(&[self.page, self.restarted.into()]);
+        out.u32(if self.active { now.until(self.next_event) } else { 0 });
+    }
+
+    pub fn load(input: &mut Reader, now: Time) -> codec::Result<Self> {
+        let (page, restarted) = (input.u8()?, input.bool("DMA restart")?);
+        let left = within("DMA progress", input.u32()?, 0..=DELAY + DURATION)?;
+        require("DMA progress", left % CYCLE == 0)?;
+        Ok(Self { next_event: now + left, page, active: left > 0, restarted, _padding: 0 })
+    }
+}

@@ -1,0 +1,54 @@
+//! The IF and IE registers.
+
+use bitflags::bitflags;
+use bytemuck::{Pod, Zeroable};
+
+bitflags! {
+    /// A set of interrupts. A lower bit has the higher priority.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+    #[repr(transparent)]
+    pub struct Interrupts: u8 {
+        /// The LCD has finished a picture.
+        const VBLANK = 0x01;
+        /// A condition chosen in STAT has begun to hold.
+        const STAT = 0x02;
+        /// TIMA has overflowed.
+        const TIMER = 0x04;
+        /// A serial transfer has ended.
+        const SERIAL = 0x08;
+        /// A joypad line has gone low.
+        const JOYPAD = 0x10;
+    }
+}
+
+impl Interrupts {
+    /// The one with the highest priority, or none of none.
+    #[inline(always)]
+    pub(crate) fn first(self) -> Self {
+        Self::from_bits_retain(self.bits() & self.bits().wrapping_neg())
+    }
+
+    /// Where the handler of the first one starts. A dispatch that finds none left jumps to 0000.
+    #[inline(always)]
+    pub(crate) fn vector(self) -> u16 {
+        match self.bits() {
+            0 => 0,
+            bits => 0x40 + 8 * bits.trailing_zeros() as u16,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Controller {
+    pub requested: Interrupts,
+    /// IE, whose three spare bits can be written and read.
+    pub enabled: u8,
+}
+
+impl Controller {
+    #[inline(always)]
+    pub fn pending(&self) -> Interrupts {
+        self.requested & Interrupts::from_bits_retain(self.enabled)
+    }
+}

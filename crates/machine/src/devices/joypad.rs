@@ -1,0 +1,58 @@
+//! The button matrix behind P1.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::interrupts::Interrupts;
+
+/// The bits of P1 that, when low, connect each half of the buttons.
+const NOT_DIRECTIONS: u8 = 0x10;
+const NOT_ACTIONS: u8 = 0x20;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Joypad {
+    /// Right, left, up, down, A, B, select and start, from bit 0.
+    held: u8,
+    select: u8,
+}
+
+impl Joypad {
+    pub fn new(held: u8, p1: u8) -> Self {
+        let select = p1 & (NOT_DIRECTIONS | NOT_ACTIONS);
+        Self { held, select }
+    }
+
+    pub fn held(self) -> u8 {
+        self.held
+    }
+
+    /// The four input lines, with a bit set where a held button pulls one low.
+    #[inline]
+    pub fn active_lines(self) -> u8 {
+        let half = |deselect, buttons| if self.select & deselect == 0 { buttons } else { 0 };
+        half(NOT_DIRECTIONS, self.held & 0x0F) | half(NOT_ACTIONS, self.held >> 4)
+    }
+
+    #[inline]
+    pub fn read(self) -> u8 {
+        0xC0 | self.select | (!self.active_lines() & 0x0F)
+    }
+
+    #[inline]
+    pub fn write(&mut self, p1: u8) -> Interrupts {
+        self.change_to(Self::new(self.held, p1))
+    }
+
+    #[inline]
+    pub fn hold(&mut self, held: u8) -> Interrupts {
+        self.change_to(Self { held, ..*self })
+    }
+
+    /// Any line that falls requests the interrupt, be it by a press or by a new selection.
+    #[inline]
+    fn change_to(&mut self, next: Self) -> Interrupts {
+        let fallen = next.active_lines() & !self.active_lines();
+        *self = next;
+        if fallen == 0 { Interrupts::empty() } else { Interrupts::JOYPAD }
+    }
+}

@@ -1,0 +1,13 @@
+//! The devices behind the I/O registers, apart from the LCD.
+//!
+//! None of them ticks. Each is a function of the time, worked out when it is read, and names the
+//! next instant at which it must act by itself. Whoever calls one with an instant has first run
+//! all events up to that instant.
+
+pub(crate) mod divider;
+pub(crate) mod dma;
+pub(crate) mod interrupts;
+pub(crate) mod joypad;
+pub(crate) mod serial;
+pub(crate) mod sound;
+pub(crate) mod timer;

@@ -1,0 +1,150 @@
+//! SB and SC, with no cable plugged in, and a record of what was sent.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::divider::Divider;
+use crate::codec::{self, Reader, Writer, within};
+use crate::time::Time;
+
+const TRANSFERRING: u8 = 0x80;
+const INTERNAL_CLOCK: u8 = 0x01;
+/// Each fall of this divider bit is half a period of the serial clock.
+const CLOCK_BIT: u32 = 7;
+const HALF_PERIODS: u8 = 16;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Serial {
+    /// The instant that `sb` and `half_periods_left` describe.
+    synced: Time,
+    /// The end of the transfer, which requests the interrupt.
+    pub next_event: Time,
+    sb: u8,
+    sc: u8,
+    half_periods_left: u8,
+    _padding: u8,
+}
+
+impl Serial {
+    pub fn new(now: Time) -> Self {
+        Self { synced: now, next_event: now.never(), ..Self::zeroed() }
+    }
+
+    #[inline]
+    pub fn sb(mut self, divider: Divider, now: Time) -> u8 {
+        self.settle(divider, now);
+        self.sb
+    }
+
+    #[inline]
+    pub fn sc(&self) -> u8 {
+        0x7E | self.sc
+    }
+
+    #[inline]
+    pub fn write_sb(&mut self, value: u8, divider: Divider, now: Time) {
+        self.settle(divider, now);
+        self.sb = value;
+    }
+
+    /// Returns the byte that starts to go out, if one does. A transfer on the external clock
+    /// waits for ever.
+    #[inline]
+    pub fn write_sc(&mut self, value: u8, divider: Divider, now: Time) -> Option<u8> {
+        self.settle(divider, now);
+        self.sc = value & (TRANSFERRING | INTERNAL_CLOCK);
+        let sends = self.sc == TRANSFERRING | INTERNAL_CLOCK;
+        self.half_periods_left = if sends { HALF_PERIODS } else { 0 };
+        self.schedule(divider);
+        sends.then_some(self.sb)
+    }
+
+    /// Follows a reset of the divider, and says whether the edge that it made ended a transfer.
+    #[inline]
+    pub fn reset_divider(&mut self, old: Divider, now: Time) -> bool {
+        self.settle(old, now);
+        let ended = self.advance(old.is_high(CLOCK_BIT, now).into());
+        self.schedule(Divider::new(now, 0));
+        ended
+    }
+
+    /// Catches up. At `next_event`, this runs the event.
+    #[inline]
+    pub fn settle(&mut self, divider: Divider, now: Time) {
+        self.advance(divider.falls(CLOCK_BIT, self.synced, now));
+        self.synced = now;
+        self.schedule(divider);
+    }
+
+    /// Shifts in the ones of an open line, and says whether the last has just come.
+    #[inline]
+    fn advance(&mut self, half_periods: u32) -> bool {
+        let before = u32::from(self.half_periods_left);
+        let after = before.saturating_sub(half_periods);
+        let bits = before.div_ceil(2) - after.div_ceil(2);
+        self.sb = !(u32::from(!self.sb) << bits) as u8;
+        self.half_periods_left = after as u8;
+        let ended = before != 0 && after == 0;
+        if ended {
+            self.sc &= !TRANSFERRING;
+        }
+        ended
+    }
+
+    #[inline]
+    fn schedule(&mut self, divider: Divider) {
+        self.next_event = match self.half_periods_left {
+            0 => self.synced.never(),
+            left => divider.nth_fall(CLOCK_BIT, self.synced, left.into()),
+        };
+    }
+
+    pub fn save(&self, out: &mut impl Writer) {
+        out.bytes(&[self.sb, self.sc, self.half_periods_left]);
+    }
+
+    pub fn load(input: &mut Reader, now: Time) -> codec::Result<Self> {
+        let [sb, sc, left] = input.array()?;
+        Ok(Self {
+            sb,
+            sc: sc & (TRANSFERRING | INTERNAL_CLOCK),
+            half_periods_left: within("serial progress", left, 0..=HALF_PERIODS)?,
+            ..Self::new(now)
+        })
+    }
+}
+
+/// The last bytes that the machine sent. Test ROMs print their verdict this way.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct SerialOutput {
+    ring: [u8; SerialOutput::CAPACITY],
+    /// How many were ever sent.
+    count: u64,
+}
+
+impl SerialOutput {
+    /// How many bytes are kept.
+    pub const CAPACITY: usize = 1024;
+
+    /// The bytes kept, oldest first.
+    pub fn bytes(&self) -> impl Iterator<Item = u8> {
+        let first = self.count.saturating_sub(Self::CAPACITY as u64);
+        (first..self.count).map(|index| self.ring[index as usize % Self::CAPACITY])
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, byte: u8) {
+        self.ring[self.count as usize % Self::CAPACITY] = byte;
+        self.count = self.count.wrapping_add(1);
+    }
+
+    pub(crate) fn save(&self, out: &mut impl Writer) {
+        out.u64(self.count);
+        out.bytes(&self.ring);
+    }
+
+    pub(crate) fn load(input: &mut Reader) -> codec::Result<Self> {
+        Ok(Self { count: input.u64()?, ring: input.array()? })
+    }
+}

@@ -1,0 +1,173 @@
+//! TIMA, TMA and TAC.
+
+use bytemuck::{CheckedBitPattern, NoUninit};
+
+use super::divider::Divider;
+use crate::codec::{self, InvalidState, Reader, Writer, within};
+use crate::time::{CYCLE, Time};
+
+const ENABLE: u8 = 0x04;
+
+/// An overflow takes two machine cycles, in which writes behave differently.
+#[derive(Clone, Copy, PartialEq, Eq, NoUninit, CheckedBitPattern)]
+#[repr(u8)]
+enum Phase {
+    Counting,
+    /// TIMA reads zero. Writing it cancels the reload and the interrupt.
+    Overflowed,
+    /// TIMA follows TMA, whichever of the two is written.
+    Reloading,
+}
+
+#[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub(crate) struct Timer {
+    /// The instant that `tima` and `phase` describe.
+    synced: Time,
+    /// The next reload, which requests the interrupt.
+    pub next_event: Time,
+    tima: u8,
+    pub tma: u8,
+    tac: u8,
+    phase: Phase,
+}
+
+impl Timer {
+    pub fn new(now: Time) -> Self {
+        Self {
+            synced: now,
+            next_event: now.never(),
+            tima: 0,
+            tma: 0,
+            tac: 0,
+            phase: Phase::Counting,
+        }
+    }
+
+    #[inline]
+    pub fn tima(&self, divider: Divider, now: Time) -> u8 {
+        self.count(divider, now) as u8
+    }
+
+    #[inline]
+    pub fn tac(&self) -> u8 {
+        0xF8 | self.tac
+    }
+
+    /// The first instant after `now` at which TIMA may read differently.
+    #[inline]
+    pub fn steady_until(&self, divider: Divider, now: Time) -> Time {
+        divider.nth_fall(self.bit(), now, 1)
+    }
+
+    /// Writes TIMA, TMA or TAC, numbered from 1 as their addresses are.
+    #[inline]
+    pub fn write(&mut self, register: u8, value: u8, divider: Divider, now: Time) {
+        self.sync(divider, now);
+        match (register, self.phase) {
+            (1, Phase::Reloading) => {}
+            (1, _) => (self.tima, self.phase) = (value, Phase::Counting),
+            (2, Phase::Reloading) => (self.tima, self.tma) = (value, value),
+            (2, _) => self.tma = value,
+            _ => {
+                let was_high = self.input(divider, now);
+                self.tac = value & 7;
+                if was_high && !self.input(divider, now) {
+                    self.tick();
+                }
+            }
+        }
+        self.schedule(divider);
+    }
+
+    /// Follows a reset of the divider, which is a falling edge if the chosen bit was high.
+    #[inline]
+    pub fn reset_divider(&mut self, old: Divider, now: Time) {
+        self.sync(old, now);
+        if self.input(old, now) {
+            self.tick();
+        }
+        self.schedule(Divider::new(now, 0));
+    }
+
+    /// Runs the event.
+    #[inline]
+    pub fn reload(&mut self, divider: Divider) {
+        (self.tima, self.phase, self.synced) = (self.tma, Phase::Reloading, self.next_event);
+        self.schedule(divider);
+    }
+
+    #[inline]
+    pub fn settle(&mut self, divider: Divider, now: Time) {
+        self.sync(divider, now);
+        self.schedule(divider);
+    }
+
+    /// The divider bit that TAC chooses: 9, 3, 5 or 7.
+    #[inline]
+    fn bit(&self) -> u32 {
+        u32::from(self.tac.wrapping_sub(1) & 3) * 2 + 3
+    }
+
+    /// The signal whose falling edges TIMA counts.
+    #[inline]
+    fn input(&self, divider: Divider, now: Time) -> bool {
+        self.tac & ENABLE != 0 && divider.is_high(self.bit(), now)
+    }
+
+    /// TIMA, or 256 in the cycle in which it overflows.
+    #[inline]
+    fn count(&self, divider: Divider, now: Time) -> u32 {
+        let running = self.tac & ENABLE != 0;
+        let ticks = if running { divider.falls(self.bit(), self.synced, now) } else { 0 };
+        u32::from(self.tima) + ticks
+    }
+
+    #[inline]
+    fn sync(&mut self, divider: Divider, now: Time) {
+        if now != self.synced {
+            let count = self.count(divider, now);
+            self.phase = if count > 0xFF { Phase::Overflowed } else { Phase::Counting };
+            (self.tima, self.synced) = (count as u8, now);
+        }
+    }
+
+    #[inline]
+    fn tick(&mut self) {
+        self.tima = self.tima.wrapping_add(1);
+        if self.tima == 0 {
+            self.phase = Phase::Overflowed;
+        }
+    }
+
+    #[inline]
+    fn schedule(&mut self, divider: Divider) {
+        self.next_event = if self.phase == Phase::Overflowed {
+            self.synced + CYCLE
+        } else if self.tac & ENABLE != 0 {
+            divider.nth_fall(self.bit(), self.synced, 0x100 - u32::from(self.tima)) + CYCLE
+        } else {
+            self.synced.never()
+        };
+    }
+
+    pub fn save(&self, out: &mut impl Writer) {
+        let phase = match self.phase {
+            Phase::Counting => 0,
+            Phase::Overflowed => 1,
+            Phase::Reloading => 2,
+        };
+        out.bytes(&[self.tima, self.tma, self.tac, phase]);
+    }
+
+    pub fn load(input: &mut Reader, now: Time) -> codec::Result<Self> {
+        let [tima, tma, tac, phase] = input.array()?;
+        let phase = match phase {
+            0 => Phase::Counting,
+            1 => Phase::Overflowed,
+            2 => Phase::Reloading,
+            _ => return Err(InvalidState::Field("timer phase")),
+        };
+        Ok(Self { tima, tma, tac: within("TAC", tac, 0..8)?, phase, ..Self::new(now) })
+    }
+}

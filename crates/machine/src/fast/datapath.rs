@@ -1,0 +1,163 @@
+//! The one path that every instruction takes.
+
+use super::Target;
+use super::op::{Compute, Effects, Op, Sequel};
+use crate::cpu::{Flags, Registers};
+use crate::time::{CYCLE, Time};
+
+/// Where F lies in [`RegisterFile::high`].
+const FLAGS: u32 = (Flags::all().bits() as u32) << 24;
+const ZERO: u32 = (Flags::Z.bits() as u32) << 24;
+const CARRY: u32 = (Flags::C.bits() as u32) << 24;
+
+/// The registers, packed so that they are selected and never indexed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegisterFile {
+    /// C, B, E and D, from the low byte.
+    low: u32,
+    /// L, H, A and F.
+    high: u32,
+    pub(super) sp: u32,
+    pub(super) pc: u32,
+}
+
+impl From<Registers> for RegisterFile {
+    #[inline(always)]
+    fn from(Registers { c, b, e, d, l, h, a, f, sp, pc }: Registers) -> Self {
+        let (low, high) =
+            (u32::from_le_bytes([c, b, e, d]), u32::from_le_bytes([l, h, a, f.bits()]));
+        Self { low, high, sp: sp.into(), pc: pc.into() }
+    }
+}
+
+impl From<RegisterFile> for Registers {
+    #[inline(always)]
+    fn from(file: RegisterFile) -> Self {
+        let ([c, b, e, d], [l, h, a, f]) = (file.low.to_le_bytes(), file.high.to_le_bytes());
+        let (f, sp, pc) = (Flags::from_bits_retain(f), file.sp as u16, file.pc as u16);
+        Self { c, b, e, d, l, h, a, f, sp, pc }
+    }
+}
+
+/// The memory that the datapath works on. Addresses are below 10000.
+pub trait Port {
+    /// Whether the two bytes from `address` are RAM whose accesses need no timing.
+    fn is_plain(&self, address: u32) -> bool;
+    /// Reads one byte at the instant `at`, or two plain ones. The other bits are ignored.
+    fn load(&mut self, address: u32, wide: bool, at: Time) -> u32;
+    /// Writes one byte at the instant `at`, or two plain ones.
+    fn store(&mut self, address: u32, value: u32, wide: bool, at: Time);
+}
+
+/// How an instruction left the datapath.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// It has run.
+    Done,
+    /// It has run, but for this.
+    Then(Sequel),
+    /// Nothing has changed: the precise executor must run it.
+    Refused,
+}
+
+impl RegisterFile {
+    /// Runs one instruction. Every opcode takes this one path, so a warp stays converged.
+    #[inline(always)]
+    pub fn execute<T: Target>(&mut self, op: Op, now: &mut Time, port: &mut impl Port) -> Outcome {
+        let taken = self.meets_condition(op);
+        let effects = if taken { op.effects() } else { Effects::empty() };
+        let picked = self.pick::<T>(op, effects);
+        let moved_base = picked.wrapping_add_signed(op.step());
+        let address = address(op, effects, picked, moved_base);
+        let wide = effects.contains(Effects::WIDE);
+        if effects.contains(Effects::REFUSE) | (wide & !port.is_plain(address)) {
+            return Outcome::Refused;
+        }
+
+        // A read follows the instruction's own bytes, and a write is its last cycle.
+        let read_at = *now + CYCLE * op.length();
+        let loaded =
+            if effects.contains(Effects::LOAD) { port.load(address, wide, read_at) } else { 0 };
+        let operands = T::permute(picked, T::permute(loaded, op.pick, 0x7610), op.operands);
+        let (result, flags) = alu(op, operands, operands >> 16, self.high & CARRY != 0);
+        let next = self.pc + op.length();
+        *now += op.clocks(taken);
+        if effects.contains(Effects::STORE) {
+            let value = if effects.contains(Effects::JUMP) { next } else { result };
+            port.store(address, value, wide, *now - CYCLE);
+        }
+
+        self.write_back::<T>(op, T::permute(result, moved_base, 0x5410), flags);
+        let sp = if effects.contains(Effects::STACK) { moved_base } else { self.sp };
+        self.sp = if op.computes(Compute::RESULT_TO_SP) { result } else { sp } & 0xFFFF;
+        let target = result.wrapping_add(if op.computes(Compute::RELATIVE) { next } else { 0 });
+        self.pc = if effects.contains(Effects::JUMP) { target } else { next } & 0xFFFF;
+        effects.sequel().map_or(Outcome::Done, Outcome::Then)
+    }
+
+    #[inline(always)]
+    fn meets_condition(&self, op: Op) -> bool {
+        (self.high & op.operands << 4 & (ZERO | CARRY) != 0) == op.computes(Compute::IF_SET)
+    }
+
+    /// The base in the low half, and the value in the high.
+    #[inline(always)]
+    fn pick<T: Target>(&self, op: Op, effects: Effects) -> u32 {
+        let picked = T::permute(self.low, self.high, op.pick);
+        if effects.contains(Effects::STACK) { picked & 0xFFFF_0000 | self.sp } else { picked }
+    }
+
+    /// Writes the registers that the op names from `outputs`, then its flags.
+    #[inline(always)]
+    fn write_back<T: Target>(&mut self, op: Op, outputs: u32, flags: u32) {
+        self.low = T::permute(self.low, outputs, op.to_low);
+        let high = T::permute(self.high, outputs, op.to_high);
+        let flags = (flags & op.operands) ^ (high & op.to_high) ^ op.to_low;
+        self.high = high & !FLAGS | flags & FLAGS;
+    }
+
+    /// After a [`Sequel::Countdown`], goes round its loop again as often as it would, but at most
+    /// `limit` times. Returns how often.
+    #[inline(always)]
+    pub(super) fn count_down<T: Target>(&mut self, op: Op, limit: u32) -> u32 {
+        let counter = T::permute(self.low, self.high, op.pick) >> 16 & 0xFF;
+        let rounds = counter.min(limit);
+        // The last decrement starts from one above the new value. With no rounds, it is redone.
+        let (result, flags) = alu(op, counter - rounds + 1, 1, false);
+        self.write_back::<T>(op, result, flags);
+        rounds
+    }
+}
+
+#[inline(always)]
+fn address(op: Op, effects: Effects, base: u32, moved_base: u32) -> u32 {
+    let indirect = if op.step() == -2 { moved_base } else { base };
+    let address = if effects.contains(Effects::ABSOLUTE) { op.immediate() } else { indirect };
+    (address | if effects.contains(Effects::HIGH_PAGE) { 0xFF00 } else { 0 }) & 0xFFFF
+}
+
+/// Returns the result, and Z, H and C where F has them. Bits above an operand's width may hold
+/// anything: no carry or result that is used depends on them.
+#[inline(always)]
+fn alu(op: Op, x: u32, y: u32, carry: bool) -> (u32, u32) {
+    let subtract = op.computes(Compute::SUBTRACT);
+    let carry_in = u32::from((carry & op.computes(Compute::CARRY_IN)) ^ subtract);
+    let y = if subtract { !y } else { y };
+    let sum = x.wrapping_add(y).wrapping_add(carry_in);
+    let shifted = x.wrapping_add(carry_in << 8) >> (y & 7);
+
+    let mut result = sum;
+    result = if op.computes(Compute::AND) { x & y } else { result };
+    result = if op.computes(Compute::XOR) { x ^ y } else { result };
+    result = if op.computes(Compute::OR) { x | y } else { result };
+    result = if op.computes(Compute::SHIFT) { shifted } else { result };
+
+    // Bit n is the carry into bit n. A rotation to the left is one of seven to the right.
+    let mut carries = x ^ y ^ sum;
+    carries = if op.computes(Compute::WIDE_CARRIES) { carries >> 8 } else { carries };
+    let shifted_out = if y & 2 != 0 { shifted } else { x };
+    carries = if op.computes(Compute::SHIFT) { shifted_out << 8 } else { carries };
+    // One product moves bit 4 to H and bit 8 to C.
+    let half_and_carry = (carries & 0x110).wrapping_mul(1 << 25 | 1 << 20);
+    (result, half_and_carry | if result & 0xFF == 0 { ZERO } else { 0 })
+}

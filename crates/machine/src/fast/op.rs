@@ -1,0 +1,369 @@
+//! The control word: an instruction as the settings of one fixed datapath.
+
+use bitflags::bitflags;
+use bytemuck::{Pod, Zeroable};
+
+use crate::cpu::Flags;
+use crate::time::CYCLE;
+
+bitflags! {
+    /// How the result is computed, and the condition. With none of these, the ALU adds.
+    #[derive(Clone, Copy)]
+    pub(super) struct Compute: u32 {
+        const SUBTRACT = 1 << 16;
+        /// The carry flag goes into the sum, or into the top of a shift.
+        const CARRY_IN = 1 << 17;
+        const AND = 1 << 18;
+        const XOR = 1 << 19;
+        const OR = 1 << 20;
+        /// X is shifted right by Y. What comes in at the top is X's second byte.
+        const SHIFT = 1 << 21;
+        /// H and C are the carries out of bits 11 and 15.
+        const WIDE_CARRIES = 1 << 22;
+        const RESULT_TO_SP = 1 << 23;
+        /// The condition tests C. This and `IF_Z` lie four bits under the flag.
+        const IF_C = 1 << 24;
+        /// The tested flag must be set. Without a test, "none is set" always holds.
+        const IF_SET = 1 << 25;
+        /// A jump's target counts from the next instruction.
+        const RELATIVE = 1 << 26;
+        const IF_Z = 1 << 27;
+    }
+
+    /// What happens beyond the registers. A condition that fails clears it all.
+    #[derive(Clone, Copy)]
+    pub(super) struct Effects: u32 {
+        const LOAD = 1 << 16;
+        /// The result is stored. A call stores its return address instead.
+        const STORE = 1 << 17;
+        /// The access is of two bytes.
+        const WIDE = 1 << 18;
+        /// The base is SP.
+        const STACK = 1 << 19;
+        /// The result goes to PC.
+        const JUMP = 1 << 20;
+        /// The address is the immediate, not the base.
+        const ABSOLUTE = 1 << 21;
+        /// The address lies in the page from FF00.
+        const HIGH_PAGE = 1 << 22;
+        /// Only the precise executor can run it.
+        const REFUSE = 1 << 23;
+        /// The field that holds a [`Sequel`].
+        const SEQUEL = 0xF << 24;
+    }
+}
+
+/// What a rare instruction does after the common path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sequel {
+    /// A short jump backwards, which may close a loop that only waits.
+    MayIdle = 1,
+    /// `dec r`, followed by a `jr nz` back to it.
+    Countdown,
+    /// DAA.
+    DecimalAdjust,
+    /// DI.
+    DisableInterrupts,
+    /// EI.
+    EnableInterrupts,
+    /// RETI.
+    ReturnFromInterrupt,
+    /// HALT.
+    Halt,
+    /// STOP.
+    Stop,
+}
+
+impl Effects {
+    #[inline(always)]
+    pub fn sequel(self) -> Option<Sequel> {
+        Some(match self.bits() >> 24 & 0xF {
+            0 => return None,
+            1 => Sequel::MayIdle,
+            2 => Sequel::Countdown,
+            3 => Sequel::DecimalAdjust,
+            4 => Sequel::DisableInterrupts,
+            5 => Sequel::EnableInterrupts,
+            6 => Sequel::ReturnFromInterrupt,
+            7 => Sequel::Halt,
+            _ => Sequel::Stop,
+        })
+    }
+}
+
+/// A predecoded instruction.
+///
+/// The low half of each word is a selector for [`Target::permute`](super::Target::permute), which
+/// ignores the rest. The top nibble of the last three lines up with F in the register file. So
+/// most fields are used where they lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Op {
+    /// Picks a base and a value, 16 bits each, from the registers. Above it is the immediate.
+    pub(super) pick: u32,
+    /// Picks X and Y from base, value, what was loaded and the immediate. Above it are
+    /// [`Compute`] and the flags that follow the result.
+    pub(super) operands: u32,
+    /// Writes the result into C, B, E and D. Above it are [`Effects`] and the flags to flip.
+    pub(super) to_low: u32,
+    /// Writes the result or the moved base into L, H, A and F. Above it are the length, the cycles,
+    /// the base's step, the cycles when not taken, and the flags to keep.
+    pub(super) to_high: u32,
+}
+
+/// A byte of the register file.
+#[derive(Clone, Copy)]
+pub(super) enum Reg {
+    C,
+    B,
+    E,
+    D,
+    L,
+    H,
+    A,
+    F,
+}
+
+/// Where an operand comes from, or a result goes.
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    Byte(Reg),
+    /// The high register, and the low.
+    Pair(Reg, Reg),
+    Sp,
+    /// At the op's address.
+    Memory,
+    Immediate,
+}
+
+/// What enters at the top of a shift to the right.
+#[derive(Clone, Copy)]
+pub(super) enum Fill {
+    Zero,
+    Sign,
+    /// What left at the bottom.
+    Around,
+}
+
+const UNCHANGED: u32 = 0x3210;
+/// A selector's nibble with this bit takes copies of the byte's sign.
+const SIGN: u32 = 8;
+
+// Byte numbers in the selectors. Each of these is the low byte of two.
+const BASE: u32 = 0;
+const VALUE: u32 = 2;
+const LOADED: u32 = 4;
+const IMMEDIATE: u32 = 6;
+const RESULT: u32 = 4;
+const MOVED_BASE: u32 = 6;
+
+/// Reading the fields.
+impl Op {
+    #[inline(always)]
+    pub(super) const fn computes(self, compute: Compute) -> bool {
+        self.operands & compute.bits() != 0
+    }
+
+    #[inline(always)]
+    pub(super) const fn effects(self) -> Effects {
+        Effects::from_bits_retain(self.to_low)
+    }
+
+    #[inline(always)]
+    pub(super) const fn immediate(self) -> u32 {
+        self.pick >> 16
+    }
+
+    #[inline(always)]
+    pub(super) const fn length(self) -> u32 {
+        self.to_high >> 16 & 3
+    }
+
+    #[inline(always)]
+    pub(super) const fn clocks(self, taken: bool) -> u32 {
+        self.to_high >> if taken { 16 } else { 22 } & (7 * CYCLE)
+    }
+
+    /// What is added to the base: from -2 to 2.
+    #[inline(always)]
+    pub(super) const fn step(self) -> i32 {
+        (self.to_high << 8) as i32 >> 29
+    }
+
+    /// A mask with a bit for each register that it writes, F aside.
+    pub(super) const fn written_registers(self) -> u32 {
+        // Only what comes from outside the register file has a byte number from 4.
+        self.to_low & 0x4444 | (self.to_high & 0x0444) << 16
+    }
+
+    /// Whether it is INC or DEC, or steps HL.
+    pub(super) const fn only_counts(self) -> bool {
+        let adds = !self.computes(Compute::AND.union(Compute::XOR).union(Compute::OR));
+        self.step() != 0
+            || (self.length() == 1
+                && adds
+                && matches!(self.immediate(), 1 | 0xFFFF)
+                && !self.computes(Compute::SHIFT))
+    }
+}
+
+/// Building one.
+impl Op {
+    /// Left to the precise executor.
+    pub const REFUSED: Op = Op::new(1, 1).with(Effects::REFUSE);
+
+    /// An instruction that does nothing but take space and time.
+    pub(super) const fn new(length: u32, cycles: u32) -> Self {
+        let to_high = UNCHANGED | length << 16 | cycles << 18 | 0xF << 28;
+        Self { pick: 0, operands: 0, to_low: UNCHANGED, to_high }
+    }
+
+    #[inline(always)]
+    pub(super) const fn with(mut self, effects: Effects) -> Self {
+        self.to_low |= effects.bits();
+        self
+    }
+
+    pub(super) const fn compute(mut self, compute: Compute) -> Self {
+        self.operands |= compute.bits();
+        self
+    }
+
+    #[inline(always)]
+    pub(super) const fn then(mut self, sequel: Sequel) -> Self {
+        self.to_low |= (sequel as u32) << 24;
+        self
+    }
+
+    pub(super) const fn without_sequel(mut self) -> Self {
+        self.to_low &= !Effects::SEQUEL.bits();
+        self
+    }
+
+    #[inline(always)]
+    pub(super) const fn with_immediate(mut self, value: u16) -> Self {
+        self.pick = self.pick & 0xFFFF | (value as u32) << 16;
+        self
+    }
+
+    /// Makes it conditional on NZ, Z, NC or C, by the low two bits of `condition`.
+    pub(super) const fn when(mut self, condition: u8, cycles_if_not: u32) -> Self {
+        self.to_high |= cycles_if_not << 24;
+        let op = self.compute(if condition & 2 == 0 { Compute::IF_Z } else { Compute::IF_C });
+        if condition & 1 == 1 { op.compute(Compute::IF_SET) } else { op }
+    }
+
+    /// Sets Z, N, H and C from four characters: the flag's letter to follow the ALU, `!` to follow
+    /// it inverted, `0`, `1`, `-` to keep it, or `~` to invert it.
+    pub(super) const fn flags(mut self, effects: &[u8; 4]) -> Self {
+        self.to_high &= !((Flags::all().bits() as u32) << 24);
+        let mut flag = 0;
+        while flag < 4 {
+            let (follow, keep, flip) = match effects[flag] {
+                b'0' => (0, 0, 0),
+                b'1' => (0, 0, 1),
+                b'-' => (0, 1, 0),
+                b'~' => (0, 1, 1),
+                b'!' => (1, 0, 1),
+                _ => (1, 0, 0),
+            };
+            self.operands |= follow << (31 - flag);
+            self.to_low |= flip << (31 - flag);
+            self.to_high |= keep << (31 - flag);
+            flag += 1;
+        }
+        self
+    }
+
+    /// Sets the base, which is the address unless the op is [`Effects::ABSOLUTE`].
+    pub(super) const fn at(self, base: Place) -> Self {
+        self.pick_into(BASE, base)
+    }
+
+    /// Moves the base, which is SP or HL, by `step`. A push moves it first, all else afterwards.
+    pub(super) const fn stepping(mut self, step: i32) -> Self {
+        self.to_high |= (step as u32 & 7) << 21;
+        match self.effects().contains(Effects::STACK) {
+            true => self,
+            false => self.write(Reg::L, MOVED_BASE).write(Reg::H, MOVED_BASE + 1),
+        }
+    }
+
+    /// Sets the ALU's inputs. If Y is a register, it takes the place of the base.
+    pub(super) const fn of(self, x: Place, y: Place) -> Self {
+        let (op, x) = self.source(x, VALUE);
+        let (mut op, y) = op.source(y, BASE);
+        op.operands |= x | y << 8;
+        op
+    }
+
+    /// Makes one place both of the ALU's inputs.
+    pub(super) const fn of_twice(self, place: Place) -> Self {
+        let (mut op, both) = self.source(place, VALUE);
+        op.operands |= both | both << 8;
+        op
+    }
+
+    /// Makes a place the result.
+    pub(super) const fn pass(self, place: Place) -> Self {
+        self.of_twice(place).compute(Compute::OR)
+    }
+
+    /// Makes the result a byte shifted right by `bits`.
+    pub(super) const fn shift_right(self, place: Place, bits: u16, fill: Fill) -> Self {
+        let mut op = self.of(place, Place::Immediate).with_immediate(bits).compute(Compute::SHIFT);
+        let byte = op.operands & 0xF;
+        let above = match fill {
+            Fill::Zero => IMMEDIATE + 1,
+            Fill::Sign => byte | SIGN,
+            Fill::Around => byte,
+        };
+        op.operands = with_nibble(op.operands, 1, above);
+        op
+    }
+
+    /// Sends the result to a place.
+    pub(super) const fn to(self, place: Place) -> Self {
+        match place {
+            Place::Byte(register) => self.write(register, RESULT),
+            Place::Pair(high, low) => self.write(low, RESULT).write(high, RESULT + 1),
+            Place::Sp => self.compute(Compute::RESULT_TO_SP),
+            Place::Memory => self.with(Effects::STORE),
+            Place::Immediate => panic!("an immediate cannot be written"),
+        }
+    }
+
+    /// Routes a place to the ALU, a register by way of `slot`. Returns its two selector nibbles.
+    const fn source(self, place: Place, slot: u32) -> (Self, u32) {
+        let (op, low) = match place {
+            Place::Byte(_) | Place::Pair(..) => (self.pick_into(slot, place), slot),
+            Place::Sp => (self.at(place), BASE),
+            Place::Memory => (self.with(Effects::LOAD), LOADED),
+            Place::Immediate => (self, IMMEDIATE),
+        };
+        (op, low | (low + 1) << 4)
+    }
+
+    const fn pick_into(mut self, slot: u32, place: Place) -> Self {
+        let (high, low) = match place {
+            Place::Byte(register) => (register, register),
+            Place::Pair(high, low) => (high, low),
+            Place::Sp => return self.with(Effects::STACK),
+            Place::Memory | Place::Immediate => panic!("only registers can be picked"),
+        };
+        self.pick = with_nibble(with_nibble(self.pick, slot, low as u32), slot + 1, high as u32);
+        self
+    }
+
+    const fn write(mut self, register: Reg, byte: u32) -> Self {
+        match register as u32 {
+            index @ ..4 => self.to_low = with_nibble(self.to_low, index, byte),
+            index => self.to_high = with_nibble(self.to_high, index - 4, byte),
+        }
+        self
+    }
+}
+
+const fn with_nibble(word: u32, index: u32, nibble: u32) -> u32 {
+    word & !(0xF << (4 * index)) | nibble << (4 * index)
+}

@@ -1,0 +1,243 @@
+//! The LCD's timing: lines, modes, locks and frames. Pixels are the job of [`crate::screen`].
+
+pub(crate) mod beam;
+pub(crate) mod registers;
+pub(crate) mod sprites;
+mod status;
+
+use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
+
+use self::beam::{Beam, CERTAIN_HBLANK, EARLIEST_HBLANK, FRAME, LINE, MODE_3_START};
+use self::beam::{VISIBLE_LINES, VRAM_READ_LOCK};
+use self::registers::{BGP, Control, LCDC, LYC, OBP0, OBP1, Registers, SCX, WX, WY};
+use self::sprites::Oam;
+use crate::codec::{self, Reader, Writer, require};
+use crate::devices::interrupts::Interrupts;
+use crate::time::{CYCLE, Time};
+
+/// A frame ends this long after the LCD has wrapped to line 0, which is where PyBoy's ticks end.
+const FRAME_LAG: u32 = 8;
+/// The boot ROM hands over this long before line 0.
+const BOOT_LEAD: u32 = 56;
+const NO_LINE: u8 = 0xFF;
+
+/// The direction of an access by the processor. Locks begin at different dots for the two.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+#[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub(crate) struct Lcd {
+    /// When line 0 of the current frame starts. With the LCD off it only paces the frames.
+    origin: Time,
+    /// The frame ends at the first instruction boundary from here.
+    pub frame_end: Time,
+    /// The next instant at which an interrupt may be requested.
+    pub next_event: Time,
+    pub registers: Registers,
+    /// Where mode 3 ends on `measured_line`. It is worked out only when somebody needs it.
+    hblank_start: u16,
+    measured_line: u8,
+    /// This frame began by switching the LCD on. It shows no picture.
+    first_frame: bool,
+    /// STAT's match flag, which holds its value while the LCD is off.
+    held_match: bool,
+    /// LY met WY, with the window enabled, on one of the first `window_lines_checked` lines.
+    window_armed: bool,
+    window_lines_checked: u8,
+    _padding: u8,
+}
+
+impl Lcd {
+    /// Switched off, at the start of a frame.
+    pub fn new(now: Time) -> Self {
+        Self {
+            origin: now - FRAME_LAG,
+            frame_end: now + FRAME,
+            next_event: now.never(),
+            registers: Registers::zeroed(),
+            hblank_start: 0,
+            measured_line: NO_LINE,
+            first_frame: false,
+            held_match: false,
+            window_armed: false,
+            window_lines_checked: 0,
+            _padding: 0,
+        }
+    }
+
+    /// Near the end of line 153. The first frame takes in the whole picture that follows.
+    pub fn post_boot(now: Time) -> Self {
+        let mut lcd = Self::new(now + BOOT_LEAD + FRAME_LAG);
+        for (address, value) in [(LCDC, 0x91), (BGP, 0xFC), (OBP0, 0xFF), (OBP1, 0xFF)] {
+            *lcd.registers.get_mut(address) = value;
+        }
+        lcd
+    }
+
+    #[inline(always)]
+    pub fn is_on(&self) -> bool {
+        self.registers.has(Control::ON)
+    }
+
+    /// Whether the current frame has a picture.
+    #[inline]
+    pub fn shows_picture(&self) -> bool {
+        self.is_on() && !self.first_frame && !self.frame_was_cut()
+    }
+
+    /// Whether the LCD has just been switched on or off, which ends the frame early.
+    #[inline]
+    pub fn frame_was_cut(&self) -> bool {
+        self.frame_end != self.origin + FRAME + FRAME_LAG
+    }
+
+    #[inline]
+    pub fn start_next_frame(&mut self) {
+        if !self.frame_was_cut() {
+            self.origin += FRAME;
+            self.first_frame = false;
+        }
+        self.frame_end = self.origin + FRAME + FRAME_LAG;
+        (self.measured_line, self.window_armed, self.window_lines_checked) = (NO_LINE, false, 0);
+    }
+
+    /// How many lines of this frame have begun their mode 3.
+    #[inline]
+    pub fn lines_begun(&self, now: Time) -> u32 {
+        ((self.origin.until(now) + LINE - MODE_3_START) / LINE).min(VISIBLE_LINES)
+    }
+
+    #[inline(always)]
+    fn beam(&self, now: Time) -> Beam {
+        // The instant may lie a little before the origin, or a little over a frame after it.
+        let offset = now.since(self.origin);
+        let position = offset.min(offset.wrapping_sub(FRAME)).min(offset.wrapping_add(FRAME));
+        Beam {
+            line: position / LINE,
+            dot: position % LINE,
+            starting: self.first_frame && offset < LINE,
+        }
+    }
+
+    #[inline]
+    pub fn ly(&self, now: Time) -> u8 {
+        if self.is_on() { self.beam(now).ly() } else { 0 }
+    }
+
+    #[inline]
+    pub fn locks_vram(&mut self, access: Access, oam: &Oam, now: Time) -> bool {
+        let beam = self.beam(now);
+        let early = access == Access::Read && beam.dot == VRAM_READ_LOCK && !beam.starting;
+        self.is_on() && beam.is_visible() && (early || self.is_drawing(beam, oam))
+    }
+
+    #[inline]
+    pub fn locks_oam(&mut self, access: Access, oam: &Oam, now: Time) -> bool {
+        let beam = self.beam(now);
+        let scanning = match access {
+            Access::Read => beam.dot < MODE_3_START,
+            Access::Write => (1..VRAM_READ_LOCK).contains(&beam.dot),
+        };
+        self.is_on()
+            && beam.is_visible()
+            && ((scanning && !beam.starting) || self.is_drawing(beam, oam))
+    }
+
+    /// Writes any register but STAT and LYC. Returns the interrupt that switching on may request.
+    #[inline]
+    pub fn write(&mut self, address: u16, value: u8, oam: &Oam, now: Time) -> Interrupts {
+        if matches!(address, LCDC | SCX | WY | WX) {
+            self.fix_line_timing(oam, now);
+        }
+        let was_on = self.is_on();
+        *self.registers.get_mut(address) = value;
+        if self.is_on() == was_on {
+            return Interrupts::empty();
+        }
+        let matched_before = self.held_match;
+        self.held_match =
+            if was_on { self.line_matches(self.beam(now)) } else { self.registers.get(LYC) == 0 };
+        // The write is the instruction's last cycle, and the LCD is four dots into line 0 by then.
+        (self.origin, self.frame_end, self.first_frame) = (now - CYCLE, now, !was_on);
+        self.measured_line = NO_LINE;
+        self.interrupt_on_switch(!was_on && !matched_before && self.held_match)
+    }
+
+    /// Settles what the current line's timing depends on, before OAM or a register changes.
+    #[inline]
+    pub fn fix_line_timing(&mut self, oam: &Oam, now: Time) {
+        let beam = self.beam(now);
+        if self.is_on() && beam.is_visible() && (MODE_3_START..CERTAIN_HBLANK).contains(&beam.dot) {
+            self.hblank_start(beam, oam);
+        }
+        let lines = self.lines_begun(now);
+        self.window_armed = self.window_is_armed(lines);
+        self.window_lines_checked = lines as u8;
+    }
+
+    /// Whether LY has met WY on one of the frame's first `lines` lines.
+    #[inline]
+    fn window_is_armed(&self, lines: u32) -> bool {
+        let unchecked = u32::from(self.window_lines_checked)..lines;
+        self.window_armed
+            || (self.registers.has(Control::WINDOW)
+                && unchecked.contains(&self.registers.get(WY).into()))
+    }
+
+    /// Whether a visible line is in mode 3.
+    #[inline]
+    fn is_drawing(&mut self, beam: Beam, oam: &Oam) -> bool {
+        match beam.dot {
+            MODE_3_START..EARLIEST_HBLANK => true,
+            EARLIEST_HBLANK..CERTAIN_HBLANK => {
+                self.is_on() && beam.dot < self.hblank_start(beam, oam)
+            }
+            _ => false,
+        }
+    }
+
+    /// The dot at which the beam's line leaves mode 3, which it must have entered.
+    #[inline]
+    fn hblank_start(&mut self, beam: Beam, oam: &Oam) -> u32 {
+        if u32::from(self.measured_line) != beam.line {
+            self.measure_line(beam.line, beam.starting, oam);
+        }
+        self.hblank_start.into()
+    }
+
+    #[inline(never)]
+    fn measure_line(&mut self, line: u32, starting: bool, oam: &Oam) {
+        let window = self.registers.window_is_on_screen() && self.window_is_armed(line + 1);
+        let dots = EARLIEST_HBLANK
+            + u32::from(self.registers.get(SCX) % 8)
+            + if window { 6 } else { 0 }
+            + if starting { 2 } else { oam.penalty(line, &self.registers, window) };
+        (self.hblank_start, self.measured_line) = (dots as u16, line as u8);
+    }
+
+    /// A state is taken between frames, before line 0 has begun to draw, so nothing about the
+    /// current line or the window belongs in it.
+    pub fn save(&self, out: &mut impl Writer, now: Time) {
+        out.bytes(&self.registers.0[..12]);
+        out.u32(now.until(self.frame_end));
+        out.bytes(&[self.first_frame.into(), (self.held_match && !self.is_on()).into()]);
+    }
+
+    pub fn load(input: &mut Reader, now: Time) -> codec::Result<Self> {
+        let mut registers = Registers::zeroed();
+        registers.0[..12].copy_from_slice(&input.array::<12>()?);
+        let left = input.u32()?;
+        let between_frames = FRAME + FRAME_LAG - VRAM_READ_LOCK..=FRAME + FRAME_LAG + LINE;
+        require("LCD position", between_frames.contains(&left) && left % CYCLE == 0)?;
+        Ok(Self {
+            registers,
+            first_frame: input.bool("first frame flag")?,
+            held_match: input.bool("line match flag")?,
+            ..Self::new(now + left - FRAME)
+        })
+    }
+}

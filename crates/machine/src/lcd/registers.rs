@@ -1,0 +1,75 @@
+//! The LCD's registers.
+
+use bitflags::bitflags;
+use bytemuck::{Pod, Zeroable};
+
+pub const LCDC: u16 = 0xFF40;
+pub const STAT: u16 = 0xFF41;
+pub const SCY: u16 = 0xFF42;
+pub const SCX: u16 = 0xFF43;
+pub const LY: u16 = 0xFF44;
+pub const LYC: u16 = 0xFF45;
+pub const BGP: u16 = 0xFF47;
+pub const OBP0: u16 = 0xFF48;
+pub const OBP1: u16 = 0xFF49;
+pub const WY: u16 = 0xFF4A;
+pub const WX: u16 = 0xFF4B;
+
+bitflags! {
+    /// LCDC.
+    #[derive(Clone, Copy)]
+    pub struct Control: u8 {
+        /// When clear, background and window are colour 0.
+        const BACKGROUND = 0x01;
+        const SPRITES = 0x02;
+        const TALL_SPRITES = 0x04;
+        const HIGH_BACKGROUND_MAP = 0x08;
+        /// Tiles count up from 8000, not both ways from 9000.
+        const UNSIGNED_TILES = 0x10;
+        const WINDOW = 0x20;
+        const HIGH_WINDOW_MAP = 0x40;
+        const ON = 0x80;
+    }
+
+    /// The conditions that STAT can raise its interrupt on.
+    #[derive(Clone, Copy)]
+    pub struct Sources: u8 {
+        const HBLANK = 0x08;
+        const VBLANK = 0x10;
+        const OAM_SCAN = 0x20;
+        const LINE_MATCH = 0x40;
+    }
+}
+
+/// What was last written to FF40 to FF4B.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(4))]
+pub struct Registers(pub [u8; 16]);
+
+impl Registers {
+    #[inline(always)]
+    pub fn get(&self, address: u16) -> u8 {
+        self.0[usize::from(address) % 16]
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, address: u16) -> &mut u8 {
+        &mut self.0[usize::from(address) % 16]
+    }
+
+    #[inline(always)]
+    pub fn has(&self, bits: Control) -> bool {
+        Control::from_bits_retain(self.get(LCDC)).contains(bits)
+    }
+
+    #[inline(always)]
+    pub fn sources(&self) -> Sources {
+        Sources::from_bits_truncate(self.get(STAT))
+    }
+
+    /// Whether the window appears on a line, given that LY has met WY in this frame.
+    #[inline(always)]
+    pub fn window_is_on_screen(&self) -> bool {
+        self.has(Control::WINDOW) && self.get(WX) <= 166
+    }
+}

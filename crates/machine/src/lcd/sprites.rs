@@ -1,0 +1,88 @@
+//! OAM, the sprites on a line, and the time that they add to its mode 3.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::registers::{Control, Registers, SCX, WX};
+
+const SPRITES: usize = 40;
+const SPRITES_PER_LINE: u32 = 10;
+
+/// Object attribute memory: Y, X, tile and attributes of each sprite.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Oam(pub [u8; Oam::BYTES]);
+
+/// An entry of OAM. Y is 16 more than the top line, and X 8 more than the left column.
+#[derive(Clone, Copy)]
+pub struct Sprite {
+    pub y: u8,
+    pub x: u8,
+    pub tile: u8,
+    pub attributes: u8,
+}
+
+impl Oam {
+    pub const BYTES: usize = 4 * SPRITES;
+
+    #[inline(always)]
+    fn sprite(&self, index: u32) -> Sprite {
+        let words: &[u32; SPRITES] = bytemuck::must_cast_ref(self);
+        let [y, x, tile, attributes] = words[(index as usize).min(SPRITES - 1)].to_ne_bytes();
+        Sprite { y, x, tile, attributes }
+    }
+
+    /// The sprites that the OAM scan picks for a line, if sprites are on: the first ten that touch
+    /// it. They come from left to right, which is also their order of priority.
+    #[inline]
+    pub fn on_line(&self, line: u32, registers: &Registers) -> impl Iterator<Item = Sprite> {
+        let height = if registers.has(Control::TALL_SPRITES) { 16 } else { 8 };
+        let mut chosen = 0_u64;
+        if registers.has(Control::SPRITES) {
+            for index in 0..SPRITES {
+                let row = (line + 16).wrapping_sub(self.0[4 * index].into());
+                chosen |= u64::from(row < height) << index;
+            }
+        }
+        while chosen.count_ones() > SPRITES_PER_LINE {
+            chosen &= u64::MAX >> chosen.leading_zeros() >> 1;
+        }
+        core::iter::from_fn(move || {
+            let index = self.leftmost(chosen)?;
+            chosen &= !(1 << index);
+            Some(self.sprite(index))
+        })
+    }
+
+    /// Of a set of sprites, the one with the least X, and among equals the first.
+    #[inline]
+    fn leftmost(&self, mut set: u64) -> Option<u32> {
+        let mut least = u32::MAX;
+        while set != 0 {
+            let index = set.trailing_zeros();
+            least = least.min(u32::from(self.sprite(index).x) << 8 | index);
+            set &= set - 1;
+        }
+        (least != u32::MAX).then_some(least & 0x3F)
+    }
+
+    /// The dots that a line's sprites add to its mode 3. Each takes six to fetch, and the first to
+    /// start in a tile also waits for the fetch of that tile to end.
+    #[inline]
+    pub fn penalty(&self, line: u32, registers: &Registers, window: bool) -> u32 {
+        let window_x = if window { u32::from(registers.get(WX)) + 1 } else { u32::MAX };
+        let (mut dots, mut last_tile) = (0, u32::MAX);
+        for sprite in self.on_line(line, registers) {
+            // The window's columns are numbered from 256, to tell its tiles from the background's.
+            let column = match u32::from(sprite.x) {
+                0 => 0,
+                168.. => break,
+                x if x >= window_x => 256 + x - window_x,
+                x => x + u32::from(registers.get(SCX) % 8),
+            };
+            let wait = if column / 8 == last_tile { 0 } else { 5_u32.saturating_sub(column % 8) };
+            dots += 6 + wait;
+            last_tile = column / 8;
+        }
+        dots
+    }
+}

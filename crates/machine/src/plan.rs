@@ -1,0 +1,72 @@
+//! What a run does, frame by frame.
+
+use bytemuck::{CheckedBitPattern, NoUninit};
+
+use crate::machine::Machine;
+
+/// The shape of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub struct Plan {
+    frames: u16,
+    hold: u16,
+    draw: bool,
+    _padding: [u8; 3],
+}
+
+impl Plan {
+    /// The most frames in one run, which keeps all its instants comparable in 32 bits.
+    pub const MAX_FRAMES: u32 = 4096;
+
+    /// A run of `frames` frames, from 1 to [`Self::MAX_FRAMES`], with the buttons down for the
+    /// first `hold`. If they are down to the end, they stay down until the next run changes them.
+    /// With `draw`, the last frame is drawn.
+    pub fn new(frames: u32, hold: u32, draw: bool) -> Self {
+        assert!((1..=Self::MAX_FRAMES).contains(&frames), "a run cannot have {frames} frames");
+        Self { frames: frames as u16, hold: hold.min(frames) as u16, draw, _padding: [0; 3] }
+    }
+}
+
+/// How far a machine has come through a plan.
+#[derive(Clone, Copy)]
+pub(crate) struct Progress {
+    plan: Plan,
+    frame: u32,
+}
+
+impl Progress {
+    #[inline(always)]
+    pub fn start(plan: Plan, buttons: u8, machine: &mut Machine) -> Self {
+        let progress = Self { plan, frame: 0 };
+        machine.interrupts.requested |=
+            machine.joypad.hold(if plan.hold > 0 { buttons } else { 0 });
+        machine.pen.start_frame(plan.draw && progress.is_last_frame());
+        progress
+    }
+
+    #[inline(always)]
+    pub fn is_last_frame(&self) -> bool {
+        self.frame + 1 >= self.plan.frames.into()
+    }
+
+    /// Passes from a frame that is not the last to the next.
+    #[inline(always)]
+    pub fn next_frame(&mut self, machine: &mut Machine) {
+        self.frame += 1;
+        machine.lcd.start_next_frame();
+        if self.frame == self.plan.hold.into() {
+            machine.joypad.hold(0);
+        }
+        if self.plan.draw && self.is_last_frame() {
+            machine.pen.start_frame(true);
+        }
+    }
+
+    /// Ends the last frame, which has been drawn if it is wanted.
+    #[inline(always)]
+    pub fn finish(&self, machine: &mut Machine) {
+        machine.status.frames += u64::from(self.plan.frames);
+        machine.lcd.start_next_frame();
+        machine.pen.start_frame(false);
+    }
+}

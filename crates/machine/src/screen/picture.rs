@@ -1,0 +1,91 @@
+//! The 2-bit picture that every observation derives from.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::codec::{self, Reader, Writer};
+
+/// Pixels in a row.
+pub const WIDTH: usize = 160;
+/// Rows in a picture.
+pub const HEIGHT: usize = 144;
+/// The grey level of each shade.
+pub const GREYS: [u8; 4] = [255, 153, 85, 0];
+
+pub(crate) const WORDS: usize = WIDTH / 32;
+
+/// 32 pixels of two bits each, as two bit planes. The leftmost is in the top bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub(crate) struct Pixels {
+    pub low: u32,
+    pub high: u32,
+}
+
+impl Pixels {
+    /// Turns colours into shades.
+    #[inline(always)]
+    pub fn through(self, palette: u8) -> Self {
+        let plane = |bit: u32| {
+            let of = |colour: u32| (u32::from(palette) >> (2 * colour + bit) & 1).wrapping_neg();
+            choose(self.high, choose(self.low, of(3), of(2)), choose(self.low, of(1), of(0)))
+        };
+        Self { low: plane(0), high: plane(1) }
+    }
+
+    /// These pixels where `mask` is set, and `under` elsewhere.
+    #[inline(always)]
+    pub fn over(self, under: Self, mask: u32) -> Self {
+        Self { low: choose(mask, self.low, under.low), high: choose(mask, self.high, under.high) }
+    }
+
+    /// A mask of the pixels that are not colour 0.
+    #[inline(always)]
+    pub fn opaque(self) -> u32 {
+        self.low | self.high
+    }
+}
+
+#[inline(always)]
+fn choose(mask: u32, set: u32, clear: u32) -> u32 {
+    set & mask | clear & !mask
+}
+
+pub(crate) type Row = [Pixels; WORDS];
+
+/// The last frame drawn, as shades from 0 (white) to 3 (black).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Picture {
+    pub(crate) rows: [Row; HEIGHT],
+}
+
+impl Picture {
+    /// The shade of a pixel. Coordinates beyond the edges are clamped.
+    #[inline(always)]
+    pub fn shade(&self, x: usize, y: usize) -> u8 {
+        let pixels = self.rows[y.min(HEIGHT - 1)][(x / 32).min(WORDS - 1)];
+        let bit = 31 - x % 32;
+        (pixels.low >> bit & 1 | (pixels.high >> bit & 1) << 1) as u8
+    }
+
+    /// The grey level of a pixel.
+    #[inline(always)]
+    pub fn grey(&self, x: usize, y: usize) -> u8 {
+        (u32::from_le_bytes(GREYS) >> (8 * self.shade(x, y))) as u8
+    }
+
+    /// Writes the picture as a state holds it: for each 32 pixels, the low plane and the high.
+    pub fn save(&self, out: &mut impl Writer) {
+        for pixels in self.rows.as_flattened() {
+            out.u64(u64::from(pixels.high) << 32 | u64::from(pixels.low));
+        }
+    }
+
+    pub(crate) fn load(input: &mut Reader) -> codec::Result<Self> {
+        let mut picture = Self::zeroed();
+        for pixels in picture.rows.as_flattened_mut() {
+            *pixels = Pixels { low: input.u32()?, high: input.u32()? };
+        }
+        Ok(picture)
+    }
+}
