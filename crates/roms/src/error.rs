@@ -35,19 +35,11 @@ pub(crate) struct Mistake {
 
 impl Mistake {
     pub fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self {
-            cause: cause.into(),
-            remedy: remedy.into(),
-        }
+        Self { cause: cause.into(), remedy: remedy.into() }
     }
 
     pub fn on_line(self, line: usize, text: &str) -> Error {
-        Error {
-            line,
-            text: excerpt(text.trim()),
-            cause: excerpt(&self.cause),
-            remedy: self.remedy,
-        }
+        Error { line, text: excerpt(text.trim()), cause: excerpt(&self.cause), remedy: self.remedy }
     }
 }
 

@@ -36,8 +36,6 @@ impl Rom {
 
 impl fmt::Debug for Rom {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Rom")
-            .field("len", &self.bytes.len())
-            .finish_non_exhaustive()
+        f.debug_struct("Rom").field("len", &self.bytes.len()).finish_non_exhaustive()
     }
 }

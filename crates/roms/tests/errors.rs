@@ -16,9 +16,7 @@ fn check(source: &str, expected: &str) {
 #[test]
 fn a_message_has_the_line_the_cause_and_a_remedy() {
     assert_eq!(
-        assemble("nop\r\n  ld a, 300\r\nnop")
-            .unwrap_err()
-            .to_string(),
+        assemble("nop\r\n  ld a, 300\r\nnop").unwrap_err().to_string(),
         "line 2: 300 is out of range for a byte\n    ld a, 300\nhelp: use a value from -128 to 255"
     );
 }
@@ -26,10 +24,7 @@ fn a_message_has_the_line_the_cause_and_a_remedy() {
 #[test]
 fn a_message_stays_short_and_printable() {
     let message = assemble(&"\x1B".repeat(10_000)).unwrap_err().to_string();
-    assert!(
-        message.len() < 400 && !message.contains('\x1B'),
-        "{message}"
-    );
+    assert!(message.len() < 400 && !message.contains('\x1B'), "{message}");
 }
 
 #[test]

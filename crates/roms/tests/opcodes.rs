@@ -2,9 +2,7 @@
 
 use swarmboy_roms::assemble;
 
-const ILLEGAL: [u8; 11] = [
-    0xD3, 0xDB, 0xDD, 0xE3, 0xE4, 0xEB, 0xEC, 0xED, 0xF4, 0xFC, 0xFD,
-];
+const ILLEGAL: [u8; 11] = [0xD3, 0xDB, 0xDD, 0xE3, 0xE4, 0xEB, 0xEC, 0xED, 0xF4, 0xFC, 0xFD];
 const REGISTER: [&str; 8] = ["b", "c", "d", "e", "h", "l", "[hl]", "a"];
 
 /// Asserts that one instruction at `$200` gives exactly these bytes.
@@ -47,13 +45,9 @@ fn disassemble(opcode: u8) -> String {
         (1, _) => format!("ld {}, {}", REGISTER[y], REGISTER[z]),
         (2, _) => format!("{alu} a, {}", REGISTER[z]),
         (_, 0) if y < 4 => format!("ret {flag}"),
-        (_, 0) => [
-            "ldh [BYTE], a",
-            "add sp, BYTE",
-            "ldh a, [BYTE]",
-            "ld hl, sp+BYTE",
-        ][y - 4]
-            .into(),
+        (_, 0) => {
+            ["ldh [BYTE], a", "add sp, BYTE", "ldh a, [BYTE]", "ld hl, sp+BYTE"][y - 4].into()
+        }
         (_, 1) if odd => ["ret", "reti", "jp hl", "ld sp, hl"][p].into(),
         (_, 1) => format!("pop {stacked}"),
         (_, 2) if y < 4 => format!("jp {flag}, WORD"),

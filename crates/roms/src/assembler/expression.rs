@@ -10,12 +10,7 @@ use std::ops::RangeInclusive;
 const MAX_DEPTH: usize = 64;
 
 /// The binary operators, loosest first.
-const PRECEDENCE: [&[&str]; 4] = [
-    &["+", "-"],
-    &["&", "|", "^"],
-    &["<<", ">>"],
-    &["*", "/", "%"],
-];
+const PRECEDENCE: [&[&str]; 4] = [&["+", "-"], &["&", "|", "^"], &["<<", ">>"], &["*", "/", "%"]];
 
 /// An expression's value. It is unknown during the first pass if it refers ahead.
 #[derive(Clone, Copy)]
@@ -77,11 +72,7 @@ impl<'a> Context<'a> {
     }
 
     fn parse(&self, tokens: &[Token], may_refer_ahead: bool) -> Result<Value, Mistake> {
-        let mut parser = Parser {
-            context: self,
-            tokens,
-            may_refer_ahead,
-        };
+        let mut parser = Parser { context: self, tokens, may_refer_ahead };
         let value = parser.binary(0, 0)?;
         match parser.tokens.first() {
             None => Ok(value),

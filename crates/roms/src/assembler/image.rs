@@ -30,12 +30,7 @@ pub struct Image {
 
 impl Image {
     pub fn new() -> Self {
-        Self {
-            bytes: vec![0; ROM_END],
-            owners: vec![0; ROM_END],
-            address: 0,
-            upper_bank: 1,
-        }
+        Self { bytes: vec![0; ROM_END], owners: vec![0; ROM_END], address: 0, upper_bank: 1 }
     }
 
     pub fn address(&self) -> usize {
@@ -145,9 +140,7 @@ impl Image {
         bytes[HEADER_CHECKSUM] = bytes[HEADER.start..HEADER_CHECKSUM]
             .iter()
             .fold(0u8, |sum, &byte| sum.wrapping_add(!byte));
-        let sum = bytes
-            .iter()
-            .fold(0u16, |sum, &byte| sum.wrapping_add(byte.into()));
+        let sum = bytes.iter().fold(0u16, |sum, &byte| sum.wrapping_add(byte.into()));
         bytes[GLOBAL_CHECKSUM].copy_from_slice(&sum.to_be_bytes());
         bytes
     }

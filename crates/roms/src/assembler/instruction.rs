@@ -213,15 +213,7 @@ fn restart(vector: Value) -> Result<u8, Mistake> {
 /// Operands that a mnemonic accepts, to show in an error.
 fn sample_operands(mnemonic: &str) -> Result<&'static [&'static str], Mistake> {
     Ok(match mnemonic {
-        "ld" => &[
-            "b, c",
-            "b, 1",
-            "b, [hl]",
-            "a, [de]",
-            "[$C000], a",
-            "bc, $1234",
-            "hl, sp+1",
-        ],
+        "ld" => &["b, c", "b, 1", "b, [hl]", "a, [de]", "[$C000], a", "bc, $1234", "hl, sp+1"],
         "ldh" => &["a, [$FF44]", "[c], a"],
         "ldi" | "ldd" => &["a, [hl]", "[hl], a"],
         "push" | "pop" => &["bc", "af"],

@@ -48,12 +48,7 @@ struct Pass<'a> {
 impl<'a> Pass<'a> {
     fn run(source: &str, symbols: &'a mut Symbols) -> Result<Image, Error> {
         symbols.leave_scope();
-        let mut pass = Self {
-            symbols,
-            image: Image::new(),
-            line: 0,
-            here: 0,
-        };
+        let mut pass = Self { symbols, image: Image::new(), line: 0, here: 0 };
         for text in source.lines() {
             pass.line += 1;
             pass.here = pass.image.address();
@@ -94,8 +89,7 @@ impl<'a> Pass<'a> {
                 _ => return Ok(tokens),
             };
             let bank = self.image.bank();
-            self.symbols
-                .define_label(name, self.here, bank, self.line)?;
+            self.symbols.define_label(name, self.here, bank, self.line)?;
             tokens = rest;
         }
     }

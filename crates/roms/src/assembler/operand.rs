@@ -4,9 +4,8 @@ use super::expression::{Context, Value};
 use super::token::Token;
 use crate::error::Mistake;
 
-const KEYWORDS: [&str; 15] = [
-    "a", "b", "c", "d", "e", "h", "l", "af", "bc", "de", "hl", "sp", "nz", "z", "nc",
-];
+const KEYWORDS: [&str; 15] =
+    ["a", "b", "c", "d", "e", "h", "l", "af", "bc", "de", "hl", "sp", "nz", "z", "nc"];
 
 /// Whether this is a register or a condition, and so cannot be a symbol.
 pub fn is_reserved(name: &str) -> bool {

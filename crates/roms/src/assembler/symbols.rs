@@ -88,11 +88,7 @@ impl Symbols {
     }
 
     fn qualify(&self, name: &str) -> String {
-        let scope = if name.starts_with('.') {
-            &self.scope
-        } else {
-            ""
-        };
+        let scope = if name.starts_with('.') { &self.scope } else { "" };
         format!("{scope}{name}")
     }
 

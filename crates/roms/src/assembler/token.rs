@@ -135,10 +135,7 @@ fn quoted(text: &str, quote: char) -> Result<(String, &str), Mistake> {
             }
         }
     }
-    Err(Mistake::new(
-        "the quotes are never closed",
-        format!("add {quote} on the same line"),
-    ))
+    Err(Mistake::new("the quotes are never closed", format!("add {quote} on the same line")))
 }
 
 fn escape(letter: Option<char>) -> Result<char, Mistake> {
@@ -148,9 +145,6 @@ fn escape(letter: Option<char>) -> Result<char, Mistake> {
         Some('t') => Ok('\t'),
         Some('0') => Ok('\0'),
         Some(c @ ('\\' | '"' | '\'')) => Ok(c),
-        _ => Err(Mistake::new(
-            "unknown escape after `\\`",
-            r#"use one of \n \r \t \0 \\ \" \'"#,
-        )),
+        _ => Err(Mistake::new("unknown escape after `\\`", r#"use one of \n \r \t \0 \\ \" \'"#)),
     }
 }

@@ -1,0 +1,133 @@
+//! Arguments that several commands share.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use swarmboy::{Backend, Cartridge, Script, State, Swarm, SwarmBuilder};
+use swarmboy_roms::Builtin;
+
+use crate::failure::{Failure, Result};
+use crate::output::{Progress, notice};
+
+/// Frames of a script between updates of the progress bar.
+const FRAMES_PER_UPDATE: u32 = 2048;
+
+/// Parses one of the library's types for clap, keeping the remedy.
+pub fn parse<T: FromStr<Err = swarmboy::Error>>(text: &str) -> Result<T> {
+    Ok(text.parse()?)
+}
+
+/// Opens a file, or failing that the built-in ROM of that name.
+pub fn cartridge(rom: &Path) -> Result<Cartridge> {
+    let cartridge = match rom.to_str().and_then(Builtin::from_name) {
+        Some(builtin) if !rom.is_file() => Cartridge::from_bytes(builtin.rom().into_bytes())?,
+        _ if rom.try_exists().is_ok_and(|exists| !exists) => {
+            let names: Vec<_> = Builtin::ALL.iter().map(|builtin| builtin.name()).collect();
+            let help = format!("give the path of a ROM, or one of {}", names.join(", "));
+            return Err(Failure::usage(
+                format!("there is no file or built-in ROM {}", rom.display()),
+                help,
+            ));
+        }
+        _ => Cartridge::open(rom)?,
+    };
+    for warning in cartridge.warnings() {
+        notice(format_args!("warning: {warning}"));
+    }
+    Ok(cartridge)
+}
+
+/// Refuses, before any work is done, output files that cannot be written or would destroy
+/// something else of the same command.
+pub fn check_outputs(outputs: &[&Option<PathBuf>], rom: &Path) -> Result {
+    let mut taken = Vec::from_iter(fs::canonicalize(rom));
+    for path in outputs.iter().copied().flatten() {
+        let refuse = |problem, help| {
+            Failure::usage(format!("cannot write {}: {problem}", path.display()), help)
+        };
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+        let name = path.file_name().filter(|_| !path.is_dir());
+        let name = name.ok_or_else(|| refuse("it is a folder", "give the name of a file"))?;
+        let folder = fs::canonicalize(folder).ok().filter(|folder| folder.is_dir());
+        let folder =
+            folder.ok_or_else(|| refuse("its folder does not exist", "create the folder first"))?;
+        let full = fs::canonicalize(path).unwrap_or_else(|_| folder.join(name));
+        if taken.contains(&full) {
+            return Err(refuse("it is the ROM, or another output", "give each file its own name"));
+        }
+        taken.push(full);
+    }
+    Ok(())
+}
+
+/// Where to run.
+#[derive(clap::Args)]
+pub struct Hardware {
+    /// auto, cpu, cuda or precise
+    #[arg(long, default_value = "auto", value_parser = parse::<Backend>)]
+    pub backend: Backend,
+    /// Fail if auto finds no usable GPU [env: SWARMBOY_STRICT_GPU=1]
+    #[arg(long)]
+    strict_gpu: bool,
+    /// The GPU's CUDA ordinal
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub device: u32,
+    /// Threads of the cpu and precise backends [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+}
+
+impl Hardware {
+    /// Builds the swarm, and says which backend it took.
+    pub fn build(&self, builder: SwarmBuilder) -> Result<Swarm> {
+        let builder = builder.backend(self.backend).strict_gpu(self.strict_gpu).device(self.device);
+        let swarm = self.threads.into_iter().fold(builder, SwarmBuilder::threads).build()?;
+        notice(format_args!("backend: {} ({})", swarm.backend(), swarm.backend_reason()));
+        Ok(swarm)
+    }
+}
+
+/// How to get into a game.
+#[derive(clap::Args)]
+pub struct Opening {
+    /// Presses as frame:button:frames-held, such as "300:start:8 420:a:8"
+    #[arg(long, value_parser = parse::<Script>)]
+    script: Option<Script>,
+    /// Frames to play before the first step [default: up to the script's last release]
+    #[arg(long, value_name = "N")]
+    start_frames: Option<u32>,
+}
+
+impl Opening {
+    /// The script, and how many frames of it to play.
+    pub fn script(&self) -> (Script, u32) {
+        let script = self.script.clone().unwrap_or_default();
+        let frames = self.start_frames.unwrap_or(script.frames());
+        if frames < script.frames() {
+            notice(format_args!(
+                "warning: the script has {} frames, and only {frames} are played",
+                script.frames()
+            ));
+        }
+        (script, frames)
+    }
+
+    /// Plays it on one env and returns the state reached. A single env is far quicker on the CPU
+    /// than on a GPU, and the state is the same.
+    pub fn play(&self, builder: SwarmBuilder, backend: Backend) -> Result<State> {
+        let (script, frames) = self.script();
+        let backend = if backend == Backend::Precise { backend } else { Backend::Cpu };
+        let mut single = builder.envs(1).backend(backend).build()?;
+        let progress = Progress::new(frames.into(), "start frames");
+        for first in (0..frames).step_by(FRAMES_PER_UPDATE as usize) {
+            let end = first.saturating_add(FRAMES_PER_UPDATE).min(frames);
+            for (buttons, step) in script.steps(first..end) {
+                single.step_with(&[buttons], step)?;
+            }
+            progress.set(end.into());
+        }
+        Ok(single.save_state(0)?)
+    }
+}

@@ -1,0 +1,69 @@
+//! `swarmboy demo`.
+
+use std::fmt;
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use swarmboy::driver::Device;
+use swarmboy::{Backend, Cartridge, Swarm};
+use swarmboy_roms::Builtin;
+
+use crate::args::{self, Hardware};
+use crate::failure::Result;
+use crate::output::Output;
+use crate::rollout::{self, Policy, Rates, Rollout};
+
+const FRAMES_PER_STEP: u32 = 24;
+const ENVS_ON_A_GPU: usize = 32_768;
+const ENVS_PER_CORE: usize = 18;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    hardware: Hardware,
+    /// Game Boys to run [default: what takes a few seconds here]
+    #[arg(long, value_name = "N")]
+    envs: Option<usize>,
+    /// Steps of 24 frames to take
+    #[arg(long, default_value_t = 80, value_name = "N")]
+    steps: u64,
+    /// Seed of the random buttons
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    seed: u64,
+    /// Where to write the screens of the first 36 envs
+    #[arg(long, default_value = "swarmboy-demo.png", value_name = "PNG")]
+    mosaic: PathBuf,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    rates: Rates,
+    mosaic: String,
+}
+
+pub fn run(args: Args, output: Output) -> Result {
+    args::check_outputs(&[&Some(args.mosaic.clone())], "".as_ref())?;
+    let cartridge = Cartridge::from_bytes(Builtin::Demo.rom().into_bytes())?;
+    let may_use_gpu = matches!(args.hardware.backend, Backend::Auto | Backend::Cuda);
+    let gpu = may_use_gpu.then(|| Device::open(args.hardware.device).ok()).flatten();
+    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    let envs =
+        args.envs.unwrap_or(if gpu.is_some() { ENVS_ON_A_GPU } else { ENVS_PER_CORE * cores });
+    let mut swarm = args
+        .hardware
+        .build(Swarm::builder(cartridge).envs(envs).frames_per_step(FRAMES_PER_STEP))?;
+
+    let rollout =
+        Rollout { policy: Policy::Random, seed: args.seed, frames_per_step: FRAMES_PER_STEP };
+    let rates = rollout.run(&mut swarm, 0..args.steps, None)?;
+    rollout::save_mosaic(&mut swarm, &args.mosaic)?;
+    output.result(&Report { rates, mosaic: args.mosaic.display().to_string() })
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}wrote {}", self.rates, self.mosaic)
+    }
+}

@@ -1,0 +1,46 @@
+//! The `swarmboy` command: arguments in, library call, text out.
+
+mod args;
+mod commands;
+mod failure;
+mod output;
+mod rollout;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{demo, run};
+use crate::output::Output;
+
+/// Tens of thousands of Game Boys on one NVIDIA GPU, or on the CPU where there is none.
+#[derive(Parser)]
+#[command(name = "swarmboy", version)]
+#[command(
+    after_help = "Exit codes: 0 done, 1 a check failed or the run could not finish, 2 bad usage or input."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play the built-in game at random, and write a mosaic of the envs
+    Demo(demo::Args),
+    /// Run a ROM on many envs
+    Run(run::Args),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let output = Output { json: cli.json };
+    let result = match cli.command {
+        Command::Demo(args) => demo::run(args, output),
+        Command::Run(args) => run::run(args, output),
+    };
+    result.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,100 @@
+//! The buttons that one env holds.
+
+use std::ops::{BitOr, BitOrAssign};
+use std::str::FromStr;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Error;
+
+/// A set of buttons, as one byte: right, left, up, down, A, B, select and start from bit 0.
+///
+/// ```
+/// use swarmboy::Buttons;
+///
+/// assert_eq!(Buttons::RIGHT | Buttons::A, Buttons::from_bits(0x11));
+/// assert_eq!("right+A".parse::<Buttons>()?.bits(), 0x11);
+/// # Ok::<(), swarmboy::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Buttons(u8);
+
+const NAMES: [&str; 8] = ["right", "left", "up", "down", "a", "b", "select", "start"];
+
+#[allow(missing_docs, reason = "the buttons' own names")]
+impl Buttons {
+    pub const NONE: Self = Self(0);
+    pub const RIGHT: Self = Self(1 << 0);
+    pub const LEFT: Self = Self(1 << 1);
+    pub const UP: Self = Self(1 << 2);
+    pub const DOWN: Self = Self(1 << 3);
+    pub const A: Self = Self(1 << 4);
+    pub const B: Self = Self(1 << 5);
+    pub const SELECT: Self = Self(1 << 6);
+    pub const START: Self = Self(1 << 7);
+}
+
+impl Buttons {
+    /// The set with these bits.
+    pub const fn from_bits(bits: u8) -> Self {
+        Self(bits)
+    }
+
+    /// Its bits.
+    pub const fn bits(self) -> u8 {
+        self.0
+    }
+
+    /// Whether it holds all of `other`.
+    pub const fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    /// The random policy: one of right, left, up, down, A and B. It is a fixed function of its
+    /// arguments, so an env's buttons do not depend on the size of its batch.
+    pub fn random(seed: u64, env: usize, step: u64) -> Self {
+        let hash = mix(mix(mix(seed) ^ env as u64) ^ step);
+        Self(1 << (((hash >> 32) * 6) >> 32))
+    }
+}
+
+/// A step of SplitMix64.
+fn mix(value: u64) -> u64 {
+    let value = value.wrapping_add(0x9E37_79B9_7F4A_7C15);
+    let value = (value ^ value >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let value = (value ^ value >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    value ^ value >> 31
+}
+
+impl BitOr for Buttons {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Buttons {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+/// Parses names joined by `+`, in any letter case.
+impl FromStr for Buttons {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        text.split('+').try_fold(Self::NONE, |buttons, name| {
+            match NAMES.iter().position(|known| known.eq_ignore_ascii_case(name)) {
+                Some(bit) => Ok(buttons | Self(1 << bit)),
+                None => Err(Error::UnknownName {
+                    what: "button",
+                    name: name.into(),
+                    known: "right, left, up, down, a, b, select, start",
+                }),
+            }
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! What can be wrong with a ROM.
+
+use crate::error::Count;
+
+/// Why a file cannot be run. Each message follows the file's name.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the fields")]
+pub enum RomError {
+    #[error("is empty")]
+    Empty,
+    #[error("is truncated: it has {} bytes, and needs {}", Count(*bytes), Count(*expected_bytes))]
+    Truncated { bytes: usize, expected_bytes: usize },
+    #[error("is too large: a Game Boy ROM has at most 8 MiB")]
+    TooLarge,
+    #[error("is {kind}, not a Game Boy ROM")]
+    Foreign { kind: &'static str },
+    #[error("is not a Game Boy ROM: it has no valid cartridge header")]
+    NoHeader,
+    #[error("runs only on a Game Boy Color")]
+    ColorOnly,
+    #[error("needs an unsupported mapper: {name} (cartridge type {code:02X})")]
+    UnsupportedMapper { name: &'static str, code: u8 },
+    #[error("is a zip that cannot be read: {cause}")]
+    BadZip { cause: String },
+    #[error("is a zip that holds no Game Boy ROM")]
+    NoRomInZip,
+    #[error("is a zip that holds {} ROMs: {}", names.len(), names.join(", "))]
+    SeveralRomsInZip { names: Vec<String> },
+}
+
+impl RomError {
+    pub(crate) fn help(&self) -> &'static str {
+        match self {
+            Self::Empty | Self::Truncated { .. } => "copy or download the file again",
+            Self::TooLarge | Self::Foreign { .. } | Self::NoHeader | Self::NoRomInZip => {
+                "give a ROM for the original Game Boy (usually .gb), or a zip that holds one"
+            }
+            Self::ColorOnly => {
+                "Swarmboy emulates the original Game Boy (DMG); use a version of the game that supports it"
+            }
+            Self::UnsupportedMapper { .. } => {
+                "use a cartridge with no mapper, MBC1, MBC2, MBC3 or MBC5"
+            }
+            Self::BadZip { .. } | Self::SeveralRomsInZip { .. } => {
+                "unpack it, and give the ROM that you want"
+            }
+        }
+    }
+}
+
+/// A fault in a ROM's header that does not keep it from running.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the fields")]
+pub enum RomWarning {
+    #[error(
+        "the header checksum is {stored:02X} and should be {computed:02X}, as in many patched ROMs; a real Game Boy would refuse it"
+    )]
+    HeaderChecksum { stored: u8, computed: u8 },
+    #[error("the header's ROM size (code {code:02X}) does not match the file; running all its {} bytes", Count(*bytes))]
+    RomSize { code: u8, bytes: usize },
+    #[error("the header's RAM size (code {code:02X}) is unknown; giving it 32 KiB")]
+    RamSize { code: u8 },
+}

@@ -1,0 +1,174 @@
+//! Tells a ROM from other files, and reads its header.
+
+use swarmboy_machine::{Chip, ROM_BANK};
+
+use super::{MAX_ROM_BYTES, RomError, RomWarning};
+
+const LOGO: usize = 0x104;
+const TITLE: usize = 0x134;
+const COLOR: usize = 0x143;
+const KIND: usize = 0x147;
+const ROM_SIZE: usize = 0x148;
+const RAM_SIZE: usize = 0x149;
+pub const CHECKSUM: usize = 0x14D;
+const GLOBAL_CHECKSUM: usize = 0x14E;
+const END: usize = 0x150;
+
+const LOGO_START: [u8; 4] = [0xCE, 0xED, 0x66, 0x66];
+const COLOR_ONLY: u8 = 0xC0;
+const MIN_ROM_BYTES: usize = 2 * ROM_BANK;
+
+/// Files that get mistaken for a ROM: an offset, the bytes there, and what that makes it.
+const FOREIGN: &[(usize, &[u8], &str)] = &[
+    (0x04, &[0x24, 0xFF, 0xAE, 0x51], "a Game Boy Advance ROM"),
+    (0xC0, &[0x24, 0xFF, 0xAE, 0x51], "a Nintendo DS ROM"),
+    (0, b"NES\x1A", "a NES ROM"),
+    (0, b"GBS\x01", "a GBS music file"),
+    (0, b"PATCH", "an IPS patch"),
+    (0, b"BPS1", "a BPS patch"),
+    (0, b"\x1F\x8B\x08", "a gzip archive"),
+    (0, b"7z\xBC\xAF", "a 7z archive"),
+    (0, b"Rar!", "a RAR archive"),
+    (0, b"\x89PNG", "a PNG picture"),
+    (0, b"\x7FELF", "an ELF program"),
+    (0, b"version https://git-lfs", "a Git LFS pointer"),
+    (0, crate::state::MAGIC, "a Swarmboy state"),
+];
+
+pub struct Header {
+    pub title: String,
+    pub chip: Chip,
+    /// The size to run it at, which the header may have wrong.
+    pub rom_bytes: usize,
+    pub ram_bytes: usize,
+    pub warnings: Vec<RomWarning>,
+}
+
+impl Header {
+    pub fn read(rom: &[u8]) -> Result<Self, RomError> {
+        recognise(rom)?;
+        if rom[COLOR] == COLOR_ONLY {
+            return Err(RomError::ColorOnly);
+        }
+        let mut warnings = Vec::new();
+        let (stored, computed) = (rom[CHECKSUM], checksum(rom));
+        if stored != computed {
+            warnings.push(RomWarning::HeaderChecksum { stored, computed });
+        }
+        let chip = chip(rom)?;
+        let rom_bytes = rom_bytes(rom, chip)?;
+        if declared_rom_bytes(rom) != Some(rom_bytes) {
+            warnings.push(RomWarning::RomSize { code: rom[ROM_SIZE], bytes: rom.len() });
+        }
+        let ram_bytes = match chip {
+            Chip::Mbc2 => 512,
+            _ => declared_ram_bytes(rom).unwrap_or_else(|| {
+                warnings.push(RomWarning::RamSize { code: rom[RAM_SIZE] });
+                32 << 10
+            }),
+        };
+        let title = rom[TITLE..=COLOR].iter().take_while(|byte| matches!(byte, b' '..=b'~'));
+        let title = title.map(|&byte| char::from(byte)).collect::<String>().trim().into();
+        Ok(Self { title, chip, rom_bytes, ram_bytes, warnings })
+    }
+}
+
+/// Succeeds if the bytes are meant as a Game Boy ROM. Homebrew may lack the logo and a patched ROM
+/// its checksum, so it is enough that the logo is there or that the header makes sense.
+pub fn recognise(rom: &[u8]) -> Result<(), RomError> {
+    let holds =
+        |offset: usize, bytes: &[u8]| rom.get(offset..).is_some_and(|rest| rest.starts_with(bytes));
+    let has_logo = holds(LOGO, &LOGO_START);
+    if !has_logo {
+        if let Some(&(.., kind)) = FOREIGN.iter().find(|(offset, bytes, _)| holds(*offset, bytes)) {
+            return Err(RomError::Foreign { kind });
+        }
+        // Homebrew for the Advance may lack its logo too. It starts with an ARM branch.
+        if holds(0x03, &[0xEA]) && holds(0xB2, &[0x96]) {
+            return Err(RomError::Foreign { kind: FOREIGN[0].2 });
+        }
+    }
+    let is_text = || str::from_utf8(rom).is_ok_and(|text| !text.contains('\0'));
+    match rom.len() {
+        0 => Err(RomError::Empty),
+        bytes if bytes > MAX_ROM_BYTES => Err(RomError::TooLarge),
+        _ if is_text() => Err(RomError::Foreign { kind: "text" }),
+        bytes @ ..END => Err(RomError::Truncated { bytes, expected_bytes: MIN_ROM_BYTES }),
+        _ if has_logo || makes_sense(rom) => Ok(()),
+        _ => Err(RomError::NoHeader),
+    }
+}
+
+fn makes_sense(rom: &[u8]) -> bool {
+    let sizes = declared_rom_bytes(rom).is_some() && declared_ram_bytes(rom).is_some();
+    let whole_banks = rom.len().is_multiple_of(ROM_BANK);
+    let evidence = [rom[CHECKSUM] == checksum(rom), sizes && chip(rom).is_ok(), whole_banks];
+    evidence.into_iter().filter(|&holds| holds).count() >= 2 && !is_filler(rom)
+}
+
+fn is_filler(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte == bytes[0])
+}
+
+fn checksum(rom: &[u8]) -> u8 {
+    rom[TITLE..CHECKSUM].iter().fold(0, |sum: u8, &byte| sum.wrapping_sub(byte).wrapping_sub(1))
+}
+
+fn chip(rom: &[u8]) -> Result<Chip, RomError> {
+    let code = rom[KIND];
+    let unsupported = |name| Err(RomError::UnsupportedMapper { name, code });
+    match code {
+        0x00 | 0x08 | 0x09 => Ok(Chip::None),
+        0x01..=0x03 if is_multicart(rom) => Ok(Chip::Mbc1Multicart),
+        0x01..=0x03 => Ok(Chip::Mbc1),
+        0x05 | 0x06 => Ok(Chip::Mbc2),
+        0x0F | 0x10 => Ok(Chip::Mbc3Clock),
+        0x11..=0x13 => Ok(Chip::Mbc3),
+        0x19..=0x1E => Ok(Chip::Mbc5),
+        0x0B..=0x0D => unsupported("MMM01"),
+        0x20 => unsupported("MBC6"),
+        0x22 => unsupported("MBC7"),
+        0xFC => unsupported("Pocket Camera"),
+        0xFD => unsupported("TAMA5"),
+        0xFE => unsupported("HuC3"),
+        0xFF => unsupported("HuC1"),
+        _ => unsupported("unknown"),
+    }
+}
+
+/// No header field tells a multicart, but each of its games of 256 KiB has its own logo.
+fn is_multicart(rom: &[u8]) -> bool {
+    rom.len() == 1 << 20 && rom[(256 << 10) + LOGO..].starts_with(&LOGO_START)
+}
+
+fn declared_rom_bytes(rom: &[u8]) -> Option<usize> {
+    (rom[ROM_SIZE] <= 8).then(|| MIN_ROM_BYTES << rom[ROM_SIZE])
+}
+
+fn declared_ram_bytes(rom: &[u8]) -> Option<usize> {
+    [0, 2, 8, 32, 128, 64].get(usize::from(rom[RAM_SIZE])).map(|kibibytes| kibibytes << 10)
+}
+
+/// Settles between the file's size and the header's.
+fn rom_bytes(rom: &[u8], chip: Chip) -> Result<usize, RomError> {
+    let rounded = rom.len().next_power_of_two().max(MIN_ROM_BYTES);
+    let declared = declared_rom_bytes(rom).unwrap_or(rounded);
+    if let Some(beyond) = rom.get(declared..) {
+        return Ok(if is_filler(beyond) { declared } else { rounded });
+    }
+    // The file is short. Either the header is wrong, or padding was left off, or data is missing.
+    let stored = u16::from_be_bytes([rom[GLOBAL_CHECKSUM], rom[GLOBAL_CHECKSUM + 1]]);
+    let summed = rom[..GLOBAL_CHECKSUM].iter().chain(&rom[END..]);
+    let sum = summed.fold(0, |sum: u16, &byte| sum.wrapping_add(byte.into()));
+    // Changing the size and the header checksum alters the sum by less than this.
+    let only_header_changed = (sum.wrapping_sub(stored) as i16).unsigned_abs() < 0x200;
+    let is_whole = match rom.len() == rounded {
+        true => only_header_changed || stored == 0 || chip == Chip::None,
+        false => sum == stored && rom.len().is_multiple_of(ROM_BANK),
+    };
+    if is_whole {
+        Ok(rounded)
+    } else {
+        Err(RomError::Truncated { bytes: rom.len(), expected_bytes: declared })
+    }
+}

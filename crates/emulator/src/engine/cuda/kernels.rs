@@ -1,0 +1,281 @@
+//! The emulator's kernels, and the memory that they work on.
+//!
+//! Every launch is made here, with buffers that were sized here.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+use swarmboy_driver::{
+    ByValue, Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, Function, LaunchConfig, Result,
+    Stream,
+};
+use swarmboy_machine::fast::{self, Op};
+use swarmboy_machine::{Board, Machine, Plan, Status, View};
+
+use crate::engine::{Batch, Env};
+
+const PTX: &str = include_str!("../../../../../kernels/ptx/emulator.ptx");
+
+pub const MACHINE: usize = size_of::<Machine>();
+const WARP: u32 = 32;
+/// Threads in a block of the kernels that take a block for each env.
+const BLOCK: u32 = 128;
+/// Threads in a block of `run`. Its warps share nothing, and small blocks spread evenly.
+const RUN_BLOCK: u32 = 64;
+/// The most envs in one launch for each multiprocessor: twice what it can hold at once.
+const ENVS_PER_LAUNCH: usize = 2048;
+/// A batch is spread over up to this many warps on each multiprocessor before warps are filled.
+const SPREAD_WARPS: usize = 8;
+/// Room for all of one env's address space, or for the statuses of many envs.
+const SCRATCH_BYTES: usize = 0x1_0000;
+
+pub struct Kernels {
+    pub stream: Stream,
+    functions: Functions,
+    board: Board,
+    view: View,
+    envs: usize,
+    multiprocessors: usize,
+    /// The ROM, then the boot ROM.
+    roms: DeviceBuffer<u8>,
+    ops: DeviceBuffer<Op>,
+    /// One element for each env, then the start state's.
+    machines: DeviceBuffer<u8>,
+    rams: DeviceBuffer<u8>,
+    scratch: DeviceBuffer<u8>,
+    mask: DeviceBuffer<u8>,
+    pub buttons: DeviceBuffer<u8>,
+    pub observations: DeviceBuffer<u8>,
+}
+
+struct Functions {
+    run: Function,
+    observe: Function,
+    reset: Function,
+    peek: Function,
+    poke: Function,
+    statuses: Function,
+}
+
+impl Kernels {
+    /// What a batch takes on the device beside its envs.
+    pub fn shared_bytes(batch: &Batch) -> usize {
+        batch.game.cartridge.rom().len() * (1 + size_of::<Op>())
+            + batch.bytes_per_env()
+            + SCRATCH_BYTES
+    }
+
+    /// The machines are not valid until a start state has been set and they have been reset.
+    pub fn new(device: &Device, batch: &Batch) -> Result<Self> {
+        let module = device.load_ptx(PTX)?;
+        let (game, envs) = (&batch.game, batch.envs);
+        let (rom, ram_bytes) = (game.cartridge.rom(), game.cartridge.ram_bytes());
+        Ok(Self {
+            stream: device.stream()?,
+            functions: Functions {
+                run: module.function("run")?,
+                observe: module.function("observe")?,
+                reset: module.function("reset")?,
+                peek: module.function("peek")?,
+                poke: module.function("poke")?,
+                statuses: module.function("statuses")?,
+            },
+            board: Board {
+                chip: game.cartridge.chip(),
+                rom_bytes: rom.len() as u32,
+                ram_bytes: ram_bytes as u32,
+                boot_rom_bytes: game.boot_rom.len() as u32,
+            },
+            view: batch.observation.view(),
+            envs,
+            multiprocessors: device.multiprocessors().max(1) as usize,
+            roms: device.alloc_from(&[rom, &game.boot_rom].concat())?,
+            ops: device.alloc_from(&fast::predecode(rom).collect::<Vec<_>>())?,
+            machines: device.alloc_zeros((envs + 1) * MACHINE)?,
+            rams: device.alloc_zeros((envs + 1) * ram_bytes)?,
+            scratch: device.alloc_zeros(SCRATCH_BYTES)?,
+            mask: device.alloc_zeros(envs)?,
+            buttons: device.alloc_zeros(envs)?,
+            observations: device.alloc_zeros(envs * batch.observation.bytes())?,
+        })
+    }
+
+    pub fn envs(&self) -> usize {
+        self.envs
+    }
+
+    pub fn ram_bytes(&self) -> usize {
+        self.board.ram_bytes as usize
+    }
+
+    /// Queues a plan on every env, with the buttons that are on the device.
+    pub fn run(&mut self, plan: Plan) -> Result<()> {
+        let launches = self.envs.div_ceil(self.multiprocessors * ENVS_PER_LAUNCH);
+        let (per_launch, ram_bytes) = (self.envs.div_ceil(launches), self.ram_bytes());
+        // A warp runs every rare branch that any of its lanes takes, so it holds no more than it must.
+        let lanes =
+            per_launch.div_ceil(self.multiprocessors * SPREAD_WARPS).min(WARP as usize) as u32;
+        for first in (0..self.envs).step_by(per_launch) {
+            let envs = first..self.envs.min(first + per_launch);
+            let count = envs.len() as u32;
+            let config = LaunchConfig::new(count.div_ceil(lanes * RUN_BLOCK / WARP), RUN_BLOCK);
+            let machines = elements_mut(&mut self.machines, &envs, MACHINE)?;
+            let rams = elements_mut(&mut self.rams, &envs, ram_bytes)?;
+            let (board, buttons) = (ByValue(self.board), self.buttons.slice(envs)?);
+            let args = (
+                machines,
+                rams,
+                &self.roms,
+                board,
+                &self.ops,
+                buttons,
+                ByValue(plan),
+                count,
+                lanes,
+            );
+            // SAFETY: the arguments are the kernel's, and each slice has `count` elements.
+            unsafe { self.stream.launch(&self.functions.run, config, args)? };
+        }
+        Ok(())
+    }
+
+    /// Queues making the observations of some envs from their pictures.
+    pub fn observe(&mut self, envs: Range<usize>) -> Result<()> {
+        let observations = elements_mut(&mut self.observations, &envs, 4 * self.view.quads())?;
+        let args = (elements(&self.machines, &envs, MACHINE)?, observations, ByValue(self.view));
+        // SAFETY: the arguments are the kernel's, and each slice has an element for each block.
+        unsafe {
+            self.stream.launch(
+                &self.functions.observe,
+                LaunchConfig::new(envs.len() as u32, BLOCK),
+                args,
+            )
+        }
+    }
+
+    /// Queues copying the start state over each env whose element is true.
+    pub fn reset(&mut self, mask: &[bool]) -> Result<()> {
+        self.stream.upload(bytemuck::cast_slice(mask), self.mask.as_mut_slice())?;
+        let start = self.envs..self.envs + 1;
+        let (machine, ram) = (
+            elements(&self.machines, &start, MACHINE)?,
+            elements(&self.rams, &start, self.ram_bytes())?,
+        );
+        let (ram_bytes, view) = (self.board.ram_bytes, ByValue(self.view));
+        let args = (
+            &self.machines,
+            &self.rams,
+            &self.observations,
+            machine,
+            ram,
+            &self.mask,
+            ram_bytes,
+            view,
+        );
+        // SAFETY: the arguments are the kernel's, each buffer has an element for each block, and
+        // no block is the start state's.
+        unsafe {
+            self.stream.launch(
+                &self.functions.reset,
+                LaunchConfig::new(self.envs as u32, BLOCK),
+                args,
+            )
+        }
+    }
+
+    /// Replaces an env. The start state counts as the env after the last.
+    pub fn upload(&mut self, env: usize, value: &Env) -> Result<()> {
+        let envs = env..env + 1;
+        self.stream.upload(
+            bytemuck::bytes_of(&*value.machine),
+            elements_mut(&mut self.machines, &envs, MACHINE)?,
+        )?;
+        self.stream.upload(&value.ram, elements_mut(&mut self.rams, &envs, value.ram.len())?)
+    }
+
+    /// The bytes of some envs' machines, and of their cartridges' RAM.
+    pub fn download(&self, envs: Range<usize>) -> Result<(Vec<u8>, Vec<u8>)> {
+        let (mut machines, mut rams) =
+            (vec![0; envs.len() * MACHINE], vec![0; envs.len() * self.ram_bytes()]);
+        self.stream.download(elements(&self.machines, &envs, MACHINE)?, &mut machines)?;
+        self.stream.download(elements(&self.rams, &envs, self.ram_bytes())?, &mut rams)?;
+        Ok((machines, rams))
+    }
+
+    /// Copies the bytes at `offset` in one machine.
+    pub fn download_part(&self, env: usize, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let start = env * MACHINE + offset;
+        self.stream.download(self.machines.slice(start..start + bytes.len())?, bytes)
+    }
+
+    /// The bytes of some envs' statuses.
+    pub fn statuses(&mut self, envs: Range<usize>) -> Result<Vec<u8>> {
+        const STATUS: usize = size_of::<Status>();
+        let mut all = vec![0; envs.len() * STATUS];
+        for (bytes, first) in
+            all.chunks_mut(SCRATCH_BYTES).zip(envs.step_by(SCRATCH_BYTES / STATUS))
+        {
+            let count = bytes.len() / STATUS;
+            let args = (
+                elements(&self.machines, &(first..first + count), MACHINE)?,
+                &mut self.scratch,
+                count as u32,
+            );
+            let config = LaunchConfig::new((count as u32).div_ceil(BLOCK), BLOCK);
+            // SAFETY: the arguments are the kernel's, and both sides have `count` elements.
+            unsafe { self.stream.launch(&self.functions.statuses, config, args)? };
+            self.stream.download(self.scratch.slice(..bytes.len())?, bytes)?;
+        }
+        Ok(all)
+    }
+
+    pub fn peek(&mut self, env: usize, address: u16, bytes: &mut [u8]) -> Result<()> {
+        self.access(Access::Peek, env, address, bytes.len())?;
+        self.stream.download(self.scratch.slice(..bytes.len())?, bytes)
+    }
+
+    pub fn poke(&mut self, env: usize, address: u16, bytes: &[u8]) -> Result<()> {
+        self.stream.upload(bytes, self.scratch.slice_mut(..bytes.len())?)?;
+        self.access(Access::Poke, env, address, bytes.len())
+    }
+
+    /// Queues moving bytes between an env's bus and the scratch buffer.
+    fn access(&mut self, access: Access, env: usize, address: u16, len: usize) -> Result<()> {
+        let (envs, ram_bytes) = (env..env + 1, self.ram_bytes());
+        let (machine, ram) = (
+            elements_mut(&mut self.machines, &envs, MACHINE)?,
+            elements_mut(&mut self.rams, &envs, ram_bytes)?,
+        );
+        let bytes = self.scratch.slice_mut(..len)?;
+        let args =
+            (machine, ram, &self.roms, ByValue(self.board), u32::from(address), bytes, len as u32);
+        let function = match access {
+            Access::Peek => &self.functions.peek,
+            Access::Poke => &self.functions.poke,
+        };
+        // SAFETY: the arguments are those of both kernels, which take one thread.
+        unsafe { self.stream.launch(function, LaunchConfig::new(1, 1), args) }
+    }
+}
+
+enum Access {
+    Peek,
+    Poke,
+}
+
+/// The part of a buffer that belongs to some envs, at `size` for each.
+fn elements<'a, T: Pod>(
+    buffer: &'a DeviceBuffer<T>,
+    envs: &Range<usize>,
+    size: usize,
+) -> Result<DeviceSlice<'a, T>> {
+    buffer.slice(envs.start * size..envs.end * size)
+}
+
+fn elements_mut<'a, T: Pod>(
+    buffer: &'a mut DeviceBuffer<T>,
+    envs: &Range<usize>,
+    size: usize,
+) -> Result<DeviceSliceMut<'a, T>> {
+    buffer.slice_mut(envs.start * size..envs.end * size)
+}

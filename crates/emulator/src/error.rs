@@ -1,0 +1,154 @@
+//! What can go wrong, and what to do about it.
+
+use std::fmt;
+use std::io;
+use std::path::PathBuf;
+
+use crate::{Backend, RomError, StateError};
+
+/// A result whose error is this crate's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// An error. Its message says what happened, and [`Error::help`] what to do.
+///
+/// One for which [`Error::is_bad_input`] holds has left the swarm as it was.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the fields")]
+pub enum Error {
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("cannot write {}: {cause}", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("{} {cause}", Subject(path, "the ROM"))]
+    Rom { path: Option<PathBuf>, cause: RomError },
+    #[error("{} {cause}", Subject(path, "the state"))]
+    State { path: Option<PathBuf>, cause: StateError },
+    #[error("a boot ROM has 256 bytes, and this one has {bytes}")]
+    BootRomSize { bytes: usize },
+    #[error("{name} must be at least 1")]
+    Zero { name: &'static str },
+    #[error(
+        "{} envs need {}, and {memory} has {} available",
+        Count(*envs), Bytes(*needed_bytes), Bytes(*available_bytes)
+    )]
+    TooManyEnvs {
+        envs: usize,
+        memory: String,
+        needed_bytes: u128,
+        available_bytes: u128,
+        fitting_envs: usize,
+    },
+    #[error("there is no env {env}: the swarm has {envs}")]
+    NoSuchEnv { env: usize, envs: usize },
+    #[error("{given} {what} were given for {envs} envs")]
+    NotOnePerEnv { what: &'static str, given: usize, envs: usize },
+    #[error("the region {text:?} {problem}")]
+    Region { text: String, problem: &'static str },
+    #[error("the script's entry {entry:?} {problem}")]
+    Script { entry: String, problem: String },
+    #[error("there is no {what} called {name:?}")]
+    UnknownName { what: &'static str, name: String, known: &'static str },
+    #[error("the {backend} backend keeps nothing on a GPU")]
+    NotOnDevice { backend: Backend },
+    #[error("cannot start the worker threads: {cause}")]
+    Threads { cause: String },
+    #[error("the GPU returned a machine that is not valid")]
+    CorruptDeviceMemory,
+    #[error(transparent)]
+    Gpu(#[from] swarmboy_driver::Error),
+}
+
+impl Error {
+    /// What the user can do about it, if the message leaves that open.
+    pub fn help(&self) -> Option<String> {
+        Some(match self {
+            Self::Read { .. } => "check the path and its permissions".into(),
+            Self::Write { .. } => "check that the folder exists, can be written and has room".into(),
+            Self::Rom { cause, .. } => cause.help().into(),
+            Self::State { cause, .. } => cause.help().into(),
+            Self::BootRomSize { .. } => "give a DMG boot ROM, or none".into(),
+            Self::Zero { name } => format!("set {name} to 1 or more"),
+            Self::TooManyEnvs { fitting_envs: 0, .. } => "free some memory".into(),
+            Self::TooManyEnvs { fitting_envs, .. } => format!("use at most {} envs", Count(*fitting_envs)),
+            Self::NoSuchEnv { envs, .. } => format!("envs are numbered from 0 to {}", envs - 1),
+            Self::NotOnePerEnv { .. } => "give exactly one for each env".into(),
+            Self::Region { .. } => {
+                "write START:END in hexadecimal, such as C000:C100; END is excluded and at most 10000".into()
+            }
+            Self::Script { .. } => {
+                "write FRAME:BUTTON:FRAMES_HELD with spaces between entries, such as \"300:start:8 420:a:8\"".into()
+            }
+            Self::UnknownName { known, .. } => format!("use one of {known}"),
+            Self::NotOnDevice { .. } => "build the swarm with the cuda backend".into(),
+            Self::Threads { .. } => "ask for fewer threads".into(),
+            Self::CorruptDeviceMemory => "check that no other kernel writes to the swarm's memory".into(),
+            Self::Gpu(error) => return error.help(),
+        })
+    }
+
+    /// Whether the cause lies in what the caller gave, and not in the computer.
+    pub fn is_bad_input(&self) -> bool {
+        !matches!(
+            self,
+            Self::Write { .. } | Self::Threads { .. } | Self::CorruptDeviceMemory | Self::Gpu(_)
+        )
+    }
+
+    /// Names the file that a ROM or a state came from.
+    pub(crate) fn in_file(mut self, file: &std::path::Path) -> Self {
+        if let Self::Rom { path, .. } | Self::State { path, .. } = &mut self {
+            *path = Some(file.into());
+        }
+        self
+    }
+}
+
+impl From<RomError> for Error {
+    fn from(cause: RomError) -> Self {
+        Self::Rom { path: None, cause }
+    }
+}
+
+impl From<StateError> for Error {
+    fn from(cause: StateError) -> Self {
+        Self::State { path: None, cause }
+    }
+}
+
+/// A file's path, or failing that what it holds.
+struct Subject<'a>(&'a Option<PathBuf>, &'static str);
+
+impl fmt::Display for Subject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(path) => path.display().fmt(f),
+            None => self.1.fmt(f),
+        }
+    }
+}
+
+/// A number with commas between its thousands.
+pub(crate) struct Count(pub usize);
+
+impl fmt::Display for Count {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            ..1000 => write!(f, "{}", self.0),
+            count => write!(f, "{},{:03}", Count(count / 1000), count % 1000),
+        }
+    }
+}
+
+/// A size in binary units.
+pub(crate) struct Bytes(pub u128);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let units = [(40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")];
+        match units.into_iter().find(|(bits, _)| self.0 >> bits > 0) {
+            Some((bits, unit)) => write!(f, "{:.1} {unit}", self.0 as f64 / f64::from(bits).exp2()),
+            None => write!(f, "{} bytes", self.0),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Tens of thousands of Game Boys on one NVIDIA GPU, or on the CPU where there is none.
+//!
+//! A [`Swarm`] is a batch of machines, called envs, that run one [`Cartridge`] and step together,
+//! each with its own [`Buttons`]. What they compute depends on the ROM, the start state and the
+//! buttons alone: not on the [`Backend`], the batch size or the wall clock.
+//!
+//! ```
+//! use swarmboy::{Buttons, Cartridge, Swarm};
+//!
+//! # let rom = swarmboy_roms::Builtin::Demo.rom().into_bytes();
+//! let cartridge = Cartridge::from_bytes(rom)?; // or Cartridge::open("game.gb")?
+//! let mut swarm = Swarm::builder(cartridge).envs(8).build()?;
+//! for step in 0..10 {
+//!     let buttons: Vec<_> = (0..swarm.envs()).map(|env| Buttons::random(1, env, step)).collect();
+//!     swarm.step(&buttons)?;
+//! }
+//! assert_eq!(swarm.observations()?.len(), 8 * 72 * 80);
+//! assert_eq!(swarm.read_memory(7, 0xC000..0xC100)?.len(), 256);
+//! # Ok::<(), swarmboy::Error>(())
+//! ```
+
+mod backend;
+mod builder;
+mod buttons;
+mod cartridge;
+mod digest;
+mod engine;
+mod error;
+mod files;
+pub mod image;
+mod observation;
+mod region;
+mod script;
+mod state;
+mod status;
+mod step;
+mod swarm;
+
+pub use backend::Backend;
+pub use builder::{Model, SwarmBuilder};
+pub use buttons::Buttons;
+pub use cartridge::{Cartridge, RomError, RomWarning};
+pub use digest::Sha256;
+pub use engine::cuda::DeviceIo;
+pub use error::{Error, Result};
+pub use observation::Observation;
+pub use region::Region;
+pub use script::Script;
+pub use state::{State, StateError};
+pub use status::{Activity, Registers, Status};
+pub use step::Step;
+pub use swarm::Swarm;
+/// The CUDA runtime whose types [`DeviceIo`] lends out.
+pub use swarmboy_driver as driver;

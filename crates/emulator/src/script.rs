@@ -1,0 +1,79 @@
+//! Button presses at given frames, to get past a game's menus.
+
+use std::ops::Range;
+use std::str::FromStr;
+
+use crate::{Buttons, Error, Result, Step};
+
+/// A list of presses, each written `frame:button:frames-held`.
+///
+/// Entries are separated by white space or commas, and may overlap. A button is one name or several
+/// joined by `+`. [`Swarm::play`](crate::Swarm::play) runs it.
+///
+/// ```
+/// use swarmboy::{Buttons, Script};
+///
+/// let script: Script = "300:start:8 304:a:8".parse()?;
+/// assert_eq!(script.buttons_at(299), Buttons::NONE);
+/// assert_eq!(script.buttons_at(307), Buttons::START | Buttons::A);
+/// assert_eq!(script.frames(), 312);
+/// # Ok::<(), swarmboy::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Script {
+    presses: Vec<(Range<u32>, Buttons)>,
+}
+
+impl Script {
+    /// The frames up to its last release.
+    pub fn frames(&self) -> u32 {
+        self.presses.iter().map(|(frames, _)| frames.end).max().unwrap_or(0)
+    }
+
+    /// The buttons that are down during a frame. The first frame is 0.
+    pub fn buttons_at(&self, frame: u32) -> Buttons {
+        let held = self.presses.iter().filter(|(frames, _)| frames.contains(&frame));
+        held.fold(Buttons::NONE, |all, &(_, buttons)| all | buttons)
+    }
+
+    /// Cuts a range of frames into steps of unchanging buttons. Only the last one draws.
+    pub fn steps(&self, frames: Range<u32>) -> impl Iterator<Item = (Buttons, Step)> {
+        let mut frame = frames.start;
+        std::iter::from_fn(move || {
+            let start = Some(frame).filter(|&start| start < frames.end)?;
+            let changes = self.presses.iter().flat_map(|(press, _)| [press.start, press.end]);
+            frame = changes.filter(|&change| change > start).fold(frames.end, u32::min);
+            Some((self.buttons_at(start), Step::frames(frame - start).draw(frame == frames.end)))
+        })
+    }
+}
+
+impl FromStr for Script {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let entries = text.split(|c: char| c.is_whitespace() || matches!(c, ',' | '\u{FEFF}'));
+        let presses = entries.filter(|entry| !entry.is_empty()).map(|entry| {
+            parse_press(entry).map_err(|problem| Error::Script { entry: entry.into(), problem })
+        });
+        Ok(Self { presses: presses.collect::<Result<_>>()? })
+    }
+}
+
+fn parse_press(entry: &str) -> Result<(Range<u32>, Buttons), String> {
+    let [frame, buttons, held] = entry.split(':').collect::<Vec<_>>()[..] else {
+        return Err("does not have three parts".into());
+    };
+    let number = |text: &str| {
+        text.parse::<u32>().map_err(|_| format!("has {text:?} where a number of frames belongs"))
+    };
+    let (frame, held) = (number(frame)?, number(held)?);
+    let buttons = buttons.parse().map_err(|error: Error| {
+        format!("is wrong: {error} ({})", error.help().unwrap_or_default())
+    })?;
+    match frame.checked_add(held) {
+        _ if held == 0 => Err("holds its button for no frames".into()),
+        Some(end) => Ok((frame..end, buttons)),
+        None => Err(format!("ends after frame {}", u32::MAX)),
+    }
+}

@@ -1,0 +1,165 @@
+//! A saved machine, and the format of its file.
+//!
+//! | Bytes | Field |
+//! |---|---|
+//! | 8 | [`MAGIC`] |
+//! | 4 | The format's version, little-endian |
+//! | 4 | The model: 0 for a DMG |
+//! | 32 | SHA-256 of the ROM |
+//! | any | The machine, field by field, then its picture |
+//! | 32 | SHA-256 of all the above |
+
+use std::fmt;
+use std::path::Path;
+
+use swarmboy_machine::InvalidState;
+
+use crate::engine::{Env, Game};
+use crate::{Model, Result, Sha256, files};
+
+pub(crate) const MAGIC: &[u8; 8] = b"SWBSTATE";
+const VERSION: u32 = 1;
+const HEADER_BYTES: usize = 48;
+/// Well above the largest state, that of a cartridge with 128 KiB of RAM.
+const MAX_BYTES: usize = 4 << 20;
+
+/// One env at the end of a frame, with its last picture and its cartridge's RAM.
+///
+/// It loads on any backend, for the ROM that it was saved from, and in every later release.
+#[derive(Clone, PartialEq, Eq)]
+pub struct State {
+    /// The whole file, with a header and checksum that are known to be right.
+    bytes: Vec<u8>,
+}
+
+/// Why a state cannot be loaded. Each message follows the file's name.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the fields")]
+pub enum StateError {
+    #[error("is empty")]
+    Empty,
+    #[error("is not a Swarmboy state")]
+    Foreign,
+    #[error("is damaged or truncated: its checksum does not match")]
+    Damaged,
+    #[error("has format version {version}, and this release reads up to {VERSION}")]
+    UnknownVersion { version: u32 },
+    #[error("is of a model that this release does not emulate (number {model})")]
+    UnknownModel { model: u32 },
+    #[error("was saved from another ROM: SHA-256 {saved:.16}, not {loaded:.16}")]
+    OtherRom { saved: Sha256, loaded: Sha256 },
+    #[error("was saved while a boot ROM was running, and the swarm has none")]
+    NeedsBootRom,
+    #[error("is not valid: {problem}")]
+    Invalid { problem: String },
+}
+
+impl StateError {
+    pub(crate) fn help(&self) -> &'static str {
+        match self {
+            Self::Foreign => "give a file written by --save-state or State::save",
+            Self::Empty | Self::Damaged | Self::Invalid { .. } => {
+                "copy the file again, or save the state anew"
+            }
+            Self::UnknownVersion { .. } | Self::UnknownModel { .. } => "upgrade Swarmboy",
+            Self::OtherRom { .. } => "load it with the ROM that it was saved from",
+            Self::NeedsBootRom => "build the swarm with the same boot ROM",
+        }
+    }
+}
+
+impl State {
+    /// Reads a state file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::from_bytes(files::read(path, MAX_BYTES)?).map_err(|error| error.in_file(path))
+    }
+
+    /// Writes it to a file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        files::write(path.as_ref(), &self.bytes)
+    }
+
+    /// Takes the bytes of a state file, and checks its header and checksum.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        let state = Self { bytes: bytes.into() };
+        state.check()?;
+        Ok(state)
+    }
+
+    /// The bytes of its file.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The model of machine that it is of.
+    pub fn model(&self) -> Model {
+        Model::Dmg
+    }
+
+    /// The [`Cartridge::sha256`](crate::Cartridge::sha256) of its game.
+    pub fn rom_sha256(&self) -> Sha256 {
+        Sha256(self.field(16))
+    }
+
+    fn check(&self) -> Result<(), StateError> {
+        match &self.bytes[..] {
+            [] => return Err(StateError::Empty),
+            bytes if !bytes.starts_with(MAGIC) && !MAGIC.starts_with(bytes) => {
+                return Err(StateError::Foreign);
+            }
+            bytes => match bytes.split_last_chunk() {
+                Some((body, sum)) if body.len() >= HEADER_BYTES && Sha256::of(body).0 == *sum => {}
+                _ => return Err(StateError::Damaged),
+            },
+        }
+        match [8, 12].map(|offset| u32::from_le_bytes(self.field(offset))) {
+            [VERSION, 0] => Ok(()),
+            [VERSION, model] => Err(StateError::UnknownModel { model }),
+            [version, _] => Err(StateError::UnknownVersion { version }),
+        }
+    }
+
+    fn field<const N: usize>(&self, offset: usize) -> [u8; N] {
+        std::array::from_fn(|index| self.bytes[offset + index])
+    }
+
+    pub(crate) fn encode(env: &Env, game: &Game) -> Self {
+        let model: u32 = match game.model {
+            Model::Dmg => 0,
+        };
+        let header: [&[u8]; 4] =
+            [MAGIC, &VERSION.to_le_bytes(), &model.to_le_bytes(), &game.cartridge.sha256().0];
+        let mut bytes = header.concat();
+        let mut out = |more: &[u8]| bytes.extend_from_slice(more);
+        env.machine.save(&env.ram, &mut out);
+        env.machine.picture().save(&mut out);
+        bytes.extend(Sha256::of(&bytes).0);
+        Self { bytes }
+    }
+
+    pub(crate) fn decode(&self, game: &Game) -> Result<Env, StateError> {
+        let (saved, loaded) = (self.rom_sha256(), game.cartridge.sha256());
+        if saved != loaded {
+            return Err(StateError::OtherRom { saved, loaded });
+        }
+        let mut ram = vec![0; game.cartridge.ram_bytes()];
+        let body = &self.bytes[HEADER_BYTES..self.bytes.len() - 32];
+        let machine = swarmboy_machine::Machine::load(body, &mut game.with_ram(&mut ram)).map_err(
+            |problem: InvalidState| StateError::Invalid { problem: problem.to_string() },
+        )?;
+        if machine.is_booting() && game.boot_rom.is_empty() {
+            return Err(StateError::NeedsBootRom);
+        }
+        Ok(Env { machine: Box::new(machine), ram })
+    }
+}
+
+impl fmt::Debug for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("State")
+            .field("file_sha256", &Sha256::of(&self.bytes))
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,79 @@
+//! An env's processor and clock.
+
+use std::fmt;
+
+use swarmboy_machine::Mode;
+
+/// The SM83's registers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the registers' own names")]
+pub struct Registers {
+    pub a: u8,
+    pub f: u8,
+    pub b: u8,
+    pub c: u8,
+    pub d: u8,
+    pub e: u8,
+    pub h: u8,
+    pub l: u8,
+    pub sp: u16,
+    pub pc: u16,
+}
+
+impl fmt::Display for Registers {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { a, f, b, c, d, e, h, l, sp, pc } = self;
+        write!(
+            out,
+            "AF={a:02X}{f:02X} BC={b:02X}{c:02X} DE={d:02X}{e:02X} HL={h:02X}{l:02X} SP={sp:04X} PC={pc:04X}"
+        )
+    }
+}
+
+/// What a processor is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Activity {
+    /// It runs instructions.
+    Running,
+    /// HALT has put it to sleep until an interrupt. PC points after the HALT.
+    Halted,
+    /// STOP has put it to sleep until a button is pressed.
+    Stopped,
+    /// It has hung on the illegal opcode at PC. Its frames go on passing, at almost no cost.
+    LockedUp,
+}
+
+/// An env's processor and clock, at the end of a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Status {
+    /// The registers.
+    pub registers: Registers,
+    /// Whether it runs, sleeps or has hung.
+    pub activity: Activity,
+    /// The interrupt master enable.
+    pub interrupts_enabled: bool,
+    /// Clocks since the machine started. A second has 4,194,304.
+    pub clocks: u64,
+    /// Frames since the machine started.
+    pub frames: u64,
+}
+
+impl Status {
+    pub(crate) fn of(status: swarmboy_machine::Status) -> Self {
+        let swarmboy_machine::Registers { a, f, b, c, d, e, h, l, sp, pc } = status.cpu.regs;
+        Self {
+            registers: Registers { a, f: f.bits(), b, c, d, e, h, l, sp, pc },
+            activity: match status.cpu.mode {
+                Mode::Running | Mode::HaltBug => Activity::Running,
+                Mode::Halted => Activity::Halted,
+                Mode::Stopped => Activity::Stopped,
+                Mode::Locked => Activity::LockedUp,
+            },
+            interrupts_enabled: status.cpu.ime,
+            clocks: status.clock,
+            frames: status.frames,
+        }
+    }
+}

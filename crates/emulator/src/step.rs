@@ -1,0 +1,54 @@
+//! The shape of a step.
+
+use swarmboy_machine::Plan;
+
+/// How long a step runs, how long it holds its buttons, and whether it draws its last frame.
+///
+/// ```
+/// use swarmboy::Step;
+///
+/// assert_eq!(Step::default(), Step::frames(24).hold(8).draw(true));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Step {
+    pub(crate) frames: u32,
+    pub(crate) hold: u32,
+    pub(crate) draw: bool,
+}
+
+impl Step {
+    /// A step of that many frames, which holds its buttons throughout and draws.
+    pub const fn frames(frames: u32) -> Self {
+        Self { frames, hold: frames, draw: true }
+    }
+
+    /// Lets the buttons go after that many frames. Buttons held to the end of a step stay down, so
+    /// that the next step can go on holding them.
+    pub const fn hold(self, frames: u32) -> Self {
+        Self { hold: frames, ..self }
+    }
+
+    /// Whether to draw the last frame. If not, pictures and observations stay as they were.
+    pub const fn draw(self, draw: bool) -> Self {
+        Self { draw, ..self }
+    }
+
+    /// Cuts it into runs of at most `longest` frames, which together have the same effect.
+    pub(crate) fn plans(self, longest: u32) -> impl Iterator<Item = Plan> {
+        (0..self.frames).step_by(longest as usize).map(move |start| {
+            let left = self.frames - start;
+            Plan::new(
+                left.min(longest),
+                self.hold.saturating_sub(start),
+                self.draw && left <= longest,
+            )
+        })
+    }
+}
+
+impl Default for Step {
+    fn default() -> Self {
+        Self::frames(24).hold(8)
+    }
+}

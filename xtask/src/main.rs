@@ -1,0 +1,56 @@
+//! Swarmboy's builds and gates: `cargo xtask --help`.
+
+mod check;
+mod check_embedding;
+mod check_gpu;
+mod gate;
+mod kernels;
+mod roms;
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Parser;
+use sha2::{Digest, Sha256};
+use xshell::Shell;
+
+/// Swarmboy's builds and gates.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Check format, lints, the PTX's freshness and the tests. Needs no GPU
+    Check,
+    /// Check format, lints, docs and the PTX's freshness, without the tests
+    Lint,
+    /// Build a new project against the last commit, by git URL, with and without CUDA
+    CheckEmbedding(check_embedding::Args),
+    /// Run the tests that need a GPU. Fails if there is none
+    CheckGpu(gate::Args),
+    /// Build the PTX that is committed under kernels/ptx. Needs rust-src
+    Kernels,
+    /// Copy the games and test ROMs out of their git repositories, and check their hashes
+    Roms(roms::Args),
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let sh = Shell::new()?;
+    sh.change_dir(root());
+    match task {
+        Task::Check => check::lint(&sh).and_then(|()| check::test(&sh)),
+        Task::Lint => check::lint(&sh),
+        Task::CheckEmbedding(args) => check_embedding::run(&sh, &args),
+        Task::CheckGpu(args) => check_gpu::run(&sh, &args),
+        Task::Kernels => kernels::build(&sh),
+        Task::Roms(args) => roms::run(&sh, &args),
+    }
+}
+
+/// The top of the repository.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the repository")
+}
+
+fn sha256(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
