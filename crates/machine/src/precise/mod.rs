@@ -16,10 +16,22 @@ use crate::time::{CYCLE, Time};
 /// Runs a plan with `buttons`. It draws as it goes, so its log never holds more than one step's
 /// changes.
 pub fn run(console: &mut Console, buttons: u8, plan: Plan) {
+    trace(console, buttons, plan, |_, _| {});
+}
+
+/// Like [`run`], but calls `watch` at the boundary before each instruction, interrupt or cycle of
+/// sleep.
+pub fn trace(
+    console: &mut Console,
+    buttons: u8,
+    plan: Plan,
+    mut watch: impl FnMut(&mut Console, Time),
+) {
     let mut now = console.machine.now();
     let mut progress = Progress::start(plan, buttons, console.machine);
     loop {
         while !now.reached(console.machine.lcd.frame_end) {
+            watch(console, now);
             now = step(console, now);
             if !console.machine.pen.log_is_empty() {
                 console.draw(now);

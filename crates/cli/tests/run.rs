@@ -1,0 +1,134 @@
+//! `swarmboy demo` and `swarmboy run`, as a user calls them.
+
+mod common;
+
+use std::collections::HashSet;
+
+use common::{Folder, read_png};
+
+#[test]
+fn the_demo_needs_nothing_and_its_envs_diverge() {
+    let folder = Folder::new();
+    let outcome = folder.swarmboy("demo --envs 9").succeeds();
+    assert!(outcome.stderr.starts_with("backend: cpu ("), "{}", outcome.stderr);
+    assert!(
+        outcome.stdout.contains("steps per second") && outcome.stdout.contains("frames per second")
+    );
+    let (width, pixels) = read_png(&folder.path("swarmboy-demo.png"));
+    let tile = |index: usize| {
+        let corner = (4 + index / 3 * 148) * width + 4 + index % 3 * 164;
+        (0..144).flat_map(|y| &pixels[corner + y * width..][..160]).collect::<Vec<_>>()
+    };
+    assert_eq!((0..9).map(tile).collect::<HashSet<_>>().len(), 9);
+}
+
+#[test]
+fn json_reports_the_run() {
+    let report = Folder::new()
+        .swarmboy("run MEM_RWB --envs 3 --steps 2 --read c000:C004 --read 0134:0137 --json")
+        .json();
+    assert_eq!((&report["backend"], &report["envs"]), (&"cpu".into(), &3.into()));
+    let rate = |name: &str| report[name].as_f64().unwrap();
+    assert!((rate("frames_per_second") / rate("steps_per_second") - 24.0).abs() < 1e-9);
+    assert_eq!(report["env0"]["memory"]["0134:0137"], "4d454d");
+    assert_eq!(report["env0"]["memory"]["c000:C004"].as_str().unwrap().len(), 8);
+    assert_eq!(
+        (&report["env0"]["registers"]["sp"], &report["env0"]["frames"]),
+        (&0xFFFE.into(), &48.into())
+    );
+}
+
+#[test]
+fn the_hash_depends_on_the_buttons_and_not_on_how_they_were_run() {
+    let folder = Folder::new();
+    let hash = |options: &str| {
+        folder.swarmboy(&format!("run demo --json {options}")).json()["state_sha256"].clone()
+    };
+    let reference = hash("--envs 2 --steps 6");
+    for same in ["--steps 6 --backend precise", "--steps 6 --threads 1", "--warmup 2 --steps 4"] {
+        assert_eq!(hash(&format!("--envs 2 {same}")), reference, "{same}");
+    }
+    for other in ["--seed 1", "--policy none", "--hold 30", "--script 0:down:8"] {
+        assert_ne!(hash(&format!("--envs 2 --steps 6 {other}")), reference, "{other}");
+    }
+    hash("--script 30:down:8 --start-frames 48 --steps 0 --save-state saved");
+    assert_eq!(
+        hash("--state saved --steps 3"),
+        hash("--script 30:down:8 --start-frames 48 --steps 3")
+    );
+}
+
+#[test]
+fn pictures_are_written() {
+    let folder = Folder::new();
+    folder
+        .swarmboy("run demo --envs 5 --steps 7 --screenshot s.png --mosaic m.png --gif g.gif")
+        .succeeds();
+    let (width, screen) = read_png(&folder.path("s.png"));
+    assert_eq!((width, screen.len()), (160, 160 * 144));
+    assert_eq!(read_png(&folder.path("m.png")).0, 3 * 164 + 4);
+    let gif = gif::Decoder::new(std::fs::File::open(folder.path("g.gif")).unwrap()).unwrap();
+    let frames: Vec<_> = gif.into_iter().map(Result::unwrap).collect();
+    assert_eq!((frames.len(), frames[6].delay), (7, 40));
+    assert!(frames[6].buffer == screen);
+}
+
+#[test]
+fn a_patched_rom_runs_with_a_warning() {
+    let folder = Folder::new();
+    let mut rom = swarmboy_roms::Builtin::AluLoop.rom().into_bytes();
+    rom[0x14D] ^= 1;
+    folder.write("GAME.BIN", &rom);
+    assert!(
+        folder
+            .swarmboy("run GAME.BIN --steps 1")
+            .succeeds()
+            .stderr
+            .starts_with("warning: the header checksum")
+    );
+}
+
+#[test]
+fn bad_input_exits_with_2_and_loses_nothing() {
+    let folder = Folder::new();
+    let rom = swarmboy_roms::Builtin::AluLoop.rom().into_bytes();
+    folder.write("game.gb", &rom);
+    folder.write("empty.gb", b"");
+    folder.swarmboy("run demo --steps 0 --save-state demo.state").succeeds();
+    for (arguments, expected) in [
+        ("absent.gb", "there is no file or built-in ROM absent.gb"),
+        ("empty.gb", "empty.gb is empty"),
+        ("demo.state", "is a Swarmboy state, not a Game Boy ROM"),
+        ("demo --envs 0", "envs must be at least 1"),
+        ("demo --envs 4000000000", "4,000,000,000 envs need"),
+        ("demo --frames-per-step 0", "frames per step must be at least 1"),
+        ("demo --backend tpu", "auto, cpu, cuda, precise"),
+        ("demo --read C100:C000", "ends before it starts"),
+        ("demo --script 1:jump:8", "no button called \"jump\""),
+        ("demo --state game.gb", "game.gb is not a Swarmboy state"),
+        ("game.gb --state demo.state", "was saved from another ROM"),
+        ("demo --screenshot absent/s.png", "its folder does not exist"),
+        ("game.gb --save-state game.gb", "it is the ROM, or another output"),
+    ] {
+        let outcome = folder.swarmboy(&format!("run {arguments}")).exits_with(2);
+        assert!(
+            outcome.stderr.contains(expected) && outcome.stderr.contains("help: "),
+            "{}",
+            outcome.stderr
+        );
+        assert_eq!(outcome.stdout, "");
+    }
+    assert!(std::fs::read(folder.path("game.gb")).unwrap() == rom);
+}
+
+#[test]
+fn a_missing_gpu_is_a_notice_unless_one_was_demanded() {
+    let folder = Folder::new();
+    let notice =
+        folder.swarmboy("run ALU_LOOP --envs 2000 --threads 1 --steps 0").succeeds().stderr;
+    assert!(notice.starts_with("backend: cpu (1 thread; no usable GPU: "), "{notice}");
+    folder.swarmboy("run demo --backend cuda").exits_with(1);
+    folder.swarmboy("run demo --strict-gpu").exits_with(1);
+    common::finish(folder.command("run demo").env("SWARMBOY_STRICT_GPU", "1")).exits_with(1);
+    folder.swarmboy("run demo --steps 0 --strict-gpu --backend cpu").succeeds();
+}

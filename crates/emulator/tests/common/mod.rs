@@ -1,0 +1,48 @@
+//! Swarms to test with, and the checks that every backend must pass.
+
+#![allow(dead_code, reason = "each test file uses a part")]
+
+pub mod contract;
+
+use swarmboy::{Backend, Buttons, Cartridge, Swarm, SwarmBuilder};
+use swarmboy_roms::Builtin;
+
+pub fn demo() -> Cartridge {
+    Cartridge::from_bytes(Builtin::Demo.rom().into_bytes()).unwrap()
+}
+
+/// A ROM with these header directives and a program that starts at `Main`.
+pub fn rom(header: &str, program: &str) -> Vec<u8> {
+    let source = format!("{header}\norg $100\njp Main\norg $150\nMain:\n{program}");
+    swarmboy_roms::assemble(&source).unwrap_or_else(|error| panic!("{error}")).into_bytes()
+}
+
+pub fn builder(cartridge: Cartridge, backend: Backend, envs: usize) -> SwarmBuilder {
+    Swarm::builder(cartridge).backend(backend).envs(envs)
+}
+
+pub fn random_buttons(envs: usize, step: u64) -> Vec<Buttons> {
+    (0..envs).map(|env| Buttons::random(0, env, step)).collect()
+}
+
+pub fn play_randomly(swarm: &mut Swarm, steps: std::ops::Range<u64>) {
+    steps.for_each(|step| swarm.step(&random_buttons(swarm.envs(), step)).unwrap());
+}
+
+#[track_caller]
+pub fn assert_same(expected: &mut Swarm, found: &mut Swarm) {
+    assert_eq!(expected.statuses().unwrap(), found.statuses().unwrap());
+    assert_eq!(expected.state_sha256().unwrap(), found.state_sha256().unwrap());
+    assert!(
+        expected.observations().unwrap() == found.observations().unwrap(),
+        "the observations differ"
+    );
+}
+
+/// An error as the command line would print it.
+#[track_caller]
+pub fn explain<T: std::fmt::Debug>(result: swarmboy::Result<T>) -> String {
+    let error = result.unwrap_err();
+    assert!(error.is_bad_input(), "{error}");
+    format!("{error}; {}", error.help().unwrap())
+}

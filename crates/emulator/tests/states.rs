@@ -1,0 +1,73 @@
+//! State files: every released version opens, and damage is refused.
+
+mod common;
+
+use common::{builder, explain, play_randomly};
+use swarmboy::{Backend, Cartridge, Sha256, State, Swarm};
+
+/// Written by the first release, after three random steps of samples/busy.asm.
+const VERSION_1: &[u8] = include_bytes!("samples/version-1.state");
+
+fn swarm() -> Swarm {
+    let rom = swarmboy_roms::assemble(include_str!("samples/busy.asm")).unwrap();
+    builder(Cartridge::from_bytes(rom.into_bytes()).unwrap(), Backend::Cpu, 1).build().unwrap()
+}
+
+/// Changes the sample, and gives it a valid checksum again.
+fn forged(change: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
+    let mut bytes = VERSION_1[..VERSION_1.len() - 32].to_vec();
+    change(&mut bytes);
+    bytes.extend(Sha256::of(&bytes).0);
+    bytes
+}
+
+#[test]
+fn version_1_opens_whole() {
+    let (mut loaded, mut played) = (swarm(), swarm());
+    loaded.load_state(0, &State::from_bytes(VERSION_1).unwrap()).unwrap();
+    assert!(loaded.save_state(0).unwrap().as_bytes() == VERSION_1);
+    play_randomly(&mut played, 0..3);
+    common::assert_same(&mut played, &mut loaded);
+}
+
+#[test]
+fn a_state_survives_its_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, state) = (folder.path().join("saved"), swarm().save_state(0).unwrap());
+    std::fs::write(&path, "what was here before").unwrap();
+    state.save(&path).unwrap();
+    assert_eq!(State::open(&path).unwrap(), state);
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+    assert!(
+        state
+            .save(folder.path().join("absent/saved"))
+            .unwrap_err()
+            .to_string()
+            .starts_with("cannot write")
+    );
+}
+
+#[test]
+fn damage_is_refused_and_changes_nothing() {
+    let mut flipped = VERSION_1.to_vec();
+    flipped[9000] ^= 1;
+    let mut swarm = swarm();
+    let before = swarm.save_state(0).unwrap();
+    for (file, expected) in [
+        (vec![], "is empty"),
+        (b"not a state at all".into(), "is not a Swarmboy state"),
+        (VERSION_1[..5].into(), "is damaged or truncated"),
+        (VERSION_1[..VERSION_1.len() - 1].into(), "is damaged or truncated"),
+        (flipped, "is damaged or truncated"),
+        (forged(|bytes| bytes[8] = 99), "has format version 99, and this release reads up to"),
+        (forged(|bytes| bytes[12] = 9), "a model that this release does not emulate"),
+        (forged(|bytes| bytes[16] ^= 1), "was saved from another ROM"),
+        (forged(|bytes| bytes[48] |= 1), "its clock is out of range"),
+        (forged(|bytes| bytes.push(0)), "wrong length"),
+        (forged(|bytes| bytes.truncate(48)), "wrong length"),
+    ] {
+        let error = explain(State::from_bytes(file).and_then(|state| swarm.load_state(0, &state)));
+        assert!(error.contains(expected), "{error}");
+        assert_eq!(swarm.save_state(0).unwrap(), before);
+    }
+}

@@ -1,0 +1,156 @@
+//! Frames, the joypad, STOP, lock-ups and the cartridge clock, on every executor.
+
+mod harness;
+
+use harness::{EXECUTORS, GameBoy};
+use swarmboy_machine::{Mode, Plan};
+
+const FRAME: u64 = 70_224;
+const A: u8 = 0x10;
+const DOWN: u8 = 0x08;
+
+/// Runs a test on each executor, with a program that starts at 0100.
+fn check(header: &str, program: &str, test: impl Fn(&mut GameBoy)) {
+    for executor in EXECUTORS {
+        println!("{executor:?}");
+        test(&mut GameBoy::assemble(
+            &format!("{header}\norg $100\njp Main\norg $150\nMain:\n{program}"),
+            executor,
+        ));
+    }
+}
+
+#[test]
+fn the_first_frame_holds_a_whole_picture_and_the_rest_are_70224_clocks() {
+    check("", "ld a, $FF\nldh [rBGP], a\nhalt", |game_boy| {
+        game_boy.run_frames(1);
+        assert_eq!(game_boy.machine.status.clock, 64 + FRAME);
+        assert_eq!([0, 143].map(|y| game_boy.machine.picture().shade(0, y)), [3, 3]);
+        game_boy.run_frames(10);
+        assert_eq!(
+            (game_boy.machine.status.clock, game_boy.machine.status.frames),
+            (64 + 11 * FRAME, 11)
+        );
+    });
+}
+
+#[test]
+fn switching_the_lcd_ends_a_frame_and_the_next_counts_from_there() {
+    check("", "xor a\nldh [rLCDC], a\nld a, $91\nldh [rLCDC], a\nhalt", |game_boy| {
+        let ends = [(); 3].map(|()| {
+            game_boy.run_frames(1);
+            game_boy.machine.status.clock
+        });
+        assert_eq!(ends, [32, 52, 52 + FRAME]);
+    });
+}
+
+#[test]
+fn buttons_show_only_in_the_selected_half_and_are_released_after_the_hold() {
+    check("", "ld a, $10\nldh [rP1], a\nhalt", |game_boy| {
+        game_boy.run(A | DOWN, Plan::new(2, 2, false));
+        assert_eq!(game_boy.peek(0xFF00), [0xDE]);
+        game_boy.console().poke(0xFF00, &[0x20]);
+        assert_eq!(game_boy.peek(0xFF00), [0xE7]);
+        game_boy.run(A | DOWN, Plan::new(2, 1, false));
+        assert_eq!(game_boy.peek(0xFF00), [0xEF]);
+    });
+}
+
+#[test]
+fn only_a_line_that_falls_requests_the_joypad_interrupt() {
+    check("", "ld a, $10\nldh [rP1], a\nhalt", |game_boy| {
+        let requests = [0, DOWN, A, A, 0, A].map(|buttons| {
+            game_boy.console().poke(0xFF0F, &[0]);
+            game_boy.run(buttons, Plan::new(1, 1, false));
+            game_boy.peek::<1>(0xFF0F)[0] & 0x10 != 0
+        });
+        assert_eq!(requests, [false, false, true, false, false, true]);
+    });
+}
+
+#[test]
+fn stop_sleeps_until_a_button() {
+    check("", "stop\nld b, 42\nhalt", |game_boy| {
+        game_boy.run_frames(5);
+        assert_eq!(
+            (game_boy.machine.status.cpu.mode, game_boy.machine.status.cpu.regs.b),
+            (Mode::Stopped, 0)
+        );
+        game_boy.run(A, Plan::new(1, 1, false));
+        assert_eq!(
+            (game_boy.machine.status.cpu.mode, game_boy.machine.status.cpu.regs.b),
+            (Mode::Halted, 42)
+        );
+    });
+}
+
+#[test]
+fn an_illegal_opcode_locks_up_even_with_interrupts_on() {
+    check("", "xor a\nldh [rIF], a\ninc a\nldh [rIE], a\nei\nnop\ndb $DD", |game_boy| {
+        game_boy.run(A, Plan::new(3, 1, true));
+        let status = game_boy.machine.status;
+        assert_eq!(
+            (status.cpu.mode, status.cpu.regs.pc, status.clock),
+            (Mode::Locked, 0x158, 64 + 3 * FRAME)
+        );
+    });
+}
+
+#[test]
+fn the_cartridge_clock_follows_emulated_time() {
+    /// Latches, then reads seconds, minutes, hours, days and control.
+    fn read_clock(game_boy: &mut GameBoy) -> [u8; 5] {
+        game_boy.console().poke(0x6000, &[0, 1]);
+        [8, 9, 10, 11, 12].map(|register| {
+            game_boy.console().poke(0x4000, &[register]);
+            game_boy.peek::<1>(0xA000)[0]
+        })
+    }
+    fn set_clock(game_boy: &mut GameBoy, values: [u8; 5]) {
+        for (register, value) in (8..).zip(values) {
+            game_boy.console().poke(0x4000, &[register]);
+            game_boy.console().poke(0xA000, &[value]);
+        }
+    }
+    check("cartridge $10", "ld a, $0A\nld [0], a\nhalt", |game_boy| {
+        game_boy.run_frames(59);
+        assert_eq!(read_clock(game_boy), [0; 5]);
+        game_boy.run_frames(1);
+        assert_eq!(read_clock(game_boy), [1, 0, 0, 0, 0]);
+
+        for (before, after_a_second) in [
+            ([59, 59, 23, 255, 0x00], [0, 0, 0, 0, 0x01]),
+            ([59, 59, 23, 255, 0x01], [0, 0, 0, 0, 0x80]),
+            ([63, 7, 0, 0, 0x00], [0, 7, 0, 0, 0x00]),
+            ([30, 0, 0, 0, 0x40], [30, 0, 0, 0, 0x40]),
+        ] {
+            set_clock(game_boy, before);
+            game_boy.run_frames(60);
+            assert_eq!(read_clock(game_boy), after_a_second);
+        }
+    });
+}
+
+#[test]
+fn the_serial_record_keeps_the_newest_bytes() {
+    let program = "
+        ld bc, 1030
+    .send:
+        ld a, c
+        ldh [rSB], a
+        ld a, $81
+        ldh [rSC], a
+        dec bc
+        ld a, b
+        or c
+        jr nz, .send
+        halt";
+    check("", program, |game_boy| {
+        game_boy.run_frames(2);
+        assert!(
+            game_boy.machine.serial_output.bytes().eq((1..=1024).rev().map(|count| count as u8))
+        );
+        assert_eq!(game_boy.peek(0xFF01), [0xFF, 0x7F]);
+    });
+}

@@ -1,0 +1,216 @@
+//! Random programs that keep running, and that spend their time on the machine's edges.
+//!
+//! Uniform bytes would lock up within about twenty instructions.
+
+use fastrand::Rng;
+
+const ILLEGAL: [u8; 11] = [0xD3, 0xDB, 0xDD, 0xE3, 0xE4, 0xEB, 0xEC, 0xED, 0xF4, 0xFC, 0xFD];
+/// Cartridge types with each mapper, and with RAM.
+const CARTRIDGES: [u8; 6] = [0x08, 0x03, 0x06, 0x10, 0x13, 0x1B];
+const BANKS: u8 = 4;
+
+/// A ROM whose main loop is a few hundred random snippets.
+pub fn structured(seed: u64) -> Vec<u8> {
+    let mut writer = Writer { rng: Rng::with_seed(seed), labels: 0 };
+    let (cartridge, ram) = (writer.pick(&CARTRIDGES), writer.pick(&[0, 1, 2, 3]));
+    let mut source = format!("cartridge {cartridge}\nramsize {ram}\n{}", include_str!("frame.asm"));
+    source += &writer.snippets(200, Writer::snippet);
+    source += "jp Main\nHandler:\npush af\n";
+    source += &writer.snippets(2, Writer::register_access);
+    source += &format!("pop af\n{}\n", writer.pick(&["reti", "reti", "ei\nret"]));
+    for bank in 1..BANKS {
+        // The byte at 4000 is also the immediate of an instruction at the end of bank 0.
+        source += &format!("bank {bank}\n{}\n", ["inc b", "dec c", "cpl"][usize::from(bank - 1)]);
+        source += &(writer.snippets(10, Writer::arithmetic) + "ret\n");
+    }
+    swarmboy_roms::assemble(&source)
+        .unwrap_or_else(|error| panic!("{error}\n{source}"))
+        .into_bytes()
+}
+
+/// A ROM of random legal opcodes, which soon jumps into RAM, VRAM or I/O.
+pub fn wild(seed: u64) -> Vec<u8> {
+    let mut rng = Rng::with_seed(seed);
+    let mut rom = structured(seed);
+    let header = rom[0x104..0x150].to_vec();
+    rom.fill_with(|| match rng.u8(..) {
+        byte if ILLEGAL.contains(&byte) || byte == 0x10 => [0xE0, 0xF0, 0xFF, 0x40][rng.usize(..4)],
+        byte => byte,
+    });
+    rom[0x100..0x104].copy_from_slice(&[0x00, 0xC3, 0x50, 0x01]);
+    rom[0x104..0x150].copy_from_slice(&header);
+    rom
+}
+
+struct Writer {
+    rng: Rng,
+    labels: u32,
+}
+
+impl Writer {
+    fn snippets(&mut self, count: usize, snippet: fn(&mut Self) -> String) -> String {
+        (0..count).map(|_| snippet(self) + "\n").collect()
+    }
+
+    fn snippet(&mut self) -> String {
+        match self.rng.u8(..20) {
+            0..4 => self.arithmetic(),
+            4..10 => self.register_access(),
+            10..14 => self.memory_access(),
+            14..16 => self.wait(),
+            _ => self.control(),
+        }
+    }
+
+    fn arithmetic(&mut self) -> String {
+        let opcode = match self.rng.u8(..4) {
+            0 => return format!("db $CB, {}", self.rng.u8(..) & !7 | self.pick(&[0, 1, 2, 3, 7])),
+            1 => return format!("ld {}, {}", self.register(), self.rng.u8(..)),
+            2 => {
+                return self
+                    .pick(&[
+                        "daa",
+                        "cpl",
+                        "ccf",
+                        "rra",
+                        "rlca",
+                        "inc de",
+                        "dec bc",
+                        "add hl, sp",
+                        "ld hl, sp-3",
+                    ])
+                    .into();
+            }
+            _ => self.rng.u8(0x78..0xC0),
+        };
+        format!("db {opcode}")
+    }
+
+    /// Reads or writes an I/O register. Whatever is read goes on to change the run.
+    fn register_access(&mut self) -> String {
+        let register = match self.rng.u8(..8) {
+            0 => self.pick(&[0x00, 0x01, 0x02, 0x0F, 0xFF, 0x50, 0x7F]),
+            1 => self.rng.u8(0x04..=0x07),
+            2 => self.rng.u8(0x10..0x40),
+            3 => self.pick(&[0x10, 0x12, 0x14, 0x26, 0x41, 0x44]),
+            _ => self.rng.u8(0x40..=0x4B),
+        };
+        let value = match register {
+            0x40 | 0x26 if self.rng.u8(..8) != 0 => self.rng.u8(0x80..),
+            0x06 => self.rng.u8(..0xE0),
+            0x45 | 0x4A => self.rng.u8(..156),
+            _ => self.rng.u8(..),
+        };
+        match register {
+            _ if register == 0x46 || self.rng.u8(..3) == 0 => {
+                format!("ldh a, [{register}]\ncall Record")
+            }
+            _ => format!("ld a, {value}\nldh [{register}], a"),
+        }
+    }
+
+    fn memory_access(&mut self) -> String {
+        let (address, value) = (self.address(), self.rng.u8(..));
+        match self.rng.u8(..8) {
+            0 => format!("ld a, [{address}]\ncall Record"),
+            1 => format!(
+                "ld hl, {address}\n{}",
+                self.pick(&["inc [hl]", "swap [hl]", "ld [hl-], a", "bit 0, [hl]"])
+            ),
+            2 => format!(
+                "ld a, {}\nld [{}], a",
+                self.pick(&[0x0A, 0x0A, 0, 1, 2, 3, 8, 9, 12, value]),
+                self.rng.u16(..0x8000)
+            ),
+            3 => format!(
+                "di\nld sp, {address}\n{}\nld sp, Stack",
+                self.pick(&["push bc", "pop de", "pop af"])
+            ),
+            4 => format!("ld [{address}], sp"),
+            5 => format!(
+                "ld hl, {}\nld b, {value}\ncall Scribble",
+                self.pick(&[0x8000, 0x9000, 0x9800, 0x9C00, 0xC100, 0xFDF0])
+            ),
+            _ => format!("ld a, {value}\nld [{address}], a"),
+        }
+    }
+
+    /// Loops of the kinds that the fast executor skips, and some that it must not.
+    fn wait(&mut self) -> String {
+        self.labels += 1;
+        let (again, lcd_on) = (format!(".again{}", self.labels), "call LcdOn");
+        match self.rng.u8(..10) {
+            0 => format!(
+                "{lcd_on}\n{again}: ldh a, [rLY]\ncp {}\njr nc, {again}",
+                self.rng.u8(8..154)
+            ),
+            1 => {
+                format!("{lcd_on}\n{again}: ldh a, [rLY]\ncp {}\njp c, {again}", self.rng.u8(..140))
+            }
+            2 => format!(
+                "{lcd_on}\n{again}: ldh a, [rSTAT]\nand 3\ncp {}\njr nz, {again}",
+                self.rng.u8(..4)
+            ),
+            3 => format!("ld hl, rDIV\n{again}: bit {}, [hl]\njr z, {again}", self.rng.u8(..6)),
+            4 => format!(
+                "ld a, {}\nldh [rTAC], a\n{again}: ldh a, [rTIMA]\nand 8\njr z, {again}",
+                self.rng.u8(4..8)
+            ),
+            5 => format!(
+                "{lcd_on}\n{again}: ld a, [{}]\ninc a\njr nz, .on{again_}\nldh a, [rDIV]\nand 8\njr z, {again}\n.on{again_}:",
+                self.address(),
+                again_ = self.labels
+            ),
+            6 => format!(
+                "{lcd_on}\ndi\nxor a\nldh [rIF], a\n{again}: ldh a, [rIF]\nand {}\njr z, {again}",
+                self.rng.u8(..32) | 1
+            ),
+            7 => format!(
+                "{lcd_on}\nld a, {}\nldh [rIE], a\n{}\nhalt\ninc b",
+                self.rng.u8(..) | 1,
+                self.pick(&["di", "ei", "ei\nnop"])
+            ),
+            _ => format!("{again}: dec {}\njr nz, {again}", self.register()),
+        }
+    }
+
+    fn control(&mut self) -> String {
+        match self.rng.u8(..8) {
+            0 => self.pick(&["di", "ei\ndi", "ei\nei"]).into(),
+            1 | 2 => "ei".into(),
+            3 => format!(
+                "di\nld a, {}\nld b, {}\ncall Dma",
+                self.pick(&[0x02, 0x45, 0xA0, 0xC1, 0xC1, 0xE1, 0xFE]),
+                self.rng.u8(40..44)
+            ),
+            4 => format!("di\nld a, {}\nldh [rDMA], a", self.rng.u8(0x80..0xA0)),
+            5 => format!("call {}InRam", self.pick(&["", "z, ", "nc, "])),
+            _ => format!(
+                "ld a, {}\nld [$2100], a\ncall {}",
+                self.rng.u8(1..BANKS),
+                self.pick(&["$4000", "$3FFF"])
+            ),
+        }
+    }
+
+    /// An address that is safe to write, often at the edge of its kind of memory.
+    fn address(&mut self) -> u16 {
+        let edges = [
+            0x7FFF, 0x8000, 0x9FFF, 0xA000, 0xBFFF, 0xDFFF, 0xE000, 0xFDFF, 0xFE9F, 0xFEFF, 0xFF0F,
+            0xFF43, 0xFF80, 0xFFFE, 0xFFFF,
+        ];
+        match self.rng.u8(..4) {
+            0 => self.rng.u16(0x8000..0xC800),
+            1 => self.rng.u16(0xFE00..0xFEA0),
+            _ => self.pick(&edges),
+        }
+    }
+
+    fn register(&mut self) -> &'static str {
+        self.pick(&["a", "b", "c", "d", "e", "h", "l"])
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+}
