@@ -8,6 +8,7 @@ mod kernels;
 mod roms;
 
 use std::path::Path;
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
@@ -32,8 +33,17 @@ enum Task {
     Roms(roms::Args),
 }
 
-fn main() -> Result<()> {
-    let task = Task::parse();
+fn main() -> ExitCode {
+    run(Task::parse()).map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run(task: Task) -> Result<()> {
     let sh = Shell::new()?;
     sh.change_dir(root());
     match task {

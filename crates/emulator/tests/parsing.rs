@@ -66,5 +66,8 @@ fn the_random_policy_is_even_and_never_changes() {
         counts[..6].iter().all(|count| (9_600..10_400).contains(count)) && counts[6..] == [0, 0],
         "{counts:?}"
     );
-    assert_eq!([0, 1, 2, 3, 4, 5].map(|step| Buttons::random(1, 2, step).bits()), [32, 16, 32, 16, 16, 4]);
+    assert_eq!(
+        [0, 1, 2, 3, 4, 5].map(|step| Buttons::random(1, 2, step).bits()),
+        [32, 16, 32, 16, 16, 4]
+    );
 }

@@ -156,9 +156,9 @@ impl Lcd {
         let measured = u32::from(self.measured_line) == beam.line;
         let dot = match beam.dot {
             _ if !self.is_on() => return then.never(),
-            ..=EARLY_ZERO_MATCH => beam.dot + CYCLE,
+            dot if dot <= EARLY_ZERO_MATCH => dot + CYCLE,
             _ if !beam.is_visible() => LINE,
-            ..MODE_3_START => MODE_3_START,
+            dot if dot < MODE_3_START => MODE_3_START,
             dot if measured && dot < self.hblank_start.into() => self.hblank_start.into(),
             ..EARLIEST_HBLANK => EARLIEST_HBLANK,
             dot @ ..CERTAIN_HBLANK if !measured => dot,
