@@ -1,6 +1,6 @@
 //! The programs that ship with Swarmboy.
 
-use crate::{Rom, assemble};
+use crate::{Expectation, Rom, assemble};
 
 /// Declares [`Builtin`] from rows of `Variant = "name" from ["file", ...];`.
 /// A program's files lie under `asm/` and are assembled as one source.
@@ -58,6 +58,8 @@ builtins! {
     /// `MEM_RWB`: writes `C000`-`C0FF` and reads it back, with other values on every pass and no
     /// interrupt or LCD register in use.
     MemRwb = "MEM_RWB" from ["mem_rwb.asm"];
+    /// `FLAGS`: checks 8-bit, decimal, 16-bit and stack pointer arithmetic.
+    Flags = "FLAGS" from ["checks/harness.inc", "checks/flags.asm"];
 }
 
 impl Builtin {
@@ -65,6 +67,14 @@ impl Builtin {
     pub fn from_name(name: &str) -> Option<Self> {
         let mut all = Self::ALL.iter().copied();
         all.find(|builtin| builtin.name().eq_ignore_ascii_case(name))
+    }
+
+    /// What the program shows on a working machine, if it is a check.
+    pub fn expectation(self) -> Option<Expectation> {
+        match self {
+            Self::Demo | Self::AluLoop | Self::MemRwb => None,
+            Self::Flags => Some(Expectation::Registers),
+        }
     }
 
     /// Assembles the program.

@@ -32,9 +32,11 @@ mod assembler;
 mod builtin;
 pub mod demo;
 mod error;
+mod expectation;
 mod rom;
 
 pub use assembler::assemble;
 pub use builtin::Builtin;
 pub use error::Error;
+pub use expectation::Expectation;
 pub use rom::Rom;

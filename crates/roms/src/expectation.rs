@@ -1,0 +1,30 @@
+//! How to tell that a built-in program ran as it does on hardware.
+
+/// What a [`Builtin`](crate::Builtin) shows after [`FRAMES`](Self::FRAMES) frames with no button
+/// down, and from then on.
+///
+/// ```
+/// use swarmboy_roms::{Builtin, Expectation};
+///
+/// assert_eq!(Builtin::Flags.expectation(), Some(Expectation::Registers));
+/// assert_eq!(Builtin::Demo.expectation(), None);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Expectation {
+    /// The program checks itself, and spins with B, C, D, E, H, L = 3, 5, 8, 13, 21, 34.
+    ///
+    /// If a check fails, it spins with B = `0x42`, the check's address in HL and the value found
+    /// in C.
+    Registers,
+    /// The program settles on one picture.
+    Screen {
+        /// The SHA-256 of the 160x144 grey bytes (255, 153, 85 or 0), in lower-case hexadecimal.
+        sha256: &'static str,
+    },
+}
+
+impl Expectation {
+    /// The frames within which every program meets its expectation.
+    pub const FRAMES: u32 = 120;
+}
