@@ -1,0 +1,75 @@
+//! A run in memory, before it is published.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::content::ContentHasher;
+use crate::layout::{self, ENTITY, ENVIRONMENT, VALIDATION};
+use crate::{Error, Result};
+
+/// The files of one run, ready for [`Store::publish`](crate::Store::publish).
+///
+/// Put times under JSON keys that end in `_utc`: they are stored, but do not make a run new.
+#[derive(Clone)]
+pub struct Run {
+    files: BTreeMap<String, Vec<u8>>,
+}
+
+impl Run {
+    /// Starts a run from what was run, its verdict or results, and where it ran. They become
+    /// `entity.json`, `validation.json` and `environment.json`.
+    pub fn new(
+        entity: &impl Serialize,
+        validation: &impl Serialize,
+        environment: &impl Serialize,
+    ) -> Result<Self> {
+        let files = [
+            (ENTITY.into(), to_json(ENTITY, entity)?),
+            (VALIDATION.into(), to_json(VALIDATION, validation)?),
+            (ENVIRONMENT.into(), to_json(ENVIRONMENT, environment)?),
+        ];
+        Ok(Self { files: files.into() })
+    }
+
+    /// Adds a file.
+    ///
+    /// Its name has at most 100 ASCII letters, digits, `.`, `_` and `-`, and no dot at either end.
+    /// It is not `index.json` or a Windows device, and differs from the others in more than case.
+    pub fn add(&mut self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        layout::check_name(name)?;
+        if let Some(taken) = self.files.keys().find(|taken| taken.eq_ignore_ascii_case(name)) {
+            return Err(Error::NameTaken { name: taken.clone() });
+        }
+        self.files.insert(name.into(), bytes.into());
+        Ok(())
+    }
+
+    /// The files, in the order of their names.
+    pub(crate) fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()))
+    }
+
+    pub(crate) fn content_sha256(&self) -> String {
+        let mut hasher = ContentHasher::default();
+        for (name, bytes) in self.files() {
+            hasher.add(name, bytes);
+        }
+        hasher.finish()
+    }
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run").field("files", &self.files.keys()).finish()
+    }
+}
+
+/// The text of a JSON file: indented, with a final newline.
+pub(crate) fn to_json(name: &'static str, value: &impl Serialize) -> Result<Vec<u8>> {
+    let mut bytes =
+        serde_json::to_vec_pretty(value).map_err(|cause| Error::Serialize { name, cause })?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}

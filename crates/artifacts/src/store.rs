@@ -1,0 +1,114 @@
+//! The store: a folder of runs.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::disk::RealDisk;
+use crate::layout::{self, Level};
+use crate::writer::Writer;
+use crate::{Audit, Error, Result, Run, StoredRun};
+
+/// A folder of runs, which any number of threads and processes may read and write at once.
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+}
+
+/// Where [`Store::publish`] left a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Published {
+    /// The run's folder. After a stall, it is the earlier run's.
+    pub path: PathBuf,
+    /// Whether an intact run with the same content was already there, so that nothing was stored.
+    pub zero_delta_stall: bool,
+}
+
+/// Something found where a run should be.
+enum Found {
+    Run(PathBuf),
+    Unreadable(PathBuf, io::Error),
+}
+
+impl Store {
+    /// Names a store, without touching the disk.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// The folder that was given to [`Store::new`].
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Creates the root and checks that it can be written, so that long work can fail before it starts.
+    pub fn prepare(&self) -> Result<()> {
+        Writer::lock(&RealDisk, &self.root)?.probe()
+    }
+
+    /// Stores a run, unless an intact one has the same content, time stamps aside.
+    ///
+    /// Writers take turns, so this may wait for others. When it succeeds, the run has been flushed
+    /// to the disk. When it fails, the run is absent or whole, and it is safe to try again.
+    pub fn publish(&self, run: &Run) -> Result<Published> {
+        let content_sha256 = run.content_sha256();
+        Writer::lock(&RealDisk, &self.root)?.publish(run, content_sha256)
+    }
+
+    /// The runs whose index can be read, oldest first. [`Store::verify`] reports the others.
+    ///
+    /// The root may also be a time-stamp folder or one run's folder. It must exist.
+    pub fn runs(&self) -> Result<Vec<StoredRun>> {
+        let open = |found| match found {
+            Found::Run(folder) => StoredRun::open(folder).ok(),
+            Found::Unreadable(..) => None,
+        };
+        let mut runs: Vec<_> = self.find()?.into_iter().filter_map(open).collect();
+        runs.sort_by_cached_key(StoredRun::created);
+        Ok(runs)
+    }
+
+    /// Checks every file of every run, and gives one audit for each run's folder, sorted by path.
+    ///
+    /// The root may also be a time-stamp folder or one run's folder. It must exist.
+    pub fn verify(&self) -> Result<Vec<Audit>> {
+        let audit = |found| match found {
+            Found::Run(folder) => Audit::of(folder),
+            Found::Unreadable(folder, cause) => Audit::unreadable(folder, &cause),
+        };
+        Ok(self.find()?.into_iter().map(audit).collect())
+    }
+
+    fn find(&self) -> Result<Vec<Found>> {
+        let root = &self.root;
+        Ok(match Level::of(root)? {
+            Level::Run => vec![Found::Run(root.clone())],
+            Level::Stamp => {
+                find_in_stamp(root).map_err(|cause| Error::Read { path: root.clone(), cause })?
+            }
+            Level::Root => layout::stamp_folders(root)?
+                .into_iter()
+                .flat_map(|stamp| {
+                    let runs = refuse_link(&stamp).and_then(|()| find_in_stamp(&stamp));
+                    runs.unwrap_or_else(|cause| vec![Found::Unreadable(stamp, cause)])
+                })
+                .collect(),
+        })
+    }
+}
+
+fn find_in_stamp(stamp: &Path) -> io::Result<Vec<Found>> {
+    let classify = |folder: PathBuf| match refuse_link(&folder) {
+        Ok(()) => Found::Run(folder),
+        Err(cause) => Found::Unreadable(folder, cause),
+    };
+    Ok(layout::run_folders(stamp)?.into_iter().map(classify).collect())
+}
+
+fn refuse_link(folder: &Path) -> io::Result<()> {
+    if folder.symlink_metadata()?.is_dir() {
+        Ok(())
+    } else {
+        Err(io::Error::other("it is a link or a file"))
+    }
+}
