@@ -60,6 +60,41 @@ builtins! {
     MemRwb = "MEM_RWB" from ["mem_rwb.asm"];
     /// `FLAGS`: checks 8-bit, decimal, 16-bit and stack pointer arithmetic.
     Flags = "FLAGS" from ["checks/harness.inc", "checks/flags.asm"];
+    /// `STACK`: checks the cycle of each stack access, stacks in I/O space and the push onto IE.
+    Stack = "STACK" from ["checks/harness.inc", "checks/stack.asm"];
+    /// `TIMER`: checks the rates, the late reload, and the glitches of writes to DIV and TAC.
+    Timer = "TIMER" from ["checks/harness.inc", "checks/timer.asm"];
+    /// `INTERRUPTS`: checks priority, the time of a dispatch, and the serial port.
+    Interrupts = "INTERRUPTS" from ["checks/harness.inc", "checks/interrupts.asm"];
+    /// `EI_DELAY`: checks when EI, DI and RETI take effect.
+    EiDelay = "EI_DELAY" from ["checks/harness.inc", "checks/ei_delay.asm"];
+    /// `HALT`: checks waking with IME on and off, the HALT bug, and HALT after EI.
+    Halt = "HALT" from ["checks/harness.inc", "checks/halt.asm"];
+    /// `MBC1`: checks both modes, with 2 MiB of ROM and 32 KiB of RAM.
+    Mbc1 = "MBC1" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc1.asm"];
+    /// `MBC1_MULTICART`: checks the wiring of an MBC1 that holds four games.
+    Mbc1Multicart = "MBC1_MULTICART" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc1_multicart.asm"];
+    /// `MBC2`: checks its address decoding and its RAM of half-bytes.
+    Mbc2 = "MBC2" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc2.asm"];
+    /// `MBC3`: checks banks, and the clock's latch, halt and carry.
+    Mbc3 = "MBC3" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc3.asm"];
+    /// `MBC5`: checks 8 MiB of ROM and 128 KiB of RAM.
+    Mbc5 = "MBC5" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc5.asm"];
+    /// `DMA`: checks an OAM DMA's timing, restarts, lock and sources.
+    Dma = "DMA" from ["checks/harness.inc", "checks/dma.asm"];
+    /// `LCD_TIMING`: checks modes, locks, LY, LYC and STAT's interrupt line, to the cycle.
+    LcdTiming = "LCD_TIMING" from ["checks/harness.inc", "checks/lcd_timing.asm"];
+    /// `SOUND`: checks read masks, power, length counters and the sweep.
+    Sound = "SOUND" from ["checks/harness.inc", "checks/sound.asm"];
+    /// `SCROLL`: a picture of wrapping, both tile modes and raster effects.
+    Scroll = "SCROLL" from ["checks/stage.inc", "checks/scroll.asm"];
+    /// `WINDOW`: a picture of the window's line counter, its edges and changes within a frame.
+    Window = "WINDOW" from ["checks/stage.inc", "checks/window.asm"];
+    /// `SPRITES`: a picture of priorities, the limit of ten, flips, tall sprites and edges.
+    Sprites = "SPRITES" from ["checks/stage.inc", "checks/sprites.asm"];
+    /// `JOYPAD`: folds each frame's buttons into `C000`-`C0FF` and the picture, so that envs with
+    /// different buttons diverge.
+    Joypad = "JOYPAD" from ["checks/stage.inc", "checks/joypad.asm"];
 }
 
 impl Builtin {
@@ -71,9 +106,32 @@ impl Builtin {
 
     /// What the program shows on a working machine, if it is a check.
     pub fn expectation(self) -> Option<Expectation> {
+        let screen = |sha256| Some(Expectation::Screen { sha256 });
         match self {
-            Self::Demo | Self::AluLoop | Self::MemRwb => None,
-            Self::Flags => Some(Expectation::Registers),
+            Self::Demo | Self::AluLoop | Self::MemRwb | Self::Joypad => None,
+            Self::Flags
+            | Self::Stack
+            | Self::Timer
+            | Self::Interrupts
+            | Self::EiDelay
+            | Self::Halt
+            | Self::Mbc1
+            | Self::Mbc1Multicart
+            | Self::Mbc2
+            | Self::Mbc3
+            | Self::Mbc5
+            | Self::Dma
+            | Self::LcdTiming
+            | Self::Sound => Some(Expectation::Registers),
+            Self::Scroll => {
+                screen("e4157c66f765341f066ec73d876edfdeec4c31676c9ad31cf9eebbb8dab975f6")
+            }
+            Self::Window => {
+                screen("37edcca918edebee69e8bfe43174eb0650e3bd51d94012690f06f6a85046268a")
+            }
+            Self::Sprites => {
+                screen("b46526fcf32e96b7ab36afbcf25feb47ab803856140f8656f92da7bfff2ab406")
+            }
         }
     }
 

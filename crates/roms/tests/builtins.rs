@@ -1,15 +1,42 @@
 //! The built-in programs assemble, and match what is documented of them.
 
-use swarmboy_roms::{Builtin, demo};
+use swarmboy_roms::{Builtin, Expectation, demo};
 
 #[test]
-fn each_is_a_plain_cartridge_without_a_logo() {
+fn each_has_the_cartridge_that_its_name_implies_and_no_logo() {
     for builtin in Builtin::ALL {
+        let (cartridge_type, kib) = match builtin {
+            Builtin::Mbc1 => (0x03, 2048),
+            Builtin::Mbc1Multicart => (0x01, 1024),
+            Builtin::Mbc2 => (0x06, 128),
+            Builtin::Mbc3 => (0x10, 2048),
+            Builtin::Mbc5 => (0x1B, 8192),
+            _ => (0x00, 32),
+        };
         let rom = builtin.rom().into_bytes();
-        assert_eq!(rom.len(), 32 * 1024, "{builtin:?}");
+        assert_eq!(rom.len(), kib * 1024, "{builtin:?}");
         assert_eq!(rom[0x100..0x102], [0x00, 0xC3], "{builtin:?}");
         assert_eq!(rom[0x104..0x134], [0; 48], "{builtin:?}");
-        assert_eq!(rom[0x147..0x14A], [0; 3], "{builtin:?}");
+        assert_eq!(rom[0x147], cartridge_type, "{builtin:?}");
+    }
+}
+
+#[test]
+fn the_multicart_has_the_mark_that_loaders_look_for() {
+    let rom = Builtin::Mbc1Multicart.rom();
+    assert_eq!(rom.bytes()[0x4_0104..0x4_0108], [0xCE, 0xED, 0x66, 0x66]);
+}
+
+#[test]
+fn each_expectation_suits_its_program() {
+    for builtin in Builtin::ALL {
+        let expectation = builtin.expectation();
+        let checks_itself = builtin.rom().symbol("Pass.spin").is_some();
+        assert_eq!(expectation == Some(Expectation::Registers), checks_itself, "{builtin:?}");
+        if let Some(Expectation::Screen { sha256 }) = expectation {
+            assert_eq!(sha256.len(), 64, "{builtin:?}");
+            assert!(sha256.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f')), "{builtin:?}");
+        }
     }
 }
 
