@@ -6,14 +6,12 @@ use xshell::Shell;
 use crate::gate::{Args, Binary, Gate};
 
 pub fn run(sh: &Shell, args: &Args) -> Result<()> {
-    let mut gate = Gate::new("check-gpu");
+    let (mut gate, cli) = (Gate::new("check-gpu"), Binary::cli(sh)?);
     // This comes first because, where there is no GPU, it says why.
-    gate.step(
-        &Binary::cli(sh)?,
-        &["run", "demo", "--backend", "cuda", "--envs", "4096", "--steps", "8"],
-    );
+    gate.step(&cli, &["run", "demo", "--backend", "cuda", "--envs", "4096", "--steps", "8"]);
     for package in ["swarmboy-driver", "swarmboy"] {
         gate.step(&Binary::gpu_tests(sh, package)?, &["--ignored", "--test-threads=1"]);
     }
+    crate::verify_gpu::add_lockstep(&mut gate, &cli, "64");
     gate.finish(sh, args)
 }

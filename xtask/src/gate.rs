@@ -18,6 +18,7 @@ pub struct Gate {
     name: &'static str,
     /// A program, its name in a pack, and its arguments.
     steps: Vec<(Binary, Vec<String>)>,
+    needs_pyboy: bool,
 }
 
 #[derive(Clone)]
@@ -55,7 +56,11 @@ impl Binary {
 
 impl Gate {
     pub fn new(name: &'static str) -> Self {
-        Self { name, steps: Vec::new() }
+        Self { name, steps: Vec::new(), needs_pyboy: false }
+    }
+
+    pub fn needs_pyboy(&mut self) {
+        self.needs_pyboy = true;
     }
 
     /// Adds a step. It fails the gate by exiting with anything but 0.
@@ -66,6 +71,9 @@ impl Gate {
     pub fn finish(self, sh: &Shell, args: &Args) -> Result<()> {
         if let Some(folder) = &args.pack {
             return self.pack(sh, &path::absolute(folder)?);
+        }
+        if self.needs_pyboy {
+            crate::pyboy::ensure(sh)?;
         }
         for (Binary { path, .. }, args) in &self.steps {
             cmd!(sh, "{path} {args...}").run()?;

@@ -5,7 +5,9 @@ mod check_embedding;
 mod check_gpu;
 mod gate;
 mod kernels;
+mod pyboy;
 mod roms;
+mod verify_gpu;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -27,6 +29,10 @@ enum Task {
     CheckEmbedding(check_embedding::Args),
     /// Run the tests that need a GPU. Fails if there is none
     CheckGpu(gate::Args),
+    /// Check the GPU against PyBoy, and run the conformance ROMs on it
+    VerifyGpu(gate::Args),
+    /// Install PyBoy, the reference, into .venv
+    Pyboy,
     /// Build the PTX that is committed under kernels/ptx. Needs rust-src
     Kernels,
     /// Copy the games and test ROMs out of their git repositories, and check their hashes
@@ -51,6 +57,8 @@ fn run(task: Task) -> Result<()> {
         Task::Lint => check::lint(&sh),
         Task::CheckEmbedding(args) => check_embedding::run(&sh, &args),
         Task::CheckGpu(args) => check_gpu::run(&sh, &args),
+        Task::VerifyGpu(args) => verify_gpu::run(&sh, &args),
+        Task::Pyboy => pyboy::install(&sh).map(drop),
         Task::Kernels => kernels::build(&sh),
         Task::Roms(args) => roms::run(&sh, &args),
     }

@@ -8,7 +8,7 @@ use std::path::{self, Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use xshell::{Shell, cmd};
 
-const LISTS: [&str; 2] = ["xtask/lists/games.tsv", "xtask/lists/conformance.tsv"];
+const LISTS: [&str; 2] = ["crates/verify/lists/games.tsv", "crates/verify/lists/conformance.tsv"];
 
 #[derive(clap::Args)]
 pub struct Args {

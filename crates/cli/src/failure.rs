@@ -17,6 +17,11 @@ impl Failure {
         Self::new(message, Some(help.to_string()), true)
     }
 
+    /// Fails unless a check has passed.
+    pub fn unless(passed: bool, message: &str, help: &str) -> Result {
+        if passed { Ok(()) } else { Err(Self::new(message, Some(help.into()), false)) }
+    }
+
     pub fn new(message: impl ToString, help: Option<String>, is_bad_input: bool) -> Self {
         Self { message: message.to_string(), help, is_bad_input }
     }
@@ -36,8 +41,15 @@ impl std::fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
-impl From<swarmboy::Error> for Failure {
-    fn from(error: swarmboy::Error) -> Self {
-        Self::new(&error, error.help(), error.is_bad_input())
-    }
+/// Every library's error has a remedy, and knows whether the input was at fault.
+macro_rules! from_library_errors {
+    ($($library:ident),*) => {$(
+        impl From<$library::Error> for Failure {
+            fn from(error: $library::Error) -> Self {
+                Self::new(&error, error.help(), error.is_bad_input())
+            }
+        }
+    )*};
 }
+
+from_library_errors!(swarmboy, swarmboy_artifacts, swarmboy_verify);

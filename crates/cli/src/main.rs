@@ -1,16 +1,18 @@
 //! The `swarmboy` command: arguments in, library call, text out.
 
 mod args;
+mod backends;
 mod commands;
 mod failure;
 mod output;
 mod rollout;
+mod store;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{demo, run};
+use crate::commands::{artifacts, conformance, demo, replay, run, verify};
 use crate::output::Output;
 
 /// Tens of thousands of Game Boys on one NVIDIA GPU, or on the CPU where there is none.
@@ -33,6 +35,15 @@ enum Command {
     Demo(demo::Args),
     /// Run a ROM on many envs
     Run(run::Args),
+    /// Step two backends together, and stop at the first difference
+    Verify(verify::Args),
+    /// Run a stored verification again, and check that it ends the same way
+    Replay(replay::Args),
+    /// Run the hardware test ROMs
+    Conformance(conformance::Args),
+    /// List or check the runs in an artifact store
+    #[command(subcommand)]
+    Artifacts(artifacts::Args),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +52,10 @@ fn main() -> ExitCode {
     let result = match cli.command {
         Command::Demo(args) => demo::run(args, output),
         Command::Run(args) => run::run(args, output),
+        Command::Verify(args) => verify::run(args, output),
+        Command::Replay(args) => replay::run(args, output),
+        Command::Conformance(args) => conformance::run(args, output),
+        Command::Artifacts(args) => artifacts::run(args, output),
     };
     result.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }

@@ -56,9 +56,18 @@ impl Progress {
     }
 
     pub fn set(&self, done: u64) {
+        self.reveal();
+        self.0.set_position(done);
+    }
+
+    pub fn advance(&self) {
+        self.reveal();
+        self.0.inc(1);
+    }
+
+    fn reveal(&self) {
         if self.0.is_hidden() && self.0.elapsed() > PATIENCE {
             self.0.set_draw_target(ProgressDrawTarget::stderr());
         }
-        self.0.set_position(done);
     }
 }

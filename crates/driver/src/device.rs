@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::{DeviceBuffer, Error, Event, LaunchConfig, Module, PinnedBuffer, Result, Stream, sys};
+use crate::{
+    DeviceBuffer, DeviceInfo, Error, Event, LaunchConfig, Module, PinnedBuffer, Result, Stream, sys,
+};
 
 /// One GPU. Clones share it, and so do devices opened with the same ordinal.
 ///
@@ -16,8 +18,7 @@ pub struct Device(Arc<Shared>);
 
 struct Shared {
     context: Arc<sys::Context>,
-    ordinal: u32,
-    properties: sys::Properties,
+    info: DeviceInfo,
     /// Fills new buffers, so that an allocation waits for none of the caller's streams.
     setup: Stream,
 }
@@ -43,37 +44,38 @@ impl Device {
 
     /// Opens a GPU. Ordinals count from zero, after `CUDA_VISIBLE_DEVICES` is applied.
     pub fn open(ordinal: u32) -> Result<Self> {
-        let count = Self::count()?;
-        if ordinal >= count {
-            return Err(Error::NoSuchDevice { ordinal, count });
-        }
+        let info = Self::describe(ordinal)?;
         let context = Arc::new(sys::Context::retain(ordinal)?);
         Ok(Self(Arc::new(Shared {
-            ordinal,
-            properties: context.properties()?,
+            info,
             setup: Stream::new(&context, ordinal)?,
             context,
         })))
     }
 
+    /// The facts about it that never change.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
     /// The ordinal that it was opened with.
     pub fn ordinal(&self) -> u32 {
-        self.0.ordinal
+        self.0.info.ordinal
     }
 
     /// The product name, such as `NVIDIA H100 80GB HBM3`.
     pub fn name(&self) -> &str {
-        &self.0.properties.name
+        &self.0.info.name
     }
 
     /// The compute capability, as major and minor version.
     pub fn compute_capability(&self) -> (u32, u32) {
-        self.0.properties.compute_capability
+        self.0.info.compute_capability
     }
 
     /// The number of streaming multiprocessors.
     pub fn multiprocessors(&self) -> u32 {
-        self.0.properties.multiprocessors
+        self.0.info.multiprocessors
     }
 
     /// The device's memory at this moment.

@@ -149,9 +149,7 @@ impl SwarmBuilder {
     }
 
     fn choose(&self, batch: &Batch, start: &Env) -> Result<Choice> {
-        let strict = self.strict_gpu
-            || env::var_os("SWARMBOY_STRICT_GPU")
-                .is_some_and(|value| !value.is_empty() && value != "0");
+        let strict = self.strict_gpu || is_switched_on("SWARMBOY_STRICT_GPU");
         let parity = self.cores().saturating_mul(ENVS_PER_CORE_AT_PARITY);
         if self.envs <= parity {
             if strict {
@@ -193,4 +191,9 @@ impl SwarmBuilder {
 fn on_gpu(device: Device, batch: &Batch, start: &Env, why: &str) -> Result<Choice> {
     let reason = format!("{}; {why}", device.name());
     Ok((Box::new(Cuda::new(device, batch, start)?), Backend::Cuda, reason))
+}
+
+fn is_switched_on(variable: &str) -> bool {
+    let value = env::var(variable).unwrap_or_default().trim().to_ascii_lowercase();
+    !["", "0", "false", "no", "off"].contains(&&*value)
 }

@@ -1,5 +1,6 @@
 //! The buttons that one env holds.
 
+use std::fmt;
 use std::ops::{BitOr, BitOrAssign};
 use std::str::FromStr;
 
@@ -81,7 +82,16 @@ impl BitOrAssign for Buttons {
     }
 }
 
-/// Parses names joined by `+`, in any letter case.
+/// Prints names joined by `+`, or `none`.
+impl fmt::Display for Buttons {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let held: Vec<_> =
+            (0..8).filter(|bit| self.0 >> bit & 1 == 1).map(|bit| NAMES[bit]).collect();
+        if held.is_empty() { f.pad("none") } else { f.pad(&held.join("+")) }
+    }
+}
+
+/// Parses names joined by `+`, or `none`, in any letter case.
 impl FromStr for Buttons {
     type Err = Error;
 
@@ -89,6 +99,7 @@ impl FromStr for Buttons {
         text.split('+').try_fold(Self::NONE, |buttons, name| {
             match NAMES.iter().position(|known| known.eq_ignore_ascii_case(name)) {
                 Some(bit) => Ok(buttons | Self(1 << bit)),
+                None if name.eq_ignore_ascii_case("none") => Ok(buttons),
                 None => Err(Error::UnknownName {
                     what: "button",
                     name: name.into(),

@@ -17,21 +17,28 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[allow(missing_docs, reason = "the messages describe the fields")]
 pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
+    #[non_exhaustive]
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot write {}: {cause}", path.display())]
+    #[non_exhaustive]
     Write { path: PathBuf, cause: io::Error },
     #[error("{} {cause}", Subject(path, "the ROM"))]
+    #[non_exhaustive]
     Rom { path: Option<PathBuf>, cause: RomError },
     #[error("{} {cause}", Subject(path, "the state"))]
+    #[non_exhaustive]
     State { path: Option<PathBuf>, cause: StateError },
     #[error("a boot ROM has 256 bytes, and this one has {bytes}")]
+    #[non_exhaustive]
     BootRomSize { bytes: usize },
     #[error("{name} must be at least 1")]
+    #[non_exhaustive]
     Zero { name: &'static str },
     #[error(
         "{} envs need {}, and {memory} has {} available",
         Count(*envs), Bytes(*needed_bytes), Bytes(*available_bytes)
     )]
+    #[non_exhaustive]
     TooManyEnvs {
         envs: usize,
         memory: String,
@@ -40,18 +47,25 @@ pub enum Error {
         fitting_envs: usize,
     },
     #[error("there is no env {env}: the swarm has {envs}")]
+    #[non_exhaustive]
     NoSuchEnv { env: usize, envs: usize },
     #[error("{given} {what} were given for {envs} envs")]
+    #[non_exhaustive]
     NotOnePerEnv { what: &'static str, given: usize, envs: usize },
     #[error("the region {text:?} {problem}")]
+    #[non_exhaustive]
     Region { text: String, problem: &'static str },
     #[error("the script's entry {entry:?} {problem}")]
+    #[non_exhaustive]
     Script { entry: String, problem: String },
     #[error("there is no {what} called {name:?}")]
+    #[non_exhaustive]
     UnknownName { what: &'static str, name: String, known: &'static str },
     #[error("the {backend} backend keeps nothing on a GPU")]
+    #[non_exhaustive]
     NotOnDevice { backend: Backend },
     #[error("cannot start the worker threads: {cause}")]
+    #[non_exhaustive]
     Threads { cause: String },
     #[error("the GPU returned a machine that is not valid")]
     CorruptDeviceMemory,

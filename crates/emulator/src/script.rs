@@ -1,5 +1,6 @@
 //! Button presses at given frames, to get past a game's menus.
 
+use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
@@ -45,6 +46,16 @@ impl Script {
             frame = changes.filter(|&change| change > start).fold(frames.end, u32::min);
             Some((self.buttons_at(start), Step::frames(frame - start).draw(frame == frames.end)))
         })
+    }
+}
+
+impl fmt::Display for Script {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entries = self
+            .presses
+            .iter()
+            .map(|(frames, buttons)| format!("{}:{buttons}:{}", frames.start, frames.len()));
+        f.write_str(&entries.collect::<Vec<_>>().join(" "))
     }
 }
 

@@ -44,14 +44,18 @@ pub enum StateError {
     #[error("is damaged or truncated: its checksum does not match")]
     Damaged,
     #[error("has format version {version}, and this release reads up to {VERSION}")]
+    #[non_exhaustive]
     UnknownVersion { version: u32 },
     #[error("is of a model that this release does not emulate (number {model})")]
+    #[non_exhaustive]
     UnknownModel { model: u32 },
     #[error("was saved from another ROM: SHA-256 {saved:.16}, not {loaded:.16}")]
+    #[non_exhaustive]
     OtherRom { saved: Sha256, loaded: Sha256 },
     #[error("was saved while a boot ROM was running, and the swarm has none")]
     NeedsBootRom,
     #[error("is not valid: {problem}")]
+    #[non_exhaustive]
     Invalid { problem: String },
 }
 

@@ -34,6 +34,21 @@ impl Step {
         Self { draw, ..self }
     }
 
+    /// How many frames it runs.
+    pub const fn frame_count(self) -> u32 {
+        self.frames
+    }
+
+    /// For how many of them its buttons are down.
+    pub fn held_frames(self) -> u32 {
+        self.hold.min(self.frames)
+    }
+
+    /// Whether it draws its last frame.
+    pub const fn draws(self) -> bool {
+        self.draw
+    }
+
     /// Cuts it into runs of at most `longest` frames, which together have the same effect.
     pub(crate) fn plans(self, longest: u32) -> impl Iterator<Item = Plan> {
         (0..self.frames).step_by(longest as usize).map(move |start| {

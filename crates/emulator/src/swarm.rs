@@ -197,7 +197,7 @@ impl Swarm {
         Ok(Sha256::of(&hashes))
     }
 
-    fn check_env(&self, env: usize) -> Result<()> {
+    pub(crate) fn check_env(&self, env: usize) -> Result<()> {
         let envs = self.envs();
         if env < envs { Ok(()) } else { Err(Error::NoSuchEnv { env, envs }) }
     }

@@ -63,8 +63,26 @@ fn a_wrong_header_is_a_warning() {
     for code in [0, 1, 3, 8] {
         let cartridge = Cartridge::from_bytes(patched(banked(), 0x148, &[code])).unwrap();
         assert_eq!(cartridge.rom().len(), 128 << 10);
-        assert!(cartridge.warnings().contains(&RomWarning::RomSize { code, bytes: 128 << 10 }));
+        assert!(matches!(cartridge.warnings(), [_, RomWarning::RomSize { .. }]));
     }
+    let padded = [patched(banked(), 0x148, &[4]), vec![0xFF; 512]].concat();
+    assert_eq!(Cartridge::from_bytes(padded).unwrap().rom().len(), 128 << 10);
+}
+
+#[test]
+fn a_rom_without_its_empty_last_bank_is_restored_with_a_warning() {
+    let whole = rom("", "halt");
+    let cartridge = Cartridge::from_bytes(&whole[..0x4000]).unwrap();
+    assert!(cartridge.rom() == whole && cartridge.warnings().len() == 1);
+}
+
+#[test]
+fn a_padded_multicart_is_still_one() {
+    let rom = rom("cartridge 1", "halt\nbank 16\norg $4104\ndb $CE, $ED, $66, $66\nbank 17\ndb 17\nbank 63\ndb 63");
+    let cartridge = Cartridge::from_bytes([rom, vec![0xFF; 512]].concat()).unwrap();
+    let mut swarm = common::builder(cartridge, swarmboy::Backend::Cpu, 1).build().unwrap();
+    swarm.write_memory(0, 0x4000, &[1]).unwrap();
+    assert_eq!(swarm.read_memory(0, 0x4000..0x4001).unwrap(), [17]);
 }
 
 #[test]

@@ -49,6 +49,8 @@ pub struct Machine {
     // What interrupts and register accesses touch comes first, to share few cache lines.
     /// The earliest of the devices' next events.
     pub(crate) next_event: Time,
+    /// Where the current run is cut short.
+    pub(crate) run_end: Time,
     pub(crate) interrupts: Controller,
     pub(crate) joypad: Joypad,
     pub(crate) pen: Pen,
@@ -61,13 +63,14 @@ pub struct Machine {
     pub(crate) serial: Serial,
     pub(crate) mapper: Mapper,
     pub(crate) sound: Sound,
+    _to_alignment: [u8; 12],
     /// Work RAM, then high RAM.
     pub(crate) ram: [u8; WRAM_BYTES + HRAM_BYTES],
     pub(crate) video: Video,
     pub(crate) screen: Screen,
     /// What it has sent through the serial port.
     pub serial_output: SerialOutput,
-    _to_cache_line: [u8; 120],
+    _to_cache_line: [u8; 104],
 }
 
 impl Machine {
@@ -97,6 +100,7 @@ impl Machine {
         Self {
             status: Status::default(),
             next_event: now.never(),
+            run_end: now,
             interrupts: Controller::zeroed(),
             joypad: Joypad::zeroed(),
             pen: Pen::default(),
@@ -109,11 +113,12 @@ impl Machine {
             serial: Serial::new(now),
             mapper: Mapper::new(now),
             sound: Sound::new(now),
+            _to_alignment: [0; 12],
             ram: Zeroable::zeroed(),
             video: Video::zeroed(),
             screen: Screen::zeroed(),
             serial_output: SerialOutput::zeroed(),
-            _to_cache_line: [0; 120],
+            _to_cache_line: [0; 104],
         }
     }
 
@@ -143,6 +148,12 @@ impl Machine {
     #[inline(always)]
     pub(crate) fn now(&self) -> Time {
         Time(self.status.clock as u32)
+    }
+
+    /// When the frame ends, or the run if that is sooner.
+    #[inline(always)]
+    pub(crate) fn next_pause(&self) -> Time {
+        self.lcd.frame_end.min(self.run_end)
     }
 
     /// Brings the clock and every device to `now`. All events up to it must have run.

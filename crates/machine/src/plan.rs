@@ -3,6 +3,7 @@
 use bytemuck::{CheckedBitPattern, NoUninit};
 
 use crate::machine::Machine;
+use crate::time::{CYCLE, Time};
 
 /// The shape of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, CheckedBitPattern)]
@@ -12,18 +13,38 @@ pub struct Plan {
     hold: u16,
     draw: bool,
     _padding: [u8; 3],
+    clock_limit: u32,
 }
 
 impl Plan {
     /// The most frames in one run, which keeps all its instants comparable in 32 bits.
     pub const MAX_FRAMES: u32 = 4096;
+    /// More clocks than any run has.
+    const NO_LIMIT: u32 = 1 << 29;
 
     /// A run of `frames` frames, from 1 to [`Self::MAX_FRAMES`], with the buttons down for the
     /// first `hold`. If they are down to the end, they stay down until the next run changes them.
     /// With `draw`, the last frame is drawn.
     pub fn new(frames: u32, hold: u32, draw: bool) -> Self {
         assert!((1..=Self::MAX_FRAMES).contains(&frames), "a run cannot have {frames} frames");
-        Self { frames: frames as u16, hold: hold.min(frames) as u16, draw, _padding: [0; 3] }
+        Self {
+            frames: frames as u16,
+            hold: hold.min(frames) as u16,
+            draw,
+            _padding: [0; 3],
+            clock_limit: Self::NO_LIMIT,
+        }
+    }
+
+    /// Cuts the run short at the first instruction boundary that is `clocks` or more into it.
+    ///
+    /// That leaves the machine within a frame. It can be inspected there, but neither saved nor
+    /// run on.
+    pub fn stop_after(self, clocks: u64) -> Self {
+        Self {
+            clock_limit: clocks.next_multiple_of(CYCLE.into()).min(Self::NO_LIMIT.into()) as u32,
+            ..self
+        }
     }
 }
 
@@ -38,14 +59,21 @@ impl Progress {
     #[inline(always)]
     pub fn start(plan: Plan, buttons: u8, machine: &mut Machine) -> Self {
         let progress = Self { plan, frame: 0 };
+        machine.run_end = machine.now() + plan.clock_limit;
         machine.interrupts.requested |=
             machine.joypad.hold(if plan.hold > 0 { buttons } else { 0 });
         machine.pen.start_frame(plan.draw && progress.is_last_frame());
         progress
     }
 
+    /// At [`Machine::next_pause`], whether the run ends there.
     #[inline(always)]
-    pub fn is_last_frame(&self) -> bool {
+    pub fn is_over(&self, machine: &Machine, now: Time) -> bool {
+        self.is_last_frame() || now.reached(machine.run_end)
+    }
+
+    #[inline(always)]
+    fn is_last_frame(&self) -> bool {
         self.frame + 1 >= self.plan.frames.into()
     }
 

@@ -10,8 +10,8 @@ use swarmboy::{Backend, Cartridge, Swarm};
 use swarmboy_roms::Builtin;
 
 use crate::args::{self, Hardware};
-use crate::failure::Result;
-use crate::output::Output;
+use crate::failure::{Failure, Result};
+use crate::output::{Output, notice};
 use crate::rollout::{self, Policy, Rates, Rollout};
 
 const FRAMES_PER_STEP: u32 = 24;
@@ -44,16 +44,20 @@ struct Report {
 }
 
 pub fn run(args: Args, output: Output) -> Result {
-    args::check_outputs(&[&Some(args.mosaic.clone())], "".as_ref())?;
+    args::check_outputs(&[&Some(args.mosaic.clone())], &[])?;
     let cartridge = Cartridge::from_bytes(Builtin::Demo.rom().into_bytes())?;
     let may_use_gpu = matches!(args.hardware.backend, Backend::Auto | Backend::Cuda);
-    let gpu = may_use_gpu.then(|| Device::open(args.hardware.device).ok()).flatten();
+    let gpu = may_use_gpu.then(|| Device::open(args.hardware.device));
+    let has_gpu = matches!(gpu, Some(Ok(_)));
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     let envs =
-        args.envs.unwrap_or(if gpu.is_some() { ENVS_ON_A_GPU } else { ENVS_PER_CORE * cores });
+        args.envs.unwrap_or(if has_gpu { ENVS_ON_A_GPU } else { ENVS_PER_CORE * cores });
     let mut swarm = args
         .hardware
         .build(Swarm::builder(cartridge).envs(envs).frames_per_step(FRAMES_PER_STEP))?;
+    if let Some(Err(error)) = gpu {
+        notice(format_args!("no usable GPU: {}", Failure::from(swarmboy::Error::from(error))));
+    }
 
     let rollout =
         Rollout { policy: Policy::Random, seed: args.seed, frames_per_step: FRAMES_PER_STEP };

@@ -67,12 +67,14 @@ pub struct Args {
 
 /// Keeps the user's spelling, which is the region's key in the result.
 fn named_region(text: &str) -> Result<(String, Region)> {
-    Ok((text.into(), args::parse(text)?))
+    Ok((text.trim().into(), args::parse(text)?))
 }
 
 pub fn run(args: Args, output: Output) -> Result {
     let cartridge = args::cartridge(&args.rom)?;
-    args::check_outputs(&[&args.save_state, &args.screenshot, &args.mosaic, &args.gif], &args.rom)?;
+    let pictures = [&args.screenshot, &args.mosaic, &args.gif];
+    args::check_outputs(&pictures, &Vec::from_iter(args.state.as_deref()))?;
+    args::check_outputs(&[&pictures[..], &[&args.save_state]].concat(), &[&args.rom])?;
     let end = args
         .warmup
         .checked_add(args.steps)

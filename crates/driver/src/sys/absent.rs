@@ -4,10 +4,17 @@ use std::convert::Infallible;
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
-use super::Properties;
-use crate::{Error, MemoryInfo, Result};
+use crate::{DeviceInfo, Error, MemoryInfo, Result};
 
 pub fn device_count() -> Result<u32> {
+    Err(Error::BuiltWithoutCuda)
+}
+
+pub fn device_info(_: u32) -> Result<DeviceInfo> {
+    Err(Error::BuiltWithoutCuda)
+}
+
+pub fn driver_version() -> Result<u32> {
     Err(Error::BuiltWithoutCuda)
 }
 
@@ -43,7 +50,6 @@ macro_rules! uninhabited {
 uninhabited! {
     Context {
         new retain(u32) -> Self;
-        fn properties() -> Result<Properties>;
         fn memory() -> Result<MemoryInfo>;
         fn synchronize() -> Result<()>;
     }

@@ -14,10 +14,3 @@ pub use cuda::*;
 
 /// The alignment in bytes of the driver's allocations, on the device and on the host.
 pub const ALIGNMENT: usize = 256;
-
-/// The facts about a device that never change.
-pub struct Properties {
-    pub name: String,
-    pub compute_capability: (u32, u32),
-    pub multiprocessors: u32,
-}

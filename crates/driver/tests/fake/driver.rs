@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | `FAKE_CUDA_DEVICES` | The number of GPUs | 1 |
 //! | `FAKE_CUDA_MEMORY` | The bytes of each GPU, and the limit on pinned memory | 256 MiB |
+//! | `FAKE_CUDA_INTEGRATED` | If set, the GPUs share the host's memory | |
 //! | `FAKE_CUDA_FAIL` | `call=code`, or `call=code@n` for the nth only; `*` is any call | |
 //! | `FAKE_CUDA_LEDGER` | A file in which to keep the live resources, one a line | |
 //!
@@ -105,12 +106,19 @@ exports! {
         unsafe { give_text(name, capacity as usize, &format!("Fake GPU {device}")) };
         Ok(())
     }
+    fn cuDriverGetVersion(version: Out<c_int>) { give(version, 12_040) }
+    fn cuDeviceGetUuid(uuid: Out<[u8; 16]>, device: c_int) { give(uuid, [device as u8; 16]) }
+    fn cuDeviceTotalMem_v2(bytes: Out<usize>, device: c_int) { give(bytes, driver.memory) }
     fn cuDeviceGetAttribute(value: Out<c_int>, attribute: c_int, device: c_int) {
         const MULTIPROCESSORS: c_int = 16;
+        const KERNEL_TIMEOUT: c_int = 17;
+        const INTEGRATED: c_int = 18;
         const MAJOR_VERSION: c_int = 75;
         const MINOR_VERSION: c_int = 76;
         match attribute {
             MULTIPROCESSORS => give(value, 4),
+            KERNEL_TIMEOUT => give(value, 0),
+            INTEGRATED => give(value, std::env::var_os("FAKE_CUDA_INTEGRATED").is_some().into()),
             MAJOR_VERSION => give(value, 8),
             MINOR_VERSION => give(value, 6),
             _ => Err(INVALID_VALUE),

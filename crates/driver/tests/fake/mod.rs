@@ -96,7 +96,8 @@ impl Gpu {
         let _ = fs::remove_file(ledger);
     }
 
-    fn set(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+    /// Sets any variable of the child's environment.
+    pub fn set(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
         self.variables.insert(name, value.into());
         self
     }

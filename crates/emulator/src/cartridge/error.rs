@@ -10,29 +10,35 @@ pub enum RomError {
     #[error("is empty")]
     Empty,
     #[error("is truncated: it has {} bytes, and needs {}", Count(*bytes), Count(*expected_bytes))]
+    #[non_exhaustive]
     Truncated { bytes: usize, expected_bytes: usize },
     #[error("is too large: a Game Boy ROM has at most 8 MiB")]
     TooLarge,
     #[error("is {kind}, not a Game Boy ROM")]
+    #[non_exhaustive]
     Foreign { kind: &'static str },
     #[error("is not a Game Boy ROM: it has no valid cartridge header")]
     NoHeader,
     #[error("runs only on a Game Boy Color")]
     ColorOnly,
     #[error("needs an unsupported mapper: {name} (cartridge type {code:02X})")]
+    #[non_exhaustive]
     UnsupportedMapper { name: &'static str, code: u8 },
     #[error("is a zip that cannot be read: {cause}")]
+    #[non_exhaustive]
     BadZip { cause: String },
     #[error("is a zip that holds no Game Boy ROM")]
     NoRomInZip,
     #[error("is a zip that holds {} ROMs: {}", names.len(), names.join(", "))]
+    #[non_exhaustive]
     SeveralRomsInZip { names: Vec<String> },
 }
 
 impl RomError {
     pub(crate) fn help(&self) -> &'static str {
         match self {
-            Self::Empty | Self::Truncated { .. } => "copy or download the file again",
+            Self::Empty => "copy or download the file again",
+            Self::Truncated { .. } => "copy or download the file again; if it is whole, correct the ROM size in its byte 0148",
             Self::TooLarge | Self::Foreign { .. } | Self::NoHeader | Self::NoRomInZip => {
                 "give a ROM for the original Game Boy (usually .gb), or a zip that holds one"
             }
@@ -57,9 +63,12 @@ pub enum RomWarning {
     #[error(
         "the header checksum is {stored:02X} and should be {computed:02X}, as in many patched ROMs; a real Game Boy would refuse it"
     )]
+    #[non_exhaustive]
     HeaderChecksum { stored: u8, computed: u8 },
     #[error("the header's ROM size (code {code:02X}) does not match the file; running all its {} bytes", Count(*bytes))]
+    #[non_exhaustive]
     RomSize { code: u8, bytes: usize },
     #[error("the header's RAM size (code {code:02X}) is unknown; giving it 32 KiB")]
+    #[non_exhaustive]
     RamSize { code: u8 },
 }

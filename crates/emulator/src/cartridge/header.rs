@@ -40,6 +40,8 @@ pub struct Header {
     pub chip: Chip,
     /// The size to run it at, which the header may have wrong.
     pub rom_bytes: usize,
+    /// What to fill a shorter file up with.
+    pub filler: u8,
     pub ram_bytes: usize,
     pub warnings: Vec<RomWarning>,
 }
@@ -56,8 +58,10 @@ impl Header {
             warnings.push(RomWarning::HeaderChecksum { stored, computed });
         }
         let chip = chip(rom)?;
-        let rom_bytes = rom_bytes(rom, chip)?;
-        if declared_rom_bytes(rom) != Some(rom_bytes) {
+        let (rom_bytes, filler) = settle_size(rom, chip)?;
+        let is_multicart = chip == Chip::Mbc1 && rom_bytes == 1 << 20 && has_second_logo(rom);
+        let chip = if is_multicart { Chip::Mbc1Multicart } else { chip };
+        if declared_rom_bytes(rom) != Some(rom_bytes) || rom.len() < rom_bytes {
             warnings.push(RomWarning::RomSize { code: rom[ROM_SIZE], bytes: rom.len() });
         }
         let ram_bytes = match chip {
@@ -69,7 +73,7 @@ impl Header {
         };
         let title = rom[TITLE..=COLOR].iter().take_while(|byte| matches!(byte, b' '..=b'~'));
         let title = title.map(|&byte| char::from(byte)).collect::<String>().trim().into();
-        Ok(Self { title, chip, rom_bytes, ram_bytes, warnings })
+        Ok(Self { title, chip, rom_bytes, filler, ram_bytes, warnings })
     }
 }
 
@@ -119,7 +123,6 @@ fn chip(rom: &[u8]) -> Result<Chip, RomError> {
     let unsupported = |name| Err(RomError::UnsupportedMapper { name, code });
     match code {
         0x00 | 0x08 | 0x09 => Ok(Chip::None),
-        0x01..=0x03 if is_multicart(rom) => Ok(Chip::Mbc1Multicart),
         0x01..=0x03 => Ok(Chip::Mbc1),
         0x05 | 0x06 => Ok(Chip::Mbc2),
         0x0F | 0x10 => Ok(Chip::Mbc3Clock),
@@ -137,8 +140,8 @@ fn chip(rom: &[u8]) -> Result<Chip, RomError> {
 }
 
 /// No header field tells a multicart, but each of its games of 256 KiB has its own logo.
-fn is_multicart(rom: &[u8]) -> bool {
-    rom.len() == 1 << 20 && rom[(256 << 10) + LOGO..].starts_with(&LOGO_START)
+fn has_second_logo(rom: &[u8]) -> bool {
+    rom.get((256 << 10) + LOGO..).is_some_and(|rest| rest.starts_with(&LOGO_START))
 }
 
 fn declared_rom_bytes(rom: &[u8]) -> Option<usize> {
@@ -149,26 +152,32 @@ fn declared_ram_bytes(rom: &[u8]) -> Option<usize> {
     [0, 2, 8, 32, 128, 64].get(usize::from(rom[RAM_SIZE])).map(|kibibytes| kibibytes << 10)
 }
 
-/// Settles between the file's size and the header's.
-fn rom_bytes(rom: &[u8], chip: Chip) -> Result<usize, RomError> {
-    let rounded = rom.len().next_power_of_two().max(MIN_ROM_BYTES);
-    let declared = declared_rom_bytes(rom).unwrap_or(rounded);
-    if let Some(beyond) = rom.get(declared..) {
-        return Ok(if is_filler(beyond) { declared } else { rounded });
+/// Settles between the file's size and the header's. Returns the size, and a byte to fill up with.
+fn settle_size(file: &[u8], chip: Chip) -> Result<(usize, u8), RomError> {
+    let rounded = file.len().next_power_of_two().max(MIN_ROM_BYTES);
+    let declared = declared_rom_bytes(file).unwrap_or(rounded);
+    if let Some(beyond) = file.get(declared..) {
+        return Ok((if is_filler(beyond) { declared } else { rounded }, 0xFF));
     }
-    // The file is short. Either the header is wrong, or padding was left off, or data is missing.
-    let stored = u16::from_be_bytes([rom[GLOBAL_CHECKSUM], rom[GLOBAL_CHECKSUM + 1]]);
-    let summed = rom[..GLOBAL_CHECKSUM].iter().chain(&rom[END..]);
-    let sum = summed.fold(0, |sum: u16, &byte| sum.wrapping_add(byte.into()));
-    // Changing the size and the header checksum alters the sum by less than this.
-    let only_header_changed = (sum.wrapping_sub(stored) as i16).unsigned_abs() < 0x200;
-    let is_whole = match rom.len() == rounded {
-        true => only_header_changed || stored == 0 || chip == Chip::None,
-        false => sum == stored && rom.len().is_multiple_of(ROM_BANK),
+    // The file is short. The header may be wrong, or padding left off, or data missing; only the
+    // global checksum can tell.
+    let stored = u16::from_be_bytes([file[GLOBAL_CHECKSUM], file[GLOBAL_CHECKSUM + 1]]);
+    let excess = |rom: &[u8]| {
+        let summed = rom[..GLOBAL_CHECKSUM].iter().chain(&rom[END..]);
+        summed.fold(stored.wrapping_neg(), |sum, &byte| sum.wrapping_add(byte.into()))
     };
-    if is_whole {
-        Ok(rounded)
-    } else {
-        Err(RomError::Truncated { bytes: rom.len(), expected_bytes: declared })
+    for size in [rounded, rounded / 2].into_iter().filter(|&size| size >= MIN_ROM_BYTES) {
+        if let Some((rom, padding)) = file.split_at_checked(size)
+            && is_filler(padding)
+            // Changing the size and the header checksum alters the sum by less than this.
+            && ((excess(rom) as i16).unsigned_abs() < 0x200 || stored == 0 || chip == Chip::None)
+        {
+            return Ok((size, 0xFF));
+        }
     }
+    let missing = (declared - file.len()) as u16;
+    let restores = |&filler: &u8| excess(file).wrapping_add(missing.wrapping_mul(filler.into())) == 0;
+    let filler = [0x00, 0xFF].into_iter().find(restores).filter(|_| file.len().is_multiple_of(ROM_BANK));
+    let truncated = RomError::Truncated { bytes: file.len(), expected_bytes: declared };
+    filler.map(|filler| (declared, filler)).ok_or(truncated)
 }

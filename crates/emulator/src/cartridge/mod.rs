@@ -46,7 +46,7 @@ impl Cartridge {
             rom = archive::only_rom(&rom)?;
         }
         let header = Header::read(&rom)?;
-        rom.resize(header.rom_bytes, 0xFF);
+        rom.resize(header.rom_bytes, header.filler);
         Ok(Self(Arc::new(Contents { sha256: Sha256::of(&rom), rom, header })))
     }
 

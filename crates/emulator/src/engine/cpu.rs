@@ -15,6 +15,15 @@ pub enum Executor {
     Precise,
 }
 
+impl Executor {
+    fn run(self, mut console: Console, buttons: Buttons, plan: Plan) {
+        match self {
+            Self::Fast => fast::run(console, buttons.bits(), plan),
+            Self::Precise => precise::run(&mut console, buttons.bits(), plan),
+        }
+    }
+}
+
 pub struct Cpu {
     game: Game,
     view: View,
@@ -100,17 +109,17 @@ impl Engine for Cpu {
         let Self { game, view, executor, pool, envs, observations, .. } = self;
         for_each_env(pool.as_ref(), envs, observations, |index, env, observation| {
             for plan in step.plans(Plan::MAX_FRAMES) {
-                match executor {
-                    Executor::Fast => fast::run(console(game, env), buttons[index].bits(), plan),
-                    Executor::Precise => {
-                        precise::run(&mut console(game, env), buttons[index].bits(), plan)
-                    }
-                }
+                executor.run(console(game, env), buttons[index], plan);
             }
             if step.draw {
                 view.observe(env.machine.picture(), observation);
             }
         });
+        Ok(())
+    }
+
+    fn run_one(&mut self, env: usize, buttons: Buttons, plan: Plan) -> Result<()> {
+        self.executor.run(self.console(env), buttons, plan);
         Ok(())
     }
 

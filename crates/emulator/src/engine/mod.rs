@@ -6,9 +6,13 @@ pub mod cpu;
 pub mod cuda;
 
 use sha2::Digest;
-use swarmboy_machine::{Machine, Picture, SerialOutput, Status};
+use swarmboy_machine::{Machine, Picture, Plan, SerialOutput, Status};
 
 use crate::{Buttons, Cartridge, Error, Model, Observation, Result, Sha256, Step};
+
+/// The most frames in one launch on a GPU. A frame with no idle time takes about 10 ms there, so
+/// this stays far below the 2 s after which Windows resets a GPU.
+pub const FRAMES_PER_LAUNCH: u32 = 32;
 
 /// What all the envs of a swarm share.
 #[derive(Clone)]
@@ -99,6 +103,8 @@ impl Batch {
 pub trait Engine: Send + Sync {
     /// May return before the step has run. Every later call sees its effect.
     fn step(&mut self, buttons: &[Buttons], step: Step) -> Result<()>;
+    /// Runs one env alone, without renewing its observation.
+    fn run_one(&mut self, env: usize, buttons: Buttons, plan: Plan) -> Result<()>;
     fn synchronize(&mut self) -> Result<()>;
     fn set_start(&mut self, start: &Env) -> Result<()>;
     /// Copies the start over each env whose element is true.

@@ -36,7 +36,7 @@ pub(super) fn run<T: Target>(console: Console, code: &impl Fetch, buttons: u8, p
     while T::any(unfinished) {
         executor.run_to_pause::<T>(code, unfinished);
         if unfinished {
-            unfinished = !executor.now.reached(executor.memory.console.machine.lcd.frame_end);
+            unfinished = !executor.now.reached(executor.memory.console.machine.next_pause());
             executor.memory.console.draw(executor.now);
         }
     }
@@ -68,8 +68,8 @@ impl Executor<'_> {
     fn service(&mut self) -> bool {
         loop {
             let console = &mut self.memory.console;
-            if self.now.reached(console.machine.lcd.frame_end) {
-                if self.progress.is_last_frame() {
+            if self.now.reached(console.machine.next_pause()) {
+                if self.progress.is_over(console.machine, self.now) {
                     return false;
                 }
                 self.progress.next_frame(console.machine);
@@ -105,7 +105,7 @@ impl Executor<'_> {
             self.regs.pc = machine.status.cpu.regs.pc.into();
             self.now += CYCLE;
         } else {
-            self.now = (machine.next_event - sample).next_cycle().min(machine.lcd.frame_end);
+            self.now = (machine.next_event - sample).next_cycle().min(machine.next_pause());
         }
     }
 

@@ -52,7 +52,7 @@ impl<'a> Memory<'a> {
         self.direct_rom = if machine.dma.active | machine.boot_rom_mapped { 0 } else { 0x8000 };
         self.direct_wram = if machine.dma.active { 0 } else { PLAIN_WRAM };
         let interrupted = machine.status.cpu.ime & !machine.interrupts.pending().is_empty();
-        let next = machine.next_event.min(machine.lcd.frame_end);
+        let next = machine.next_event.min(machine.next_pause());
         self.deadline = if interrupted | machine.pen.log_is_full() { now } else { next };
         self.watch.spoil();
     }

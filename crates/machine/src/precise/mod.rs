@@ -30,14 +30,14 @@ pub fn trace(
     let mut now = console.machine.now();
     let mut progress = Progress::start(plan, buttons, console.machine);
     loop {
-        while !now.reached(console.machine.lcd.frame_end) {
+        while !now.reached(console.machine.next_pause()) {
             watch(console, now);
             now = step(console, now);
             if !console.machine.pen.log_is_empty() {
                 console.draw(now);
             }
         }
-        if progress.is_last_frame() {
+        if progress.is_over(console.machine, now) {
             break;
         }
         progress.next_frame(console.machine);

@@ -2,10 +2,9 @@
 
 use cust::CudaFlags;
 use cust::context::CurrentContext;
-use cust::device::{Device, DeviceAttribute};
+use cust::device::Device;
 
 use super::status::through_cust;
-use crate::sys::Properties;
 use crate::{MemoryInfo, Result};
 
 /// Initialises the driver and counts its devices.
@@ -19,7 +18,6 @@ pub fn device_count() -> Result<u32> {
 /// A reference to a primary context, released on drop.
 #[derive(Debug)]
 pub struct Context {
-    device: Device,
     primary: cust::context::Context,
 }
 
@@ -29,27 +27,13 @@ impl Context {
         through_cust(|| {
             let device = Device::get_device(ordinal)?;
             let primary = cust::context::Context::new(device)?;
-            Ok(Self { device, primary })
+            Ok(Self { primary })
         })
     }
 
     /// Makes it current on this thread. That is never cached, since other code may change it.
     pub(super) fn bind(&self) -> Result<()> {
         through_cust(|| CurrentContext::set_current(&self.primary))
-    }
-
-    pub fn properties(&self) -> Result<Properties> {
-        let attribute = |which| self.device.get_attribute(which).map(i32::cast_unsigned);
-        through_cust(|| {
-            Ok(Properties {
-                name: self.device.name()?,
-                compute_capability: (
-                    attribute(DeviceAttribute::ComputeCapabilityMajor)?,
-                    attribute(DeviceAttribute::ComputeCapabilityMinor)?,
-                ),
-                multiprocessors: attribute(DeviceAttribute::MultiprocessorCount)?,
-            })
-        })
     }
 
     pub fn memory(&self) -> Result<MemoryInfo> {

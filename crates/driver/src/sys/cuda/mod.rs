@@ -7,6 +7,7 @@
 mod api;
 mod context;
 mod event;
+mod inventory;
 mod library;
 mod memory;
 mod module;
@@ -18,6 +19,7 @@ use std::ptr;
 
 pub use context::{Context, device_count};
 pub use event::Event;
+pub use inventory::{device_info, driver_version};
 pub use memory::{DeviceMemory, HostMemory};
 pub use module::{Function, Module};
 pub use stream::Stream;

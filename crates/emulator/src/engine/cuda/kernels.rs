@@ -14,7 +14,7 @@ use swarmboy_machine::{Board, Machine, Plan, Status, View};
 
 use crate::engine::{Batch, Env};
 
-const PTX: &str = include_str!("../../../../../kernels/ptx/emulator.ptx");
+pub const PTX: &str = include_str!("../../../../../kernels/ptx/emulator.ptx");
 
 pub const MACHINE: usize = size_of::<Machine>();
 const WARP: u32 = 32;
@@ -108,15 +108,15 @@ impl Kernels {
         self.board.ram_bytes as usize
     }
 
-    /// Queues a plan on every env, with the buttons that are on the device.
-    pub fn run(&mut self, plan: Plan) -> Result<()> {
-        let launches = self.envs.div_ceil(self.multiprocessors * ENVS_PER_LAUNCH);
-        let (per_launch, ram_bytes) = (self.envs.div_ceil(launches), self.ram_bytes());
+    /// Queues a plan on some envs, with the buttons that are on the device.
+    pub fn run(&mut self, all: Range<usize>, plan: Plan) -> Result<()> {
+        let launches = all.len().div_ceil(self.multiprocessors * ENVS_PER_LAUNCH);
+        let (per_launch, ram_bytes) = (all.len().div_ceil(launches), self.ram_bytes());
         // A warp runs every rare branch that any of its lanes takes, so it holds no more than it must.
         let lanes =
             per_launch.div_ceil(self.multiprocessors * SPREAD_WARPS).min(WARP as usize) as u32;
-        for first in (0..self.envs).step_by(per_launch) {
-            let envs = first..self.envs.min(first + per_launch);
+        for first in all.clone().step_by(per_launch) {
+            let envs = first..all.end.min(first + per_launch);
             let count = envs.len() as u32;
             let config = LaunchConfig::new(count.div_ceil(lanes * RUN_BLOCK / WARP), RUN_BLOCK);
             let machines = elements_mut(&mut self.machines, &envs, MACHINE)?;

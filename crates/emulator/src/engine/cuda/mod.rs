@@ -8,20 +8,22 @@ use std::ops::Range;
 use bytemuck::CheckedBitPattern;
 use rayon::prelude::*;
 use swarmboy_driver::{Device, PinnedBuffer};
-use swarmboy_machine::{Machine, Picture, SerialOutput, Status};
+use swarmboy_machine::{Machine, Picture, Plan, SerialOutput, Status};
 
 pub use self::io::DeviceIo;
 use self::kernels::{Kernels, MACHINE};
-use super::{Batch, Engine, Env};
+use super::{Batch, Engine, Env, FRAMES_PER_LAUNCH};
 use crate::{Buttons, Error, Result, Sha256, Step};
 
-/// The most frames in one launch. A frame with no idle time takes about 10 ms, so this stays far
-/// below the 2 s after which Windows resets a GPU.
-const FRAMES_PER_LAUNCH: u32 = 32;
 /// Left free for the module, the threads' stacks and the driver's rounding.
 const HEADROOM_BYTES: u64 = 256 << 20;
 /// How many envs come to the host at a time to be hashed.
 const ENVS_PER_DOWNLOAD: usize = 2048;
+
+/// The hash of the GPU code that this build holds.
+pub fn ptx_sha256() -> Sha256 {
+    Sha256::of(kernels::PTX.as_bytes())
+}
 
 pub struct Cuda {
     device: Device,
@@ -55,7 +57,7 @@ impl Cuda {
     /// Queues a step with the buttons that are on the device.
     pub fn step_on_device(&mut self, step: Step) -> Result<()> {
         for plan in step.plans(FRAMES_PER_LAUNCH) {
-            self.kernels.run(plan)?;
+            self.kernels.run(0..self.kernels.envs(), plan)?;
         }
         if step.draw {
             self.kernels.observe(0..self.kernels.envs())?;
@@ -81,6 +83,15 @@ impl Engine for Cuda {
             .stream
             .upload_pinned_async(&mut self.staged_buttons, self.kernels.buttons.as_mut_slice())?;
         self.step_on_device(step)
+    }
+
+    fn run_one(&mut self, env: usize, buttons: Buttons, plan: Plan) -> Result<()> {
+        // The caller may have left buttons on the device for the next step.
+        let (kernels, mut kept) = (&mut self.kernels, [0]);
+        kernels.stream.download(kernels.buttons.slice(env..=env)?, &mut kept)?;
+        kernels.stream.upload(&[buttons.bits()], kernels.buttons.slice_mut(env..=env)?)?;
+        kernels.run(env..env + 1, plan)?;
+        Ok(kernels.stream.upload(&kept, kernels.buttons.slice_mut(env..=env)?)?)
     }
 
     fn synchronize(&mut self) -> Result<()> {

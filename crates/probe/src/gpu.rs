@@ -1,0 +1,64 @@
+//! One GPU, as CUDA and NVML see it together.
+
+use std::sync::LazyLock;
+
+use nvml_wrapper::Nvml;
+use nvml_wrapper::error::NvmlError;
+use swarmboy_driver::{Device, DeviceInfo};
+
+use crate::{Error, Result};
+
+/// A GPU that CUDA can see. Finding one takes no memory on it.
+///
+/// NVML numbers GPUs differently and ignores `CUDA_VISIBLE_DEVICES`, so the two are joined by UUID.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    info: DeviceInfo,
+}
+
+impl Gpu {
+    /// Every GPU that CUDA can see.
+    pub fn all() -> Result<Vec<Self>> {
+        Ok(Device::list()?.into_iter().map(|info| Self { info }).collect())
+    }
+
+    /// The GPU with this CUDA ordinal.
+    pub fn find(ordinal: u32) -> Result<Self> {
+        Ok(Self { info: Device::describe(ordinal)? })
+    }
+
+    /// What CUDA says about it.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    /// Its UUID as `nvidia-smi` prints it.
+    pub fn uuid(&self) -> String {
+        format!("GPU-{}", self.info.uuid)
+    }
+}
+
+/// The version of the driver, such as `580.65.06`.
+pub(crate) fn driver_version() -> Result<String> {
+    Ok(nvml()?.sys_driver_version()?)
+}
+
+pub(crate) fn nvml() -> Result<&'static Nvml> {
+    static NVML: LazyLock<Result<Nvml, String>> = LazyLock::new(|| {
+        let opened = match std::env::var_os("SWARMBOY_NVML") {
+            Some(path) => Nvml::builder().lib_path(&path).init(),
+            None => Nvml::init(),
+        };
+        opened.map_err(|error| error.to_string())
+    });
+    NVML.as_ref().map_err(|cause| Error::Nvml { cause: cause.clone() })
+}
+
+impl From<NvmlError> for Error {
+    fn from(error: NvmlError) -> Self {
+        match error {
+            NvmlError::GpuLost => Self::GpuLost,
+            other => Self::Nvml { cause: other.to_string() },
+        }
+    }
+}

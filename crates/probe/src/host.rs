@@ -1,0 +1,31 @@
+//! The computer around the GPU.
+
+use std::env::consts::{ARCH, OS};
+
+use sysinfo::{CpuRefreshKind, RefreshKind, System};
+
+/// The time as `2026-02-04T11:28:32.062849+00:00`.
+pub fn now_utc() -> String {
+    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.%6f+00:00").to_string()
+}
+
+/// Such as `Linux (Ubuntu 24.04), kernel 6.8.0, x86_64`.
+pub fn os() -> String {
+    let name = System::long_os_version().unwrap_or_else(|| OS.into());
+    format!("{name}, kernel {}, {ARCH}", System::kernel_version().as_deref().unwrap_or("unknown"))
+}
+
+pub fn cpu_name() -> Option<String> {
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+    Some(system.cpus().first()?.brand().trim().to_owned()).filter(|name| !name.is_empty())
+}
+
+/// The cores that this process may use.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().into())
+}

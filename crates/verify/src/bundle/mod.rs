@@ -1,0 +1,170 @@
+//! A verdict in the artifact store, and its replay.
+
+mod write;
+
+use std::fmt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use swarmboy::{Buttons, Cartridge};
+use swarmboy_artifacts::StoredRun;
+
+use crate::settings::Settings;
+use crate::text::Text;
+use crate::{Backend, Error, Lockstep, Mismatch, Result, Verdict};
+
+const KIND: &str = "verify";
+const FORMAT: u32 = 1;
+const ROM: &str = "rom.gb";
+const BUTTONS: &str = "buttons.json";
+
+/// `entity.json`.
+#[derive(Debug, Serialize, Deserialize)]
+struct Entity {
+    kind: String,
+    format: u32,
+    rom_title: String,
+    rom_sha256: String,
+    #[serde(with = "hex")]
+    boot_rom: Vec<u8>,
+    ref_backend: String,
+    dut_backend: String,
+    #[serde(flatten)]
+    settings: Settings,
+}
+
+/// `buttons.json`: what the env that differed held in each step from 1.
+#[derive(Serialize, Deserialize)]
+struct ButtonLog {
+    env: usize,
+    steps: Vec<Text<Buttons>>,
+}
+
+/// A stored lockstep run, written by [`Verdict::to_run`].
+#[derive(Debug)]
+pub struct Bundle {
+    run: StoredRun,
+    entity: Entity,
+    mismatch: Option<Mismatch>,
+}
+
+/// The outcome of running a bundle again.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Replay {
+    /// It ended as the stored run did: in a pass, or with the same differences at the same step.
+    pub reproduced: bool,
+    /// The new run.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// The stored run's mismatch.
+    pub recorded_mismatch: Option<Mismatch>,
+}
+
+impl Bundle {
+    /// Opens a run's folder.
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Validation {
+            mismatch: Option<Mismatch>,
+        }
+        let run = StoredRun::open(folder.as_ref())?;
+        let refuse = |problem| Err(Error::NotABundle { path: folder.as_ref().into(), problem });
+        let header: serde_json::Value = run.json("entity.json")?;
+        if header["kind"] != KIND {
+            return refuse(format!("its kind is {}", header["kind"]));
+        } else if header["format"] != FORMAT {
+            return refuse(format!(
+                "its format is {}, and this release reads {FORMAT}",
+                header["format"]
+            ));
+        }
+        Ok(Self {
+            entity: run.json("entity.json")?,
+            mismatch: run.json::<Validation>("validation.json")?.mismatch,
+            run,
+        })
+    }
+
+    /// The name of its reference.
+    pub fn ref_backend(&self) -> &str {
+        &self.entity.ref_backend
+    }
+
+    /// The name of the backend that it tested.
+    pub fn dut_backend(&self) -> &str {
+        &self.entity.dut_backend
+    }
+
+    /// Its mismatch, unless it passed.
+    pub fn mismatch(&self) -> Option<&Mismatch> {
+        self.mismatch.as_ref()
+    }
+
+    /// Its ROM, if it holds it or that is a built-in one.
+    pub fn cartridge(&self) -> Result<Cartridge> {
+        if self.run.files().any(|name| name == ROM) {
+            return Ok(Cartridge::from_bytes(self.run.read(ROM)?)?);
+        }
+        let sha256 = &self.entity.rom_sha256;
+        builtin(sha256).ok_or_else(|| Error::RomNeeded { sha256: sha256.clone() })
+    }
+
+    /// Runs it again from power-on, with the whole batch, as far as it ran before.
+    pub fn replay(
+        &self,
+        cartridge: Cartridge,
+        reference: &dyn Backend,
+        dut: &dyn Backend,
+    ) -> Result<Replay> {
+        if cartridge.sha256().to_string() != self.entity.rom_sha256 {
+            return Err(Error::OtherRom {
+                expected: self.entity.rom_sha256.clone(),
+                given: cartridge.sha256(),
+            });
+        }
+        let Entity { settings, boot_rom, .. } = &self.entity;
+        let mut lockstep = Lockstep {
+            cartridge,
+            settings: settings.clone(),
+            boot_rom: boot_rom.clone(),
+            recorded: None,
+        };
+        if let Some(mismatch) = &self.mismatch {
+            let log: ButtonLog = self.run.json(BUTTONS)?;
+            lockstep.recorded =
+                Some((log.env, log.steps.into_iter().map(|buttons| buttons.0).collect()));
+            lockstep.settings.steps = mismatch.step.max(1);
+        }
+        let verdict = lockstep.run(reference, dut)?;
+        let [stored, new] = [self.mismatch(), verdict.mismatch()].map(|mismatch| {
+            let Mismatch { step, env, differences, .. } = mismatch?;
+            let values = differences
+                .iter()
+                .map(|difference| (&difference.field, &difference.reference, &difference.dut));
+            Some((step, env, values.collect::<Vec<_>>()))
+        });
+        Ok(Replay { reproduced: stored == new, recorded_mismatch: self.mismatch.clone(), verdict })
+    }
+}
+
+fn builtin(sha256: &str) -> Option<Cartridge> {
+    let all = swarmboy_roms::Builtin::ALL.iter();
+    let mut cartridges =
+        all.filter_map(|builtin| Cartridge::from_bytes(builtin.rom().into_bytes()).ok());
+    cartridges.find(|cartridge| cartridge.sha256().to_string() == sha256)
+}
+
+impl fmt::Display for Replay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.reproduced, &self.recorded_mismatch) {
+            (true, _) => {
+                writeln!(f, "{}REPRODUCED: the stored run ended the same way", self.verdict)
+            }
+            (false, None) => writeln!(f, "{}NOT REPRODUCED: the stored run passed", self.verdict),
+            (false, Some(mismatch)) => {
+                write!(f, "{}NOT REPRODUCED: the stored run differed {mismatch}", self.verdict)
+            }
+        }
+    }
+}

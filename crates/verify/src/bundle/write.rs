@@ -1,0 +1,102 @@
+//! The files of a bundle.
+
+use serde_json::json;
+use swarmboy::image::Image;
+use swarmboy_artifacts::Run;
+use swarmboy_probe::Environment;
+
+use super::{BUTTONS, ButtonLog, Entity, FORMAT, KIND, ROM};
+use crate::compare::offsets;
+use crate::text::Text;
+use crate::verdict::{Evidence, Side};
+use crate::{Mismatch, Result, Verdict};
+
+const SIDES: [&str; 2] = ["reference", "dut"];
+/// The most bytes dumped of a region.
+const DUMP_BYTES: usize = 1024;
+
+impl Verdict {
+    /// The run to publish in an artifact store. After a mismatch it is a bundle with all the
+    /// evidence, which holds the ROM only if that is built in or if `include_rom`.
+    pub fn to_run(&self, environment: Environment, include_rom: bool) -> Result<Run> {
+        let cartridge = &self.lockstep.cartridge;
+        let entity = Entity {
+            kind: KIND.into(),
+            format: FORMAT,
+            rom_title: cartridge.title().into(),
+            rom_sha256: cartridge.sha256().to_string(),
+            boot_rom: self.lockstep.boot_rom.clone(),
+            ref_backend: self.ref_backend.clone(),
+            dut_backend: self.dut_backend.clone(),
+            settings: self.lockstep.settings.clone(),
+        };
+        let mut run =
+            Run::new(&entity, self, &crate::with_provenance(environment, &self.provenance))?;
+        if include_rom || (!self.passed() && super::builtin(&entity.rom_sha256).is_some()) {
+            run.add(ROM, cartridge.rom())?;
+        }
+        if let Some((mismatch, evidence)) = self.mismatch().zip(self.evidence.as_ref()) {
+            run.add(BUTTONS, pretty(&self.button_log(mismatch)))?;
+            add_evidence(&mut run, evidence)?;
+        }
+        Ok(run)
+    }
+
+    fn button_log(&self, &Mismatch { env, step, .. }: &Mismatch) -> ButtonLog {
+        let buttons =
+            |step| Text(self.lockstep.buttons(env, step, &self.lockstep.settings.runs(step)[0]));
+        ButtonLog { env, steps: (1..=step).map(buttons).collect() }
+    }
+}
+
+fn add_evidence(run: &mut Run, evidence @ [reference, dut]: &Evidence) -> Result<()> {
+    for (name, side) in SIDES.into_iter().zip(evidence) {
+        run.add(&format!("{name}.json"), pretty(&describe(side)))?;
+        run.add(&format!("{name}.png"), side.screen.to_png())?;
+        if let Some(state) = &side.state {
+            run.add(&format!("{name}.state"), &**state)?;
+        }
+    }
+    run.add("difference.png", difference(&reference.screen, &dut.screen).to_png())?;
+
+    let mut dumped = Vec::new();
+    for ((region, expected), (_, found)) in reference.memory.iter().zip(&dut.memory) {
+        let Some(first) = offsets(expected, found).next() else { continue };
+        let start =
+            first.saturating_sub(DUMP_BYTES / 2).min(region.size().saturating_sub(DUMP_BYTES));
+        let window = start..region.size().min(start + DUMP_BYTES);
+        let addresses =
+            [window.start, window.end].map(|offset| usize::from(region.first()) + offset);
+        // Regions that overlap may give the same window.
+        if !dumped.contains(&addresses) {
+            dumped.push(addresses);
+            for (name, bytes) in SIDES.into_iter().zip([expected, found]) {
+                run.add(
+                    &format!("{name}-{:04X}-{:04X}.bin", addresses[0], addresses[1]),
+                    &bytes[window.clone()],
+                )?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn describe(side: &Side) -> serde_json::Value {
+    let swarmboy::Registers { a, f, b, c, d, e, h, l, sp, pc } = side.registers;
+    let registers = json!({ "a": a, "f": f, "b": b, "c": c, "d": d, "e": e, "h": h, "l": l, "sp": sp, "pc": pc });
+    json!({ "registers": registers, "cycles": side.clocks })
+}
+
+/// Black where the screens differ, over a faint copy of what they share.
+fn difference(reference: &Image, dut: &Image) -> Image {
+    let pixels = reference
+        .pixels()
+        .iter()
+        .zip(dut.pixels())
+        .map(|(a, b)| if a == b { 204 + a / 5 } else { 0 });
+    Image::new(reference.width(), pixels.collect()).expect("both are screens")
+}
+
+fn pretty(value: &impl serde::Serialize) -> Vec<u8> {
+    serde_json::to_vec_pretty(value).expect("every key is a string")
+}

@@ -1,0 +1,198 @@
+//! Looking at an env, and telling two looks apart.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use swarmboy::image::Image;
+use swarmboy::{Region, Registers, Sha256};
+
+use crate::settings::Settings;
+use crate::{Emulator, Error, Result};
+
+/// Something that can be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Aspect {
+    /// The registers and the flags.
+    Registers,
+    /// The clock count.
+    Cycles,
+    /// The hash of each region.
+    Memory,
+    /// Every pixel of the last frame.
+    Screen,
+}
+
+impl Aspect {
+    const NAMES: [(Self, &str); 4] = [
+        (Self::Registers, "registers"),
+        (Self::Cycles, "cycles"),
+        (Self::Memory, "memory"),
+        (Self::Screen, "screen"),
+    ];
+}
+
+impl fmt::Display for Aspect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(Self::NAMES[*self as usize].1)
+    }
+}
+
+impl FromStr for Aspect {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found =
+            Self::NAMES.into_iter().find(|(_, known)| known.eq_ignore_ascii_case(name.trim()));
+        found.map(|(aspect, _)| aspect).ok_or_else(|| Error::Settings {
+            problem: format!("{name:?} cannot be compared"),
+            help: "choose among registers, cycles, memory and screen",
+        })
+    }
+}
+
+/// One thing that differs between the two sides.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Difference {
+    /// Such as `a`, `flag z`, `cycles`, `memory C000:C100` or `screen`.
+    pub field: String,
+    /// The reference's value. For memory and the screen, it is a hash.
+    pub reference: String,
+    /// The value of the emulator under test.
+    pub dut: String,
+    /// For memory and the screen, how much differs and where it starts.
+    pub detail: Option<String>,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.detail {
+            Some(detail) => write!(f, "{}: {detail}", self.field),
+            None => write!(
+                f,
+                "{}: {} in the reference, {} under test",
+                self.field, self.reference, self.dut
+            ),
+        }
+    }
+}
+
+/// What was read of one env. What is not compared is absent.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Look {
+    pub registers: Option<Registers>,
+    pub clocks: Option<u64>,
+    pub memory: Vec<(Region, Vec<u8>)>,
+    pub screen: Option<Image>,
+}
+
+impl Look {
+    pub fn at(emulator: &mut dyn Emulator, env: usize, settings: &Settings) -> Result<Self> {
+        let wanted = |aspect| settings.compare.contains(&aspect);
+        let mut look = Self {
+            registers: wanted(Aspect::Registers).then(|| emulator.registers(env)).transpose()?,
+            clocks: wanted(Aspect::Cycles).then(|| emulator.clocks(env)).transpose()?,
+            screen: wanted(Aspect::Screen).then(|| screen(emulator, env)).transpose()?,
+            memory: Vec::new(),
+        };
+        for region in settings.regions.iter().map(|region| region.0) {
+            let bytes = emulator.read_memory(env, region)?;
+            if bytes.len() != region.size() {
+                return Err(Error::Emulator(
+                    format!("an emulator read {} bytes for {region}", bytes.len()).into(),
+                ));
+            }
+            look.memory.push((region, bytes));
+        }
+        Ok(look)
+    }
+
+    /// How the look under test differs from this one, the reference's.
+    pub fn differences(&self, dut: &Self) -> Vec<Difference> {
+        if self == dut {
+            return Vec::new();
+        }
+        let scalars = self.scalars().into_iter().zip(dut.scalars()).filter(|(a, b)| a != b);
+        let mut all: Vec<_> = scalars
+            .map(|((field, reference), (_, dut))| Difference {
+                field: field.into(),
+                reference,
+                dut,
+                detail: None,
+            })
+            .collect();
+        for ((region, reference), (_, dut)) in self.memory.iter().zip(&dut.memory) {
+            all.extend(in_bytes(format!("memory {region}"), reference, dut, |count, first| {
+                let (address, a, b) = (usize::from(region.first()) + first, reference[first], dut[first]);
+                format!("{count} of its bytes, first at {address:04X}: {a:02X} in the reference, {b:02X} under test")
+            }));
+        }
+        if let (Some(reference), Some(dut)) = (&self.screen, &dut.screen) {
+            all.extend(in_bytes(
+                "screen".into(),
+                reference.pixels(),
+                dut.pixels(),
+                |count, first| {
+                    format!(
+                        "{count} of its pixels, first at x {}, y {}",
+                        first % reference.width(),
+                        first / reference.width()
+                    )
+                },
+            ));
+        }
+        all
+    }
+
+    fn scalars(&self) -> Vec<(&'static str, String)> {
+        let mut all = Vec::new();
+        if let Some(Registers { a, f, b, c, d, e, h, l, sp, pc }) = self.registers {
+            let bytes =
+                [("a", a), ("f", f), ("b", b), ("c", c), ("d", d), ("e", e), ("h", h), ("l", l)];
+            all.extend(bytes.map(|(name, value)| (name, format!("{value:02X}"))));
+            let flags = [("flag z", 7), ("flag n", 6), ("flag h", 5), ("flag c", 4)];
+            all.extend(flags.map(|(name, bit)| (name, (f >> bit & 1).to_string())));
+            all.extend(
+                [("sp", sp), ("pc", pc)].map(|(name, value)| (name, format!("{value:04X}"))),
+            );
+        }
+        all.extend(self.clocks.map(|clocks| ("cycles", clocks.to_string())));
+        all
+    }
+}
+
+/// An env's screen, which must have a screen's size.
+pub fn screen(emulator: &mut dyn Emulator, env: usize) -> Result<Image> {
+    let image = emulator.screen(env)?;
+    match (image.width(), image.height()) {
+        (160, 144) => Ok(image),
+        (width, height) => {
+            Err(Error::Emulator(format!("an emulator gave a screen of {width}x{height}").into()))
+        }
+    }
+}
+
+/// The offsets at which two slices differ.
+pub fn offsets<'a>(reference: &'a [u8], dut: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
+    reference.iter().zip(dut).enumerate().filter(|(_, (a, b))| a != b).map(|(offset, _)| offset)
+}
+
+/// `describe` is given how many bytes differ, and the offset of the first.
+fn in_bytes(
+    field: String,
+    reference: &[u8],
+    dut: &[u8],
+    describe: impl FnOnce(usize, usize) -> String,
+) -> Option<Difference> {
+    let first = offsets(reference, dut).next()?;
+    let detail = Some(describe(offsets(reference, dut).count(), first));
+    Some(Difference {
+        field,
+        reference: Sha256::of(reference).to_string(),
+        dut: Sha256::of(dut).to_string(),
+        detail,
+    })
+}

@@ -1,0 +1,121 @@
+//! The results of a conformance run.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::json;
+use swarmboy_artifacts::Run;
+use swarmboy_probe::Environment;
+
+use crate::Result;
+
+/// The result of one test ROM.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Such as `mooneye/acceptance`.
+    pub group: String,
+    /// Its path in the list, or its built-in name.
+    pub name: String,
+    /// Whether it passed.
+    pub passed: bool,
+    /// Whether it should have, if that is known.
+    pub expected: Option<bool>,
+    /// Why it is listed as failing.
+    pub known_failure: Option<String>,
+    /// How it failed.
+    pub detail: Option<String>,
+}
+
+impl Outcome {
+    /// Whether it passed or failed against expectation.
+    pub fn is_unexpected(&self) -> bool {
+        self.expected == Some(!self.passed)
+    }
+}
+
+/// The results of a suite. It prints as a table by group, and serialises as `validation.json`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    backend: String,
+    as_expected: bool,
+    #[serde(flatten)]
+    all: Tally,
+    groups: BTreeMap<String, Tally>,
+    tests: Vec<Outcome>,
+    #[serde(skip)]
+    roms: BTreeMap<String, String>,
+    #[serde(skip)]
+    provenance: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+struct Tally {
+    passed: usize,
+    total: usize,
+    unexpected: usize,
+}
+
+impl Report {
+    pub(super) fn new(
+        backend: String,
+        tests: Vec<Outcome>,
+        roms: BTreeMap<String, String>,
+        provenance: BTreeMap<String, String>,
+    ) -> Self {
+        let (mut all, mut groups) = (Tally::default(), BTreeMap::new());
+        for test in &tests {
+            for tally in [&mut all, groups.entry(test.group.clone()).or_default()] {
+                tally.passed += usize::from(test.passed);
+                tally.total += 1;
+                tally.unexpected += usize::from(test.is_unexpected());
+            }
+        }
+        Self { backend, as_expected: all.unexpected == 0, all, groups, tests, roms, provenance }
+    }
+
+    /// Whether no test passed or failed against expectation.
+    pub fn is_as_expected(&self) -> bool {
+        self.as_expected
+    }
+
+    /// The result of each test.
+    pub fn outcomes(&self) -> &[Outcome] {
+        &self.tests
+    }
+
+    /// The run to publish in an artifact store.
+    pub fn to_run(&self, environment: Environment) -> Result<Run> {
+        let entity = json!({ "kind": "conformance", "format": 1, "backend": self.backend, "rom_sha256": self.roms });
+        Ok(Run::new(&entity, self, &crate::with_provenance(environment, &self.provenance))?)
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{:<24}{:>8}{:>7}{:>12}", "group", "passed", "of", "unexpected")?;
+        let total = format!("all, on {}", self.backend);
+        for (name, Tally { passed, total, unexpected }) in
+            self.groups.iter().chain([(&total, &self.all)])
+        {
+            writeln!(f, "{name:<24}{passed:>8}{total:>7}{unexpected:>12}")?;
+        }
+        for test in &self.tests {
+            let (name, why) = (
+                &test.name,
+                test.known_failure.as_deref().or(test.detail.as_deref()).unwrap_or(""),
+            );
+            match (test.passed, test.expected) {
+                (true, Some(false)) => {
+                    writeln!(f, "UNEXPECTED PASS {name}: take it off the list of failures")?
+                }
+                (false, Some(true)) => writeln!(f, "UNEXPECTED FAILURE {name}: {why}")?,
+                (false, Some(false)) => writeln!(f, "known failure {name}: {why}")?,
+                (false, None) => writeln!(f, "failure {name}: {why}")?,
+                (true, _) => {}
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,138 @@
+//! The real PyBoy as a backend, in a child process.
+
+mod error;
+mod worker;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use swarmboy::image::Image;
+use swarmboy::{Buttons, Region, Registers, Step};
+
+pub use self::error::PyBoyError;
+use self::worker::Worker;
+use crate::{Backend, Emulator, Result, Setup};
+
+/// Many times what PyBoy takes for a frame. It is added to a request's deadline for each.
+const FRAME_ALLOWANCE: Duration = Duration::from_millis(10);
+
+/// PyBoy 2.8.1, named `pyboy_single`: one process, with a deadline on each request.
+///
+/// The interpreter is `SWARMBOY_PYTHON`. Failing that, it is the one in `.venv`, in the current
+/// folder or in Swarmboy's checkout, where `cargo xtask pyboy` puts it; and then `python3`.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct PyBoy {
+    python: PathBuf,
+    deadline: Duration,
+}
+
+impl PyBoy {
+    /// The one version that is accepted, since releases differ in timing.
+    pub const VERSION: &str = "2.8.1";
+
+    /// With the usual interpreter, and a deadline of 20 s.
+    pub fn new() -> Self {
+        let in_venv = if cfg!(windows) { ".venv/Scripts/python.exe" } else { ".venv/bin/python" };
+        let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+        let venvs = checkout.into_iter().chain([Path::new(".")]).map(|folder| folder.join(in_venv));
+        let named =
+            std::env::var_os("SWARMBOY_PYTHON").filter(|name| !name.is_empty()).map(PathBuf::from);
+        let python = named.or_else(|| venvs.into_iter().find(|python| python.is_file()));
+        let python =
+            python.unwrap_or_else(|| if cfg!(windows) { "python" } else { "python3" }.into());
+        Self { python, deadline: Duration::from_secs(20) }
+    }
+
+    /// Uses this interpreter.
+    pub fn python(self, python: impl Into<PathBuf>) -> Self {
+        Self { python: python.into(), ..self }
+    }
+
+    /// How long a request may take, beyond the time of its frames, before PyBoy counts as hung.
+    pub fn deadline(self, deadline: Duration) -> Self {
+        Self { deadline, ..self }
+    }
+}
+
+impl Default for PyBoy {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Backend for PyBoy {
+    fn name(&self) -> String {
+        "pyboy_single".into()
+    }
+
+    fn start(&self, setup: &Setup) -> Result<Box<dyn Emulator>> {
+        let mut worker = Worker::spawn(&self.python, self.deadline)?;
+        let (rom, boot_rom) =
+            (hex::encode(setup.cartridge.rom()), setup.boot_rom.as_ref().map(hex::encode));
+        worker
+            .allow(frames(setup.envs, 20))
+            .call::<()>("start", json!([rom, boot_rom, setup.envs]))?;
+        Ok(Box::new(Instances(worker)))
+    }
+}
+
+/// The time to allow for some frames of some envs.
+fn frames(envs: usize, frames: u32) -> Duration {
+    FRAME_ALLOWANCE.saturating_mul(frames).saturating_mul(envs.try_into().unwrap_or(u32::MAX))
+}
+
+struct Instances(Worker);
+
+#[derive(Deserialize)]
+struct Bytes(#[serde(with = "hex")] Vec<u8>);
+
+impl Instances {
+    fn bytes(&mut self, method: &'static str, arguments: serde_json::Value) -> Result<Vec<u8>> {
+        Ok(self.0.call::<Bytes>(method, arguments)?.0)
+    }
+}
+
+impl Emulator for Instances {
+    fn step(&mut self, buttons: &[Buttons], step: Step) -> Result<()> {
+        let bits: Vec<u8> = buttons.iter().map(|buttons| buttons.bits()).collect();
+        let arguments = json!([bits, step.frame_count(), step.held_frames()]);
+        Ok(self.0.allow(frames(buttons.len(), step.frame_count())).call("step", arguments)?)
+    }
+
+    fn registers(&mut self, env: usize) -> Result<Registers> {
+        let (a, f, b, c, d, e, h, l, sp, pc) = self.0.call("registers", json!([env]))?;
+        Ok(Registers { a, f, b, c, d, e, h, l, sp, pc })
+    }
+
+    fn clocks(&mut self, env: usize) -> Result<u64> {
+        Ok(self.0.call("clocks", json!([env]))?)
+    }
+
+    fn read_memory(&mut self, env: usize, region: Region) -> Result<Vec<u8>> {
+        self.bytes("read_memory", json!([env, region.first(), region.size()]))
+    }
+
+    fn screen(&mut self, env: usize) -> Result<Image> {
+        let image = Image::new(160, self.bytes("screen", json!([env]))?);
+        Ok(image.ok_or(PyBoyError::Failed {
+            request: "screen",
+            message: "it has the wrong size".into(),
+        })?)
+    }
+
+    fn serial_output(&mut self, env: usize) -> Result<Vec<u8>> {
+        self.bytes("serial_output", json!([env]))
+    }
+
+    fn save_state(&mut self, env: usize) -> Result<Option<Vec<u8>>> {
+        self.bytes("save_state", json!([env])).map(Some)
+    }
+
+    fn provenance(&self) -> BTreeMap<String, String> {
+        self.0.provenance().clone()
+    }
+}

@@ -1,0 +1,125 @@
+//! What a lockstep run does, as it is stored in `entity.json`.
+
+use serde::{Deserialize, Serialize};
+use swarmboy::{Buttons, Region, Script, Step};
+
+use crate::text::Text;
+use crate::{Aspect, Error, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Settings {
+    pub envs: usize,
+    /// The envs that are compared. If none are given, a few are spread over the batch.
+    pub sample: Vec<usize>,
+    pub script: Text<Script>,
+    pub start_frames: u32,
+    pub steps: u64,
+    pub frames_per_step: u32,
+    pub hold: u32,
+    /// The seed of the random policy, or none for no buttons.
+    pub seed: Option<u64>,
+    pub compare_every: u64,
+    /// If none are given: registers, cycles, and memory if there are regions.
+    pub compare: Vec<Aspect>,
+    pub regions: Vec<Text<Region>>,
+}
+
+/// How many envs of a batch are compared unless they are named.
+const DEFAULT_SAMPLE: usize = 4;
+/// What the boot ROM takes.
+const BOOT_FRAMES: u32 = 3;
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            envs: 1,
+            sample: Vec::new(),
+            script: Text::default(),
+            start_frames: 0,
+            steps: 1024,
+            frames_per_step: 1,
+            hold: 8,
+            seed: Some(0),
+            compare_every: 1,
+            compare: Vec::new(),
+            regions: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// Checks them, and fills in the defaults.
+    pub fn resolved(mut self) -> Result<Self> {
+        let refuse = |problem: String, help| Err(Error::Settings { problem, help });
+        let counts = [
+            ("envs", self.envs as u64),
+            ("steps", self.steps),
+            ("frames per step", self.frames_per_step.into()),
+            ("the steps between comparisons", self.compare_every),
+        ];
+        if let Some((name, _)) = counts.into_iter().find(|&(_, count)| count == 0) {
+            return refuse(
+                format!("{name} must be at least 1"),
+                "a run that compares nothing proves nothing",
+            );
+        }
+        if let Some(env) = self.sample.iter().find(|&&env| env >= self.envs) {
+            return refuse(
+                format!("the sample has env {env}, and there are {} envs", self.envs),
+                "envs are numbered from 0",
+            );
+        }
+        if self.sample.is_empty() {
+            let last = self.envs as u128 - 1;
+            let spread = (0..DEFAULT_SAMPLE as u128)
+                .map(|index| index * last / (DEFAULT_SAMPLE as u128 - 1));
+            self.sample = spread.map(|env| env as usize).collect();
+        }
+        if self.compare.is_empty() {
+            self.compare = vec![Aspect::Registers, Aspect::Cycles];
+            self.compare.extend(self.regions.first().map(|_| Aspect::Memory));
+        }
+        self.sample.sort_unstable();
+        self.sample.dedup();
+        self.compare.sort_unstable();
+        self.compare.dedup();
+        match (self.compare.contains(&Aspect::Memory), self.regions.is_empty()) {
+            (true, true) => refuse(
+                "memory is to be compared, but no region is given".into(),
+                "add one, such as --mem-region C000:E000",
+            ),
+            (false, false) => refuse(
+                "regions are given, but memory is not compared".into(),
+                "add memory to --compare",
+            ),
+            _ => Ok(self),
+        }
+    }
+
+    /// The runs that make up a step. Step 0 is the boot ROM and the script.
+    pub fn runs(&self, step: u64) -> Vec<Run> {
+        if step > 0 {
+            let shape = Step::frames(self.frames_per_step).hold(self.hold);
+            return vec![Run { scripted: None, shape: shape.draw(self.is_compared(step)) }];
+        }
+        let boot = (Buttons::NONE, Step::frames(BOOT_FRAMES));
+        let runs = [boot].into_iter().chain(self.script.0.steps(0..self.start_frames));
+        runs.map(|(buttons, shape)| Run { scripted: Some(buttons), shape }).collect()
+    }
+
+    pub fn is_compared(&self, step: u64) -> bool {
+        step.is_multiple_of(self.compare_every) || step == self.steps
+    }
+
+    /// An env's buttons in a step from 1, which are those of `swarmboy run`.
+    pub fn buttons(&self, env: usize, step: u64) -> Buttons {
+        self.seed.map_or(Buttons::NONE, |seed| Buttons::random(seed, env, step - 1))
+    }
+}
+
+/// A stretch of frames with one set of buttons for each env.
+pub struct Run {
+    /// What every env holds, if not its own.
+    pub scripted: Option<Buttons>,
+    pub shape: Step,
+}
