@@ -65,7 +65,7 @@ fn a_wrong_header_is_a_warning() {
         assert_eq!(cartridge.rom().len(), 128 << 10);
         assert!(matches!(cartridge.warnings(), [_, RomWarning::RomSize { .. }]));
     }
-    let padded = [patched(banked(), 0x148, &[4]), vec![0xFF; 512]].concat();
+    let padded = [patched(banked(), 0x148, &[4, 2, 0, 0, 0, banked()[0x14D].wrapping_sub(2)]), vec![0xFF; 512]].concat();
     assert_eq!(Cartridge::from_bytes(padded).unwrap().rom().len(), 128 << 10);
 }
 
@@ -78,7 +78,10 @@ fn a_rom_without_its_empty_last_bank_is_restored_with_a_warning() {
 
 #[test]
 fn a_padded_multicart_is_still_one() {
-    let rom = rom("cartridge 1", "halt\nbank 16\norg $4104\ndb $CE, $ED, $66, $66\nbank 17\ndb 17\nbank 63\ndb 63");
+    let rom = rom(
+        "cartridge 1",
+        "halt\nbank 16\norg $4104\ndb $CE, $ED, $66, $66\nbank 17\ndb 17\nbank 63\ndb 63",
+    );
     let cartridge = Cartridge::from_bytes([rom, vec![0xFF; 512]].concat()).unwrap();
     let mut swarm = common::builder(cartridge, swarmboy::Backend::Cpu, 1).build().unwrap();
     swarm.write_memory(0, 0x4000, &[1]).unwrap();

@@ -30,7 +30,7 @@ fn random_programs_run_as_on_the_cpu() {
     for seed in 0..8 {
         println!("seed {seed}");
         // The larger batch puts several envs in each warp.
-        let envs = if seed % 2 == 0 { 33 } else { 4001 };
+        let envs = if seed % 2 == 0 { 33 } else { 2501 };
         check_against_cpu(programs::structured(seed), envs, 4);
         check_against_cpu(programs::wild(seed), envs, 3);
     }

@@ -38,7 +38,9 @@ impl RomError {
     pub(crate) fn help(&self) -> &'static str {
         match self {
             Self::Empty => "copy or download the file again",
-            Self::Truncated { .. } => "copy or download the file again; if it is whole, correct the ROM size in its byte 0148",
+            Self::Truncated { .. } => {
+                "copy or download the file again; if it is whole, correct the ROM size in its byte 0148"
+            }
             Self::TooLarge | Self::Foreign { .. } | Self::NoHeader | Self::NoRomInZip => {
                 "give a ROM for the original Game Boy (usually .gb), or a zip that holds one"
             }

@@ -176,8 +176,10 @@ fn settle_size(file: &[u8], chip: Chip) -> Result<(usize, u8), RomError> {
         }
     }
     let missing = (declared - file.len()) as u16;
-    let restores = |&filler: &u8| excess(file).wrapping_add(missing.wrapping_mul(filler.into())) == 0;
-    let filler = [0x00, 0xFF].into_iter().find(restores).filter(|_| file.len().is_multiple_of(ROM_BANK));
+    let restores =
+        |&filler: &u8| excess(file).wrapping_add(missing.wrapping_mul(filler.into())) == 0;
+    let filler =
+        [0x00, 0xFF].into_iter().find(restores).filter(|_| file.len().is_multiple_of(ROM_BANK));
     let truncated = RomError::Truncated { bytes: file.len(), expected_bytes: declared };
     filler.map(|filler| (declared, filler)).ok_or(truncated)
 }

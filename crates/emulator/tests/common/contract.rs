@@ -17,6 +17,7 @@ macro_rules! contract_tests {
             memory_is_read_and_written_in_one_env
             a_locked_up_env_harms_no_other
             a_long_step_equals_its_parts
+            a_preview_stops_between_instructions_and_changes_nothing
             a_boot_rom_runs_and_unmaps_itself
             bad_arguments_leave_the_swarm_as_it_was
             too_many_envs_are_refused_with_what_fits
@@ -165,6 +166,26 @@ pub fn a_long_step_equals_its_parts(backend: Backend) {
     parts.play(&"0:b:2000 2000:b:2100".parse().unwrap(), 4200).unwrap();
     assert_same(&mut parts, &mut whole);
     assert_eq!(whole.status(0).unwrap().frames, 4200);
+}
+
+pub fn a_preview_stops_between_instructions_and_changes_nothing(backend: Backend) {
+    let [mut precise, mut swarm] =
+        [Backend::Precise, backend].map(|backend| demo_swarm(backend, 2));
+    [&mut precise, &mut swarm].into_iter().for_each(|swarm| play_randomly(swarm, 0..2));
+    let (before, start, step) =
+        (swarm.save_state(1).unwrap(), swarm.status(1).unwrap().clocks, Step::frames(40));
+    for clocks in [0, 1, 66_001, 67_000, 70_224, 2_500_003].map(|offset| start + offset) {
+        let preview = swarm.preview(1, Buttons::UP, step, clocks).unwrap();
+        assert!((clocks..clocks + 24).contains(&preview.clocks), "{} for {clocks}", preview.clocks);
+        assert!(preview == precise.preview(1, Buttons::UP, step, clocks).unwrap(), "at {clocks}");
+    }
+    let end = swarm.preview(1, Buttons::UP, step, u64::MAX).unwrap();
+    assert_eq!(swarm.save_state(1).unwrap(), before);
+    swarm.step_with(&[Buttons::UP; 2], step).unwrap();
+    assert_eq!(
+        (end.registers, end.memory),
+        (swarm.registers(1).unwrap(), swarm.read_memory(1, ..).unwrap())
+    );
 }
 
 pub fn a_boot_rom_runs_and_unmaps_itself(backend: Backend) {

@@ -121,7 +121,7 @@ impl Executor<'_> {
         let machine = &mut *self.memory.console.machine;
         let interrupt = machine.interrupts.pending().first();
         machine.status.cpu.takes_interrupt(true);
-        machine.set_requested(machine.interrupts.requested - interrupt, end - CYCLE);
+        machine.set_requested(machine.interrupts.requested - interrupt, end - CYCLE / 2);
         (self.regs.sp, self.regs.pc, self.now) = (sp, interrupt.vector().into(), end);
         true
     }

@@ -8,7 +8,7 @@ mod status;
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
 use self::beam::{Beam, CERTAIN_HBLANK, EARLIEST_HBLANK, FRAME, LINE, MODE_3_START};
-use self::beam::{VISIBLE_LINES, VRAM_READ_LOCK};
+use self::beam::{FIRST_PIXEL, VISIBLE_LINES, VRAM_READ_LOCK};
 use self::registers::{BGP, Control, LCDC, LYC, OBP0, OBP1, Registers, SCX, WX, WY};
 use self::sprites::Oam;
 use crate::codec::{self, Reader, Writer, require};
@@ -105,10 +105,15 @@ impl Lcd {
         (self.measured_line, self.window_armed, self.window_lines_checked) = (NO_LINE, false, 0);
     }
 
-    /// How many lines of this frame have begun their mode 3.
+    /// How many lines of this frame have begun to put out pixels.
     #[inline]
     pub fn lines_begun(&self, now: Time) -> u32 {
-        ((self.origin.until(now) + LINE - MODE_3_START) / LINE).min(VISIBLE_LINES)
+        self.lines_past(FIRST_PIXEL, now)
+    }
+
+    #[inline]
+    fn lines_past(&self, dot: u32, now: Time) -> u32 {
+        ((self.origin.until(now) + LINE - dot) / LINE).min(VISIBLE_LINES)
     }
 
     #[inline(always)]
@@ -150,7 +155,9 @@ impl Lcd {
     /// Writes any register but STAT and LYC. Returns the interrupt that switching on may request.
     #[inline]
     pub fn write(&mut self, address: u16, value: u8, oam: &Oam, now: Time) -> Interrupts {
-        if matches!(address, LCDC | SCX | WY | WX) {
+        // The fine scroll is read a cycle into mode 3.
+        let counts_for_this_line = address == SCX && self.beam(now).dot == MODE_3_START;
+        if matches!(address, LCDC | SCX | WY | WX) && !counts_for_this_line {
             self.fix_line_timing(oam, now);
         }
         let was_on = self.is_on();
@@ -174,7 +181,7 @@ impl Lcd {
         if self.is_on() && beam.is_visible() && (MODE_3_START..CERTAIN_HBLANK).contains(&beam.dot) {
             self.hblank_start(beam, oam);
         }
-        let lines = self.lines_begun(now);
+        let lines = self.lines_past(MODE_3_START, now);
         self.window_armed = self.window_is_armed(lines);
         self.window_lines_checked = lines as u8;
     }

@@ -37,7 +37,7 @@ impl Lcd {
 
     #[inline]
     pub(super) fn line_matches(&self, beam: Beam) -> bool {
-        !beam.comparator_is_changing() && beam.compared_line() == self.registers.get(LYC).into()
+        !beam.comparator_is_changing() && beam.compares_equal(self.registers.get(LYC))
     }
 
     /// The sources that hold at an instant, whether enabled or not.
@@ -55,7 +55,7 @@ impl Lcd {
             (_, dot @ ..CERTAIN_HBLANK) if dot <= self.hblank_start(beam, oam) => Sources::empty(),
             _ => Sources::HBLANK,
         };
-        active.set(Sources::LINE_MATCH, beam.compared_line() == self.registers.get(LYC).into());
+        active.set(Sources::LINE_MATCH, beam.compares_equal(self.registers.get(LYC)));
         active
     }
 
@@ -63,16 +63,18 @@ impl Lcd {
     #[inline]
     pub fn write_status(&mut self, address: u16, value: u8, oam: &Oam, now: Time) -> Interrupts {
         let enabled = self.registers.sources();
-        let before = if self.is_on() { self.active_sources(oam, now) } else { Sources::empty() };
+        let before = match self.is_on() {
+            true => self.active_sources(oam, now),
+            false if self.held_match => Sources::LINE_MATCH,
+            false => Sources::empty(),
+        };
         *self.registers.get_mut(address) = value;
+        let matches = self.is_on() && self.line_matches(self.beam(now));
         let high = match address {
             STAT => !before.is_empty(),
-            _ => {
-                enabled.contains(Sources::LINE_MATCH)
-                    && self.beam(now).compared_line() == value.into()
-            }
+            _ => matches && enabled.contains(Sources::LINE_MATCH),
         };
-        request_if(self.is_on() && high && !before.intersects(enabled))
+        request_if(high && !before.intersects(enabled))
     }
 
     /// Switching on compares LYC with line 0 afresh.

@@ -113,8 +113,10 @@ impl Bus for Timed<'_> {
 
     #[inline]
     fn acknowledge(&mut self, interrupt: Interrupts) {
+        let middle = self.now - CYCLE / 2;
+        self.console.catch_up(middle);
         let machine = &mut *self.console.machine;
-        machine.set_requested(machine.interrupts.requested - interrupt, self.now);
+        machine.set_requested(machine.interrupts.requested - interrupt, middle);
     }
 
     #[inline]

@@ -14,7 +14,7 @@ pub trait Bus {
     fn idle(&mut self);
     /// The interrupts that are both requested and enabled as the next cycle starts.
     fn pending(&mut self) -> Interrupts;
-    /// Clears a request.
+    /// Clears a request, in the middle of the cycle that has just passed.
     fn acknowledge(&mut self, interrupt: Interrupts);
     /// Clears the divider, as STOP does.
     fn reset_divider(&mut self);
@@ -44,8 +44,8 @@ impl<B: Bus> Processor<B> {
         (0..3).for_each(|_| self.bus.idle());
         self.push_byte(high);
         let interrupt = self.bus.pending().first();
-        self.bus.acknowledge(interrupt);
         self.push_byte(low);
+        self.bus.acknowledge(interrupt);
         self.cpu.regs.pc = interrupt.vector();
     }
 
