@@ -1,5 +1,6 @@
 //! Swarmboy's builds and gates: `cargo xtask --help`.
 
+mod bench_gpu;
 mod check;
 mod check_embedding;
 mod check_gpu;
@@ -31,6 +32,8 @@ enum Task {
     CheckGpu(gate::Args),
     /// Check the GPU against PyBoy, and run the conformance ROMs on it
     VerifyGpu(gate::Args),
+    /// Run the headline benchmark and the default sweep on the GPU. Needs roms/
+    BenchGpu(gate::Args),
     /// Install PyBoy, the reference, into .venv
     Pyboy,
     /// Build the PTX that is committed under kernels/ptx. Needs rust-src
@@ -58,6 +61,7 @@ fn run(task: Task) -> Result<()> {
         Task::CheckEmbedding(args) => check_embedding::run(&sh, &args),
         Task::CheckGpu(args) => check_gpu::run(&sh, &args),
         Task::VerifyGpu(args) => verify_gpu::run(&sh, &args),
+        Task::BenchGpu(args) => bench_gpu::run(&sh, &args),
         Task::Pyboy => pyboy::install(&sh).map(drop),
         Task::Kernels => kernels::build(&sh),
         Task::Roms(args) => roms::run(&sh, &args),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
-use swarmboy::{Backend, Cartridge, Script, State, Swarm, SwarmBuilder};
+use swarmboy::{Backend, Cartridge, Limits, Script, State, Swarm, SwarmBuilder};
 use swarmboy_roms::Builtin;
 
 use crate::failure::{Failure, Result};
@@ -80,13 +80,59 @@ pub fn check_outputs(outputs: &[&Option<PathBuf>], inputs: &[&Path]) -> Result {
     Ok(())
 }
 
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// A batch size.
+#[derive(Clone, Copy)]
+pub enum Envs {
+    Count(usize),
+    Max,
+}
+
+impl Envs {
+    pub fn parse(text: &str) -> Result<Self> {
+        let count = text
+            .parse()
+            .map(Self::Count)
+            .map_err(|_| Failure::usage("that is not a batch size", "give a number, or max"));
+        if text.eq_ignore_ascii_case("max") { Ok(Self::Max) } else { count }
+    }
+
+    pub fn apply(self, builder: SwarmBuilder) -> SwarmBuilder {
+        match self {
+            Self::Count(envs) => builder.envs(envs),
+            Self::Max => builder.max_envs(),
+        }
+    }
+}
+
+/// The watchdog's limits.
+#[derive(clap::Args)]
+pub struct Vram {
+    /// The share of VRAM that no allocation may pass
+    #[arg(long, default_value_t = 0.92, value_name = "SHARE")]
+    vram_guard: f64,
+    /// The share of VRAM above which to warn and release memory
+    #[arg(long, default_value_t = 0.75, value_name = "SHARE")]
+    vram_backoff: f64,
+}
+
+impl Vram {
+    pub fn limits(&self) -> Result<Limits> {
+        let limits = Limits::default().guard(self.vram_guard).backoff(self.vram_backoff);
+        Ok(limits.check().map(|()| limits)?)
+    }
+}
+
 /// Where to run.
 #[derive(clap::Args)]
 pub struct Hardware {
     /// auto, cpu, cuda or precise
     #[arg(long, default_value = "auto", value_parser = parse::<Backend>)]
     pub backend: Backend,
-    /// Fail if auto finds no usable GPU [env: SWARMBOY_STRICT_GPU=1]
+    /// Fail if auto finds no usable GPU, or the batch does not fit on it [env: SWARMBOY_STRICT_GPU=1]
     #[arg(long)]
     strict_gpu: bool,
     /// The GPU's CUDA ordinal
@@ -95,12 +141,15 @@ pub struct Hardware {
     /// Threads of the cpu and precise backends [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
+    #[command(flatten)]
+    vram: Vram,
 }
 
 impl Hardware {
     /// Builds the swarm, and says which backend it took.
     pub fn build(&self, builder: SwarmBuilder) -> Result<Swarm> {
         let builder = builder.backend(self.backend).strict_gpu(self.strict_gpu).device(self.device);
+        let builder = builder.vram_limits(self.vram.limits()?);
         let swarm = self.threads.into_iter().fold(builder, SwarmBuilder::threads).build()?;
         notice(format_args!("backend: {} ({})", swarm.backend(), swarm.backend_reason()));
         Ok(swarm)

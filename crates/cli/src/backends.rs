@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use swarmboy_sweep::Contender;
 use swarmboy_verify::{Backend, PyBoy, SwarmBackend};
 
 use crate::args;
@@ -19,24 +20,43 @@ pub struct Backends {
 }
 
 impl Backends {
+    /// A backend to verify.
     pub fn named(&self, name: &str) -> Result<Box<dyn Backend>> {
-        let backend = match &*name.to_ascii_lowercase() {
-            "pyboy_single" => return Ok(Box::new(self.pyboy())),
-            "precise" => swarmboy::Backend::Precise,
-            "cpu" | "warp_vec_cpu" => swarmboy::Backend::Cpu,
-            "cuda" | "warp_vec_cuda" => swarmboy::Backend::Cuda,
-            _ => {
-                let help = "use one of pyboy_single, precise, cpu, cuda";
-                return Err(Failure::usage(
-                    format!("there is no backend called {name:?} to test"),
-                    help,
-                ));
+        match own(name) {
+            Some(backend) if backend != swarmboy::Backend::Auto => {
+                Ok(Box::new(SwarmBackend::new(backend, self.device)))
             }
-        };
-        Ok(Box::new(SwarmBackend::new(backend, self.device)))
+            _ if name.eq_ignore_ascii_case("pyboy_single") => Ok(Box::new(self.pyboy())),
+            _ => Err(unknown(name, "pyboy_single, precise, cpu, cuda")),
+        }
     }
 
-    pub fn pyboy(&self) -> PyBoy {
+    /// A backend to measure.
+    pub fn contender(&self, name: &str) -> Result<Contender> {
+        match own(name) {
+            Some(backend) => Ok(Contender::Swarm(backend)),
+            None if name.eq_ignore_ascii_case("pyboy_vec_mp") => Ok(Contender::PyBoy(self.pyboy())),
+            None => Err(unknown(name, "auto, cpu, cuda, precise, pyboy_vec_mp")),
+        }
+    }
+
+    fn pyboy(&self) -> PyBoy {
         PyBoy::new().deadline(self.pyboy_timeout)
     }
+}
+
+/// One of Swarmboy's own, perhaps by the name that older scripts use.
+fn own(name: &str) -> Option<swarmboy::Backend> {
+    match &*name.to_ascii_lowercase() {
+        "warp_vec_cpu" => Some(swarmboy::Backend::Cpu),
+        "warp_vec_cuda" => Some(swarmboy::Backend::Cuda),
+        name => name.parse().ok(),
+    }
+}
+
+fn unknown(name: &str, known: &str) -> Failure {
+    Failure::usage(
+        format!("this command has no backend called {name:?}"),
+        format!("use one of {known}"),
+    )
 }

@@ -52,4 +52,11 @@ macro_rules! from_library_errors {
     )*};
 }
 
-from_library_errors!(swarmboy, swarmboy_artifacts, swarmboy_verify);
+from_library_errors!(
+    swarmboy,
+    swarmboy_artifacts,
+    swarmboy_probe,
+    swarmboy_sweep,
+    swarmboy_verify,
+    swarmboy_watchdog
+);

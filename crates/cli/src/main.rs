@@ -4,6 +4,7 @@ mod args;
 mod backends;
 mod commands;
 mod failure;
+mod interrupt;
 mod output;
 mod rollout;
 mod store;
@@ -12,7 +13,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{artifacts, conformance, demo, replay, run, verify};
+use crate::commands::{
+    artifacts, baseline, bench, conformance, demo, doctor, env, monitor, replay, report, run,
+    verify,
+};
 use crate::output::Output;
 
 /// Tens of thousands of Game Boys on one NVIDIA GPU, or on the CPU where there is none.
@@ -41,6 +45,18 @@ enum Command {
     Replay(replay::Args),
     /// Run the hardware test ROMs
     Conformance(conformance::Args),
+    /// Measure throughput over batch sizes, against a baseline
+    Bench(bench::Args),
+    /// Print the tables and draw the plots of stored benchmarks
+    Report(report::Args),
+    /// Write the facts of this computer to env.json
+    Env(env::Args),
+    /// Check the GPU and its software, with a remedy for each problem
+    Doctor(doctor::Args),
+    /// Sample the GPU for a while, to tell what is normal for it
+    Baseline(baseline::Args),
+    /// Show the GPUs' readings live, and serve them to Prometheus
+    Monitor(monitor::Args),
     /// List or check the runs in an artifact store
     #[command(subcommand)]
     Artifacts(artifacts::Args),
@@ -55,6 +71,12 @@ fn main() -> ExitCode {
         Command::Verify(args) => verify::run(args, output),
         Command::Replay(args) => replay::run(args, output),
         Command::Conformance(args) => conformance::run(args, output),
+        Command::Bench(args) => bench::run(args, output),
+        Command::Report(args) => report::run(args, output),
+        Command::Env(args) => env::run(args, output),
+        Command::Doctor(args) => doctor::run(args, output),
+        Command::Baseline(args) => baseline::run(args, output),
+        Command::Monitor(args) => monitor::run(args, output),
         Command::Artifacts(args) => artifacts::run(args, output),
     };
     result.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -20,9 +21,14 @@ pub struct Output {
 impl Output {
     /// Prints a command's result, in words or as JSON.
     pub fn result(self, result: &(impl Display + Serialize)) -> Result {
+        self.result_as(result, result)
+    }
+
+    /// Prints a result whose words are not its own.
+    pub fn result_as(self, result: &impl Serialize, words: impl Display) -> Result {
         let text = match self.json {
             true => serde_json::to_string_pretty(result).expect("every key is a string"),
-            false => result.to_string(),
+            false => words.to_string(),
         };
         match writeln!(io::stdout(), "{}", text.trim_end()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -36,6 +42,31 @@ impl Output {
 /// Prints a line to stderr. That nobody is reading it is no reason to stop.
 pub fn notice(text: impl Display) {
     let _ = writeln!(io::stderr(), "{text}");
+}
+
+pub fn create_folder(folder: &Path) -> Result {
+    let help = "give a folder that can be written";
+    std::fs::create_dir_all(folder).map_err(|cause| {
+        Failure::usage(format!("cannot create {}: {cause}", folder.display()), help)
+    })
+}
+
+/// Writes a file whole or not at all, and returns its path.
+pub fn write_file(folder: &Path, name: &str, text: &str) -> Result<PathBuf> {
+    create_folder(folder)?;
+    let path = folder.join(name);
+    let written = tempfile::Builder::new()
+        .make_in(folder, |path| std::fs::File::create_new(path))
+        .and_then(|mut file| {
+            file.write_all(text.as_bytes())?;
+            file.as_file().sync_all()?;
+            Ok(file.persist(&path)?)
+        });
+    let help = Some("check that the folder can be written and has room".into());
+    written.map_err(|cause| {
+        Failure::new(format!("cannot write {}: {cause}", path.display()), help, false)
+    })?;
+    Ok(path)
 }
 
 /// A rate or a count, rounded, with commas.

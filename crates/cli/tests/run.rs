@@ -110,8 +110,8 @@ fn bad_input_exits_with_2_and_loses_nothing() {
         ("game.gb --state demo.state", "was saved from another ROM"),
         ("demo --screenshot absent/s.png", "its folder does not exist"),
         ("game.gb --save-state game.gb", "it is an input, or another output"),
-("demo --state demo.state --gif demo.state", "it is an input, or another output"),
-("demo --screenshot absent/", "it is a folder"),
+        ("demo --state demo.state --gif demo.state", "it is an input, or another output"),
+        ("demo --screenshot absent/", "it is a folder"),
     ] {
         let outcome = folder.swarmboy(&format!("run {arguments}")).exits_with(2);
         assert!(
@@ -133,6 +133,7 @@ fn a_missing_gpu_is_a_notice_unless_one_was_demanded() {
     folder.swarmboy("run demo --backend cuda").exits_with(1);
     folder.swarmboy("run demo --strict-gpu").exits_with(1);
     common::finish(folder.command("run demo").env("SWARMBOY_STRICT_GPU", "1")).exits_with(1);
-    common::finish(folder.command("run demo --steps 0").env("SWARMBOY_STRICT_GPU", "False")).succeeds();
+    common::finish(folder.command("run demo --steps 0").env("SWARMBOY_STRICT_GPU", "False"))
+        .succeeds();
     folder.swarmboy("run demo --steps 0 --strict-gpu --backend cpu").succeeds();
 }

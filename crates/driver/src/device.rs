@@ -46,11 +46,7 @@ impl Device {
     pub fn open(ordinal: u32) -> Result<Self> {
         let info = Self::describe(ordinal)?;
         let context = Arc::new(sys::Context::retain(ordinal)?);
-        Ok(Self(Arc::new(Shared {
-            info,
-            setup: Stream::new(&context, ordinal)?,
-            context,
-        })))
+        Ok(Self(Arc::new(Shared { info, setup: Stream::new(&context, ordinal)?, context })))
     }
 
     /// The facts about it that never change.

@@ -69,6 +69,7 @@ mod event;
 mod inventory;
 mod launch;
 mod module;
+pub mod nvrtc;
 mod pinned;
 mod slice;
 mod stream;

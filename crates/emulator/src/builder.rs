@@ -1,19 +1,10 @@
-//! Setting up a swarm, and choosing its backend.
+//! The settings of a swarm.
 
-use std::num::NonZero;
-use std::{env, thread};
-
-use swarmboy_driver::Device;
-
-use crate::engine::cpu::{Cpu, Executor};
-use crate::engine::cuda::Cuda;
-use crate::engine::{Batch, Engine, Env, Game};
-use crate::error::Count;
-use crate::{Backend, Cartridge, Error, Observation, Result, State, Step, Swarm};
+use crate::engine::{Batch, Game};
+use crate::placement::Placement;
+use crate::{Backend, Cartridge, Error, Limits, Observation, Result, State, Step, Swarm, Watchdog};
 
 const BOOT_ROM_BYTES: usize = 256;
-/// A core steps about this many envs in the time that a GPU takes for a step of any small batch.
-const ENVS_PER_CORE_AT_PARITY: usize = 64;
 
 /// The kind of Game Boy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -30,7 +21,10 @@ pub enum Model {
 pub struct SwarmBuilder {
     cartridge: Cartridge,
     model: Model,
-    envs: usize,
+    /// None for as many as fit.
+    envs: Option<usize>,
+    limits: Limits,
+    watchdog: Option<Watchdog>,
     backend: Backend,
     strict_gpu: bool,
     device: u32,
@@ -41,15 +35,14 @@ pub struct SwarmBuilder {
     start_state: Option<State>,
 }
 
-/// An engine, its backend, and why it was chosen.
-type Choice = (Box<dyn Engine>, Backend, String);
-
 impl SwarmBuilder {
     pub(crate) fn new(cartridge: Cartridge) -> Self {
         Self {
             cartridge,
             model: Model::default(),
-            envs: 1,
+            envs: Some(1),
+            limits: Limits::default(),
+            watchdog: None,
             backend: Backend::default(),
             strict_gpu: false,
             device: 0,
@@ -63,7 +56,22 @@ impl SwarmBuilder {
 
     /// The number of envs. The default is 1.
     pub fn envs(self, envs: usize) -> Self {
-        Self { envs, ..self }
+        Self { envs: Some(envs), ..self }
+    }
+
+    /// Takes as many envs as the VRAM guard allows, or on the CPU as fit in half the available RAM.
+    pub fn max_envs(self) -> Self {
+        Self { envs: None, ..self }
+    }
+
+    /// The fill levels of VRAM at which the swarm's own watchdog backs off and refuses.
+    pub fn vram_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Runs on this watchdog's GPU and under its limits, in place of a watchdog of its own.
+    pub fn watchdog(self, watchdog: Watchdog) -> Self {
+        Self { device: watchdog.gpu().info().ordinal, watchdog: Some(watchdog), ..self }
     }
 
     /// The kind of Game Boy.
@@ -76,7 +84,7 @@ impl SwarmBuilder {
         Self { backend, ..self }
     }
 
-    /// Makes [`Backend::Auto`] fail if there is no usable GPU, and not fall back to the CPU.
+    /// Makes [`Backend::Auto`] fail if there is no usable GPU or the batch does not fit on it, and not fall back to the CPU.
     /// Setting the environment variable `SWARMBOY_STRICT_GPU` to 1 does the same.
     pub fn strict_gpu(self, strict_gpu: bool) -> Self {
         Self { strict_gpu, ..self }
@@ -84,7 +92,8 @@ impl SwarmBuilder {
 
     /// The GPU to use, by its CUDA ordinal. The default is 0.
     pub fn device(self, device: u32) -> Self {
-        Self { device, ..self }
+        let watchdog = self.watchdog.filter(|watchdog| watchdog.gpu().info().ordinal == device);
+        Self { device, watchdog, ..self }
     }
 
     /// The threads of the cpu and precise backends. The default is one for each core.
@@ -120,11 +129,13 @@ impl SwarmBuilder {
 
     /// Checks the settings, chooses the backend and allocates the envs.
     pub fn build(self) -> Result<Swarm> {
-        let counts = [
-            ("envs", self.envs),
-            ("frames per step", self.step.frames as usize),
-            ("threads", self.cores()),
-        ];
+        self.limits.check()?;
+        let envs = self.envs.unwrap_or(1);
+        let threads = self
+            .threads
+            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let counts =
+            [("envs", envs), ("frames per step", self.step.frames as usize), ("threads", threads)];
         if let Some(&(name, _)) = counts.iter().find(|(_, count)| *count == 0) {
             return Err(Error::Zero { name });
         }
@@ -139,61 +150,16 @@ impl SwarmBuilder {
             Some(state) => state.decode(&game)?,
             None => game.fresh_env(),
         };
-        let batch = Batch { game, envs: self.envs, observation: self.observation };
-        let (engine, backend, reason) = match self.backend {
-            Backend::Auto => self.choose(&batch, &start)?,
-            Backend::Cuda => on_gpu(Device::open(self.device)?, &batch, &start, "as asked")?,
-            backend => self.on_cpu(backend, &batch, &start, "as asked")?,
+        let batch = Batch { game, envs, observation: self.observation };
+        let placement = Placement {
+            backend: self.backend,
+            strict_gpu: self.strict_gpu,
+            device: self.device,
+            threads,
+            takes_what_fits: self.envs.is_none(),
+            limits: self.limits,
+            watchdog: self.watchdog,
         };
-        Ok(Swarm { engine, batch, step: self.step, backend, reason })
+        placement.start(batch, &start, self.step)
     }
-
-    fn choose(&self, batch: &Batch, start: &Env) -> Result<Choice> {
-        let strict = self.strict_gpu || is_switched_on("SWARMBOY_STRICT_GPU");
-        let parity = self.cores().saturating_mul(ENVS_PER_CORE_AT_PARITY);
-        if self.envs <= parity {
-            if strict {
-                Device::open(self.device)?;
-            }
-            return self.on_cpu(
-                Backend::Cpu,
-                batch,
-                start,
-                &format!("faster than a GPU up to {} envs", Count(parity)),
-            );
-        }
-        match Device::open(self.device) {
-            Ok(device) => on_gpu(
-                device,
-                batch,
-                start,
-                &format!("faster than the CPU above {} envs", Count(parity)),
-            ),
-            Err(error) if strict => Err(error.into()),
-            Err(error) => {
-                self.on_cpu(Backend::Cpu, batch, start, &format!("no usable GPU: {error}"))
-            }
-        }
-    }
-
-    fn on_cpu(&self, backend: Backend, batch: &Batch, start: &Env, why: &str) -> Result<Choice> {
-        let executor = if backend == Backend::Precise { Executor::Precise } else { Executor::Fast };
-        let threads = self.cores().min(self.envs);
-        let reason = format!("{threads} thread{}; {why}", if threads == 1 { "" } else { "s" });
-        Ok((Box::new(Cpu::new(batch.clone(), start, executor, threads)?), backend, reason))
-    }
-
-    fn cores(&self) -> usize {
-        self.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get))
-    }
-}
-
-fn on_gpu(device: Device, batch: &Batch, start: &Env, why: &str) -> Result<Choice> {
-    let reason = format!("{}; {why}", device.name());
-    Ok((Box::new(Cuda::new(device, batch, start)?), Backend::Cuda, reason))
-}
-
-fn is_switched_on(variable: &str) -> bool {
-    let value = env::var(variable).unwrap_or_default().trim().to_ascii_lowercase();
-    !["", "0", "false", "no", "off"].contains(&&*value)
 }

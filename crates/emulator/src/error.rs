@@ -35,13 +35,14 @@ pub enum Error {
     #[non_exhaustive]
     Zero { name: &'static str },
     #[error(
-        "{} envs need {}, and {memory} has {} available",
-        Count(*envs), Bytes(*needed_bytes), Bytes(*available_bytes)
+        "{} envs need {}, and {room}",
+        Count(*envs), Bytes(*needed_bytes)
     )]
     #[non_exhaustive]
     TooManyEnvs {
         envs: usize,
-        memory: String,
+        room: String,
+        is_vram: bool,
         needed_bytes: u128,
         available_bytes: u128,
         fitting_envs: usize,
@@ -71,6 +72,8 @@ pub enum Error {
     CorruptDeviceMemory,
     #[error(transparent)]
     Gpu(#[from] swarmboy_driver::Error),
+    #[error(transparent)]
+    Watchdog(#[from] swarmboy_watchdog::Error),
 }
 
 impl Error {
@@ -84,6 +87,7 @@ impl Error {
             Self::BootRomSize { .. } => "give a DMG boot ROM, or none".into(),
             Self::Zero { name } => format!("set {name} to 1 or more"),
             Self::TooManyEnvs { fitting_envs: 0, .. } => "free some memory".into(),
+            Self::TooManyEnvs { fitting_envs, is_vram: true, .. } => format!("use at most {} envs, or raise --vram-guard", Count(*fitting_envs)),
             Self::TooManyEnvs { fitting_envs, .. } => format!("use at most {} envs", Count(*fitting_envs)),
             Self::NoSuchEnv { envs, .. } => format!("envs are numbered from 0 to {}", envs - 1),
             Self::NotOnePerEnv { .. } => "give exactly one for each env".into(),
@@ -98,15 +102,20 @@ impl Error {
             Self::Threads { .. } => "ask for fewer threads".into(),
             Self::CorruptDeviceMemory => "check that no other kernel writes to the swarm's memory".into(),
             Self::Gpu(error) => return error.help(),
+            Self::Watchdog(error) => return error.help(),
         })
     }
 
     /// Whether the cause lies in what the caller gave, and not in the computer.
     pub fn is_bad_input(&self) -> bool {
-        !matches!(
-            self,
-            Self::Write { .. } | Self::Threads { .. } | Self::CorruptDeviceMemory | Self::Gpu(_)
-        )
+        match self {
+            Self::Watchdog(error) => error.is_bad_input(),
+            Self::Write { .. }
+            | Self::Threads { .. }
+            | Self::CorruptDeviceMemory
+            | Self::Gpu(_) => false,
+            _ => true,
+        }
     }
 
     /// Names the file that a ROM or a state came from.

@@ -29,6 +29,7 @@ mod error;
 mod files;
 pub mod image;
 mod observation;
+mod placement;
 mod preview;
 mod region;
 mod script;
@@ -54,3 +55,4 @@ pub use step::Step;
 pub use swarm::Swarm;
 /// The CUDA runtime whose types [`DeviceIo`] lends out.
 pub use swarmboy_driver as driver;
+pub use swarmboy_watchdog::{Limits, Watchdog};

@@ -56,6 +56,16 @@ impl Swarm {
     pub fn bytes_per_env(&self) -> usize {
         self.batch.bytes_per_env()
     }
+
+    /// The VRAM that all its buffers take, if it runs on a GPU.
+    pub fn vram_bytes(&self) -> Option<u64> {
+        (self.backend == Backend::Cuda).then(|| crate::engine::cuda::vram_bytes(&self.batch))
+    }
+
+    /// The watchdog of its GPU, if it runs on one.
+    pub fn watchdog(&mut self) -> Option<&crate::Watchdog> {
+        Some(&self.engine.as_cuda()?.watchdog)
+    }
 }
 
 /// Running.

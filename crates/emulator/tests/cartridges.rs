@@ -65,7 +65,11 @@ fn a_wrong_header_is_a_warning() {
         assert_eq!(cartridge.rom().len(), 128 << 10);
         assert!(matches!(cartridge.warnings(), [_, RomWarning::RomSize { .. }]));
     }
-    let padded = [patched(banked(), 0x148, &[4, 2, 0, 0, 0, banked()[0x14D].wrapping_sub(2)]), vec![0xFF; 512]].concat();
+    let padded = [
+        patched(banked(), 0x148, &[4, 2, 0, 0, 0, banked()[0x14D].wrapping_sub(2)]),
+        vec![0xFF; 512],
+    ]
+    .concat();
     assert_eq!(Cartridge::from_bytes(padded).unwrap().rom().len(), 128 << 10);
 }
 

@@ -1,6 +1,6 @@
 //! One GPU, as CUDA and NVML see it together.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use nvml_wrapper::Nvml;
 use nvml_wrapper::error::NvmlError;
@@ -14,17 +14,19 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Gpu {
     info: DeviceInfo,
+    /// Opened only if something can be learnt in no other way.
+    device: Arc<OnceLock<Device>>,
 }
 
 impl Gpu {
     /// Every GPU that CUDA can see.
     pub fn all() -> Result<Vec<Self>> {
-        Ok(Device::list()?.into_iter().map(|info| Self { info }).collect())
+        Ok(Device::list()?.into_iter().map(Self::new).collect())
     }
 
     /// The GPU with this CUDA ordinal.
     pub fn find(ordinal: u32) -> Result<Self> {
-        Ok(Self { info: Device::describe(ordinal)? })
+        Ok(Self::new(Device::describe(ordinal)?))
     }
 
     /// What CUDA says about it.
@@ -35,6 +37,22 @@ impl Gpu {
     /// Its UUID as `nvidia-smi` prints it.
     pub fn uuid(&self) -> String {
         format!("GPU-{}", self.info.uuid)
+    }
+
+    fn new(info: DeviceInfo) -> Self {
+        Self { info, device: Arc::default() }
+    }
+
+    pub(crate) fn device(&self) -> Result<&Device> {
+        if let Some(device) = self.device.get() {
+            return Ok(device);
+        }
+        let device = Device::open(self.info.ordinal)?;
+        Ok(self.device.get_or_init(|| device))
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.device.get().is_some()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::env::consts::{ARCH, OS};
 
-use sysinfo::{CpuRefreshKind, RefreshKind, System};
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 /// The time as `2026-02-04T11:28:32.062849+00:00`.
 pub fn now_utc() -> String {
@@ -28,4 +28,21 @@ pub fn cores() -> usize {
 
 pub fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().into())
+}
+
+/// The host's RAM and how much of it this process can still get, in bytes, within a container's
+/// limit. It is `None` where that is unknown.
+pub fn host_memory() -> Option<(u64, u64)> {
+    let system = System::new_with_specifics(
+        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
+    );
+    let (total, available) =
+        (system.total_memory(), Some(system.available_memory()).filter(|&bytes| bytes > 0)?);
+    Some(match system.cgroup_limits() {
+        Some(group) => (
+            total.min(group.total_memory),
+            available.min(group.total_memory.saturating_sub(group.rss)),
+        ),
+        None => (total, available),
+    })
 }

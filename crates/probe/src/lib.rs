@@ -1,4 +1,4 @@
-//! What GPU and software a computer has.
+//! What GPU and software a computer has: readings, the environment lock and a diagnosis.
 //!
 //! Everything here works without a GPU: what cannot be known is absent, with the reason.
 //!
@@ -12,12 +12,21 @@
 //!
 //! NVML is opened on first use. The environment variable `SWARMBOY_NVML` names another library.
 
+mod doctor;
 mod environment;
 mod error;
 mod gpu;
 mod host;
+mod lock;
+mod sample;
+mod surface;
+mod tools;
 
+pub use doctor::{Check, Diagnosis, Status};
 pub use environment::{Environment, Provenance};
 pub use error::{Error, Result};
 pub use gpu::Gpu;
-pub use host::now_utc;
+pub use host::{host_memory, now_utc};
+pub use lock::{Drift, Lock};
+pub use sample::{Memory, MemorySource, Process, Sample};
+pub use surface::Surface;

@@ -10,8 +10,10 @@ import faulthandler
 import io
 import json
 import os
+import signal
 import sys
 import tempfile
+import time
 import warnings
 from typing import Any
 
@@ -24,11 +26,18 @@ HALTED_IN_STATE = 20
 class Env:
     """One PyBoy, and the buttons that it holds."""
 
-    def __init__(self, rom: bytes, **options: Any) -> None:
+    def __init__(self, rom: bytes, boot_rom: str | None, sound: bool = True) -> None:
         from pyboy import PyBoy
 
-        # A ROM given as bytes keeps PyBoy from loading and writing files beside it.
-        self.pyboy = PyBoy(io.BytesIO(rom), window="null", cgb=False, log_level="CRITICAL", **options)
+        with tempfile.TemporaryDirectory() as folder:
+            options = {"window": "null", "cgb": False, "log_level": "CRITICAL", "sound_emulated": sound}
+            if boot_rom is not None:
+                path = options["bootrom"] = os.path.join(folder, "boot.bin")
+                with open(path, "wb") as file:
+                    file.write(bytes.fromhex(boot_rom))
+            # A ROM given as bytes keeps PyBoy from loading and writing files beside it.
+            self.pyboy = PyBoy(io.BytesIO(rom), **options)
+        self.observation: Any = None
         self.pyboy.set_emulation_speed(0)
         self.held = 0
         self.serial = ""
@@ -50,6 +59,8 @@ class Worker:
 
     def __init__(self) -> None:
         self.envs: list[Env] = []
+        self.game = (b"", "")
+        self.opening = b""
 
     def identify(self) -> dict[str, str]:
         from importlib import metadata
@@ -69,13 +80,40 @@ class Worker:
         }
 
     def start(self, rom: str, boot_rom: str | None, envs: int) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            path = None
-            if boot_rom is not None:
-                path = os.path.join(folder, "boot.bin")
-                with open(path, "wb") as file:
-                    file.write(bytes.fromhex(boot_rom))
-            self.envs = [Env(bytes.fromhex(rom), bootrom=path) for _ in range(envs)]
+        self.envs = [Env(bytes.fromhex(rom), boot_rom) for _ in range(envs)]
+
+    def open(self, rom: str, boot_rom: str, runs: list[tuple[int, int]]) -> None:
+        """Plays a game's opening, for a benchmark to start from."""
+        self.game = (bytes.fromhex(rom), boot_rom)
+        env = Env(*self.game, sound=False)
+        for buttons, frames in runs:
+            env.hold(buttons)
+            env.pyboy.tick(frames, True, False)
+        env.hold(0)
+        self.opening = env.state()
+
+    def fill(self, envs: int) -> None:
+        self.envs += [Env(*self.game, sound=False) for _ in range(envs - len(self.envs))]
+        del self.envs[envs:]
+        for env in self.envs:
+            env.hold(0)
+            env.pyboy.load_state(io.BytesIO(self.opening))
+
+    def race(self, buttons: list[str], frames: int, hold: int) -> list[float]:
+        """Runs each env through its buttons, and returns the seconds that went into each step."""
+        seconds = [0.0] * (len(buttons[0]) // 2 if buttons else 0)
+        for env, pressed in zip(self.envs, buttons):
+            tick, screen = env.pyboy.tick, env.pyboy.screen.ndarray[:, :, 0]
+            for step, held in enumerate(bytes.fromhex(pressed)):
+                start = time.perf_counter()
+                for down, count, is_last in ((held, hold, hold == frames), (0, frames - hold, True)):
+                    if count:
+                        env.hold(down)
+                        tick(count, is_last, False)
+                rows = screen[0::2].astype("uint16") + screen[1::2]
+                env.observation = ((rows[:, 0::2] + rows[:, 1::2]) >> 2).astype("uint8")
+                seconds[step] += time.perf_counter() - start
+        return seconds
 
     def step(self, buttons: list[int], frames: int, hold: int) -> None:
         for env, held in zip(self.envs, buttons):
@@ -116,6 +154,9 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     warnings.simplefilter("ignore")
+    # Ctrl-C is the parent's business, and NumPy needs no threads here.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     worker = Worker()
     for line in sys.stdin:
         method, arguments, deadline = json.loads(line)

@@ -30,14 +30,7 @@ pub struct Lockstep {
 impl Lockstep {
     /// Begins a comparison on `cartridge`.
     pub fn new(cartridge: Cartridge) -> Self {
-        let boot = swarmboy_roms::assemble(include_str!("../asm/boot.asm"))
-            .expect("the boot ROM assembles");
-        Self {
-            cartridge,
-            settings: Settings::default(),
-            boot_rom: boot.bytes()[..256].into(),
-            recorded: None,
-        }
+        Self { cartridge, settings: Settings::default(), boot_rom: boot_rom(), recorded: None }
     }
 
     /// The steps to take.
@@ -146,6 +139,13 @@ impl Lockstep {
         change(&mut self.settings);
         self
     }
+}
+
+pub fn boot_rom() -> Vec<u8> {
+    swarmboy_roms::assemble(include_str!("../asm/boot.asm"))
+        .expect("the boot ROM assembles")
+        .bytes()[..256]
+        .into()
 }
 
 /// The two running emulators. Env `i` of the reference stands for env `sample[i]` under test.

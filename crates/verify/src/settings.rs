@@ -102,8 +102,7 @@ impl Settings {
             let shape = Step::frames(self.frames_per_step).hold(self.hold);
             return vec![Run { scripted: None, shape: shape.draw(self.is_compared(step)) }];
         }
-        let boot = (Buttons::NONE, Step::frames(BOOT_FRAMES));
-        let runs = [boot].into_iter().chain(self.script.0.steps(0..self.start_frames));
+        let runs = opening(&self.script.0, self.start_frames);
         runs.map(|(buttons, shape)| Run { scripted: Some(buttons), shape }).collect()
     }
 
@@ -115,6 +114,11 @@ impl Settings {
     pub fn buttons(&self, env: usize, step: u64) -> Buttons {
         self.seed.map_or(Buttons::NONE, |seed| Buttons::random(seed, env, step - 1))
     }
+}
+
+/// The way from power-on through the boot ROM and a script.
+pub fn opening(script: &Script, frames: u32) -> impl Iterator<Item = (Buttons, Step)> {
+    [(Buttons::NONE, Step::frames(BOOT_FRAMES))].into_iter().chain(script.steps(0..frames))
 }
 
 /// A stretch of frames with one set of buttons for each env.

@@ -212,7 +212,10 @@ fn the_boot_rom_hands_over_as_the_post_boot_state_does() {
 
 /// The sample bundles carry this ROM's hash.
 fn sample_rom() -> Cartridge {
-    Cartridge::from_bytes(swarmboy_roms::assemble("org $100\ninc a\njr @ - 1").unwrap().into_bytes()).unwrap()
+    Cartridge::from_bytes(
+        swarmboy_roms::assemble("org $100\ninc a\njr @ - 1").unwrap().into_bytes(),
+    )
+    .unwrap()
 }
 
 #[test]
@@ -226,5 +229,9 @@ fn a_bundle_of_format_1_replays() {
 #[test]
 fn make_sample() {
     let verdict = thorough(sample_rom()).run(&Precise, &Fault::Flag).unwrap();
-    publish(&verdict, concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/format-1").as_ref(), false);
+    publish(
+        &verdict,
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/format-1").as_ref(),
+        false,
+    );
 }

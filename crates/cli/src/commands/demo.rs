@@ -1,7 +1,6 @@
 //! `swarmboy demo`.
 
 use std::fmt;
-use std::num::NonZero;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -9,7 +8,7 @@ use swarmboy::driver::Device;
 use swarmboy::{Backend, Cartridge, Swarm};
 use swarmboy_roms::Builtin;
 
-use crate::args::{self, Hardware};
+use crate::args::{self, Envs, Hardware};
 use crate::failure::{Failure, Result};
 use crate::output::{Output, notice};
 use crate::rollout::{self, Policy, Rates, Rollout};
@@ -22,9 +21,9 @@ const ENVS_PER_CORE: usize = 18;
 pub struct Args {
     #[command(flatten)]
     hardware: Hardware,
-    /// Game Boys to run [default: what takes a few seconds here]
-    #[arg(long, value_name = "N")]
-    envs: Option<usize>,
+    /// Game Boys to run, or max [default: what takes a few seconds here]
+    #[arg(long, value_name = "N", value_parser = Envs::parse)]
+    envs: Option<Envs>,
     /// Steps of 24 frames to take
     #[arg(long, default_value_t = 80, value_name = "N")]
     steps: u64,
@@ -49,12 +48,14 @@ pub fn run(args: Args, output: Output) -> Result {
     let may_use_gpu = matches!(args.hardware.backend, Backend::Auto | Backend::Cuda);
     let gpu = may_use_gpu.then(|| Device::open(args.hardware.device));
     let has_gpu = matches!(gpu, Some(Ok(_)));
-    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-    let envs =
-        args.envs.unwrap_or(if has_gpu { ENVS_ON_A_GPU } else { ENVS_PER_CORE * cores });
+    let envs = args.envs.unwrap_or(Envs::Count(if has_gpu {
+        ENVS_ON_A_GPU
+    } else {
+        ENVS_PER_CORE * args::cores()
+    }));
     let mut swarm = args
         .hardware
-        .build(Swarm::builder(cartridge).envs(envs).frames_per_step(FRAMES_PER_STEP))?;
+        .build(envs.apply(Swarm::builder(cartridge)).frames_per_step(FRAMES_PER_STEP))?;
     if let Some(Err(error)) = gpu {
         notice(format_args!("no usable GPU: {}", Failure::from(swarmboy::Error::from(error))));
     }

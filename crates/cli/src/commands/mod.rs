@@ -1,8 +1,14 @@
 //! One module for each command.
 
 pub mod artifacts;
+pub mod baseline;
+pub mod bench;
 pub mod conformance;
 pub mod demo;
+pub mod doctor;
+pub mod env;
+pub mod monitor;
 pub mod replay;
+pub mod report;
 pub mod run;
 pub mod verify;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use swarmboy::image::Gif;
 use swarmboy::{Activity, Region, Registers, State, Swarm};
 
-use crate::args::{self, Hardware, Opening};
+use crate::args::{self, Envs, Hardware, Opening};
 use crate::failure::{Failure, Result};
 use crate::output::{Output, notice};
 use crate::rollout::{self, Policy, Rates, Rollout};
@@ -22,9 +22,9 @@ pub struct Args {
     rom: PathBuf,
     #[command(flatten)]
     hardware: Hardware,
-    /// Game Boys to run
-    #[arg(long, default_value_t = 1, value_name = "N")]
-    envs: usize,
+    /// Game Boys to run, or max for as many as fit
+    #[arg(long, default_value = "1", value_name = "N", value_parser = Envs::parse)]
+    envs: Envs,
     /// Steps to take and time
     #[arg(long, default_value_t = 100, value_name = "N")]
     steps: u64,
@@ -84,7 +84,7 @@ pub fn run(args: Args, output: Output) -> Result {
     if let Some(path) = &args.state {
         builder = builder.start_state(State::open(path)?);
     }
-    let mut swarm = args.hardware.build(builder.clone().envs(args.envs))?;
+    let mut swarm = args.hardware.build(args.envs.apply(builder.clone()))?;
     swarm.set_start_state(&args.opening.play(builder, swarm.backend())?)?;
     swarm.reset()?;
 

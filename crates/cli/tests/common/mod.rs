@@ -32,6 +32,7 @@ impl Folder {
         command
             .env("SWARMBOY_CUDA_DRIVER", self.path("no-such-driver"))
             .env_remove("SWARMBOY_STRICT_GPU");
+        command.env("SWARMBOY_NVML", self.path("no-such-nvml"));
         command
     }
 

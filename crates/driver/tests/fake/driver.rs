@@ -5,6 +5,8 @@
 //! | `FAKE_CUDA_DEVICES` | The number of GPUs | 1 |
 //! | `FAKE_CUDA_MEMORY` | The bytes of each GPU, and the limit on pinned memory | 256 MiB |
 //! | `FAKE_CUDA_INTEGRATED` | If set, the GPUs share the host's memory | |
+//! | `FAKE_CUDA_TIMEOUT` | If set, kernels have a time limit | |
+//! | `FAKE_CUDA_FIRST_UUID` | The byte that GPU 0's UUID repeats. The others count on, and wrap | 0 |
 //! | `FAKE_CUDA_FAIL` | `call=code`, or `call=code@n` for the nth only; `*` is any call | |
 //! | `FAKE_CUDA_LEDGER` | A file in which to keep the live resources, one a line | |
 //!
@@ -107,7 +109,10 @@ exports! {
         Ok(())
     }
     fn cuDriverGetVersion(version: Out<c_int>) { give(version, 12_040) }
-    fn cuDeviceGetUuid(uuid: Out<[u8; 16]>, device: c_int) { give(uuid, [device as u8; 16]) }
+    fn cuDeviceGetUuid(uuid: Out<[u8; 16]>, device: c_int) {
+        let first = std::env::var("FAKE_CUDA_FIRST_UUID").map_or(0, |text| text.parse().expect("it is a number"));
+        give(uuid, [((first + device as usize) % driver.devices) as u8; 16])
+    }
     fn cuDeviceTotalMem_v2(bytes: Out<usize>, device: c_int) { give(bytes, driver.memory) }
     fn cuDeviceGetAttribute(value: Out<c_int>, attribute: c_int, device: c_int) {
         const MULTIPROCESSORS: c_int = 16;
@@ -117,7 +122,7 @@ exports! {
         const MINOR_VERSION: c_int = 76;
         match attribute {
             MULTIPROCESSORS => give(value, 4),
-            KERNEL_TIMEOUT => give(value, 0),
+            KERNEL_TIMEOUT => give(value, std::env::var_os("FAKE_CUDA_TIMEOUT").is_some().into()),
             INTEGRATED => give(value, std::env::var_os("FAKE_CUDA_INTEGRATED").is_some().into()),
             MAJOR_VERSION => give(value, 8),
             MINOR_VERSION => give(value, 6),

@@ -78,6 +78,7 @@ impl Gpu {
 
     /// Makes `command` see this machine.
     pub fn configure<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.env("SWARMBOY_NVML", scratch().join("no-such-nvml"));
         command.env("SWARMBOY_CUDA_DRIVER", library()).envs(&self.variables)
     }
 
@@ -148,31 +149,34 @@ pub fn in_child(configure: impl FnOnce(&mut Command), scenario: impl FnOnce()) {
     );
 }
 
-/// The fake driver's library, compiled once for each version of its sources.
+/// The fake driver's library.
 pub fn library() -> &'static Path {
-    static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
-        let mut hasher = DefaultHasher::new();
-        SOURCES.hash(&mut hasher);
-        let library = scratch().join(format!("fake-cuda-{:016x}{DLL_SUFFIX}", hasher.finish()));
-        if !library.exists() {
-            compile(&library);
-        }
-        library
-    });
+    static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| build("cuda", &SOURCES));
     &LIBRARY
 }
 
+/// A library compiled once for each version of its sources, of which the first is the root.
+pub fn build(name: &str, sources: &[(&str, &str)]) -> PathBuf {
+    let mut hasher = DefaultHasher::new();
+    sources.hash(&mut hasher);
+    let library = scratch().join(format!("fake-{name}-{:016x}{DLL_SUFFIX}", hasher.finish()));
+    if !library.exists() {
+        compile(name, sources, &library);
+    }
+    library
+}
+
 /// Builds in a folder of its own, so that other test processes never see half a library.
-fn compile(library: &Path) {
-    let folder = scratch().join(format!("fake-cuda-build-{}", process::id()));
+fn compile(name: &str, sources: &[(&str, &str)], library: &Path) {
+    let folder = scratch().join(format!("fake-{name}-build-{}", process::id()));
     fs::create_dir_all(&folder).expect("the target folder is writable");
-    for (name, source) in SOURCES {
+    for (name, source) in sources {
         fs::write(folder.join(name), source).expect("the target folder is writable");
     }
     let built = folder.join(format!("driver{DLL_SUFFIX}"));
     let status = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
         .args(["--edition=2024", "--crate-type=cdylib", "-o"])
-        .args([&built, &folder.join("driver.rs")])
+        .args([&built, &folder.join(sources[0].0)])
         .status()
         .expect("rustc is on the path");
     assert!(status.success(), "the fake driver does not compile");

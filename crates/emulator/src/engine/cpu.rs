@@ -5,7 +5,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 use swarmboy_machine::{Console, Picture, Plan, SerialOutput, Status, View, fast, precise};
 
-use super::{Batch, Engine, Env, Game};
+use super::{Batch, Engine, Env, Game, Room};
+use crate::error::Bytes;
 use crate::{Buttons, Error, Result, Sha256, Step};
 
 /// Which of the machine's executors runs the envs.
@@ -37,9 +38,7 @@ pub struct Cpu {
 
 impl Cpu {
     pub fn new(batch: Batch, start: &Env, executor: Executor, threads: usize) -> Result<Self> {
-        if let Some(available_bytes) = available_memory() {
-            batch.check_fit("RAM", available_bytes, 0)?;
-        }
+        room().iter().try_for_each(|room| batch.check_fit(room))?;
         let pool =
             (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build());
         let mut cpu = Self {
@@ -92,16 +91,11 @@ fn console<'a>(game: &'a Game, env: &'a mut Env) -> Console<'a> {
     Console { machine: &mut env.machine, cartridge: game.with_ram(&mut env.ram) }
 }
 
-/// The RAM that this process can still get, within its container's limit, where that is known.
-fn available_memory() -> Option<u64> {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    let host = Some(system.available_memory()).filter(|&bytes| bytes > 0)?;
-    Some(
-        system
-            .cgroup_limits()
-            .map_or(host, |group| host.min(group.total_memory.saturating_sub(group.rss))),
-    )
+/// The RAM that this process can still get, where that is known.
+pub fn room() -> Option<Room> {
+    let (_, available_bytes) = swarmboy_watchdog::host_memory()?;
+    let description = format!("{} of RAM is available", Bytes(available_bytes.into()));
+    Some(Room { available_bytes, shared_bytes: 0, description, is_vram: false })
 }
 
 impl Engine for Cpu {

@@ -75,28 +75,34 @@ impl Batch {
         size_of::<Machine>() + self.game.cartridge.ram_bytes() + self.observation.bytes() + 2
     }
 
-    /// Fails unless the envs, and `shared_bytes` beside them, fit in a memory.
-    pub fn check_fit(
-        &self,
-        memory: impl Into<String>,
-        available_bytes: u64,
-        shared_bytes: usize,
-    ) -> Result<()> {
-        let (available_bytes, shared_bytes) = (u128::from(available_bytes), shared_bytes as u128);
-        let needed_bytes = self.envs as u128 * self.bytes_per_env() as u128 + shared_bytes;
+    /// How many envs fit in some room.
+    pub fn fitting_envs(&self, room: &Room) -> usize {
+        (room.available_bytes.saturating_sub(room.shared_bytes) / self.bytes_per_env() as u64)
+            as usize
+    }
+
+    /// Fails unless the batch fits.
+    pub fn check_fit(&self, room: &Room) -> Result<()> {
+        let needed_bytes =
+            self.envs as u128 * self.bytes_per_env() as u128 + u128::from(room.shared_bytes);
+        let (envs, fitting_envs, available_bytes) =
+            (self.envs, self.fitting_envs(room), room.available_bytes.into());
         if needed_bytes <= available_bytes {
             return Ok(());
         }
-        let fitting_envs =
-            (available_bytes.saturating_sub(shared_bytes) / self.bytes_per_env() as u128) as usize;
-        Err(Error::TooManyEnvs {
-            envs: self.envs,
-            memory: memory.into(),
-            needed_bytes,
-            available_bytes,
-            fitting_envs,
-        })
+        let (room, is_vram) = (room.description.clone(), room.is_vram);
+        Err(Error::TooManyEnvs { envs, room, is_vram, needed_bytes, available_bytes, fitting_envs })
     }
+}
+
+/// The memory that a batch may take.
+pub struct Room {
+    pub available_bytes: u64,
+    /// What the batch needs of it beside its envs.
+    pub shared_bytes: u64,
+    /// Says how much there is and why, after "and".
+    pub description: String,
+    pub is_vram: bool,
 }
 
 /// Whatever changes an env's picture also renews its observation.

@@ -129,7 +129,7 @@ pub fn memory_is_read_and_written_in_one_env(backend: Backend) {
         );
     }
     assert_eq!(swarm.read_memory(1, 0xE123..0xE124).unwrap(), [0x23 ^ 0x55]);
-    assert_eq!(swarm.read_memory(1, 0xC000..0xC000).unwrap(), []);
+    assert!(swarm.read_memory(1, 0xC000..0xC000).unwrap().is_empty());
     assert_eq!([0, 2].map(|env| swarm.save_state(env).unwrap()), [untouched.clone(), untouched]);
 }
 

@@ -1,6 +1,7 @@
 //! The real PyBoy as a backend, in a child process.
 
 mod error;
+mod pool;
 mod worker;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use swarmboy::image::Image;
 use swarmboy::{Buttons, Region, Registers, Step};
 
 pub use self::error::PyBoyError;
+pub use self::pool::PyBoyPool;
 use self::worker::Worker;
 use crate::{Backend, Emulator, Result, Setup};
 
@@ -55,6 +57,11 @@ impl PyBoy {
     /// How long a request may take, beyond the time of its frames, before PyBoy counts as hung.
     pub fn deadline(self, deadline: Duration) -> Self {
         Self { deadline, ..self }
+    }
+
+    /// Checks that it is there and of the right version, and says where it came from.
+    pub fn identify(&self) -> Result<BTreeMap<String, String>> {
+        Ok(Worker::spawn(&self.python, self.deadline)?.provenance().clone())
     }
 }
 

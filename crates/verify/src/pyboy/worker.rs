@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -17,6 +17,8 @@ use super::{PyBoy, PyBoyError};
 const SCRIPT: &str = include_str!("../../python/worker.py");
 /// How long a process that has closed its output gets to end, and to say why.
 const GRACE: Duration = Duration::from_secs(1);
+/// How often a wait looks up.
+const POLL: Duration = Duration::from_millis(50);
 /// How many of its last lines on stderr go into an error.
 const LAST_LINES: usize = 5;
 
@@ -91,14 +93,27 @@ impl Worker {
         request: &'static str,
         arguments: Value,
     ) -> Result<T> {
+        self.call_unless(request, arguments, &|| false)
+    }
+
+    /// Gives up, as at the deadline, as soon as `cancel` returns true.
+    pub fn call_unless<T: DeserializeOwned>(
+        &mut self,
+        request: &'static str,
+        arguments: Value,
+        cancel: &dyn Fn() -> bool,
+    ) -> Result<T> {
         let deadline = self.deadline.saturating_add(std::mem::take(&mut self.allowance));
         // If the child has gone, its closed output says so below.
         let _ = self.requests.send(json!([request, arguments, deadline.as_secs_f64()]).to_string());
-        match self
-            .replies
-            .recv_timeout(deadline)
-            .map(|line| serde_json::from_str(&line).map_err(|_| line))
-        {
+        let start = Instant::now();
+        let reply = loop {
+            match self.replies.recv_timeout(POLL) {
+                Err(RecvTimeoutError::Timeout) if start.elapsed() < deadline && !cancel() => {}
+                reply => break reply,
+            }
+        };
+        match reply.map(|line| serde_json::from_str(&line).map_err(|_| line)) {
             Ok(Ok(Reply::Ok(value))) => Ok(value),
             Ok(Ok(Reply::Error(message))) => Err(PyBoyError::Failed { request, message }),
             Ok(Err(line)) => {

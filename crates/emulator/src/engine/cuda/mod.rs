@@ -12,10 +12,11 @@ use swarmboy_machine::{Machine, Picture, Plan, SerialOutput, Status};
 
 pub use self::io::DeviceIo;
 use self::kernels::{Kernels, MACHINE};
-use super::{Batch, Engine, Env, FRAMES_PER_LAUNCH};
-use crate::{Buttons, Error, Result, Sha256, Step};
+use super::{Batch, Engine, Env, FRAMES_PER_LAUNCH, Room};
+use crate::error::Bytes;
+use crate::{Buttons, Error, Result, Sha256, Step, Watchdog};
 
-/// Left free for the module, the threads' stacks and the driver's rounding.
+/// At most this is set aside for the module, the threads' stacks and the driver's rounding.
 const HEADROOM_BYTES: u64 = 256 << 20;
 /// How many envs come to the host at a time to be hashed.
 const ENVS_PER_DOWNLOAD: usize = 2048;
@@ -25,8 +26,14 @@ pub fn ptx_sha256() -> Sha256 {
     Sha256::of(kernels::PTX.as_bytes())
 }
 
+/// The VRAM that a batch's buffers take.
+pub fn vram_bytes(batch: &Batch) -> u64 {
+    (batch.envs * batch.bytes_per_env() + Kernels::shared_bytes(batch)) as u64
+}
+
 pub struct Cuda {
     device: Device,
+    pub watchdog: Watchdog,
     kernels: Kernels,
     staged_buttons: PinnedBuffer<u8>,
     /// Made on first use, since a trainer on the GPU never needs it.
@@ -34,19 +41,41 @@ pub struct Cuda {
 }
 
 impl Cuda {
-    pub fn new(device: Device, batch: &Batch, start: &Env) -> Result<Self> {
-        let available_bytes = device.memory()?.free_bytes.saturating_sub(HEADROOM_BYTES);
-        batch.check_fit(
-            format!("the VRAM of {}", device.name()),
-            available_bytes,
-            Kernels::shared_bytes(batch),
-        )?;
-        let kernels = Kernels::new(&device, batch)?;
+    /// What the guard leaves for a batch.
+    pub fn room(watchdog: &Watchdog, batch: &Batch) -> Result<Room> {
+        let (gpu, available_bytes) = (watchdog.gpu(), watchdog.available_bytes()?);
+        let total = gpu.memory().map_err(swarmboy_watchdog::Error::from)?.total_bytes;
+        let (available, guard) =
+            (Bytes(available_bytes.into()), 100.0 * watchdog.limits().guard_share());
+        let description = format!(
+            "the VRAM guard leaves {available} on {} ({guard:.0}% of {})",
+            gpu.info().name,
+            Bytes(total.into())
+        );
+        let shared_bytes = Kernels::shared_bytes(batch) as u64 + (total / 16).min(HEADROOM_BYTES);
+        Ok(Room { available_bytes, shared_bytes, description, is_vram: true })
+    }
+
+    pub fn new(device: Device, watchdog: Watchdog, batch: &Batch, start: &Env) -> Result<Self> {
+        let room = Self::room(&watchdog, batch)?;
+        let bytes = (batch.envs as u64)
+            .saturating_mul(batch.bytes_per_env() as u64)
+            .saturating_add(room.shared_bytes);
+        let kernels = match watchdog.allocate(bytes, || Kernels::new(&device, batch)) {
+            Err(refusal) => {
+                return Err(batch
+                    .check_fit(&Self::room(&watchdog, batch)?)
+                    .err()
+                    .unwrap_or(refusal.into()));
+            }
+            Ok(kernels) => kernels?,
+        };
         let mut cuda = Self {
             kernels,
             staged_buttons: device.alloc_pinned(batch.envs)?,
             host_observations: None,
             device,
+            watchdog,
         };
         cuda.set_start(start)?;
         cuda.reset(&vec![true; batch.envs])?;

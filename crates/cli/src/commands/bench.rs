@@ -1,0 +1,173 @@
+//! `swarmboy bench`.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Serialize;
+use swarmboy::Backend;
+use swarmboy_sweep::{Contender, Game, Report, Results, Sweep};
+
+use crate::args::{self, Opening, Vram};
+use crate::backends::Backends;
+use crate::failure::{Failure, Result};
+use crate::interrupt;
+use crate::output::{Output, notice};
+use crate::store::{self, OutDir};
+
+const HEADLINE_ENVS: [usize; 3] = [8192, 65_536, 262_144];
+/// Enough to keep every core busy, which is all that the baseline gains from more.
+const HEADLINE_ENVS_PER_CORE: usize = 4;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A ROM, a zip that holds one, or a built-in name
+    #[arg(required_unless_present = "games")]
+    rom: Option<PathBuf>,
+    /// Run the headline benchmark on this list of games, such as roms/games.tsv
+    #[arg(long, value_name = "TSV", conflicts_with_all = ["rom", "script", "start_frames"])]
+    games: Option<PathBuf>,
+    /// The folder that the list's paths start from [default: the list's own]
+    #[arg(long, value_name = "DIR", requires = "games")]
+    roms: Option<PathBuf>,
+    /// auto, cpu, cuda, precise or pyboy_vec_mp [default: cuda, or cpu where there is no GPU]
+    #[arg(long)]
+    backend: Option<String>,
+    /// What to compare with: any of those, or none
+    #[arg(long, default_value = "pyboy_vec_mp", value_name = "BACKEND")]
+    baseline: String,
+    /// Batch sizes [default: 1,8,64,512,2048,8192; with --games 8192,65536,262144 on cuda, and 16 for each core elsewhere]
+    #[arg(long, value_delimiter = ',', value_name = "LIST")]
+    env_counts: Vec<usize>,
+    /// Measure the baseline at this one size [default: at each size; with --games at 4 for each core]
+    #[arg(long, value_name = "N")]
+    baseline_envs: Option<usize>,
+    /// Steps in each timed window
+    #[arg(long, default_value_t = 64, value_name = "N")]
+    steps: u64,
+    /// Steps before each window
+    #[arg(long, default_value_t = 40, value_name = "N")]
+    warmup: u64,
+    /// Frames in a step
+    #[arg(long, default_value_t = 24, value_name = "N")]
+    frames_per_step: u32,
+    /// Frames of a step for which its button is down
+    #[arg(long, default_value_t = 8, value_name = "N")]
+    hold: u32,
+    /// Seed of the random buttons
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    seed: u64,
+    /// Wait for the backend every K steps; with 0, only at a window's end [default: 64 on cuda]
+    #[arg(long, value_name = "K")]
+    sync_every: Option<u64>,
+    /// Threads or processes of whatever runs on the CPU [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// Seconds for the whole sweep. What was measured by then, or by Ctrl-C, is kept
+    #[arg(long, default_value = "600", value_name = "SECONDS", value_parser = args::seconds)]
+    timebox: Duration,
+    /// Fail if no backend is named and there is no usable GPU [env: SWARMBOY_STRICT_GPU=1]
+    #[arg(long)]
+    strict_gpu: bool,
+    #[command(flatten)]
+    opening: Opening,
+    #[command(flatten)]
+    out_dir: OutDir,
+    #[command(flatten)]
+    vram: Vram,
+    #[command(flatten)]
+    backends: Backends,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    results: Results,
+    #[serde(flatten)]
+    report: Report,
+}
+
+pub fn run(args: Args, output: Output) -> Result {
+    let sweep = args.sweep()?;
+    let store = args.out_dir.open()?;
+    let results = sweep.run(interrupt::watch(), |point| notice(point))?;
+    let outcome = Outcome { report: results.report(), results };
+    store::publish(&store, &outcome.results.to_run()?, &outcome, output)?;
+    let has_points = outcome.results.points().iter().any(|point| point.measurement.is_some());
+    Failure::unless(has_points, "nothing was measured", "see why the points were skipped")?;
+    Failure::unless(
+        !outcome.results.failed(),
+        "the sweep did not finish",
+        "the points before the failure are stored",
+    )
+}
+
+impl Args {
+    fn sweep(&self) -> Result<Sweep> {
+        let games = self.games()?;
+        let backend = match &self.backend {
+            Some(name) => self.backends.contender(name)?,
+            None => Contender::Swarm(self.default_backend(&games[0])?),
+        };
+        let baseline = (!self.baseline.eq_ignore_ascii_case("none"))
+            .then(|| self.backends.contender(&self.baseline));
+        let threads = self.threads.unwrap_or_else(args::cores);
+        let counts = match (&self.env_counts[..], &self.games, &backend) {
+            ([], None, _) => Sweep::ENV_COUNTS.into(),
+            ([], _, Contender::Swarm(Backend::Cuda)) => HEADLINE_ENVS.into(),
+            ([], ..) => vec![threads.saturating_mul(16)],
+            (counts, ..) => counts.to_vec(),
+        };
+        Ok(Sweep::new(games, backend)
+            .baseline(baseline.transpose()?)
+            .baseline_envs(
+                self.baseline_envs.or(self
+                    .games
+                    .as_ref()
+                    .map(|_| threads.saturating_mul(HEADLINE_ENVS_PER_CORE))),
+            )
+            .device(self.backends.device, self.vram.limits()?)
+            .env_counts(counts)
+            .steps(self.steps)
+            .warmup(self.warmup)
+            .frames_per_step(self.frames_per_step, self.hold)
+            .seed(self.seed)
+            .sync_every(self.sync_every)
+            .threads(threads)
+            .timebox(self.timebox))
+    }
+
+    fn games(&self) -> Result<Vec<Game>> {
+        if let Some(list) = &self.games {
+            let folder = self.roms.as_deref().or(list.parent()).unwrap_or(".".as_ref());
+            return Ok(Game::from_list(&args::read_text(list)?, folder)?);
+        }
+        let (rom, (script, frames)) =
+            (self.rom.as_ref().expect("clap requires one of the two"), self.opening.script());
+        Ok(vec![Game::new(
+            rom.file_stem().unwrap_or_default().to_string_lossy(),
+            args::cartridge(rom)?,
+            script,
+            frames,
+        )])
+    }
+
+    fn default_backend(&self, game: &Game) -> Result<Backend> {
+        // This fails if a GPU is demanded and there is none.
+        swarmboy::Swarm::builder(game.cartridge.clone())
+            .device(self.backends.device)
+            .strict_gpu(self.strict_gpu)
+            .build()?;
+        let missing = swarmboy::driver::Device::describe(self.backends.device).err();
+        missing.iter().for_each(|error| {
+            notice(format_args!("measuring cpu, since there is no usable GPU: {error}"))
+        });
+        Ok(if missing.is_some() { Backend::Cpu } else { Backend::Cuda })
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.report.fmt(f)
+    }
+}

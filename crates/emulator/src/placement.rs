@@ -1,0 +1,115 @@
+//! Choosing a swarm's backend, and starting it there.
+
+use swarmboy_driver::Device;
+use swarmboy_watchdog::Gpu;
+
+use crate::engine::cpu::{self, Cpu, Executor};
+use crate::engine::cuda::Cuda;
+use crate::engine::{Batch, Engine, Env};
+use crate::error::Count;
+use crate::{Backend, Error, Limits, Result, Step, Swarm, Watchdog};
+
+/// A core steps about this many envs in the time that a GPU takes for a step of any small batch.
+const ENVS_PER_CORE_AT_PARITY: usize = 64;
+/// What `max_envs` takes where the size of the RAM is unknown.
+const MAX_ENVS_UNMEASURED: usize = 4096;
+
+pub struct Placement {
+    pub backend: Backend,
+    pub strict_gpu: bool,
+    pub device: u32,
+    pub threads: usize,
+    /// The batch's size is to be replaced by the largest that fits.
+    pub takes_what_fits: bool,
+    pub limits: Limits,
+    pub watchdog: Option<Watchdog>,
+}
+
+struct Placed {
+    engine: Box<dyn Engine>,
+    batch: Batch,
+    backend: Backend,
+    reason: String,
+}
+
+impl Placement {
+    pub fn start(&self, batch: Batch, start: &Env, step: Step) -> Result<Swarm> {
+        let Placed { engine, batch, backend, reason } = match self.backend {
+            Backend::Auto => self.choose(batch, start)?,
+            Backend::Cuda => self.on_gpu(Device::open(self.device)?, batch, start, "as asked")?,
+            _ => self.on_cpu(batch, start, "as asked")?,
+        };
+        Ok(Swarm { engine, batch, step, backend, reason })
+    }
+
+    fn choose(&self, batch: Batch, start: &Env) -> Result<Placed> {
+        let strict = self.strict_gpu || is_switched_on("SWARMBOY_STRICT_GPU");
+        let parity = self.threads.saturating_mul(ENVS_PER_CORE_AT_PARITY);
+        if batch.envs <= parity && !self.takes_what_fits {
+            if strict {
+                Device::open(self.device)?;
+            }
+            return self.on_cpu(
+                batch,
+                start,
+                &format!("faster than a GPU up to {} envs", Count(parity)),
+            );
+        }
+        let why = format!("faster than the CPU above {} envs", Count(parity));
+        match Device::open(self.device)
+            .map(|device| self.on_gpu(device, batch.clone(), start, &why))
+        {
+            Ok(Ok(placed)) => Ok(placed),
+            Ok(Err(error)) if strict => Err(error),
+            Err(error) if strict => Err(error.into()),
+            Err(error) => self.on_cpu(batch, start, &format!("no usable GPU: {error}")),
+            // If the RAM is too small as well, the GPU's limit is the one to know.
+            Ok(Err(error)) => {
+                match self.on_cpu(batch, start, &format!("the GPU cannot take it: {error}")) {
+                    Err(Error::TooManyEnvs { .. }) => Err(error),
+                    placed => placed,
+                }
+            }
+        }
+    }
+
+    fn on_cpu(&self, mut batch: Batch, start: &Env, why: &str) -> Result<Placed> {
+        if self.takes_what_fits {
+            batch.envs = cpu::room()
+                .map_or(MAX_ENVS_UNMEASURED, |room| batch.fitting_envs(&room) / 2)
+                .max(1);
+        }
+        let (backend, executor) = match self.backend {
+            Backend::Precise => (Backend::Precise, Executor::Precise),
+            _ => (Backend::Cpu, Executor::Fast),
+        };
+        let threads = self.threads.min(batch.envs);
+        let reason = format!("{threads} thread{}; {why}", if threads == 1 { "" } else { "s" });
+        Ok(Placed {
+            engine: Box::new(Cpu::new(batch.clone(), start, executor, threads)?),
+            batch,
+            backend,
+            reason,
+        })
+    }
+
+    fn on_gpu(&self, device: Device, mut batch: Batch, start: &Env, why: &str) -> Result<Placed> {
+        let own = || Watchdog::builder(Gpu::find(self.device)?).limits(self.limits).start();
+        let watchdog = self.watchdog.clone().map_or_else(own, Ok)?;
+        if self.takes_what_fits {
+            batch.envs = batch.fitting_envs(&Cuda::room(&watchdog, &batch)?).max(1);
+        }
+        let reason = format!("{}; {why}", device.name());
+        Ok(Placed {
+            engine: Box::new(Cuda::new(device, watchdog, &batch, start)?),
+            batch,
+            backend: Backend::Cuda,
+            reason,
+        })
+    }
+}
+
+fn is_switched_on(variable: &str) -> bool {
+    let value = std::env::var(variable).unwrap_or_default().trim().to_ascii_lowercase();
+    !["", "0", "false", "no", "off"].contains(&&*value)
+}

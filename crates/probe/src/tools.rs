@@ -1,0 +1,76 @@
+//! Asks other programs, none of which need be installed.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, io, thread};
+
+/// `nvidia-smi` can hang on a sick GPU.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// An answer, or why there is none.
+pub type Answer<T = String> = Result<T, String>;
+
+/// What a program prints, if it succeeds in time.
+pub fn output(program: impl AsRef<OsStr>, arguments: &[&str]) -> Answer {
+    let name = program.as_ref().to_string_lossy().into_owned();
+    let mut command = Command::new(program);
+    command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().map_err(|cause| format!("cannot run {name}: {cause}"))?;
+    let [stdout, stderr] = [text_of(child.stdout.take()), text_of(child.stderr.take())];
+    let Ok(stdout) = stdout.recv_timeout(PATIENCE) else {
+        let _ = child.kill();
+        return Err(format!("{name} did not answer within {PATIENCE:?}"));
+    };
+    if child.wait().is_ok_and(|status| status.success()) {
+        return Ok(stdout.trim_end().into());
+    }
+    let said = stderr.recv_timeout(PATIENCE).unwrap_or_default() + &stdout;
+    Err(format!("{name} failed: {}", said.trim().lines().next().unwrap_or("it did not say why")))
+}
+
+fn text_of(pipe: Option<impl io::Read + Send + 'static>) -> mpsc::Receiver<String> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let mut bytes = Vec::new();
+        // What came before a failure is all that there is.
+        let _ = pipe.expect("it is piped").read_to_end(&mut bytes);
+        sender.send(String::from_utf8_lossy(&bytes).into())
+    });
+    receiver
+}
+
+/// The CUDA toolkit's version, such as `12.4`.
+pub fn toolkit_version() -> Answer {
+    let named = ["CUDA_PATH", "CUDA_HOME"]
+        .into_iter()
+        .filter_map(env::var_os)
+        .map(|prefix| PathBuf::from(prefix).join("bin/nvcc"));
+    let text = named
+        .chain(["nvcc", "/usr/local/cuda/bin/nvcc"].map(PathBuf::from))
+        .find_map(|nvcc| output(nvcc, &["--version"]).ok());
+    let version = text.as_deref().and_then(|text| text.split("release ").nth(1)?.split(',').next());
+    version.map(String::from).ok_or_else(|| "no CUDA toolkit was found (nvcc)".into())
+}
+
+/// The versions of Python and of its PyTorch.
+pub fn python_versions() -> [Answer; 2] {
+    let named = env::var_os("SWARMBOY_PYTHON").filter(|name| !name.is_empty());
+    let ask = |python: &OsStr| output(python, &["-c", include_str!("../python/versions.py")]);
+    let text = match named {
+        Some(python) => ask(&python),
+        None => ask("python3".as_ref()).or_else(|_| ask("python".as_ref())),
+    };
+    let line = |index, missing: &str| {
+        text.clone()?.lines().nth(index).map(String::from).ok_or_else(|| missing.to_owned())
+    };
+    [line(0, "Python printed no version"), line(1, "PyTorch is not installed")]
+}
+
+/// The commit of the repository around the current folder, and whether anything in it has changed.
+pub fn git() -> Answer<(String, bool)> {
+    let commit = output("git", &["rev-parse", "HEAD"])?;
+    Ok((commit, !output("git", &["--no-optional-locks", "status", "--porcelain"])?.is_empty()))
+}

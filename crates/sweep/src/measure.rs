@@ -1,0 +1,186 @@
+//! Takes one measurement, on a swarm or on PyBoy.
+
+use std::time::{Duration, Instant};
+
+use swarmboy::{Backend, Buttons, State, Step, Swarm, SwarmBuilder};
+use swarmboy_probe::Gpu;
+use swarmboy_verify::{PyBoy, PyBoyPool};
+
+use crate::sweep::Settings;
+use crate::{Game, Measurement, Result, watch};
+
+const SYNC_EVERY_ON_A_GPU: u64 = 64;
+
+/// Says when to stop.
+pub type Cancel<'a> = &'a (dyn Fn() -> bool + Sync);
+
+/// A measurement, or why there is none.
+pub type Outcome = Result<Measurement, String>;
+
+/// A backend with a game's start state in it.
+pub enum Runner {
+    Swarm { builder: Box<SwarmBuilder>, device: u32 },
+    PyBoy(PyBoyPool),
+}
+
+impl Runner {
+    pub fn swarm(
+        builder: SwarmBuilder,
+        backend: Backend,
+        game: &Game,
+        device: u32,
+    ) -> Result<Self> {
+        let mut single = builder.clone().backend(Backend::Cpu).build()?;
+        single.play(&game.script, game.start_frames)?;
+        let start: State = single.save_state(0)?;
+        Ok(Self::Swarm {
+            builder: Box::new(builder.backend(backend).device(device).start_state(start)),
+            device,
+        })
+    }
+
+    pub fn pyboy(pyboy: &PyBoy, processes: usize, game: &Game, cancel: Cancel) -> Result<Self> {
+        Ok(Self::PyBoy(PyBoyPool::start(
+            pyboy,
+            processes,
+            &game.cartridge,
+            &game.script,
+            game.start_frames,
+            cancel,
+        )?))
+    }
+
+    pub fn measure(&mut self, envs: usize, settings: &Settings, cancel: Cancel) -> Result<Outcome> {
+        match self {
+            Self::Swarm { builder, device } => {
+                on_swarm((**builder).clone().envs(envs), *device, settings, cancel)
+            }
+            Self::PyBoy(pool) => on_pyboy(pool, envs, settings, cancel),
+        }
+    }
+}
+
+fn on_swarm(
+    builder: SwarmBuilder,
+    device: u32,
+    settings: &Settings,
+    cancel: Cancel,
+) -> Result<Outcome> {
+    let mut swarm = match builder.build() {
+        Err(error @ swarmboy::Error::TooManyEnvs { .. }) => return Ok(Err(error.to_string())),
+        other => other?,
+    };
+    let is_on_gpu = swarm.backend() == Backend::Cuda;
+    let sync_every = settings.sync_every.unwrap_or(if is_on_gpu { SYNC_EVERY_ON_A_GPU } else { 0 });
+    let mut window =
+        |first, steps| time_steps(&mut swarm, first..first + steps, settings, sync_every, cancel);
+    window(0, settings.warmup)?;
+    let mut timed = || window(settings.warmup, settings.steps);
+    let (timed, watched) = match is_on_gpu.then(|| Gpu::find(device).ok()).flatten() {
+        Some(gpu) => {
+            let (timed, watched) = watch::during(&gpu, timed);
+            (timed?, Some(watched))
+        }
+        None => (timed()?, None),
+    };
+    let Some((elapsed, steps)) = timed else { return Ok(Err("it was cut short".into())) };
+    let mut measured = Measurement::new(
+        swarm.backend().name(),
+        swarm.envs(),
+        settings.frames_per_step,
+        elapsed,
+        &steps,
+    );
+    (measured.sync_every, measured.vram_bytes) = (sync_every, swarm.vram_bytes());
+    if let Some(watched) = watched {
+        measured.gpu_utilization_percent = watched.utilization_percent;
+        measured.warnings.extend(watched.warnings);
+    }
+    Ok(Ok(measured))
+}
+
+/// The time of the window and of each step, unless it was cancelled.
+fn time_steps(
+    swarm: &mut Swarm,
+    steps: std::ops::Range<u64>,
+    settings: &Settings,
+    sync_every: u64,
+    cancel: Cancel,
+) -> Result<Option<(Duration, Vec<Duration>)>> {
+    let mut buttons = vec![Buttons::NONE; swarm.envs()];
+    // A GPU runs behind the host, so its steps are timed by events in its stream.
+    let (mut instants, mut events) = (Vec::new(), Vec::new());
+    let mut mark = |swarm: &mut Swarm| -> Result<()> {
+        instants.push(Instant::now());
+        if let Ok(io) = swarm.device_io() {
+            let event = io.device.event()?;
+            io.stream.record(&event)?;
+            events.push(event);
+        }
+        Ok(())
+    };
+    swarm.synchronize()?;
+    mark(swarm)?;
+    for (step, taken) in steps.zip(1_u64..) {
+        if cancel() {
+            return Ok(None);
+        }
+        buttons
+            .iter_mut()
+            .enumerate()
+            .for_each(|(env, buttons)| *buttons = Buttons::random(settings.seed, env, step));
+        swarm.step(&buttons)?;
+        mark(swarm)?;
+        if taken.is_multiple_of(sync_every) {
+            swarm.synchronize()?;
+        }
+    }
+    swarm.synchronize()?;
+    let elapsed = instants[0].elapsed();
+    let times = match events.is_empty() {
+        true => instants.windows(2).map(|pair| pair[1] - pair[0]).collect(),
+        false => events
+            .windows(2)
+            .map(|pair| pair[1].elapsed_since(&pair[0]))
+            .collect::<Result<_, _>>()?,
+    };
+    Ok(Some((elapsed, times)))
+}
+
+fn on_pyboy(
+    pool: &mut PyBoyPool,
+    envs: usize,
+    settings: &Settings,
+    cancel: Cancel,
+) -> Result<Outcome> {
+    let needed = PyBoyPool::BYTES_PER_ENV.saturating_mul(envs as u64);
+    if let Some((_, available)) =
+        swarmboy_probe::host_memory().filter(|&(_, available)| needed > available / 2)
+    {
+        return Ok(Err(format!(
+            "it needs about {} MiB of RAM, over half of the {} available",
+            needed >> 20,
+            available >> 20
+        )));
+    }
+    pool.reset(envs, cancel)?;
+    let step = Step::frames(settings.frames_per_step).hold(settings.hold);
+    let mut run = |first, steps| {
+        pool.run(steps, step, |env, step| Buttons::random(settings.seed, env, first + step), cancel)
+    };
+    run(0, settings.warmup)?;
+    let sync_every = settings.sync_every.unwrap_or(0);
+    let (mut elapsed, mut times) = (Duration::ZERO, Vec::new());
+    while let left @ 1.. = settings.steps - times.len() as u64 {
+        let (time, steps) = run(
+            settings.warmup + times.len() as u64,
+            if sync_every == 0 { left } else { sync_every.min(left) },
+        )?;
+        elapsed += time;
+        times.extend(steps);
+    }
+    Ok(Ok(Measurement {
+        sync_every,
+        ..Measurement::new(crate::sweep::PYBOY, envs, settings.frames_per_step, elapsed, &times)
+    }))
+}

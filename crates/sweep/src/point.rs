@@ -1,0 +1,128 @@
+//! One backend on one game at one batch size.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use swarmboy_watchdog::Summary;
+
+/// A step this many times the median, and at least this long, is a stall.
+const STALL_FACTOR: f64 = 10.0;
+const STALL_MS: f64 = 100.0;
+
+/// One backend on one game at one batch size: measured or skipped, and never estimated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Point {
+    /// The game's name.
+    pub game: String,
+    /// The backend that was asked for.
+    pub backend: String,
+    /// Whether it ran as the baseline.
+    pub is_baseline: bool,
+    /// The batch size.
+    pub envs: usize,
+    /// Why it was not measured.
+    pub skipped: Option<String>,
+    /// What was measured.
+    #[serde(flatten)]
+    pub measurement: Option<Measurement>,
+}
+
+/// A timed window, which ends when its last step has run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Measurement {
+    /// The backend that ran, which `auto` chooses.
+    pub ran_on: String,
+    /// The host waited for the backend after this many steps. 0 means only at the end.
+    pub sync_every: u64,
+    /// The window's length.
+    pub seconds: f64,
+    /// Over all envs.
+    pub steps_per_second: f64,
+    /// For one env.
+    pub steps_per_second_per_env: f64,
+    /// Over all envs.
+    pub frames_per_second: f64,
+    /// The median time of a step of the whole batch. On a GPU, it is taken by that GPU.
+    pub median_step_ms: f64,
+    /// The 95th percentile of that time.
+    pub p95_step_ms: f64,
+    /// What the batch took of a GPU's memory, if it ran on one.
+    pub vram_bytes: Option<u64>,
+    /// The median of NVML's readings. It is absent if the window was too short for one.
+    pub gpu_utilization_percent: Option<f64>,
+    /// Signs that something stalled the run.
+    pub warnings: Vec<String>,
+}
+
+impl Measurement {
+    pub(crate) fn new(
+        ran_on: &str,
+        envs: usize,
+        frames_per_step: u32,
+        elapsed: Duration,
+        steps: &[Duration],
+    ) -> Self {
+        let times = Summary::of(steps.iter().map(|time| 1e3 * time.as_secs_f64()))
+            .expect("a window has a step");
+        let per_env = steps.len() as f64 / elapsed.as_secs_f64();
+        let exploded = times.max > (STALL_FACTOR * times.p50).max(STALL_MS);
+        let warning =
+            format!("step time exploded: {:.0} ms against a median of {:.1}", times.max, times.p50);
+        Self {
+            ran_on: ran_on.into(),
+            sync_every: 0,
+            seconds: elapsed.as_secs_f64(),
+            steps_per_second: per_env * envs as f64,
+            steps_per_second_per_env: per_env,
+            frames_per_second: per_env * envs as f64 * f64::from(frames_per_step),
+            median_step_ms: times.p50,
+            p95_step_ms: times.p95,
+            vram_bytes: None,
+            gpu_utilization_percent: None,
+            warnings: Vec::from_iter(exploded.then_some(warning)),
+        }
+    }
+}
+
+impl fmt::Display for Point {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} on {}, {} envs: ",
+            self.game,
+            self.backend,
+            crate::report::grouped(self.envs as f64)
+        )?;
+        match &self.measurement {
+            Some(measured) => write!(
+                f,
+                "{} frames per second",
+                crate::report::grouped(measured.frames_per_second)
+            ),
+            None => write!(f, "skipped ({})", self.skipped.as_deref().unwrap_or_default()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rates_follow_from_the_window_and_one_slow_step_is_a_warning() {
+        let window = |slowest| {
+            let steps = [20, 20, 20, slowest].map(Duration::from_millis);
+            Measurement::new("cpu", 10, 24, Duration::from_secs(2), &steps)
+        };
+        let calm = window(199);
+        assert_eq!(
+            (calm.steps_per_second_per_env, calm.steps_per_second, calm.frames_per_second),
+            (2.0, 20.0, 480.0)
+        );
+        assert_eq!((calm.median_step_ms, calm.warnings.len()), (20.0, 0));
+        assert_eq!(window(900).warnings, ["step time exploded: 900 ms against a median of 20.0"]);
+    }
+}

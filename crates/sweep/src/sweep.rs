@@ -1,0 +1,316 @@
+//! The plan of a sweep, and its running within a time box.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use swarmboy::{Backend, Limits, Swarm};
+use swarmboy_verify::PyBoy;
+
+use crate::measure::{Cancel, Runner};
+use crate::results::{Entity, GameEntry};
+use crate::{Error, Game, Point, Result, Results};
+
+pub(crate) const PYBOY: &str = "pyboy_vec_mp";
+
+/// Something to measure.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Contender {
+    /// One of Swarmboy's backends.
+    Swarm(Backend),
+    /// PyBoy on every core.
+    PyBoy(PyBoy),
+}
+
+impl Contender {
+    /// Its name on the command line.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Swarm(backend) => backend.name(),
+            Self::PyBoy(_) => PYBOY,
+        }
+    }
+}
+
+/// What is the same for every point.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub frames_per_step: u32,
+    pub hold: u32,
+    pub warmup: u64,
+    pub steps: u64,
+    pub seed: u64,
+    pub sync_every: Option<u64>,
+    pub threads: usize,
+    pub env_counts: Vec<usize>,
+    pub baseline_envs: Option<usize>,
+    pub timebox_seconds: f64,
+}
+
+/// A backend and a baseline, measured on some games at several batch sizes.
+///
+/// Each point starts all envs from the game's start state and plays at random, with a 72x80
+/// observation made at every step and left where it is made. Setting up and warming up are not
+/// timed.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sweep {
+    games: Vec<Game>,
+    backend: Contender,
+    baseline: Option<Contender>,
+    device: u32,
+    limits: Limits,
+    settings: Settings,
+}
+
+impl Sweep {
+    /// The batch sizes unless others are given.
+    pub const ENV_COUNTS: [usize; 6] = [1, 8, 64, 512, 2048, 8192];
+
+    /// With no baseline, 40 steps of warm-up, 64 timed steps of 24 frames held 8, and 600 s in all.
+    pub fn new(games: impl IntoIterator<Item = Game>, backend: Contender) -> Self {
+        let settings = Settings {
+            frames_per_step: 24,
+            hold: 8,
+            warmup: 40,
+            steps: 64,
+            seed: 0,
+            sync_every: None,
+            threads: std::thread::available_parallelism().map_or(1, usize::from),
+            env_counts: Self::ENV_COUNTS.into(),
+            baseline_envs: None,
+            timebox_seconds: 600.0,
+        };
+        Self {
+            games: games.into_iter().collect(),
+            backend,
+            baseline: None,
+            device: 0,
+            limits: Limits::default(),
+            settings,
+        }
+    }
+
+    /// What to compare with.
+    pub fn baseline(self, baseline: Option<Contender>) -> Self {
+        Self { baseline, ..self }
+    }
+
+    /// The GPU's CUDA ordinal, and the limits on its memory.
+    pub fn device(self, device: u32, limits: Limits) -> Self {
+        Self { device, limits, ..self }
+    }
+
+    /// The batch sizes.
+    pub fn env_counts(self, counts: impl IntoIterator<Item = usize>) -> Self {
+        self.with(|settings| settings.env_counts = counts.into_iter().collect())
+    }
+
+    /// Measures the baseline at this one size, and compares every size with that.
+    pub fn baseline_envs(self, envs: Option<usize>) -> Self {
+        self.with(|settings| settings.baseline_envs = envs)
+    }
+
+    /// The steps in each timed window.
+    pub fn steps(self, steps: u64) -> Self {
+        self.with(|settings| settings.steps = steps)
+    }
+
+    /// The steps before each window.
+    pub fn warmup(self, steps: u64) -> Self {
+        self.with(|settings| settings.warmup = steps)
+    }
+
+    /// The frames in a step, and for how many of them its button is down.
+    pub fn frames_per_step(self, frames: u32, hold: u32) -> Self {
+        self.with(|settings| (settings.frames_per_step, settings.hold) = (frames, hold))
+    }
+
+    /// The seed of the random buttons.
+    pub fn seed(self, seed: u64) -> Self {
+        self.with(|settings| settings.seed = seed)
+    }
+
+    /// Waits for the backend after this many steps, or with 0 only at a window's end. `None` is
+    /// 64 on a GPU and 0 elsewhere.
+    pub fn sync_every(self, steps: Option<u64>) -> Self {
+        self.with(|settings| settings.sync_every = steps)
+    }
+
+    /// The threads or processes of whatever runs on the CPU. The default is one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        self.with(|settings| settings.threads = threads)
+    }
+
+    /// The time for the whole sweep. A point that would not fit in what is left is skipped.
+    pub fn timebox(self, timebox: Duration) -> Self {
+        self.with(|settings| settings.timebox_seconds = timebox.as_secs_f64())
+    }
+
+    /// Measures the backend on every game and then the baseline, and calls `progress` with each
+    /// point. Once `interrupted` returns true, or after a failure, the rest are marked as skipped;
+    /// it is an error only if nothing had been measured by then.
+    pub fn run(
+        &self,
+        interrupted: impl Fn() -> bool + Sync,
+        mut progress: impl FnMut(&Point),
+    ) -> Result<Results> {
+        let (settings, start) = (self.checked_settings()?, Instant::now());
+        let left = || settings.timebox_seconds - start.elapsed().as_secs_f64();
+        let stopped = || {
+            (interrupted().then_some("it was interrupted"))
+                .or((left() <= 0.0).then_some("the time box ran out"))
+        };
+        let cancel: Cancel = &|| stopped().is_some();
+        // A baseline that cannot start should say so before minutes are spent on the backend.
+        let mut provenance = BTreeMap::new();
+        for contender in [&self.backend].into_iter().chain(&self.baseline) {
+            if let Contender::PyBoy(pyboy) = contender {
+                provenance.extend(pyboy.identify()?);
+            }
+        }
+
+        let (mut points, mut failure) = (Vec::<Point>::new(), None);
+        let baseline_counts =
+            settings.baseline_envs.map_or(settings.env_counts.clone(), |envs| vec![envs]);
+        let baseline = self.baseline.iter().map(|baseline| (baseline, true, &baseline_counts));
+        for (contender, is_baseline, counts) in
+            [(&self.backend, false, &settings.env_counts)].into_iter().chain(baseline)
+        {
+            for game in &self.games {
+                let (mut runner, mut last) = (None, None);
+                for &envs in counts {
+                    let began = Instant::now();
+                    let skip = stopped()
+                        .map(String::from)
+                        .or_else(|| failure.clone())
+                        .or_else(|| too_slow(last, envs, &settings, left()));
+                    let outcome = match skip.map_or_else(
+                        || self.measure(&mut runner, contender, game, envs, &settings, cancel),
+                        |why| Ok(Err(why)),
+                    ) {
+                        Ok(Ok(measured)) => Ok(measured),
+                        _ if cancel() => Err(stopped().unwrap_or_default().into()),
+                        Ok(Err(why)) => Err(why),
+                        Err(error) if points.iter().all(|point| point.measurement.is_none()) => {
+                            return Err(error);
+                        }
+                        Err(error) => {
+                            Err(failure.insert(format!("the sweep failed: {error}")).clone())
+                        }
+                    };
+                    if outcome.as_ref().is_ok_and(|measured| {
+                        measured.ran_on != Backend::Cuda.name()
+                            && contender.name() != Backend::Auto.name()
+                    }) {
+                        last = Some((envs, began.elapsed()));
+                    }
+                    let (skipped, measurement) = (outcome.as_ref().err().cloned(), outcome.ok());
+                    let point = Point {
+                        game: game.name.clone(),
+                        backend: contender.name().into(),
+                        is_baseline,
+                        envs,
+                        skipped,
+                        measurement,
+                    };
+                    progress(&point);
+                    points.push(point);
+                }
+            }
+        }
+        let entity = Entity::new(
+            self.games.iter().map(GameEntry::of).collect(),
+            &self.backend,
+            self.baseline.as_ref(),
+            settings.clone(),
+        );
+        let stopped = failure.clone().or(stopped()
+            .filter(|_| points.last().is_some_and(|point| point.skipped.is_some()))
+            .map(String::from));
+        Ok(Results::new(entity, points, stopped, failure.is_some(), self.device, provenance))
+    }
+
+    fn measure(
+        &self,
+        runner: &mut Option<Runner>,
+        contender: &Contender,
+        game: &Game,
+        envs: usize,
+        settings: &Settings,
+        cancel: Cancel,
+    ) -> Result<crate::measure::Outcome> {
+        let runner = match (runner, contender) {
+            (Some(runner), _) => runner,
+            (none, Contender::PyBoy(pyboy)) => {
+                none.insert(Runner::pyboy(pyboy, settings.threads, game, cancel)?)
+            }
+            (none, &Contender::Swarm(backend)) => {
+                let builder = Swarm::builder(game.cartridge.clone())
+                    .threads(settings.threads)
+                    .vram_limits(self.limits);
+                let builder = builder.frames_per_step(settings.frames_per_step).hold(settings.hold);
+                none.insert(Runner::swarm(builder, backend, game, self.device)?)
+            }
+        };
+        runner.measure(envs, settings, cancel)
+    }
+
+    fn checked_settings(&self) -> Result<Settings> {
+        let mut settings = self.settings.clone();
+        settings.env_counts.sort_unstable();
+        settings.env_counts.dedup();
+        let least_envs = settings
+            .env_counts
+            .first()
+            .map_or(0, |&least| least.min(settings.baseline_envs.unwrap_or(1)));
+        let counts = [
+            ("games", self.games.len() as u64),
+            ("envs", least_envs as u64),
+            ("steps", settings.steps),
+            ("frames per step", settings.frames_per_step.into()),
+            ("threads", settings.threads as u64),
+        ];
+        let refuse = |problem, help| Err(Error::Settings { problem, help });
+        if let Some((name, _)) = counts.into_iter().find(|&(_, count)| count == 0) {
+            return refuse(
+                format!("{name} must be at least 1"),
+                "there is nothing to measure otherwise",
+            );
+        }
+        if settings.steps.max(settings.warmup) > u32::MAX.into() {
+            return refuse("there are too many steps".into(), "take fewer");
+        }
+        match self
+            .games
+            .iter()
+            .enumerate()
+            .find(|(index, game)| self.games[..*index].iter().any(|other| other.name == game.name))
+        {
+            Some((_, game)) => {
+                refuse(format!("two games are called {}", game.name), "give each its own name")
+            }
+            None => Ok(settings),
+        }
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        change(&mut self.settings);
+        self
+    }
+}
+
+/// On the CPU, time grows with the envs that each thread has, so the last point tells whether the
+/// next can end in time.
+fn too_slow(
+    last: Option<(usize, Duration)>,
+    envs: usize,
+    settings: &Settings,
+    seconds_left: f64,
+) -> Option<String> {
+    let (last_envs, took) = last.filter(|&(last_envs, _)| last_envs > settings.threads)?;
+    let needed = took.as_secs_f64() * envs as f64 / last_envs as f64;
+    (needed > seconds_left)
+        .then(|| format!("it would take about {needed:.0} s, and {seconds_left:.0} s are left"))
+}

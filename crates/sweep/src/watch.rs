@@ -1,0 +1,82 @@
+//! Watches the GPU during a timed window.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use swarmboy_watchdog::{Gpu, Sample, Summary};
+
+const INTERVAL: Duration = Duration::from_millis(50);
+/// NVML's utilisation looks back at least this far, so earlier readings are not of the window.
+const SETTLING: Duration = Duration::from_millis(250);
+/// A clock under this share of the highest seen has dropped.
+const CLOCK_DROP: f64 = 0.85;
+
+/// What the GPU did.
+pub struct Watched {
+    pub utilization_percent: Option<f64>,
+    pub warnings: Vec<String>,
+}
+
+/// Runs `window` while another thread samples the GPU.
+pub fn during<T>(gpu: &Gpu, window: impl FnOnce() -> T) -> (T, Watched) {
+    let ((running, ended), start) = (mpsc::channel::<()>(), Instant::now());
+    let (result, samples) = thread::scope(|scope| {
+        let sampler = scope.spawn(move || {
+            let ticks = std::iter::from_fn(|| {
+                (ended.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout)).then_some(())
+            });
+            ticks
+                .filter(|()| start.elapsed() > SETTLING)
+                .filter_map(|()| gpu.sample().ok())
+                .collect::<Vec<_>>()
+        });
+        let result = window();
+        drop(running);
+        (result, sampler.join().expect("sampling does not panic"))
+    });
+    let mut watched = judge(&samples);
+    let others = gpu.other_processes(true).ok().flatten().unwrap_or_default();
+    watched
+        .warnings
+        .extend(others.iter().map(|process| format!("contention: {process} is on the GPU too")));
+    (result, watched)
+}
+
+fn judge(samples: &[Sample]) -> Watched {
+    let summary = |reading: fn(&Sample) -> Option<u32>| {
+        Summary::of(samples.iter().filter_map(reading).map(f64::from))
+    };
+    let dropped =
+        summary(|sample| sample.sm_clock_mhz).filter(|clock| clock.min < CLOCK_DROP * clock.max);
+    let mut warnings = Vec::from_iter(
+        dropped
+            .map(|clock| format!("clocks dropping: between {} and {} MHz", clock.max, clock.min)),
+    );
+    if samples.iter().any(|sample| sample.throttled == Some(true)) {
+        warnings.push("clocks dropping: the GPU was throttled by heat or a hardware brake".into());
+    }
+    Watched {
+        utilization_percent: summary(|sample| sample.utilization_percent).map(|busy| busy.p50),
+        warnings,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clock_that_drops_is_a_warning() {
+        let warnings = |clocks: [u32; 2]| {
+            let samples = clocks.map(|clock| {
+                let mut sample = Sample::default();
+                sample.sm_clock_mhz = Some(clock);
+                sample
+            });
+            judge(&samples).warnings
+        };
+        assert_eq!(warnings([1980, 1750]), [""; 0]);
+        assert_eq!(warnings([1980, 1200]), ["clocks dropping: between 1980 and 1200 MHz"]);
+    }
+}

@@ -1,0 +1,120 @@
+//! Sweeps keep what they measured, and reports compare like with like.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use swarmboy::{Backend, Cartridge, Script};
+use swarmboy_artifacts::Store;
+use swarmboy_sweep::{Contender, Game, Report, Results, Sweep};
+
+/// A real sweep on an H100.
+const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/format-1");
+
+fn game(name: &str) -> Game {
+    let rom = swarmboy_roms::Builtin::from_name(name).unwrap().rom();
+    Game::new(name, Cartridge::from_bytes(rom.into_bytes()).unwrap(), Script::default(), 2)
+}
+
+fn sweep(games: &[&str]) -> Sweep {
+    let sweep = Sweep::new(games.iter().map(|name| game(name)), Contender::Swarm(Backend::Cpu));
+    sweep
+        .baseline(Some(Contender::Swarm(Backend::Precise)))
+        .env_counts([2, 1])
+        .warmup(1)
+        .steps(3)
+        .frames_per_step(2, 1)
+}
+
+fn run(sweep: &Sweep) -> Results {
+    sweep.run(|| false, |_| {}).unwrap()
+}
+
+fn rows(report: &Report) -> Vec<serde_json::Value> {
+    serde_json::to_value(report).unwrap()["tables"][0]["rows"].as_array().unwrap().clone()
+}
+
+#[test]
+fn the_speed_up_is_the_ratio_of_geometric_means() {
+    let results = run(&sweep(&["demo", "ALU_LOOP"]).sync_every(Some(2)));
+    let mean = |backend: &str| {
+        let points =
+            results.points().iter().filter(|point| point.backend == backend && point.envs == 2);
+        points
+            .map(|point| point.measurement.as_ref().unwrap().frames_per_second)
+            .product::<f64>()
+            .sqrt()
+    };
+    let row = &rows(&results.report())[1];
+    assert_eq!(
+        (&row["backend"], &row["envs"], &row["sync_every"]),
+        (&"cpu".into(), &2.into(), &2.into())
+    );
+    assert!(
+        (row["speed_up"].as_f64().unwrap() / (mean("cpu") / mean("precise")) - 1.0).abs() < 1e-9
+    );
+    let names: Vec<_> = results.report().plots().into_iter().map(|plot| plot.file_name).collect();
+    assert_eq!(names, ["throughput.svg", "speed-up.svg"]);
+}
+
+#[test]
+fn what_does_not_fit_is_skipped_and_has_no_figure() {
+    let results = run(&sweep(&["demo"]).env_counts([1, 1 << 40]));
+    let row = &rows(&results.report())[1];
+    assert!(
+        row["skipped"].as_str().unwrap().contains("envs need")
+            && row["speed_up"].is_null()
+            && row["steps_per_second"].is_null()
+    );
+    assert_eq!(results.stopped(), None);
+}
+
+#[test]
+fn an_interruption_or_the_time_box_keeps_the_points_so_far() {
+    let interrupted = AtomicBool::new(false);
+    let results = sweep(&["demo"])
+        .run(|| interrupted.load(Ordering::Relaxed), |_| interrupted.store(true, Ordering::Relaxed))
+        .unwrap();
+    let measured: Vec<_> =
+        results.points().iter().map(|point| point.measurement.is_some()).collect();
+    assert_eq!(
+        (measured, results.stopped(), results.failed()),
+        (vec![true, false, false, false], Some("it was interrupted"), false)
+    );
+    assert_eq!(
+        run(&sweep(&["demo"]).timebox(Duration::ZERO)).stopped(),
+        Some("the time box ran out")
+    );
+}
+
+#[test]
+fn stored_sweeps_are_merged_and_other_environments_are_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::new(folder.path());
+    let is_warned = || {
+        Report::of(&Results::load_all(folder.path()).unwrap())
+            .warnings()
+            .iter()
+            .any(|warning| warning.contains("different environments: CPU"))
+    };
+    assert!(Results::load_all(folder.path()).unwrap_err().is_bad_input());
+    for counts in [[1], [3]] {
+        store
+            .publish(&run(&sweep(&["demo"]).threads(1).env_counts(counts)).to_run().unwrap())
+            .unwrap();
+    }
+    assert_eq!(
+        (rows(&Report::of(&Results::load_all(folder.path()).unwrap())).len(), is_warned()),
+        (4, false)
+    );
+    store.publish(&run(&sweep(&["demo"]).threads(2)).to_run().unwrap()).unwrap();
+    assert!(is_warned());
+}
+
+#[test]
+fn a_run_of_format_1_is_reported() {
+    let report = Results::load_all(FORMAT_1).unwrap()[0].report();
+    assert!(rows(&report).iter().any(|row| row["backend"] == "cuda"
+        && row["speed_up"].is_f64()
+        && row["vram_bytes"].is_u64()));
+    assert_eq!(report.plots().len(), 2);
+}

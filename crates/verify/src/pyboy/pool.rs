@@ -1,0 +1,115 @@
+//! PyBoy on every core, as a baseline for speed.
+
+use std::collections::BTreeMap;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use swarmboy::{Buttons, Cartridge, Script, Step};
+
+use super::worker::Worker;
+use super::{PyBoy, PyBoyError, frames};
+use crate::Result;
+
+/// The backend `pyboy_vec_mp`: envs shared out over one PyBoy process for each core.
+///
+/// It is driven as fast as PyBoy allows. Sound is off, only a step's last frame is drawn, and each
+/// env takes all the steps of a call in one go, with no message or barrier between them.
+pub struct PyBoyPool {
+    workers: Vec<Worker>,
+    envs: usize,
+}
+
+/// Says when to give up waiting.
+type Cancel<'a> = &'a (dyn Fn() -> bool + Sync);
+
+impl PyBoyPool {
+    /// About how much RAM an env takes.
+    pub const BYTES_PER_ENV: u64 = 12 << 20;
+
+    /// Starts the processes. Each plays the first `start_frames` of a script, counted from 0100.
+    pub fn start(
+        pyboy: &PyBoy,
+        processes: usize,
+        cartridge: &Cartridge,
+        script: &Script,
+        start_frames: u32,
+        cancel: Cancel,
+    ) -> Result<Self> {
+        let runs: Vec<_> = crate::settings::opening(script, start_frames)
+            .map(|(buttons, step)| (buttons.bits(), step.frame_count()))
+            .collect();
+        let arguments =
+            json!([hex::encode(cartridge.rom()), hex::encode(crate::lockstep::boot_rom()), runs]);
+        let workers = on_threads(0..processes.max(1), |_| {
+            let mut worker = Worker::spawn(&pyboy.python, pyboy.deadline)?;
+            worker.allow(frames(1, start_frames)).call_unless::<()>(
+                "open",
+                arguments.clone(),
+                cancel,
+            )?;
+            Ok(worker)
+        })?;
+        Ok(Self { workers, envs: 0 })
+    }
+
+    /// Facts about where PyBoy came from.
+    pub fn provenance(&self) -> &BTreeMap<String, String> {
+        self.workers[0].provenance()
+    }
+
+    /// Makes it hold that many envs, each in the state after the script.
+    pub fn reset(&mut self, envs: usize, cancel: Cancel) -> Result<()> {
+        let processes = self.workers.len();
+        on_threads(self.workers.iter_mut().enumerate(), |(index, worker)| {
+            let share = (index..envs).step_by(processes).len();
+            worker.allow(frames(share, 200)).call_unless::<()>("fill", json!([share]), cancel)
+        })?;
+        self.envs = envs;
+        Ok(())
+    }
+
+    /// Takes `steps` steps, each ending in a 72x80 observation. `buttons` is given an env and a
+    /// step. Returns the time of it all, and of each step in its slowest process.
+    pub fn run(
+        &mut self,
+        steps: u64,
+        step: Step,
+        buttons: impl Fn(usize, u64) -> Buttons,
+        cancel: Cancel,
+    ) -> Result<(Duration, Vec<Duration>)> {
+        let (envs, processes) = (self.envs, self.workers.len());
+        let of_env =
+            |env| hex::encode((0..steps).map(|step| buttons(env, step).bits()).collect::<Vec<_>>());
+        let shares: Vec<Vec<_>> = (0..processes)
+            .map(|index| (index..envs).step_by(processes).map(of_env).collect())
+            .collect();
+        let start = Instant::now();
+        let times = on_threads(self.workers.iter_mut().zip(shares), |(worker, share)| {
+            let allowance = frames(share.len().saturating_mul(steps as usize), step.frame_count());
+            worker.allow(allowance).call_unless::<Vec<f64>>(
+                "race",
+                json!([share, step.frame_count(), step.held_frames()]),
+                cancel,
+            )
+        })?;
+        let elapsed = start.elapsed();
+        let slowest = |step: usize| {
+            times.iter().filter_map(|times| times.get(step)).fold(0.0, |a: f64, &b| a.max(b))
+        };
+        Ok((
+            elapsed,
+            (0..steps as usize).map(|step| Duration::from_secs_f64(slowest(step))).collect(),
+        ))
+    }
+}
+
+fn on_threads<T: Send, R: Send>(
+    items: impl Iterator<Item = T>,
+    act: impl Fn(T) -> Result<R, PyBoyError> + Sync,
+) -> Result<Vec<R>, PyBoyError> {
+    thread::scope(|scope| {
+        let threads: Vec<_> = items.map(|item| scope.spawn(|| act(item))).collect();
+        threads.into_iter().map(|thread| thread.join().expect("a request does not panic")).collect()
+    })
+}

@@ -1,0 +1,166 @@
+//! A GPU's readings over a while, to tell what is normal for it.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use swarmboy_probe::{Gpu, Process, Sample};
+
+use crate::policy::SAFE_CELSIUS;
+use crate::{Band, Result, Summary};
+
+/// Above these, in percent, a GPU is not idle.
+const IDLE_UTILIZATION: f64 = 5.0;
+const IDLE_FILL: f64 = 15.0;
+
+/// The contents of `gpu_baseline_metrics.json`. What the GPU does not report is `None`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Baseline {
+    /// The version of this format: 1.
+    pub format: u32,
+    /// When it ended.
+    pub generated_utc: String,
+    /// The GPU's product name.
+    pub gpu_name: String,
+    /// Its UUID.
+    pub uuid: String,
+    /// How many samples were taken.
+    pub samples: usize,
+    /// Over how long.
+    pub duration_seconds: f64,
+    /// The time that kernels ran, in percent.
+    pub gpu_utilization: Option<Summary>,
+    /// The memory's fill level, in percent.
+    pub memory_utilization: Option<Summary>,
+    /// In degrees Celsius.
+    pub temperature: Option<Temperature>,
+    /// In watts.
+    pub power: Option<Summary>,
+    /// Whether nothing else was using it, if that can be told.
+    pub idle: Option<bool>,
+    /// The other processes that were seen on it.
+    pub processes: Vec<Process>,
+}
+
+/// A GPU's temperatures, judged by the highest.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Temperature {
+    /// The readings.
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// `SAFE` up to 85 C, `HOT` up to 95 C, and then `CRITICAL`.
+    pub status: &'static str,
+    /// The band.
+    pub band: Band,
+}
+
+impl Baseline {
+    /// Samples a GPU at once and then every `interval`, up to `duration`. After each sample it
+    /// calls `go_on` with the time so far, and ends early if that returns false.
+    pub fn measure(
+        gpu: &Gpu,
+        duration: Duration,
+        interval: Duration,
+        mut go_on: impl FnMut(Duration) -> bool,
+    ) -> Result<Self> {
+        let (start, mut due) = (Instant::now(), Duration::ZERO);
+        let (mut samples, mut processes) = (Vec::new(), Vec::<Process>::new());
+        loop {
+            samples.push(gpu.sample()?);
+            for process in gpu.other_processes(false)?.unwrap_or_default() {
+                if processes.iter().all(|seen| seen.pid != process.pid) {
+                    processes.push(process);
+                }
+            }
+            due = due.saturating_add(interval).max(start.elapsed());
+            if !go_on(start.elapsed()) || due > duration {
+                return Ok(Self::of(gpu, &samples, start.elapsed(), processes));
+            }
+            std::thread::sleep(due.saturating_sub(start.elapsed()));
+        }
+    }
+
+    fn of(gpu: &Gpu, samples: &[Sample], duration: Duration, processes: Vec<Process>) -> Self {
+        let summary =
+            |reading: fn(&Sample) -> Option<f64>| Summary::of(samples.iter().filter_map(reading));
+        let gpu_utilization = summary(|sample| sample.utilization_percent.map(f64::from));
+        let memory_utilization = summary(|sample| Some(100.0 * sample.memory?.fill()));
+        let temperature =
+            summary(|sample| sample.temperature_celsius.map(f64::from)).map(|summary| {
+                let (celsius, band) = (summary.max as u32, Band::of(summary.max as u32));
+                let status = if celsius <= SAFE_CELSIUS {
+                    "SAFE"
+                } else if band == Band::Hot {
+                    "HOT"
+                } else {
+                    "CRITICAL"
+                };
+                Temperature { summary, status, band }
+            });
+        let is_held =
+            !processes.is_empty() || memory_utilization.is_some_and(|fill| fill.max > IDLE_FILL);
+        Self {
+            format: 1,
+            generated_utc: swarmboy_probe::now_utc(),
+            gpu_name: gpu.info().name.clone(),
+            uuid: gpu.uuid(),
+            samples: samples.len(),
+            duration_seconds: duration.as_secs_f64(),
+            gpu_utilization,
+            memory_utilization,
+            temperature,
+            power: summary(|sample| sample.power_watts),
+            idle: if is_held {
+                Some(false)
+            } else {
+                gpu_utilization.map(|busy| busy.max <= IDLE_UTILIZATION)
+            },
+            processes,
+        }
+    }
+}
+
+impl fmt::Display for Baseline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{}: {} samples in {:.0} s",
+            self.gpu_name, self.samples, self.duration_seconds
+        )?;
+        writeln!(
+            f,
+            "{:<18}{}",
+            "",
+            ["mean", "min", "max", "p50", "p95", "p99"].map(|name| format!("{name:>8}")).concat()
+        )?;
+        let temperature = self.temperature.map(|temperature| temperature.summary);
+        let rows = [
+            ("utilization, %", self.gpu_utilization),
+            ("memory fill, %", self.memory_utilization),
+            ("temperature, C", temperature),
+            ("power, W", self.power),
+        ];
+        for (name, summary) in rows {
+            let cells = summary.map(|s| {
+                [s.mean, s.min, s.max, s.p50, s.p95, s.p99]
+                    .map(|value| format!("{value:>8.1}"))
+                    .concat()
+            });
+            writeln!(f, "{name:<18}{}", cells.as_deref().unwrap_or("    not reported"))?;
+        }
+        if let Some(Temperature { status, band, .. }) = self.temperature {
+            writeln!(f, "temperature: {status} ({})", format!("{band:?}").to_lowercase())?;
+        }
+        let users: Vec<_> = self.processes.iter().map(ToString::to_string).collect();
+        match self.idle {
+            Some(true) => writeln!(f, "the GPU was idle"),
+            Some(false) if users.is_empty() => {
+                writeln!(f, "the GPU was NOT idle; who used it cannot be seen from here")
+            }
+            Some(false) => writeln!(f, "the GPU was NOT idle; it was used by {}", users.join(", ")),
+            None => writeln!(f, "whether the GPU was idle cannot be told"),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Guards a GPU's memory, watches its heat, and serves its metrics.
+//!
+//! A [`Watchdog`] samples one GPU in the background. Above 75% of its memory it backs off: it warns
+//! once and calls the release hooks. An allocation that would pass 92% is refused.
+//!
+//! ```
+//! use swarmboy_watchdog::{Gpu, Limits, Watchdog};
+//!
+//! let Ok(gpu) = Gpu::find(0) else { return Ok(()) };
+//! let watchdog = Watchdog::builder(gpu).limits(Limits::default().guard(0.9)).start()?;
+//! let events = watchdog.subscribe();
+//! let _hook = watchdog.on_backoff(|| println!("this is the time to trim a pool"));
+//! let _buffer = watchdog.allocate(1 << 20, || "allocate here")?;
+//! events.try_iter().for_each(|event| println!("{event}"));
+//! # Ok::<(), swarmboy_watchdog::Error>(())
+//! ```
+
+mod baseline;
+mod error;
+mod event;
+#[cfg(feature = "metrics")]
+mod metrics;
+mod policy;
+mod statistics;
+mod watchdog;
+
+pub use baseline::{Baseline, Temperature};
+pub use error::{Error, Result};
+pub use event::Event;
+#[cfg(feature = "metrics")]
+pub use metrics::{Metrics, MetricsServer};
+pub use policy::{Band, Limits};
+pub use statistics::Summary;
+pub use swarmboy_probe::{Gpu, Sample, host_memory};
+pub use watchdog::{Hook, Watchdog, WatchdogBuilder};

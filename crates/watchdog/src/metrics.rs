@@ -1,0 +1,146 @@
+//! Metrics for Prometheus.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, thread};
+
+use prometheus::{GaugeVec, Histogram, HistogramOpts, Opts, Registry, TextEncoder};
+use swarmboy_probe::{Gpu, Sample};
+use tiny_http::{Header, Response, Server};
+
+use crate::{Error, Result};
+
+/// Its name, its help, and its value if the GPU reports it.
+type Gauge = (&'static str, &'static str, fn(&Sample) -> Option<f64>);
+
+const GAUGES: [Gauge; 9] = [
+    ("gpu_utilization_percent", "Share of the time in which a kernel ran.", |s| {
+        s.utilization_percent.map(f64::from)
+    }),
+    ("gpu_memory_busy_percent", "Share of the time in which memory was accessed.", |s| {
+        s.memory_busy_percent.map(f64::from)
+    }),
+    ("gpu_memory_used_bytes", "Memory that processes hold.", |s| Some(s.memory?.used_bytes as f64)),
+    ("gpu_memory_free_bytes", "Memory that can be allocated.", |s| {
+        Some(s.memory?.free_bytes as f64)
+    }),
+    ("gpu_memory_total_bytes", "All the memory.", |s| Some(s.memory?.total_bytes as f64)),
+    ("gpu_temperature_celsius", "Temperature of the die.", |s| {
+        s.temperature_celsius.map(f64::from)
+    }),
+    ("gpu_power_watts", "Power that the board draws.", |s| s.power_watts),
+    ("gpu_sm_clock_hertz", "Clock of the multiprocessors.", |s| {
+        Some(1e6 * f64::from(s.sm_clock_mhz?))
+    }),
+    ("gpu_throttled", "Whether heat or a hardware brake slows it.", |s| s.throttled.map(f64::from)),
+];
+/// In seconds. One edge is the 5 s of the shipped alert.
+const STEP_BUCKETS: [f64; 14] =
+    [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0];
+
+/// The readings of some GPUs, and a histogram of the caller's step times. Clones share it.
+///
+/// ```
+/// use swarmboy_watchdog::{Gpu, Metrics};
+///
+/// let metrics = Metrics::new(Gpu::all().unwrap_or_default());
+/// let server = metrics.serve("127.0.0.1:0".parse().unwrap())?;
+/// println!("scrape http://{}/metrics", server.address());
+/// metrics.observe_step(std::time::Duration::from_millis(40));
+/// assert!(metrics.render().contains("step_duration_seconds_count 1"));
+/// # Ok::<(), swarmboy_watchdog::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Metrics {
+    gpus: Vec<Gpu>,
+    steps: Histogram,
+}
+
+/// Serves `/metrics` until it is dropped.
+#[must_use = "the server stops when this is dropped"]
+pub struct MetricsServer {
+    server: Arc<Server>,
+    address: SocketAddr,
+}
+
+impl Metrics {
+    /// With an empty histogram.
+    pub fn new(gpus: Vec<Gpu>) -> Self {
+        let options = HistogramOpts::new("step_duration_seconds", "Time that a step took.")
+            .buckets(STEP_BUCKETS.into());
+        Self { gpus, steps: Histogram::with_opts(options).expect("the buckets rise") }
+    }
+
+    /// Adds a step to the histogram.
+    pub fn observe_step(&self, duration: Duration) {
+        self.steps.observe(duration.as_secs_f64());
+    }
+
+    /// Samples the GPUs now, and gives Prometheus's text. What is not reported is left out.
+    pub fn render(&self) -> String {
+        let registry = Registry::new();
+        let samples: Vec<_> = self.gpus.iter().map(|gpu| gpu.sample().ok()).collect();
+        let add = |name: &str, help: &str, value: &dyn Fn(Option<&Sample>) -> Option<f64>| {
+            let gauge = GaugeVec::new(Opts::new(name, help), &["gpu_id", "uuid"])
+                .expect("the names are valid");
+            for (gpu, sample) in self.gpus.iter().zip(&samples) {
+                if let Some(value) = value(sample.as_ref()) {
+                    gauge
+                        .with_label_values(&[gpu.info().ordinal.to_string(), gpu.uuid()])
+                        .set(value);
+                }
+            }
+            registry.register(Box::new(gauge)).expect("the names differ");
+        };
+        add("gpu_up", "Whether the GPU answers.", &|sample| Some(sample.is_some().into()));
+        GAUGES.iter().for_each(|(name, help, value)| add(name, help, &|sample| value(sample?)));
+        registry.register(Box::new(self.steps.clone())).expect("the names differ");
+        TextEncoder::new().encode_to_string(&registry.gather()).expect("no family is empty")
+    }
+
+    /// Serves them over HTTP, with no authentication, from a thread of its own.
+    pub fn serve(&self, address: SocketAddr) -> Result<MetricsServer> {
+        let server = Arc::new(
+            Server::http(address)
+                .map_err(|cause| Error::Listen { address, cause: cause.to_string() })?,
+        );
+        let (metrics, listener) = (self.clone(), Arc::clone(&server));
+        thread::spawn(move || {
+            let kind =
+                Header::from_bytes("Content-Type", prometheus::TEXT_FORMAT).expect("it is ASCII");
+            for request in listener.incoming_requests() {
+                let response = match request.url().split('?').next() {
+                    Some("/metrics") => {
+                        Response::from_string(metrics.render()).with_header(kind.clone())
+                    }
+                    _ => {
+                        Response::from_string("the metrics are at /metrics\n").with_status_code(404)
+                    }
+                };
+                // A client that has left is its own problem.
+                let _ = request.respond(response);
+            }
+        });
+        Ok(MetricsServer { address: server.server_addr().to_ip().unwrap_or(address), server })
+    }
+}
+
+impl MetricsServer {
+    /// Where it listens, with the port that it got if it asked for 0.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+}
+
+impl Drop for MetricsServer {
+    fn drop(&mut self) {
+        self.server.unblock();
+    }
+}
+
+impl fmt::Debug for MetricsServer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("MetricsServer").field(&self.address).finish()
+    }
+}

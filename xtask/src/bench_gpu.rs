@@ -1,0 +1,15 @@
+//! `cargo xtask bench-gpu`.
+
+use anyhow::Result;
+use xshell::Shell;
+
+use crate::gate::{Args, Binary, Gate};
+
+pub fn run(sh: &Shell, args: &Args) -> Result<()> {
+    let (mut gate, cli) = (Gate::new("bench-gpu"), Binary::cli(sh)?);
+    gate.needs_pyboy();
+    gate.step(&cli, &["env", "--out-dir", "artifacts"]);
+    gate.step(&cli, &["bench", "--games", "roms/games.tsv", "--backend", "cuda", "--steps", "20"]);
+    gate.step(&cli, &["bench", "demo", "--backend", "cuda", "--timebox", "60"]);
+    gate.finish(sh, args)
+}
