@@ -37,6 +37,7 @@ pub unsafe extern "ptx-kernel" fn run(
     plan: Plan,
     envs: u32,
     lanes: u32,
+    patience: u32,
 ) {
     let thread = block() * block_size() + thread();
     let env = thread / 32 * lanes + thread % 32;
@@ -46,7 +47,7 @@ pub unsafe extern "ptx-kernel" fn run(
             let ops = slice::from_raw_parts(ops, board.rom_bytes as usize);
             (console(machines, rams, roms, board, env), ops, *buttons.add(env as usize))
         };
-        fast::run_predecoded::<Warp>(console, ops, buttons, plan);
+        fast::run_predecoded::<Warp>(console, ops, buttons, plan, patience);
     }
 }
 

@@ -1,26 +1,100 @@
-//! The three instructions that the fast executor needs of a GPU.
+//! The instructions that the fast executor needs of a GPU.
 
 use core::arch::asm;
 
-use swarmboy_machine::fast::Target;
+use swarmboy_machine::fast::{Op, Target};
 
 /// The lanes of a warp that have an env. The others have exited, so no vote waits for them.
 pub struct Warp;
 
 impl Target for Warp {
     #[inline(always)]
-    fn any(condition: bool) -> bool {
-        let any: u32;
+    fn count(condition: bool) -> u32 {
+        let votes: u32;
         // SAFETY: it touches only registers, and every lane that has not exited comes here.
         unsafe {
             asm!(
-                "{{ .reg .pred p; setp.ne.u32 p, {own}, 0; vote.sync.any.pred p, p, -1; selp.u32 {any}, 1, 0, p; }}",
+                "{{ .reg .pred p; setp.ne.u32 p, {own}, 0; vote.sync.ballot.b32 {votes}, p, -1; }}",
                 own = in(reg32) u32::from(condition),
-                any = out(reg32) any,
+                votes = out(reg32) votes,
                 options(nomem, nostack),
             );
         }
+        votes.count_ones()
+    }
+
+    #[inline(always)]
+    fn count_running() -> u32 {
+        let lanes: u32;
+        // SAFETY: it touches only registers.
+        unsafe { asm!("activemask.b32 {};", out(reg32) lanes, options(nomem, nostack)) };
+        lanes.count_ones()
+    }
+
+    #[inline(always)]
+    fn test(word: u32, mask: u32) -> bool {
+        let any: u32;
+        // SAFETY: it touches only registers.
+        unsafe {
+            asm!(
+                "{{ .reg .pred p; .reg .b32 t; and.b32 t, {word}, {mask}; setp.ne.u32 p, t, 0; selp.u32 {any}, 1, 0, p; }}",
+                word = in(reg32) word,
+                mask = in(reg32) mask,
+                any = out(reg32) any,
+                options(pure, nomem, nostack),
+            );
+        }
         any != 0
+    }
+
+    #[inline(always)]
+    fn fetch_if(condition: bool, ops: &[Op], index: u32, or_else: Op) -> Op {
+        let [mut w0, mut w1, mut w2, mut w3]: [u32; 4] = bytemuck::must_cast(or_else);
+        // SAFETY: it reads only if the index is within the slice, which lies in global memory and
+        // does not change while a kernel runs.
+        unsafe {
+            asm!(
+                "{{ .reg .pred p; .reg .u64 a; setp.ne.u32 p, {condition}, 0; cvta.to.global.u64 a, {address};",
+                "@p ld.global.nc.v4.u32 {{{w0}, {w1}, {w2}, {w3}}}, [a]; }}",
+                condition = in(reg32) u32::from(condition & (index < ops.len() as u32)),
+                address = in(reg64) ops.as_ptr().wrapping_add(index as usize),
+                w0 = inout(reg32) w0,
+                w1 = inout(reg32) w1,
+                w2 = inout(reg32) w2,
+                w3 = inout(reg32) w3,
+                options(readonly, nostack),
+            );
+        }
+        bytemuck::must_cast([w0, w1, w2, w3])
+    }
+
+    #[inline(always)]
+    fn load_if(condition: bool, bytes: &[u8], index: u32, mut value: u32) -> u32 {
+        // SAFETY: it reads only if the index is within the slice, which lies in global memory.
+        unsafe {
+            asm!(
+                "{{ .reg .pred p; .reg .u64 a; setp.ne.u32 p, {condition}, 0; cvta.to.global.u64 a, {address}; @p ld.global.u8 {value}, [a]; }}",
+                condition = in(reg32) u32::from(condition & (index < bytes.len() as u32)),
+                address = in(reg64) bytes.as_ptr().wrapping_add(index as usize),
+                value = inout(reg32) value,
+                options(readonly, nostack),
+            );
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn store_if(condition: bool, bytes: &mut [u8], index: u32, value: u32) {
+        // SAFETY: it writes only if the index is within the slice, which lies in global memory.
+        unsafe {
+            asm!(
+                "{{ .reg .pred p; .reg .u64 a; setp.ne.u32 p, {condition}, 0; cvta.to.global.u64 a, {address}; @p st.global.u8 [a], {value}; }}",
+                condition = in(reg32) u32::from(condition & (index < bytes.len() as u32)),
+                address = in(reg64) bytes.as_mut_ptr().wrapping_add(index as usize),
+                value = in(reg32) value,
+                options(nostack),
+            );
+        }
     }
 
     #[inline(always)]

@@ -30,27 +30,38 @@ pub struct Binary {
 impl Binary {
     /// The `swarmboy` command.
     pub fn cli(sh: &Shell) -> Result<Self> {
-        Self::build(sh, "swarmboy", &["build", "--package", "swarmboy-cli"])
+        Self::build(sh, "swarmboy", "crates/cli/src/main.rs")
     }
 
-    /// A package's tests/gpu.rs.
-    pub fn gpu_tests(sh: &Shell, package: &str) -> Result<Self> {
-        Self::build(
-            sh,
-            &format!("{package}-gpu-tests"),
-            &["test", "--no-run", "--package", package, "--test", "gpu"],
-        )
+    /// The tests/gpu.rs of the crate in that folder.
+    pub fn gpu_tests(sh: &Shell, folder: &str) -> Result<Self> {
+        Self::build(sh, &format!("{folder}-gpu-tests"), &format!("crates/{folder}/tests/gpu.rs"))
     }
 
-    fn build(sh: &Shell, name: &str, args: &[&str]) -> Result<Self> {
-        let messages =
-            cmd!(sh, "cargo {args...} --release --message-format=json-render-diagnostics")
-                .read()?;
-        let executable =
-            |line| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into());
-        let path =
-            messages.lines().rev().find_map(executable).context("cargo built no executable")?;
-        Ok(Self { path, name: name.into() })
+    pub fn gpu_benchmarks(sh: &Shell) -> Result<Self> {
+        Self::build(sh, "gpu-benchmarks", "benches/benches/gpu.rs")
+    }
+
+    /// One command builds them all, since each other choice of targets would change the features
+    /// of the dependencies and build those again.
+    fn build(sh: &Shell, name: &str, source: &str) -> Result<Self> {
+        let build =
+            cmd!(sh, "cargo build --release --workspace --bin swarmboy --test gpu --bench gpu");
+        let messages = build.arg("--message-format=json-render-diagnostics").quiet().read()?;
+        let mut artifacts =
+            messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let is_wanted = |artifact: &Value| {
+            artifact["target"]["src_path"]
+                .as_str()
+                .is_some_and(|path| Path::new(path).ends_with(source))
+        };
+        let path = artifacts.find_map(|artifact| {
+            Some(Some(&artifact).filter(|found| is_wanted(found))?["executable"].as_str()?.into())
+        });
+        Ok(Self {
+            path: path.with_context(|| format!("cargo built nothing from {source}"))?,
+            name: name.into(),
+        })
     }
 }
 

@@ -17,8 +17,8 @@ const SOURCES: [&str; 6] = [
     "xtask/src/kernels.rs",
 ];
 /// There is no link step, so the body of every function must reach the kernel crate.
-const RUSTFLAGS: &str =
-    "-Ctarget-cpu=sm_61 -Ctarget-feature=+ptx60 -Zcross-crate-inline-threshold=always";
+const RUSTFLAGS: &str = "-Ctarget-cpu=sm_61 -Ctarget-feature=+ptx62 -Zcross-crate-inline-threshold=always \
+    -Cllvm-args=-min-jump-table-entries=999";
 /// Rust cannot give a kernel launch bounds, so this goes into the text of `run`. The code that
 /// draws would otherwise set the number of registers, and leave room for too few warps.
 const RUN_DIRECTIVE: &str = ".maxnreg 128";

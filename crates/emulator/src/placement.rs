@@ -10,7 +10,7 @@ use crate::error::Count;
 use crate::{Backend, Error, Limits, Result, Step, Swarm, Watchdog};
 
 /// A core steps about this many envs in the time that a GPU takes for a step of any small batch.
-const ENVS_PER_CORE_AT_PARITY: usize = 64;
+const ENVS_PER_CORE_AT_PARITY: usize = 24;
 /// What `max_envs` takes where the size of the RAM is unknown.
 const MAX_ENVS_UNMEASURED: usize = 4096;
 

@@ -1,7 +1,9 @@
 //! A look at an env in the middle of a step.
 
-use crate::engine::FRAMES_PER_LAUNCH;
 use crate::{Buttons, Registers, Result, Step, Swarm};
+
+/// Few enough for one launch on any GPU.
+const FRAMES_PER_RUN: u32 = 8;
 
 /// An env between two instructions, from [`Swarm::preview`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +31,7 @@ impl Swarm {
     ) -> Result<Preview> {
         let mut status = self.status(env)?;
         let before = self.engine.get(env)?;
-        for plan in step.draw(false).plans(FRAMES_PER_LAUNCH) {
+        for plan in step.draw(false).plans(FRAMES_PER_RUN) {
             let left = clocks.saturating_sub(status.clocks).min(u32::MAX.into());
             self.engine.run_one(env, buttons, plan.stop_after(left))?;
             status = self.status(env)?;

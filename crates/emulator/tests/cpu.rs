@@ -52,3 +52,29 @@ fn in_the_demo_good_play_scores_far_more_than_random_play() {
     });
     assert!(random > 5.0 && good > 5.0 * random, "random {random}, good {good}");
 }
+
+/// A generator with short cycles would keep some games drawing lots for ever.
+#[test]
+fn the_demos_random_numbers_have_one_long_cycle() {
+    let symbol = |name| swarmboy_roms::Builtin::Demo.rom().symbol(name).unwrap();
+    let (random, seed) = (symbol("Random"), symbol("Seed"));
+    // It counts the draws from zero until the seed is that of the first draw again.
+    let count = format!(
+        "org $100\njp $7F00\norg $7F00\nld sp, $E000\ncall {random}\nld bc, 0\nld a, [{seed}]\nld e, a\nld a, [{seed} + 1]\nld d, a
+        Again: call {random}\ninc bc\nld hl, {seed}\nld a, [hl+]\ncp e\njr nz, Again\nld a, [hl]\ncp d\njr nz, Again\nhalt"
+    );
+    let (mut rom, count) =
+        (common::demo().rom().to_vec(), swarmboy_roms::assemble(&count).unwrap());
+    for part in [0x100..0x104, 0x7F00..0x8000] {
+        rom[part.clone()].copy_from_slice(&count.bytes()[part]);
+    }
+    let mut swarm = common::builder(Cartridge::from_bytes(rom).unwrap(), Backend::Cpu, 1)
+        .frames_per_step(400)
+        .build()
+        .unwrap();
+    swarm.step(&[Buttons::NONE]).unwrap();
+    assert_eq!(
+        swarm.registers(0).map(|registers| [registers.b, registers.c]).unwrap(),
+        [0xFF, 0xFF]
+    );
+}

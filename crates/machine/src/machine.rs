@@ -2,7 +2,7 @@
 
 use core::mem::offset_of;
 
-use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
+use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use crate::cartridge::Cartridge;
 use crate::cartridge::mapper::Mapper;
@@ -15,6 +15,7 @@ use crate::devices::joypad::Joypad;
 use crate::devices::serial::{Serial, SerialOutput};
 use crate::devices::sound::Sound;
 use crate::devices::timer::Timer;
+use crate::fast::LastPass;
 use crate::lcd::Lcd;
 use crate::lcd::sprites::Oam;
 use crate::screen::picture::Picture;
@@ -36,6 +37,32 @@ pub struct Status {
     pub frames: u64,
     /// The processor.
     pub cpu: Cpu,
+}
+
+/// The machine's own RAM, in one piece so that one index reaches all of it.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Memories {
+    /// Work RAM, then high RAM.
+    pub ram: [u8; WRAM_BYTES + HRAM_BYTES],
+    pub video: Video,
+}
+
+impl Memories {
+    /// Where each lies in [`Self::bytes`].
+    pub const WRAM: usize = offset_of!(Self, ram);
+    pub const HRAM: usize = Self::WRAM + WRAM_BYTES;
+    pub const VRAM: usize = offset_of!(Self, video.vram);
+
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8; size_of::<Self>()] {
+        bytemuck::must_cast_ref(self)
+    }
+
+    #[inline(always)]
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        bytemuck::must_cast_slice_mut(core::slice::from_mut(self))
+    }
 }
 
 /// One Game Boy, without its cartridge's memories. Host and GPU lay it out alike.
@@ -63,14 +90,13 @@ pub struct Machine {
     pub(crate) serial: Serial,
     pub(crate) mapper: Mapper,
     pub(crate) sound: Sound,
-    _to_alignment: [u8; 12],
-    /// Work RAM, then high RAM.
-    pub(crate) ram: [u8; WRAM_BYTES + HRAM_BYTES],
-    pub(crate) video: Video,
+    pub(crate) last_pass: LastPass,
+    _to_alignment: [u8; 8],
+    pub(crate) memories: Memories,
     pub(crate) screen: Screen,
     /// What it has sent through the serial port.
     pub serial_output: SerialOutput,
-    _to_cache_line: [u8; 104],
+    _to_cache_line: [u8; 88],
 }
 
 impl Machine {
@@ -82,16 +108,16 @@ impl Machine {
     /// Where the `len` bytes from `address` lie, if they are all in VRAM, work RAM or high RAM.
     /// They can then be copied without going through [`Console::peek`](crate::Console::peek).
     pub fn offset_of_memory(address: u16, len: usize) -> Option<usize> {
-        let (start, ram) = (usize::from(address), offset_of!(Self, ram));
+        let start = usize::from(address);
         let memories = [
-            (0x8000..0xA000, offset_of!(Self, video.vram)),
-            (0xC000..0xE000, ram),
-            (0xFF80..0xFFFF, ram + WRAM_BYTES),
+            (0x8000..0xA000, Memories::VRAM),
+            (0xC000..0xE000, Memories::WRAM),
+            (0xFF80..0xFFFF, Memories::HRAM),
         ];
         let mut memories = memories.into_iter();
         let (range, offset) =
             memories.find(|(range, _)| range.start <= start && start + len <= range.end)?;
-        Some(offset + start - range.start)
+        Some(offset_of!(Self, memories) + offset + start - range.start)
     }
 
     /// At power-on, about to run a boot ROM. Memory that is random on hardware is zero.
@@ -113,12 +139,12 @@ impl Machine {
             serial: Serial::new(now),
             mapper: Mapper::new(now),
             sound: Sound::new(now),
-            _to_alignment: [0; 12],
-            ram: Zeroable::zeroed(),
-            video: Video::zeroed(),
+            last_pass: LastPass::zeroed(),
+            _to_alignment: [0; 8],
+            memories: Memories::zeroed(),
             screen: Screen::zeroed(),
             serial_output: SerialOutput::zeroed(),
-            _to_cache_line: [0; 104],
+            _to_cache_line: [0; 88],
         }
     }
 
@@ -170,7 +196,7 @@ impl Machine {
 
     #[inline]
     pub(crate) fn schedule_lcd(&mut self, now: Time) {
-        self.lcd.schedule(self.interrupts.requested, &self.video.oam, now);
+        self.lcd.schedule(self.interrupts.requested, &self.memories.video.oam, now);
         self.find_next_event();
     }
 
@@ -196,9 +222,9 @@ impl Machine {
         self.serial.save(out);
         self.mapper.save(out);
         self.sound.save(out);
-        out.bytes(&self.ram);
-        out.bytes(&self.video.oam.0);
-        out.bytes(&self.video.vram);
+        out.bytes(&self.memories.ram);
+        out.bytes(&self.memories.video.oam.0);
+        out.bytes(&self.memories.video.vram);
         self.serial_output.save(out);
         out.bytes(cartridge_ram);
     }
@@ -228,8 +254,8 @@ impl Machine {
         machine.serial = Serial::load(input, now)?;
         machine.mapper = Mapper::load(input, cartridge, now)?;
         machine.sound = Sound::load(input, now)?;
-        machine.ram = input.array()?;
-        machine.video = Video { oam: Oam(input.array()?), vram: input.array()? };
+        machine.memories.ram = input.array()?;
+        machine.memories.video = Video { oam: Oam(input.array()?), vram: input.array()? };
         machine.serial_output = SerialOutput::load(input)?;
 
         let (ram, rest) =

@@ -10,10 +10,6 @@ use swarmboy_machine::{Machine, Picture, Plan, SerialOutput, Status};
 
 use crate::{Buttons, Cartridge, Error, Model, Observation, Result, Sha256, Step};
 
-/// The most frames in one launch on a GPU. A frame with no idle time takes about 10 ms there, so
-/// this stays far below the 2 s after which Windows resets a GPU.
-pub const FRAMES_PER_LAUNCH: u32 = 32;
-
 /// What all the envs of a swarm share.
 #[derive(Clone)]
 pub struct Game {

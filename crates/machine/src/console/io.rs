@@ -32,11 +32,11 @@ impl Machine {
             TAC => self.timer.tac(),
             IF => 0xE0 | self.interrupts.requested.bits(),
             SOUND..LCDC => self.sound.read(usize::from(address - SOUND), self.divider, now),
-            STAT => self.lcd.stat(&self.video.oam, now),
+            STAT => self.lcd.stat(&self.memories.video.oam, now),
             LY => self.lcd.ly(now),
             DMA => self.dma.page,
             LCDC..=WX => self.lcd.registers.get(address),
-            HRAM..IE => self.ram[WRAM_BYTES + usize::from(address % 0x80)],
+            HRAM..IE => self.memories.ram[WRAM_BYTES + usize::from(address % 0x80)],
             IE => self.interrupts.enabled,
             _ => 0xFF,
         }
@@ -61,7 +61,7 @@ impl Machine {
             }
             LCDC..=WX => self.write_lcd(address, value, now),
             BOOT => self.boot_rom_mapped &= value & 1 == 0,
-            HRAM..IE => self.ram[WRAM_BYTES + usize::from(address % 0x80)] = value,
+            HRAM..IE => self.memories.ram[WRAM_BYTES + usize::from(address % 0x80)] = value,
             IE => self.interrupts.enabled = value,
             _ => {}
         }
@@ -83,9 +83,10 @@ impl Machine {
         let is_status = matches!(address, STAT | LYC);
         if is_status {
             self.interrupts.requested |=
-                self.lcd.write_status(address, value, &self.video.oam, now);
+                self.lcd.write_status(address, value, &self.memories.video.oam, now);
         } else if value != old {
-            self.interrupts.requested |= self.lcd.write(address, value, &self.video.oam, now);
+            self.interrupts.requested |=
+                self.lcd.write(address, value, &self.memories.video.oam, now);
             self.log_change(address, old, value, now);
         }
         if is_status || self.lcd.is_on() != was_on {

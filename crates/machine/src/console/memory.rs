@@ -72,10 +72,10 @@ impl Console<'_> {
                 self.cartridge.boot_rom.get(offset).copied().unwrap_or(0xFF)
             }
             ..0x8000 => machine.mapper.read_rom(&self.cartridge, address),
-            0x8000..0xA000 => machine.video.vram[offset % 0x2000],
+            0x8000..0xA000 => machine.memories.video.vram[offset % 0x2000],
             0xA000..0xC000 => machine.mapper.read_external(&self.cartridge, address),
-            0xC000..0xFE00 => machine.ram[offset % WRAM_BYTES],
-            _ => machine.video.oam.0.get(offset % 0x100).copied().unwrap_or(0),
+            0xC000..0xFE00 => machine.memories.ram[offset % WRAM_BYTES],
+            _ => machine.memories.video.oam.0.get(offset % 0x100).copied().unwrap_or(0),
         }
     }
 
@@ -86,13 +86,14 @@ impl Console<'_> {
             0xFF00.. => machine.write_high_page(address, value, now),
             ..0x8000 => machine.mapper.write_register(&self.cartridge, address, value, now),
             0x8000..0xA000 => {
-                let old = core::mem::replace(&mut machine.video.vram[offset % 0x2000], value);
+                let old =
+                    core::mem::replace(&mut machine.memories.video.vram[offset % 0x2000], value);
                 machine.log_change(address, old, value, now);
             }
             0xA000..0xC000 => {
                 machine.mapper.write_external(&mut self.cartridge, address, value, now)
             }
-            0xC000..0xFE00 => machine.ram[offset % WRAM_BYTES] = value,
+            0xC000..0xFE00 => machine.memories.ram[offset % WRAM_BYTES] = value,
             0xFE00..0xFF00 => machine.write_oam(offset % 0x100, value, now),
         }
     }
@@ -101,7 +102,7 @@ impl Console<'_> {
     #[inline]
     pub(super) fn copy_to_oam(&mut self, now: Time) {
         let machine = &mut *self.machine;
-        machine.lcd.fix_line_timing(&machine.video.oam, now);
+        machine.lcd.fix_line_timing(&machine.memories.video.oam, now);
         let source = machine.dma.source();
         if source >= 0xC000 && machine.pen.line_to_log(&machine.lcd, now).is_none() {
             return machine.copy_work_ram_to_oam(usize::from(source) % WRAM_BYTES);
@@ -117,9 +118,10 @@ impl Machine {
     #[inline(always)]
     fn is_locked(&mut self, address: u16, access: Access, now: Time) -> bool {
         match address {
-            0x8000..0xA000 => self.lcd.locks_vram(access, &self.video.oam, now),
+            0x8000..0xA000 => self.lcd.locks_vram(access, &self.memories.video.oam, now),
             0xFE00.. => {
-                self.dma.is_running(now) || self.lcd.locks_oam(access, &self.video.oam, now)
+                self.dma.is_running(now)
+                    || self.lcd.locks_oam(access, &self.memories.video.oam, now)
             }
             _ => false,
         }
@@ -127,7 +129,7 @@ impl Machine {
 
     #[inline]
     fn write_oam(&mut self, offset: usize, value: u8, now: Time) {
-        if let Some(byte) = self.video.oam.0.get_mut(offset) {
+        if let Some(byte) = self.memories.video.oam.0.get_mut(offset) {
             let old = core::mem::replace(byte, value);
             self.log_change(0xFE00 | offset as u16, old, value, now);
         }
@@ -136,8 +138,8 @@ impl Machine {
     /// Copies in pieces, which a GPU moves with one instruction each.
     #[inline]
     fn copy_work_ram_to_oam(&mut self, offset: usize) {
-        let (source, _) = self.ram.as_chunks::<16>();
-        for (index, piece) in self.video.oam.0.as_chunks_mut().0.iter_mut().enumerate() {
+        let (source, _) = self.memories.ram.as_chunks::<16>();
+        for (index, piece) in self.memories.video.oam.0.as_chunks_mut().0.iter_mut().enumerate() {
             *piece = source[(offset / 16 + index) % (WRAM_BYTES / 16)];
         }
     }

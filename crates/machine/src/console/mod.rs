@@ -44,8 +44,12 @@ impl Console<'_> {
             let machine = &mut *self.machine;
             let event = machine.next_event;
             if event == machine.lcd.next_event {
-                machine.interrupts.requested |= machine.lcd.run_event(&machine.video.oam);
-                machine.lcd.schedule(machine.interrupts.requested, &machine.video.oam, event);
+                machine.interrupts.requested |= machine.lcd.run_event(&machine.memories.video.oam);
+                machine.lcd.schedule(
+                    machine.interrupts.requested,
+                    &machine.memories.video.oam,
+                    event,
+                );
             } else if event == machine.timer.next_event {
                 machine.timer.reload(machine.divider);
                 machine.interrupts.requested |= Interrupts::TIMER;
@@ -66,7 +70,12 @@ impl Console<'_> {
         self.catch_up(now);
         let machine = &mut *self.machine;
         if machine.pen.is_down {
-            machine.screen.draw(&mut machine.pen, &mut machine.video, &mut machine.lcd, now);
+            machine.screen.draw(
+                &mut machine.pen,
+                &mut machine.memories.video,
+                &mut machine.lcd,
+                now,
+            );
         }
     }
 

@@ -1,5 +1,7 @@
 //! The one path that every instruction takes.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::Target;
 use super::op::{Compute, Effects, Op, Sequel};
 use crate::cpu::{Flags, Registers};
@@ -11,7 +13,8 @@ const ZERO: u32 = (Flags::Z.bits() as u32) << 24;
 const CARRY: u32 = (Flags::C.bits() as u32) << 24;
 
 /// The registers, packed so that they are selected and never indexed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
 pub struct RegisterFile {
     /// C, B, E and D, from the low byte.
     low: u32,
@@ -60,51 +63,98 @@ pub enum Outcome {
     Refused,
 }
 
+/// An instruction up to its read.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub effects: Effects,
+    pub address: u32,
+    taken: bool,
+    picked: u32,
+    moved_base: u32,
+}
+
 impl RegisterFile {
-    /// Runs one instruction. Every opcode takes this one path, so a warp stays converged.
+    /// Runs one instruction. Every opcode takes the same two stages, with its read between them
+    /// and its write after.
     #[inline(always)]
     pub fn execute<T: Target>(&mut self, op: Op, now: &mut Time, port: &mut impl Port) -> Outcome {
-        let taken = self.meets_condition(op);
-        let effects = if taken { op.effects() } else { Effects::empty() };
-        let picked = self.pick::<T>(op, effects);
-        let moved_base = picked.wrapping_add_signed(op.step());
-        let address = address(op, effects, picked, moved_base);
-        let wide = effects.contains(Effects::WIDE);
-        if effects.contains(Effects::REFUSE) | (wide & !port.is_plain(address)) {
+        let access @ Access { effects, address, .. } = self.prepare::<T>(op);
+        let wide = effects.has::<T>(Effects::WIDE);
+        if effects.has::<T>(Effects::REFUSE) | (wide & !port.is_plain(address)) {
             return Outcome::Refused;
         }
-
         // A read follows the instruction's own bytes, and a write is its last cycle.
         let read_at = *now + CYCLE * op.length();
         let loaded =
-            if effects.contains(Effects::LOAD) { port.load(address, wide, read_at) } else { 0 };
-        let operands = T::permute(picked, T::permute(loaded, op.pick, 0x7610), op.operands);
-        let (result, flags) = alu(op, operands, operands >> 16, self.high & CARRY != 0);
-        let next = self.pc + op.length();
-        *now += op.clocks(taken);
-        if effects.contains(Effects::STORE) {
-            let value = if effects.contains(Effects::JUMP) { next } else { result };
+            if effects.has::<T>(Effects::LOAD) { port.load(address, wide, read_at) } else { 0 };
+        let value = self.complete::<T>(op, access, loaded, now);
+        if effects.has::<T>(Effects::STORE) {
             port.store(address, value, wide, *now - CYCLE);
         }
-
-        self.write_back::<T>(op, T::permute(result, moved_base, 0x5410), flags);
-        let sp = if effects.contains(Effects::STACK) { moved_base } else { self.sp };
-        self.sp = if op.computes(Compute::RESULT_TO_SP) { result } else { sp } & 0xFFFF;
-        let target = result.wrapping_add(if op.computes(Compute::RELATIVE) { next } else { 0 });
-        self.pc = if effects.contains(Effects::JUMP) { target } else { next } & 0xFFFF;
         effects.sequel().map_or(Outcome::Done, Outcome::Then)
     }
 
+    /// Itself if `keep`, or else `new`, without a branch.
     #[inline(always)]
-    fn meets_condition(&self, op: Op) -> bool {
-        (self.high & op.operands << 4 & (ZERO | CARRY) != 0) == op.computes(Compute::IF_SET)
+    pub(super) fn unless(self, keep: bool, new: Self) -> Self {
+        let choose = |old, new| core::hint::select_unpredictable(keep, old, new);
+        Self {
+            low: choose(self.low, new.low),
+            high: choose(self.high, new.high),
+            sp: choose(self.sp, new.sp),
+            pc: choose(self.pc, new.pc),
+        }
+    }
+
+    /// Tests the condition, and works out the address.
+    #[inline(always)]
+    pub(super) fn prepare<T: Target>(&self, op: Op) -> Access {
+        let taken = self.meets_condition::<T>(op);
+        let effects = if taken { op.effects() } else { Effects::empty() };
+        let picked = self.pick::<T>(op, effects);
+        let moved_base = picked.wrapping_add_signed(op.step());
+        Access {
+            effects,
+            address: address::<T>(op, effects, picked, moved_base),
+            taken,
+            picked,
+            moved_base,
+        }
+    }
+
+    /// Computes, and moves the registers and the clock on. Returns what is to be stored.
+    #[inline(always)]
+    pub(super) fn complete<T: Target>(
+        &mut self,
+        op: Op,
+        access: Access,
+        loaded: u32,
+        now: &mut Time,
+    ) -> u32 {
+        let Access { effects, taken, picked, moved_base, .. } = access;
+        let operands = T::permute(picked, T::permute(loaded, op.pick, 0x7610), op.operands);
+        let (result, flags) = alu::<T>(op, operands, operands >> 16, T::test(self.high, CARRY));
+        self.write_back::<T>(op, T::permute(result, moved_base, 0x5410), flags);
+        let sp = if effects.has::<T>(Effects::STACK) { moved_base } else { self.sp };
+        self.sp = if op.has::<T>(Compute::RESULT_TO_SP) { result } else { sp } & 0xFFFF;
+
+        let (next, jumps) = (self.pc + op.length(), effects.has::<T>(Effects::JUMP));
+        let target = result.wrapping_add(if op.has::<T>(Compute::RELATIVE) { next } else { 0 });
+        self.pc = if jumps { target } else { next } & 0xFFFF;
+        *now += op.clocks(taken);
+        if jumps { next } else { result }
+    }
+
+    #[inline(always)]
+    fn meets_condition<T: Target>(&self, op: Op) -> bool {
+        (self.high & op.operands << 4 & (ZERO | CARRY) != 0) == op.has::<T>(Compute::IF_SET)
     }
 
     /// The base in the low half, and the value in the high.
     #[inline(always)]
     fn pick<T: Target>(&self, op: Op, effects: Effects) -> u32 {
         let picked = T::permute(self.low, self.high, op.pick);
-        if effects.contains(Effects::STACK) { picked & 0xFFFF_0000 | self.sp } else { picked }
+        if effects.has::<T>(Effects::STACK) { picked & 0xFFFF_0000 | self.sp } else { picked }
     }
 
     /// Writes the registers that the op names from `outputs`, then its flags.
@@ -123,40 +173,40 @@ impl RegisterFile {
         let counter = T::permute(self.low, self.high, op.pick) >> 16 & 0xFF;
         let rounds = counter.min(limit);
         // The last decrement starts from one above the new value. With no rounds, it is redone.
-        let (result, flags) = alu(op, counter - rounds + 1, 1, false);
+        let (result, flags) = alu::<T>(op, counter - rounds + 1, 1, false);
         self.write_back::<T>(op, result, flags);
         rounds
     }
 }
 
 #[inline(always)]
-fn address(op: Op, effects: Effects, base: u32, moved_base: u32) -> u32 {
+fn address<T: Target>(op: Op, effects: Effects, base: u32, moved_base: u32) -> u32 {
     let indirect = if op.step() == -2 { moved_base } else { base };
-    let address = if effects.contains(Effects::ABSOLUTE) { op.immediate() } else { indirect };
-    (address | if effects.contains(Effects::HIGH_PAGE) { 0xFF00 } else { 0 }) & 0xFFFF
+    let address = if effects.has::<T>(Effects::ABSOLUTE) { op.immediate() } else { indirect };
+    (address | if effects.has::<T>(Effects::HIGH_PAGE) { 0xFF00 } else { 0 }) & 0xFFFF
 }
 
 /// Returns the result, and Z, H and C where F has them. Bits above an operand's width may hold
 /// anything: no carry or result that is used depends on them.
 #[inline(always)]
-fn alu(op: Op, x: u32, y: u32, carry: bool) -> (u32, u32) {
-    let subtract = op.computes(Compute::SUBTRACT);
-    let carry_in = u32::from((carry & op.computes(Compute::CARRY_IN)) ^ subtract);
+fn alu<T: Target>(op: Op, x: u32, y: u32, carry: bool) -> (u32, u32) {
+    let subtract = op.has::<T>(Compute::SUBTRACT);
+    let carry_in = u32::from((carry & op.has::<T>(Compute::CARRY_IN)) != subtract);
     let y = if subtract { !y } else { y };
     let sum = x.wrapping_add(y).wrapping_add(carry_in);
     let shifted = x.wrapping_add(carry_in << 8) >> (y & 7);
 
     let mut result = sum;
-    result = if op.computes(Compute::AND) { x & y } else { result };
-    result = if op.computes(Compute::XOR) { x ^ y } else { result };
-    result = if op.computes(Compute::OR) { x | y } else { result };
-    result = if op.computes(Compute::SHIFT) { shifted } else { result };
+    result = if op.has::<T>(Compute::AND) { x & y } else { result };
+    result = if op.has::<T>(Compute::XOR) { x ^ y } else { result };
+    result = if op.has::<T>(Compute::OR) { x | y } else { result };
+    result = if op.has::<T>(Compute::SHIFT) { shifted } else { result };
 
     // Bit n is the carry into bit n. A rotation to the left is one of seven to the right.
     let mut carries = x ^ y ^ sum;
-    carries = if op.computes(Compute::WIDE_CARRIES) { carries >> 8 } else { carries };
-    let shifted_out = if y & 2 != 0 { shifted } else { x };
-    carries = if op.computes(Compute::SHIFT) { shifted_out << 8 } else { carries };
+    carries = if op.has::<T>(Compute::WIDE_CARRIES) { carries >> 8 } else { carries };
+    let shifted_out = if T::test(y, 2) { shifted } else { x };
+    carries = if op.has::<T>(Compute::SHIFT) { shifted_out << 8 } else { carries };
     // One product moves bit 4 to H and bit 8 to C.
     let half_and_carry = (carries & 0x110).wrapping_mul(1 << 25 | 1 << 20);
     (result, half_and_carry | if result & 0xFF == 0 { ZERO } else { 0 })

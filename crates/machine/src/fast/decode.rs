@@ -66,7 +66,7 @@ pub fn predecode(rom: &[u8]) -> impl Iterator<Item = Op> {
             let start = offset.checked_sub(distance_back(op, (window + offset) as u32) as usize);
             match (op.effects().sequel(), start) {
                 (Some(Sequel::MayIdle), Some(start)) if is_busy(start, offset, op_at) => {
-                    op.without_sequel()
+                    op.without(Effects::SEQUEL)
                 }
                 _ => op,
             }
@@ -86,8 +86,9 @@ fn is_busy(start: usize, end: usize, op_at: impl Fn(usize) -> Op) -> bool {
         } else if op.computes(Compute::RELATIVE)
             && (offset as isize..=end as isize).contains(&target)
         {
-            // The rest of the body may be jumped over.
-            return false;
+            // What it may jump over is not in every pass.
+            offset = (target as usize).max(offset + 2);
+            continue;
         } else if op.only_counts() {
             counted |= op.written_registers();
         } else {

@@ -1,9 +1,9 @@
-//! The flat loop, and all that happens between instructions.
+//! A run, and all that happens between its instructions.
 
 use super::datapath::{Outcome, Port, RegisterFile};
 use super::op::{Op, Sequel};
 use super::port::Memory;
-use super::{Fetch, Target};
+use super::{Driver, Target};
 use crate::console::{Console, HALT_SAMPLE};
 use crate::cpu::{Cpu, Mode, Registers};
 use crate::plan::{Plan, Progress};
@@ -18,54 +18,43 @@ const DISPATCH: u32 = 5 * CYCLE;
 pub struct Executor<'a> {
     pub(super) regs: RegisterFile,
     pub(super) memory: Memory<'a>,
-    now: Time,
+    pub(super) now: Time,
     progress: Progress,
 }
 
 /// Runs a plan with `buttons`, in step with the other lanes of the target.
 #[inline(always)]
-pub(super) fn run<T: Target>(console: Console, code: &impl Fetch, buttons: u8, plan: Plan) {
-    let now = console.machine.now();
-    let mut executor = Executor {
-        regs: console.machine.status.cpu.regs.into(),
-        progress: Progress::start(plan, buttons, console.machine),
-        memory: Memory::new(console, now),
-        now,
-    };
+pub(super) fn run<T: Target>(mut console: Console, driver: &impl Driver, buttons: u8, plan: Plan) {
+    let (mut now, mut progress) =
+        (console.machine.now(), Progress::start(plan, buttons, console.machine));
     let mut unfinished = true;
-    while T::any(unfinished) {
-        executor.run_to_pause::<T>(code, unfinished);
+    while T::count(unfinished) > 0 {
+        // Drawing wants all of a GPU's registers, so the executor does not live through it.
+        let regs = console.machine.status.cpu.regs.into();
+        let mut executor =
+            Executor { regs, memory: Memory::new(console.reborrow(), now), now, progress };
+        driver.run_to_pause::<T>(&mut executor, unfinished);
+        (now, progress) = (executor.now, executor.progress);
+        console.machine.status.cpu.regs = Registers::from(executor.regs);
         if unfinished {
-            unfinished = !executor.now.reached(executor.memory.console.machine.next_pause());
-            executor.memory.console.draw(executor.now);
+            unfinished = !now.reached(console.machine.next_pause());
+            console.draw(now);
         }
     }
-    let console = &mut executor.memory.console;
-    console.machine.status.cpu.regs = executor.regs.into();
-    executor.progress.finish(console.machine);
-    console.settle(executor.now);
+    progress.finish(console.machine);
+    console.settle(now);
 }
 
 impl Executor<'_> {
-    /// Runs until each lane has reached the end of its last frame or has filled its log. No lane
-    /// waits for another at a frame or an event; the vote is what keeps them on one path.
     #[inline(always)]
-    fn run_to_pause<T: Target>(&mut self, code: &impl Fetch, mut live: bool) {
-        while T::any(live) {
-            if live && self.now.reached(self.memory.deadline) {
-                live = self.service();
-            }
-            T::reconverge();
-            if live {
-                code.run_instruction::<T>(self);
-            }
-        }
+    pub(super) fn is_due(&self) -> bool {
+        self.now.reached(self.memory.deadline)
     }
 
     /// Does all that [`precise::step`] would up to the next instruction, which must then be run.
     /// Returns false instead if it is time to pause.
     #[inline(always)]
-    fn service(&mut self) -> bool {
+    pub(super) fn service(&mut self) -> bool {
         loop {
             let console = &mut self.memory.console;
             if self.now.reached(console.machine.next_pause()) {
@@ -117,7 +106,7 @@ impl Executor<'_> {
         if !self.memory.is_plain(sp) || end.reached(self.memory.console.machine.next_event) {
             return false;
         }
-        self.memory.store_plain(sp, self.regs.pc, true);
+        self.memory.store(sp, self.regs.pc, true, end);
         let machine = &mut *self.memory.console.machine;
         let interrupt = machine.interrupts.pending().first();
         machine.status.cpu.takes_interrupt(true);
@@ -154,7 +143,7 @@ impl Executor<'_> {
     }
 
     #[inline(always)]
-    fn run_sequel<T: Target>(&mut self, sequel: Sequel, op: Op) {
+    pub(super) fn run_sequel<T: Target>(&mut self, sequel: Sequel, op: Op) {
         let Memory { console, watch, deadline, .. } = &mut self.memory;
         match sequel {
             Sequel::MayIdle => {

@@ -2,7 +2,7 @@
 
 use super::decode::{PREFIX, complete};
 use super::executor::{self, Executor};
-use super::{Fetch, Target, table};
+use super::{Driver, Op, Target, table};
 use crate::cartridge::ROM_BANK;
 use crate::console::Console;
 use crate::plan::Plan;
@@ -17,8 +17,39 @@ pub struct Host;
 
 impl Target for Host {
     #[inline(always)]
-    fn any(condition: bool) -> bool {
-        condition
+    fn count(condition: bool) -> u32 {
+        condition.into()
+    }
+
+    #[inline(always)]
+    fn count_running() -> u32 {
+        1
+    }
+
+    #[inline(always)]
+    fn test(word: u32, mask: u32) -> bool {
+        word & mask != 0
+    }
+
+    #[inline(always)]
+    fn fetch_if(condition: bool, ops: &[Op], index: u32, or_else: Op) -> Op {
+        ops.get(index as usize).copied().filter(|_| condition).unwrap_or(or_else)
+    }
+
+    #[inline(always)]
+    fn load_if(condition: bool, bytes: &[u8], index: u32, or_else: u32) -> u32 {
+        if condition {
+            bytes.get(index as usize).map_or(or_else, |&byte| byte.into())
+        } else {
+            or_else
+        }
+    }
+
+    #[inline(always)]
+    fn store_if(condition: bool, bytes: &mut [u8], index: u32, value: u32) {
+        if condition && let Some(byte) = bytes.get_mut(index as usize) {
+            *byte = value as u8;
+        }
     }
 
     #[inline(always)]
@@ -52,9 +83,18 @@ macro_rules! for_each_byte {
     };
 }
 
-impl Fetch for Specialised {
+impl Driver for Specialised {
     #[inline(always)]
-    fn run_instruction<T: Target>(&self, executor: &mut Executor) {
+    fn run_to_pause<T: Target>(&self, executor: &mut Executor, live: bool) {
+        while live && (!executor.is_due() || executor.service()) {
+            Self::run_instruction::<T>(executor);
+        }
+    }
+}
+
+impl Specialised {
+    #[inline(always)]
+    fn run_instruction<T: Target>(executor: &mut Executor) {
         let pc = executor.regs.pc;
         let has_run = match code_at(executor, pc) {
             Some([opcode, low, high]) => for_each_byte!(opcode, OPCODE => {

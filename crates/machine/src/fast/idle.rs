@@ -4,27 +4,34 @@
 //! written and no event has run in between, then each further pass is the same, until an event or
 //! a change in something that the loop reads.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::datapath::RegisterFile;
 use crate::machine::Machine;
 use crate::time::Time;
 
-/// For [`Watch::source`]: nothing but ROM and plain RAM has been read.
+/// For [`Watch::source`]: every read has been direct.
 const NO_SOURCE: u32 = 0x1_0000;
 /// For [`Watch::source`]: the pass cannot be repeated.
 const SPOILED: u32 = 0x2_0000;
 
-pub(super) struct Watch {
-    /// The registers after the last backward jump, and its end.
+/// The last backward jump. It is seldom needed, so it lies in the machine and not in registers.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LastPass {
     regs: RegisterFile,
-    since: Time,
-    /// The one address read since then whose value may depend on the time.
+    end: Time,
+}
+
+pub(super) struct Watch {
+    /// The one address read since the last backward jump whose value may depend on the time.
     source: u32,
 }
 
 impl Watch {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { regs: RegisterFile::default(), since: Time(0), source: SPOILED }
+        Self { source: SPOILED }
     }
 
     /// Notes that something other than the registers and the clock has changed.
@@ -33,7 +40,12 @@ impl Watch {
         self.source = SPOILED;
     }
 
-    /// Notes a read of something other than ROM and plain RAM.
+    #[inline(always)]
+    pub fn spoil_if(&mut self, changed: bool) {
+        self.source = if changed { SPOILED } else { self.source };
+    }
+
+    /// Notes a read that was not direct.
     #[inline(always)]
     pub fn note_read(&mut self, address: u32) {
         self.source =
@@ -46,19 +58,20 @@ impl Watch {
     pub fn pass(
         &mut self,
         regs: RegisterFile,
-        machine: &Machine,
+        machine: &mut Machine,
         mut now: Time,
         deadline: Time,
     ) -> Time {
-        if self.source != SPOILED && regs == self.regs {
+        let last = machine.last_pass;
+        if self.source != SPOILED && regs == last.regs {
             let limit = match self.source {
                 NO_SOURCE => deadline,
-                address => deadline.min(machine.steady_until(address as u16, self.since)),
+                address => deadline.min(machine.steady_until(address as u16, last.end)),
             };
             let spare = now.until(limit);
-            now += spare - spare.checked_rem(now.since(self.since)).unwrap_or(spare);
+            now += spare - spare.checked_rem(now.since(last.end)).unwrap_or(spare);
         }
-        *self = Self { regs, since: now, source: NO_SOURCE };
+        (machine.last_pass, self.source) = (LastPass { regs, end: now }, NO_SOURCE);
         now
     }
 }

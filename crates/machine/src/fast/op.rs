@@ -3,6 +3,7 @@
 use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
 
+use super::Target;
 use crate::cpu::Flags;
 use crate::time::CYCLE;
 
@@ -76,6 +77,11 @@ pub enum Sequel {
 
 impl Effects {
     #[inline(always)]
+    pub fn has<T: Target>(self, effect: Self) -> bool {
+        T::test(self.bits(), effect.bits())
+    }
+
+    #[inline(always)]
     pub fn sequel(self) -> Option<Sequel> {
         Some(match self.bits() >> 24 & 0xF {
             0 => return None,
@@ -93,7 +99,7 @@ impl Effects {
 
 /// A predecoded instruction.
 ///
-/// The low half of each word is a selector for [`Target::permute`](super::Target::permute), which
+/// The low half of each word is a selector for [`Target::permute`], which
 /// ignores the rest. The top nibble of the last three lines up with F in the register file. So
 /// most fields are used where they lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -159,6 +165,12 @@ const MOVED_BASE: u32 = 6;
 
 /// Reading the fields.
 impl Op {
+    /// [`Self::computes`], for the datapath.
+    #[inline(always)]
+    pub(super) fn has<T: Target>(self, compute: Compute) -> bool {
+        T::test(self.operands, compute.bits())
+    }
+
     #[inline(always)]
     pub(super) const fn computes(self, compute: Compute) -> bool {
         self.operands & compute.bits() != 0
@@ -235,8 +247,9 @@ impl Op {
         self
     }
 
-    pub(super) const fn without_sequel(mut self) -> Self {
-        self.to_low &= !Effects::SEQUEL.bits();
+    #[inline(always)]
+    pub(super) const fn without(mut self, effects: Effects) -> Self {
+        self.to_low &= !effects.bits();
         self
     }
 

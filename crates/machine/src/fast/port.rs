@@ -1,16 +1,20 @@
-//! The fast executor's way to memory: ROM and plain RAM directly, the rest through the bus.
+//! The fast executor's way to memory: directly where time plays no part, else through the bus.
 
+use super::Target;
 use super::datapath::Port;
+use super::host::Host;
 use super::idle::Watch;
 use crate::cartridge::ROM_BANK;
 use crate::console::Console;
-use crate::machine::WRAM_BYTES;
+use crate::machine::Memories;
 use crate::time::Time;
 
+const VRAM: u32 = 0x8000;
 const WRAM: u32 = 0xC000;
+const P1: u32 = 0xFF00;
 const HRAM: u32 = 0xFF80;
-/// The last byte of each RAM is left out, so that the byte after a plain one is RAM too.
-const PLAIN_WRAM: u32 = WRAM_BYTES as u32 - 1;
+/// The last byte of each RAM is left out, so that the byte after a plain one is in it too.
+const PLAIN_RAM: u32 = 0x2000 - 1;
 const PLAIN_HRAM: u32 = 0x7F - 1;
 
 /// A console, with what the instruction loop needs of its state copied out.
@@ -25,32 +29,41 @@ pub(super) struct Memory<'a> {
     /// How much of ROM and work RAM is direct: none while DMA or the boot ROM is in the way.
     direct_rom: u32,
     direct_wram: u32,
+    /// VRAM is direct while nothing can lock it before the deadline, and no change is logged.
+    direct_vram: u32,
+    /// What P1 reads. Games read it many times in a row, to let it settle.
+    p1: u32,
 }
 
 impl<'a> Memory<'a> {
-    /// Nothing is direct until [`Self::refresh`], which is due at once.
+    /// Nothing may be read until [`Self::refresh`], which is due at once.
     #[inline(always)]
     pub fn new(console: Console<'a>, now: Time) -> Self {
-        let watch = Watch::new();
+        let (watch, deadline) = (Watch::new(), now);
         Self {
             console,
             watch,
-            deadline: now,
+            deadline,
             low_window: 0,
             high_window: 0,
             direct_rom: 0,
             direct_wram: 0,
+            direct_vram: 0,
+            p1: 0,
         }
     }
 
-    /// Renews the copies after anything but a plain access.
+    /// Renews the copies after anything but a direct access.
     #[inline(always)]
     pub fn refresh(&mut self, now: Time) {
         let machine = &*self.console.machine;
         let [low, high] = machine.mapper.windows;
         (self.low_window, self.high_window) = (low, high.wrapping_sub(ROM_BANK as u32));
         self.direct_rom = if machine.dma.active | machine.boot_rom_mapped { 0 } else { 0x8000 };
-        self.direct_wram = if machine.dma.active { 0 } else { PLAIN_WRAM };
+        self.direct_wram = if machine.dma.active { 0 } else { PLAIN_RAM };
+        let vram_is_free = machine.lcd.rests_until_frame_end(now) & !machine.pen.is_down;
+        self.direct_vram = if vram_is_free { self.direct_wram } else { 0 };
+        self.p1 = machine.joypad.read().into();
         let interrupted = machine.status.cpu.ime & !machine.interrupts.pending().is_empty();
         let next = machine.next_event.min(machine.next_pause());
         self.deadline = if interrupted | machine.pen.log_is_full() { now } else { next };
@@ -60,6 +73,12 @@ impl<'a> Memory<'a> {
     #[inline(always)]
     pub fn is_direct_rom(&self, address: u32) -> bool {
         address < self.direct_rom
+    }
+
+    /// Whether a byte can be read with no regard to the time.
+    #[inline(always)]
+    pub fn is_direct(&self, address: u32) -> bool {
+        self.is_plain(address) | self.is_direct_rom(address) | (address == P1)
     }
 
     #[inline(always)]
@@ -74,62 +93,95 @@ impl<'a> Memory<'a> {
     /// The three bytes from `pc`, if they are plain RAM.
     #[inline(always)]
     pub fn code_in_ram(&self, pc: u32) -> Option<[u8; 3]> {
-        let (ram, index) = (&self.console.machine.ram, ram_index(pc));
-        (self.is_plain(pc) & self.is_plain(pc + 1))
-            .then(|| [ram[index], ram[index + 1], ram[index + 2]])
+        let bytes =
+            self.console.machine.memories.bytes().get(ram_index(pc) as usize..)?.first_chunk()?;
+        (self.is_plain(pc) & self.is_plain(pc + 1)).then_some(*bytes)
+    }
+
+    /// Reads a direct byte or two plain ones if `loads`, and is otherwise `or_else`. It does not
+    /// branch, so lanes that read different memories wait for them together.
+    #[inline(always)]
+    pub fn load_direct_if<T: Target>(
+        &self,
+        loads: bool,
+        address: u32,
+        wide: bool,
+        or_else: u32,
+    ) -> u32 {
+        let (ram, index) = (self.console.machine.memories.bytes(), ram_index(address));
+        let from_ram = loads & self.is_plain(address);
+        let low = T::load_if(from_ram, ram, index, if loads { self.p1 } else { or_else });
+        let high = T::load_if(from_ram & wide, &ram[1..], index, 0);
+        let from_rom = loads & self.is_direct_rom(address);
+        let rom = T::load_if(from_rom, self.console.cartridge.rom, self.rom_offset(address), 0);
+        if from_rom { rom } else { low + (high << 8) }
     }
 
     #[inline(always)]
-    pub fn store_plain(&mut self, address: u32, value: u32, wide: bool) {
-        let (ram, index) = (&mut self.console.machine.ram, ram_index(address));
-        ram[index] = value as u8;
-        if wide {
-            ram[index + 1] = (value >> 8) as u8;
-        }
-        self.watch.spoil();
+    pub fn store_plain_if<T: Target>(
+        &mut self,
+        stores: bool,
+        address: u32,
+        value: u32,
+        wide: bool,
+    ) {
+        let (ram, index) = (self.console.machine.memories.bytes_mut(), ram_index(address));
+        T::store_if(stores, ram, index, value);
+        T::store_if(stores & wide, &mut ram[1..], index, value >> 8);
+        self.watch.spoil_if(stores);
+    }
+
+    #[inline(always)]
+    pub fn load_indirect(&mut self, address: u32, at: Time) -> u32 {
+        self.watch.note_read(address);
+        read(self.console.reborrow(), address as u16, at).into()
+    }
+
+    #[inline(always)]
+    pub fn store_indirect(&mut self, address: u32, value: u32, at: Time) {
+        write(self.console.reborrow(), address as u16, value as u8, at);
+        self.refresh(at);
     }
 }
 
-/// Where a plain address lies in the machine's RAM. The limit never binds, but shows the compiler
-/// that two more bytes follow.
+/// Where a plain address lies in [`Memories::bytes`].
 #[inline(always)]
-fn ram_index(address: u32) -> usize {
-    (address & if address < HRAM { 0x1FFF } else { 0x207F }).min(0x207D) as usize
+fn ram_index(address: u32) -> u32 {
+    let shift = |offset: usize, start: u32| (offset as u32).wrapping_sub(start);
+    let below_hram =
+        if address < WRAM { shift(Memories::VRAM, VRAM) } else { shift(Memories::WRAM, WRAM) };
+    address.wrapping_add(if address < HRAM { below_hram } else { shift(Memories::HRAM, HRAM) })
 }
 
+/// The way of a CPU, where a branch is cheap.
 impl Port for Memory<'_> {
     #[inline(always)]
     fn is_plain(&self, address: u32) -> bool {
-        (address.wrapping_sub(WRAM) < self.direct_wram) | (address.wrapping_sub(HRAM) < PLAIN_HRAM)
+        (address.wrapping_sub(WRAM) < self.direct_wram)
+            | (address.wrapping_sub(HRAM) < PLAIN_HRAM)
+            | (address.wrapping_sub(VRAM) < self.direct_vram)
     }
 
     #[inline(always)]
     fn load(&mut self, address: u32, wide: bool, at: Time) -> u32 {
-        let (plain, in_rom) = (self.is_plain(address), self.is_direct_rom(address));
-        if !(plain | in_rom) {
-            self.watch.note_read(address);
-            return read(self.console.reborrow(), address as u16, at).into();
+        if self.is_direct(address) {
+            self.load_direct_if::<Host>(true, address, wide, 0)
+        } else {
+            self.load_indirect(address, at)
         }
-        // One load serves both memories, so that lanes of both kinds wait for it together.
-        let (ram, index) = (&self.console.machine.ram, ram_index(address));
-        let rom = self.console.cartridge.rom.get(self.rom_offset(address) as usize);
-        let low = rom.filter(|_| in_rom).unwrap_or(&ram[index]);
-        let high = if wide { ram[index + 1] } else { 0 };
-        u32::from(*low) | u32::from(high) << 8
     }
 
     #[inline(always)]
     fn store(&mut self, address: u32, value: u32, wide: bool, at: Time) {
         if self.is_plain(address) {
-            self.store_plain(address, value, wide);
+            self.store_plain_if::<Host>(true, address, value, wide)
         } else {
-            write(self.console.reborrow(), address as u16, value as u8, at);
-            self.refresh(at);
+            self.store_indirect(address, value, at)
         }
     }
 }
 
-// A GPU has one copy of the datapath, and wants these in it. A CPU has one for each opcode.
+// A GPU has one call of each, and wants them inlined. A CPU has one for each opcode.
 
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]

@@ -83,6 +83,12 @@ impl Lcd {
         self.registers.has(Control::ON)
     }
 
+    /// Whether it is off or in VBlank, and so locks nothing for the rest of the frame.
+    #[inline(always)]
+    pub fn rests_until_frame_end(&self, now: Time) -> bool {
+        !self.is_on() | now.reached(self.origin + VISIBLE_LINES * LINE)
+    }
+
     /// Whether the current frame has a picture.
     #[inline]
     pub fn shows_picture(&self) -> bool {

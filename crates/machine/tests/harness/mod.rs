@@ -61,7 +61,7 @@ impl GameBoy {
                 instructions += u64::from(console.machine.status.cpu.mode == Mode::Running);
             }),
             Executor::Specialised => fast::run(console, buttons, plan),
-            Executor::Predecoded => fast::run_predecoded::<Host>(console, &ops, buttons, plan),
+            Executor::Predecoded => fast::run_predecoded::<Host>(console, &ops, buttons, plan, 0),
         }
         (self.ops, self.instructions) = (ops, self.instructions + instructions);
     }

@@ -184,7 +184,10 @@ Random:
     ld a, [hl+]
     ld h, [hl]
     ld l, a
-    inc hl                              ; or zero would stay zero
+    or h
+    jr nz, .shift
+    inc l                               ; zero would stay zero; every other seed lies on one cycle
+.shift:
     ld a, h                             ; HL ^= HL << 7, then HL ^= HL >> 9, then HL ^= HL << 8
     rra
     ld a, l

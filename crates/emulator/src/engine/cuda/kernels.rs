@@ -20,12 +20,15 @@ pub const MACHINE: usize = size_of::<Machine>();
 const WARP: u32 = 32;
 /// Threads in a block of the kernels that take a block for each env.
 const BLOCK: u32 = 128;
-/// Threads in a block of `run`. Its warps share nothing, and small blocks spread evenly.
-const RUN_BLOCK: u32 = 64;
-/// The most envs in one launch for each multiprocessor: twice what it can hold at once.
-const ENVS_PER_LAUNCH: usize = 2048;
+/// The most frames in one launch, and envs for each multiprocessor, which holds 512 at once.
+const LAUNCH: (u32, usize) = (32, 2048);
+/// The same where the system resets a GPU whose kernel takes 2 s. A frame with no idle time takes
+/// up to 20 ms.
+const SHORT_LAUNCH: (u32, usize) = (8, 512);
 /// A batch is spread over up to this many warps on each multiprocessor before warps are filled.
-const SPREAD_WARPS: usize = 8;
+const SPREAD_WARPS: usize = 4;
+/// How long lanes that need attention wait for others to, in sixteenths of an instruction each.
+const PATIENCE: u32 = 16;
 /// Room for all of one env's address space, or for the statuses of many envs.
 const SCRATCH_BYTES: usize = 0x1_0000;
 
@@ -36,6 +39,8 @@ pub struct Kernels {
     view: View,
     envs: usize,
     multiprocessors: usize,
+    envs_per_launch: usize,
+    pub frames_per_launch: u32,
     /// The ROM, then the boot ROM.
     roms: DeviceBuffer<u8>,
     ops: DeviceBuffer<Op>,
@@ -70,6 +75,10 @@ impl Kernels {
         let module = device.load_ptx(PTX)?;
         let (game, envs) = (&batch.game, batch.envs);
         let (rom, ram_bytes) = (game.cartridge.rom(), game.cartridge.ram_bytes());
+        let multiprocessors = device.multiprocessors().max(1) as usize;
+        let is_timed = device.info().has_kernel_timeout || cfg!(windows);
+        let (frames_per_launch, envs_per_multiprocessor) =
+            if is_timed { SHORT_LAUNCH } else { LAUNCH };
         Ok(Self {
             stream: device.stream()?,
             functions: Functions {
@@ -88,7 +97,9 @@ impl Kernels {
             },
             view: batch.observation.view(),
             envs,
-            multiprocessors: device.multiprocessors().max(1) as usize,
+            multiprocessors,
+            envs_per_launch: multiprocessors * envs_per_multiprocessor,
+            frames_per_launch,
             roms: device.alloc_from(&[rom, &game.boot_rom].concat())?,
             ops: device.alloc_from(&fast::predecode(rom).collect::<Vec<_>>())?,
             machines: device.alloc_zeros((envs + 1) * MACHINE)?,
@@ -110,7 +121,7 @@ impl Kernels {
 
     /// Queues a plan on some envs, with the buttons that are on the device.
     pub fn run(&mut self, all: Range<usize>, plan: Plan) -> Result<()> {
-        let launches = all.len().div_ceil(self.multiprocessors * ENVS_PER_LAUNCH);
+        let launches = all.len().div_ceil(self.envs_per_launch);
         let (per_launch, ram_bytes) = (all.len().div_ceil(launches), self.ram_bytes());
         // A warp runs every rare branch that any of its lanes takes, so it holds no more than it must.
         let lanes =
@@ -118,7 +129,7 @@ impl Kernels {
         for first in all.clone().step_by(per_launch) {
             let envs = first..all.end.min(first + per_launch);
             let count = envs.len() as u32;
-            let config = LaunchConfig::new(count.div_ceil(lanes * RUN_BLOCK / WARP), RUN_BLOCK);
+            let config = LaunchConfig::new(count.div_ceil(lanes), WARP);
             let machines = elements_mut(&mut self.machines, &envs, MACHINE)?;
             let rams = elements_mut(&mut self.rams, &envs, ram_bytes)?;
             let (board, buttons) = (ByValue(self.board), self.buttons.slice(envs)?);
@@ -132,6 +143,7 @@ impl Kernels {
                 ByValue(plan),
                 count,
                 lanes,
+                PATIENCE,
             );
             // SAFETY: the arguments are the kernel's, and each slice has `count` elements.
             unsafe { self.stream.launch(&self.functions.run, config, args)? };

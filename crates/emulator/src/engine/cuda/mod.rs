@@ -12,7 +12,7 @@ use swarmboy_machine::{Machine, Picture, Plan, SerialOutput, Status};
 
 pub use self::io::DeviceIo;
 use self::kernels::{Kernels, MACHINE};
-use super::{Batch, Engine, Env, FRAMES_PER_LAUNCH, Room};
+use super::{Batch, Engine, Env, Room};
 use crate::error::Bytes;
 use crate::{Buttons, Error, Result, Sha256, Step, Watchdog};
 
@@ -85,7 +85,7 @@ impl Cuda {
 
     /// Queues a step with the buttons that are on the device.
     pub fn step_on_device(&mut self, step: Step) -> Result<()> {
-        for plan in step.plans(FRAMES_PER_LAUNCH) {
+        for plan in step.plans(self.kernels.frames_per_launch) {
             self.kernels.run(0..self.kernels.envs(), plan)?;
         }
         if step.draw {

@@ -1,0 +1,139 @@
+//! The fast executor on a GPU.
+//!
+//! A branch that one lane takes costs the whole warp, so the lanes *sprint* through a loop that has
+//! none. A lane that meets anything else drops out and waits. Once enough time has been lost that
+//! way, the sprint ends, and all the waiting lanes are attended to together.
+
+use super::datapath::{Access, Port};
+use super::decode::decode;
+use super::executor::{self, Executor};
+use super::op::{Effects, Op};
+use super::{Driver, Target};
+use crate::console::Console;
+use crate::plan::Plan;
+use crate::time::CYCLE;
+
+/// Runs a plan with `buttons`, given the ROM's control words from [`predecode`](super::predecode).
+///
+/// A sprint ends when the lanes have waited `patience` sixteenths of an instruction on average. It
+/// changes the speed alone.
+#[inline(always)]
+pub fn run_predecoded<T: Target>(
+    console: Console,
+    ops: &[Op],
+    buttons: u8,
+    plan: Plan,
+    patience: u32,
+) {
+    executor::run::<T>(console, &Predecoded { ops, patience }, buttons, plan);
+}
+
+struct Predecoded<'a> {
+    ops: &'a [Op],
+    patience: u32,
+}
+
+/// What a lane carries into a sprint and out of it.
+struct Lane {
+    /// The instruction to run next, or the last one tried.
+    op: Op,
+    /// The byte for it, if its read has been made outside the sprint.
+    read: u32,
+    /// What is left to do of the last one. With [`Effects::LOAD`] or [`Effects::REFUSE`], it has
+    /// not run.
+    left: Effects,
+    address: u32,
+    value: u32,
+}
+
+impl Driver for Predecoded<'_> {
+    #[inline(always)]
+    fn run_to_pause<T: Target>(&self, executor: &mut Executor, mut live: bool) {
+        let mut lane =
+            Lane { op: Op::REFUSED, read: 0, left: Effects::empty(), address: 0, value: 0 };
+        loop {
+            if live {
+                live = self.attend::<T>(executor, &mut lane);
+            }
+            // The vote also brings the lanes together again.
+            let lanes = T::count(live);
+            if lanes == 0 {
+                return;
+            }
+            if live {
+                self.sprint::<T>(executor, &mut lane, lanes);
+            }
+            T::reconverge();
+        }
+    }
+}
+
+impl Predecoded<'_> {
+    /// Runs instructions for as long as they touch only registers and direct memory.
+    #[inline(always)]
+    fn sprint<T: Target>(&self, executor: &mut Executor, lane: &mut Lane, lanes: u32) {
+        let Executor { regs, memory, now, .. } = executor;
+        let mut budget = (lanes * self.patience / 16) as i32;
+        let (effects, blocked) = loop {
+            let access @ Access { effects, address, .. } = regs.prepare::<T>(lane.op);
+            let [loads, stores, wide] = [Effects::LOAD, Effects::STORE, Effects::WIDE]
+                .map(|effect| effects.has::<T>(effect));
+            let plain = memory.is_plain(address);
+            let blocked = effects.has::<T>(Effects::REFUSE)
+                | (wide & !plain)
+                | (loads & !memory.is_direct(address));
+
+            // A lane that is blocked goes through the motions, and keeps none of it.
+            let loaded = memory.load_direct_if::<T>(loads, address, wide, lane.read);
+            let (mut new_regs, mut end) = (*regs, *now);
+            (lane.address, lane.value) =
+                (address, new_regs.complete::<T>(lane.op, access, loaded, &mut end));
+            memory.store_plain_if::<T>(stores & plain, address, lane.value, wide);
+            (*regs, *now) = (regs.unless(blocked, new_regs), if blocked { *now } else { end });
+
+            budget -= (lanes - T::count_running()) as i32;
+            let unfinished = blocked | (stores & !plain) | effects.has::<T>(Effects::SEQUEL);
+            let offset = memory.rom_offset(new_regs.pc);
+            let stays_in_rom = memory.is_direct_rom(new_regs.pc) & (offset < self.ops.len() as u32);
+            let goes_on =
+                !unfinished & !end.reached(memory.deadline) & stays_in_rom & (budget >= 0);
+            lane.op = T::fetch_if(goes_on, self.ops, offset, lane.op);
+            if !goes_on {
+                break (effects, blocked);
+            }
+        };
+        lane.left = if blocked { effects } else { effects - Effects::LOAD - Effects::WIDE };
+    }
+
+    /// Does whatever ended a lane's sprint, and readies its next instruction. Returns false instead
+    /// if it is time to pause.
+    #[inline(always)]
+    fn attend<T: Target>(&self, executor: &mut Executor, lane: &mut Lane) -> bool {
+        if lane.left.intersects(Effects::REFUSE | Effects::WIDE) {
+            executor.run_precisely();
+        } else if lane.left.contains(Effects::LOAD) {
+            lane.read = executor
+                .memory
+                .load_indirect(lane.address, executor.now + CYCLE * lane.op.length());
+            lane.op = lane.op.without(Effects::LOAD);
+            return true;
+        } else if lane.left.contains(Effects::STORE) & !executor.memory.is_plain(lane.address) {
+            executor.memory.store_indirect(lane.address, lane.value, executor.now - CYCLE);
+        } else if let Some(sequel) = lane.left.sequel() {
+            executor.run_sequel::<T>(sequel, lane.op);
+        }
+        lane.left = Effects::empty();
+        if executor.is_due() && !executor.service() {
+            return false;
+        }
+        let (memory, pc) = (&executor.memory, executor.regs.pc);
+        lane.op =
+            T::fetch_if(memory.is_direct_rom(pc), self.ops, memory.rom_offset(pc), Op::REFUSED);
+        if !memory.is_direct_rom(pc)
+            && let Some(bytes) = memory.code_in_ram(pc)
+        {
+            lane.op = decode(bytes, pc);
+        }
+        true
+    }
+}
