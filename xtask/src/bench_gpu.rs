@@ -10,7 +10,7 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     gate.needs_pyboy();
     gate.step(&cli, &["env", "--out-dir", "artifacts"]);
     gate.step(&cli, &["bench", "--games", "roms/games.tsv", "--backend", "cuda", "--steps", "16"]);
-    gate.step(&cli, &["bench", "demo", "--backend", "cuda", "--timebox", "40"]);
+    gate.step(&cli, &["bench", "demo", "--backend", "cuda", "--timebox", "120"]);
     gate.step(&Binary::gpu_benchmarks(sh)?, &["--bench"]);
     gate.finish(sh, args)
 }

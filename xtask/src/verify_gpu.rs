@@ -8,8 +8,9 @@ use crate::gate::{Args, Binary, Gate};
 pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     let (mut gate, cli) = (Gate::new("verify-gpu"), Binary::cli(sh)?);
     add_lockstep(&mut gate, &cli, "1024");
-    // This takes the outside ROMs from roms/, and says so if there are none.
+    // These take the outside ROMs from roms/, and say so if there are none.
     gate.step(&cli, &["conformance", "--backend", "cuda", "--out-dir", "artifacts"]);
+    gate.step(&Binary::gpu_tests(sh, "verify")?, &["--ignored", "--nocapture"]);
     gate.finish(sh, args)
 }
 

@@ -74,6 +74,7 @@ fn with_no_gpu_each_command_works_or_says_why_not() {
         "monitor",
         "bench demo --backend cuda --baseline none",
         "bench demo --strict-gpu",
+        "bench demo --backend auto --baseline none --strict-gpu",
     ] {
         let error = folder.swarmboy(command).exits_with(1).stderr;
         assert!(error.contains("CUDA") && error.contains("help: "), "{command}: {error}");
@@ -142,8 +143,11 @@ fn a_gpu_is_checked_sampled_and_monitored() {
         .lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap()["temperature_celsius"].clone());
     assert!(celsius.eq([40, 41, 40, 41]) && lines.stderr.starts_with("serving http://127.0.0.1:"));
+    on(&gpu, &folder, "env").succeeds();
+    on(&gpu, &folder, "doctor --lock env.json").succeeds();
     let lost = gpu.set("FAKE_NVML_FAIL", "=15");
     assert!(on(&lost, &folder, "monitor --count 1").succeeds().stdout.ends_with("-  LOST\n"));
+    on(&lost, &folder, "doctor --lock env.json").exits_with(1);
     assert!(on(&lost, &folder, "baseline").exits_with(1).stderr.contains("the GPU is lost"));
 }
 

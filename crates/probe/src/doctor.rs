@@ -82,7 +82,14 @@ impl Diagnosis {
             let remedy =
                 "start it with `--gpus all`, on a host with NVIDIA's container toolkit".into();
             let absent = (Status::Failed, "the container has no GPU".into(), Some(remedy));
-            findings.push(("container", if gpu.is_ok() { fine("it has the GPU") } else { absent }));
+            findings.push((
+                "container",
+                if Device::count().is_ok_and(|count| count > 0) {
+                    fine("it has a GPU")
+                } else {
+                    absent
+                },
+            ));
         }
         findings.extend([("toolkit", toolkit(cuda)), ("nvrtc", compiler(cuda, gpu.as_ref().ok()))]);
         if let Ok(gpu) = &gpu {
@@ -95,6 +102,10 @@ impl Diagnosis {
                 ]),
                 Err(error) => findings.push(("gpu", failed(&error))),
             }
+        }
+        // Last, since it puts this process on the GPU.
+        if let Ok(Err(error)) = gpu.as_ref().map(Gpu::device) {
+            findings.push(("context", failed(&error)));
         }
         let checks = findings.into_iter().map(|(name, (status, detail, remedy))| Check {
             name,

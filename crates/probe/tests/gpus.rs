@@ -100,6 +100,9 @@ fn the_doctor_names_each_trouble() {
         .set("container", "podman")
         .run(|| check("container", Status::Failed, "has no GPU"));
     fake::with_nvml().fail("cuInit", 9876).run(|| check("driver", Status::Failed, "9876"));
+    fake::with_nvml()
+        .fail("cuDevicePrimaryCtxRetain", 46)
+        .run(|| check("context", Status::Failed, "46"));
     with("FAKE_NVML_CELSIUS", "86").run(|| check("heat", Status::Warning, "86 C"));
     with("FAKE_NVML_THROTTLE", "64").run(|| check("heat", Status::Warning, "throttled"));
     // Idling and the power cap.

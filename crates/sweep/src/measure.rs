@@ -68,6 +68,9 @@ fn on_swarm(
 ) -> Result<Outcome> {
     let mut swarm = match builder.build() {
         Err(error @ swarmboy::Error::TooManyEnvs { .. }) => return Ok(Err(error.to_string())),
+        Err(swarmboy::Error::Gpu(error)) if error.is_out_of_memory() => {
+            return Ok(Err(error.to_string()));
+        }
         other => other?,
     };
     let is_on_gpu = swarm.backend() == Backend::Cuda;

@@ -71,7 +71,7 @@ fn draw(table: &Table, y_label: &str, value: impl Fn(&Row) -> Option<f64>) -> Op
     let area = SVGBackend::with_string(&mut svg, (820, 480)).into_drawing_area();
     area.fill(&WHITE).ok()?;
     let mut chart = ChartBuilder::on(&area);
-    chart.caption(&table.title, (FONT, 19)).margin(16).x_label_area_size(46).y_label_area_size(96);
+    chart.caption(&table.title, (FONT, 17)).margin(16).x_label_area_size(46).y_label_area_size(96);
     let mut chart = chart.build_cartesian_2d(x_axis, y_axis).ok()?;
     let label = |value: &f64| grouped(*value);
     let mut mesh = chart.configure_mesh();
@@ -87,8 +87,14 @@ fn draw(table: &Table, y_label: &str, value: impl Fn(&Row) -> Option<f64>) -> Op
         line.label(*name)
             .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], colour.stroke_width(2)));
         let marker = |&point: &(f64, f64)| {
-            let text =
-                Text::new(grouped(point.1), (-16, -20), (FONT, 13).into_font().color(&colour));
+            // Where lines cross, the lower one's figure goes under it.
+            let is_lower =
+                series.values().flatten().any(|other| other.0 == point.0 && other.1 > point.1);
+            let text = Text::new(
+                grouped(point.1),
+                (-16, if is_lower { 10 } else { -20 }),
+                (FONT, 13).into_font().color(&colour),
+            );
             EmptyElement::at(point) + Circle::new((0, 0), 4, colour.filled()) + text
         };
         chart.draw_series(points.iter().map(marker)).ok()?;

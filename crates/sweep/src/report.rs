@@ -49,6 +49,7 @@ impl Report {
                     settings.hold.min(settings.frames_per_step),
                     settings.warmup,
                     settings.steps,
+                    settings.seed,
                 )
             });
             a == b
@@ -96,6 +97,10 @@ fn different_environments(sweeps: &[Results]) -> Vec<String> {
         let facts = [
             ("GPU", known(&e.gpu_name)),
             ("driver", known(&e.driver_version)),
+            (
+                "--sync-every",
+                entity.settings.sync_every.map_or("the default".into(), |steps| steps.to_string()),
+            ),
             ("OS", e.os.clone()),
             ("CPU", format!("{} threads of {}", entity.settings.threads, known(&e.cpu_name))),
             (
@@ -187,8 +192,12 @@ impl Table {
         let s = &entity.settings;
         Self {
             title: format!(
-                "{subject}: {} steps of {} frames, after {} of warm-up",
-                s.steps, s.frames_per_step, s.warmup
+                "{subject}: {} steps of {} frames held {}, after {} of warm-up, seed {}",
+                s.steps,
+                s.frames_per_step,
+                s.hold.min(s.frames_per_step),
+                s.warmup,
+                s.seed
             ),
             games,
             baseline,

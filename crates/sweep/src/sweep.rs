@@ -61,6 +61,7 @@ pub struct Sweep {
     baseline: Option<Contender>,
     device: u32,
     limits: Limits,
+    strict_gpu: bool,
     settings: Settings,
 }
 
@@ -88,6 +89,7 @@ impl Sweep {
             baseline: None,
             device: 0,
             limits: Limits::default(),
+            strict_gpu: false,
             settings,
         }
     }
@@ -100,6 +102,11 @@ impl Sweep {
     /// The GPU's CUDA ordinal, and the limits on its memory.
     pub fn device(self, device: u32, limits: Limits) -> Self {
         Self { device, limits, ..self }
+    }
+
+    /// Keeps `auto` from falling back to the CPU.
+    pub fn strict_gpu(self, strict_gpu: bool) -> Self {
+        Self { strict_gpu, ..self }
     }
 
     /// The batch sizes.
@@ -148,9 +155,9 @@ impl Sweep {
         self.with(|settings| settings.timebox_seconds = timebox.as_secs_f64())
     }
 
-    /// Measures the backend on every game and then the baseline, and calls `progress` with each
-    /// point. Once `interrupted` returns true, or after a failure, the rest are marked as skipped;
-    /// it is an error only if nothing had been measured by then.
+    /// Measures each game from the smallest batch up, and calls `progress` with each point. Once
+    /// `interrupted` returns true, or after a failure, the rest are marked as skipped; it is an
+    /// error only if nothing had been measured by then.
     pub fn run(
         &self,
         interrupted: impl Fn() -> bool + Sync,
@@ -158,78 +165,83 @@ impl Sweep {
     ) -> Result<Results> {
         let (settings, start) = (self.checked_settings()?, Instant::now());
         let left = || settings.timebox_seconds - start.elapsed().as_secs_f64();
-        let stopped = || {
-            (interrupted().then_some("it was interrupted"))
-                .or((left() <= 0.0).then_some("the time box ran out"))
+        let stopped = || match interrupted() {
+            true => Some("it was interrupted".to_owned()),
+            false => (left() <= 0.0).then(|| "the time box ran out".into()),
         };
         let cancel: Cancel = &|| stopped().is_some();
-        // A baseline that cannot start should say so before minutes are spent on the backend.
-        let mut provenance = BTreeMap::new();
-        for contender in [&self.backend].into_iter().chain(&self.baseline) {
-            if let Contender::PyBoy(pyboy) = contender {
-                provenance.extend(pyboy.identify()?);
-            }
-        }
+        let provenance = self.provenance()?;
 
         let (mut points, mut failure) = (Vec::<Point>::new(), None);
-        let baseline_counts =
-            settings.baseline_envs.map_or(settings.env_counts.clone(), |envs| vec![envs]);
-        let baseline = self.baseline.iter().map(|baseline| (baseline, true, &baseline_counts));
-        for (contender, is_baseline, counts) in
-            [(&self.backend, false, &settings.env_counts)].into_iter().chain(baseline)
-        {
-            for game in &self.games {
-                let (mut runner, mut last) = (None, None);
-                for &envs in counts {
-                    let began = Instant::now();
-                    let skip = stopped()
-                        .map(String::from)
-                        .or_else(|| failure.clone())
-                        .or_else(|| too_slow(last, envs, &settings, left()));
-                    let outcome = match skip.map_or_else(
-                        || self.measure(&mut runner, contender, game, envs, &settings, cancel),
-                        |why| Ok(Err(why)),
+        for game in &self.games {
+            let mut sides = [Side::default(), Side::default()];
+            for (envs, contender, is_baseline) in self.order(&settings) {
+                let (side, began) = (&mut sides[usize::from(is_baseline)], Instant::now());
+                let outcome = match stopped()
+                    .or(failure.clone())
+                    .or_else(|| side.too_slow(envs, &settings, left()))
+                {
+                    Some(why) => Err(why),
+                    None => match self.measure(
+                        &mut side.runner,
+                        contender,
+                        game,
+                        envs,
+                        &settings,
+                        cancel,
                     ) {
                         Ok(Ok(measured)) => Ok(measured),
-                        _ if cancel() => Err(stopped().unwrap_or_default().into()),
-                        Ok(Err(why)) => Err(why),
+                        _ if cancel() => Err(stopped().unwrap_or_default()),
+                        Ok(skipped) => skipped,
                         Err(error) if points.iter().all(|point| point.measurement.is_none()) => {
                             return Err(error);
                         }
                         Err(error) => {
                             Err(failure.insert(format!("the sweep failed: {error}")).clone())
                         }
-                    };
-                    if outcome.as_ref().is_ok_and(|measured| {
-                        measured.ran_on != Backend::Cuda.name()
-                            && contender.name() != Backend::Auto.name()
-                    }) {
-                        last = Some((envs, began.elapsed()));
-                    }
-                    let (skipped, measurement) = (outcome.as_ref().err().cloned(), outcome.ok());
-                    let point = Point {
-                        game: game.name.clone(),
-                        backend: contender.name().into(),
-                        is_baseline,
-                        envs,
-                        skipped,
-                        measurement,
-                    };
-                    progress(&point);
-                    points.push(point);
+                    },
+                };
+                if outcome.is_ok()
+                    && !matches!(contender, Contender::Swarm(Backend::Auto | Backend::Cuda))
+                {
+                    side.last_on_cpu = Some((envs, began.elapsed()));
                 }
+                let (game, backend) = (game.name.clone(), contender.name().into());
+                let (skipped, measurement) = (outcome.as_ref().err().cloned(), outcome.ok());
+                let point = Point { game, backend, is_baseline, envs, skipped, measurement };
+                progress(&point);
+                points.push(point);
             }
         }
-        let entity = Entity::new(
-            self.games.iter().map(GameEntry::of).collect(),
-            &self.backend,
-            self.baseline.as_ref(),
-            settings.clone(),
-        );
-        let stopped = failure.clone().or(stopped()
-            .filter(|_| points.last().is_some_and(|point| point.skipped.is_some()))
-            .map(String::from));
-        Ok(Results::new(entity, points, stopped, failure.is_some(), self.device, provenance))
+        let ended_early = points.last().is_some_and(|point| point.skipped.is_some());
+        let (failed, stopped) = (failure.is_some(), failure.or(stopped().filter(|_| ended_early)));
+        let games = self.games.iter().map(GameEntry::of).collect();
+        let entity = Entity::new(games, &self.backend, self.baseline.as_ref(), settings.clone());
+        Ok(Results::new(entity, points, stopped, failed, self.device, provenance))
+    }
+
+    /// A game's points, each with whether it is the baseline's. The two sides take turns, so that
+    /// what is measured before the time runs out can be compared.
+    fn order(&self, settings: &Settings) -> Vec<(usize, &Contender, bool)> {
+        let baseline_counts =
+            settings.baseline_envs.map_or(settings.env_counts.clone(), |envs| vec![envs]);
+        let mut order: Vec<_> =
+            settings.env_counts.iter().map(|&envs| (envs, &self.backend, false)).collect();
+        for baseline in self.baseline.as_slice() {
+            order.extend(baseline_counts.iter().map(|&envs| (envs, baseline, true)));
+        }
+        order.sort_by_key(|&(envs, ..)| envs);
+        order
+    }
+
+    /// Where PyBoy came from. One that cannot start says so here, before any time is spent.
+    fn provenance(&self) -> Result<BTreeMap<String, String>> {
+        match (&self.backend, &self.baseline) {
+            (Contender::PyBoy(pyboy), _) | (_, Some(Contender::PyBoy(pyboy))) => {
+                Ok(pyboy.identify()?)
+            }
+            _ => Ok(BTreeMap::new()),
+        }
     }
 
     fn measure(
@@ -249,7 +261,8 @@ impl Sweep {
             (none, &Contender::Swarm(backend)) => {
                 let builder = Swarm::builder(game.cartridge.clone())
                     .threads(settings.threads)
-                    .vram_limits(self.limits);
+                    .vram_limits(self.limits)
+                    .strict_gpu(self.strict_gpu);
                 let builder = builder.frames_per_step(settings.frames_per_step).hold(settings.hold);
                 none.insert(Runner::swarm(builder, backend, game, self.device)?)
             }
@@ -301,16 +314,23 @@ impl Sweep {
     }
 }
 
-/// On the CPU, time grows with the envs that each thread has, so the last point tells whether the
-/// next can end in time.
-fn too_slow(
-    last: Option<(usize, Duration)>,
-    envs: usize,
-    settings: &Settings,
-    seconds_left: f64,
-) -> Option<String> {
-    let (last_envs, took) = last.filter(|&(last_envs, _)| last_envs > settings.threads)?;
-    let needed = took.as_secs_f64() * envs as f64 / last_envs as f64;
-    (needed > seconds_left)
-        .then(|| format!("it would take about {needed:.0} s, and {seconds_left:.0} s are left"))
+/// The backend or the baseline, within one game.
+#[derive(Default)]
+struct Side {
+    runner: Option<Runner>,
+    /// The size of its last point and the time that it took, if it runs on the CPU.
+    last_on_cpu: Option<(usize, Duration)>,
+}
+
+impl Side {
+    /// On the CPU, time grows with the envs that each thread has, so the last point tells how long
+    /// the next would take. None may take more than half of what is left.
+    fn too_slow(&self, envs: usize, settings: &Settings, seconds_left: f64) -> Option<String> {
+        let (last_envs, took) =
+            self.last_on_cpu.filter(|&(last_envs, _)| last_envs > settings.threads)?;
+        let needed = took.as_secs_f64() * envs as f64 / last_envs as f64;
+        (2.0 * needed > seconds_left).then(|| {
+            format!("it would take about {needed:.0} s of the {seconds_left:.0} that are left")
+        })
+    }
 }

@@ -18,7 +18,7 @@ fn pyboy_is_measured_where_it_fits_and_skipped_where_it_does_not() {
         .sync_every(Some(2))
         .run(|| false, |_| {})
         .unwrap();
-    let [one, three, many] = [0, 1, 2].map(|index| &results.points()[index]);
+    let [one, three, many] = [0, 2, 4].map(|index| &results.points()[index]);
     for measured in [one, three].map(|point| point.measurement.as_ref().unwrap()) {
         assert!(
             measured.ran_on == "pyboy_vec_mp"

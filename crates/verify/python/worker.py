@@ -120,7 +120,7 @@ class Worker:
             for frame in range(frames):
                 env.hold(held if frame < hold else 0)
                 # Every frame is drawn, since the first that PyBoy draws has its window a line off.
-                env.pyboy.tick(1, True)
+                env.pyboy.tick(1, True, False)
                 env.serial += env.pyboy._serial()
 
     def registers(self, env: int) -> list[int]:

@@ -35,7 +35,7 @@ impl Game {
     /// `script` and `start_frames`. Each ROM is at its path under `folder`.
     pub fn from_list(list: &str, folder: impl AsRef<Path>) -> Result<Vec<Self>> {
         let game = |row: &table::Row| {
-            let script: Script = row.optional("script").unwrap_or("").trim_matches('"').parse()?;
+            let script: Script = row.optional("script").unwrap_or("").parse()?;
             let start_frames = match row.optional("start_frames") {
                 Some(text) => text
                     .parse()

@@ -19,7 +19,7 @@ pub fn rows(text: &str) -> Result<Vec<Row<'_>>> {
         .lines()
         .zip(1..)
         .filter(|(line, _)| !line.trim().is_empty());
-    let mut lines = lines.map(|(text, line)| (text.split('\t').map(str::trim), line));
+    let mut lines = lines.map(|(text, line)| (text.split('\t').map(unquoted), line));
     let header = lines.next().map(|(names, _)| names);
     let rows: Vec<_> = lines
         .filter_map(|(cells, line)| Some(Row { line, cells: header.clone()?.zip(cells).collect() }))
@@ -31,17 +31,26 @@ pub fn rows(text: &str) -> Result<Vec<Row<'_>>> {
     }
 }
 
+/// A cell without the quotes that a spreadsheet may put around it.
+fn unquoted(cell: &str) -> &str {
+    let cell = cell.trim();
+    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
+}
+
 impl<'a> Row<'a> {
     pub fn optional(&self, column: &str) -> Option<&'a str> {
-        let found = self
-            .cells
-            .iter()
-            .find(|(name, cell)| name.eq_ignore_ascii_case(column) && !cell.is_empty());
+        let found = self.cells.iter().find(|(name, cell)| {
+            name.replace([' ', '-'], "_").eq_ignore_ascii_case(column) && !cell.is_empty()
+        });
         found.map(|&(_, cell)| cell)
     }
 
     pub fn get(&self, column: &str) -> Result<&'a str> {
-        self.optional(column).ok_or_else(|| self.error(format!("has no {column}")))
+        let columns = || {
+            self.cells.iter().map(|(name, _)| format!("{name:?}")).collect::<Vec<_>>().join(", ")
+        };
+        self.optional(column)
+            .ok_or_else(|| self.error(format!("has no {column}; its columns are {}", columns())))
     }
 
     pub fn error(&self, problem: String) -> Error {

@@ -42,7 +42,7 @@ fn run(name: &str, signal: &str, program: &str) -> Report {
         .save_png(folder.path().join("white.png"))
         .unwrap();
     let list = format!(
-        "\u{FEFF}group\tpath\tsignal\treference\r\n\r\nmine\t{name}\t{signal}\twhite.png\r\n"
+        "\u{FEFF}\"Group\"\tpath\tsignal\treference\r\n\r\nmine\t{name}\t{signal}\twhite.png\r\n"
     );
     Suite::from_list(&list, folder.path()).unwrap().run(&Cpu, || {}).unwrap()
 }

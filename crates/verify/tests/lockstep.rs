@@ -225,13 +225,3 @@ fn a_bundle_of_format_1_replays() {
     assert_eq!((bundle.ref_backend(), bundle.dut_backend()), ("precise", "Flag"));
     assert!(bundle.replay(sample_rom(), &Precise, &Fault::Flag).unwrap().reproduced);
 }
-
-#[test]
-fn make_sample() {
-    let verdict = thorough(sample_rom()).run(&Precise, &Fault::Flag).unwrap();
-    publish(
-        &verdict,
-        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/format-1").as_ref(),
-        false,
-    );
-}

@@ -12,6 +12,7 @@ use crate::{Band, Result, Summary};
 /// Above these, in percent, a GPU is not idle.
 const IDLE_UTILIZATION: f64 = 5.0;
 const IDLE_FILL: f64 = 15.0;
+const NAP: Duration = Duration::from_millis(100);
 
 /// The contents of `gpu_baseline_metrics.json`. What the GPU does not report is `None`.
 #[derive(Clone, Debug, Serialize)]
@@ -57,7 +58,7 @@ pub struct Temperature {
 }
 
 impl Baseline {
-    /// Samples a GPU at once and then every `interval`, up to `duration`. After each sample it
+    /// Samples a GPU at once and then every `interval`, up to `duration`. Ten times a second it
     /// calls `go_on` with the time so far, and ends early if that returns false.
     pub fn measure(
         gpu: &Gpu,
@@ -75,10 +76,14 @@ impl Baseline {
                 }
             }
             due = due.saturating_add(interval).max(start.elapsed());
-            if !go_on(start.elapsed()) || due > duration {
+            let mut goes_on = go_on(start.elapsed()) && due <= duration;
+            while goes_on && start.elapsed() < due {
+                std::thread::sleep(due.saturating_sub(start.elapsed()).min(NAP));
+                goes_on = go_on(start.elapsed());
+            }
+            if !goes_on {
                 return Ok(Self::of(gpu, &samples, start.elapsed(), processes));
             }
-            std::thread::sleep(due.saturating_sub(start.elapsed()));
         }
     }
 

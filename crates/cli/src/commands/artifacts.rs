@@ -8,7 +8,7 @@ use serde_json::Value;
 use swarmboy_artifacts::{Audit, Problem, Store, StoredRun};
 
 use crate::failure::{Failure, Result};
-use crate::output::Output;
+use crate::output::{Output, notice};
 
 #[derive(clap::Subcommand)]
 pub enum Args {
@@ -44,6 +44,9 @@ struct Entry {
 pub fn run(args: Args, output: Output) -> Result {
     let (Args::List(folder) | Args::Verify(folder)) = &args;
     let runs: Vec<_> = Store::new(&folder.dir).verify()?.into_iter().map(Entry::new).collect();
+    if runs.is_empty() {
+        notice(format_args!("warning: {} holds no run", folder.dir.display()));
+    }
     let damaged = runs.iter().filter(|run| !run.problems.is_empty()).count();
     let is_check = matches!(args, Args::Verify(_));
     output.result(&Listing { runs, damaged, only_damage: is_check })?;

@@ -16,8 +16,8 @@ use crate::output::{Output, notice};
 use crate::store::{self, OutDir};
 
 const HEADLINE_ENVS: [usize; 3] = [8192, 65_536, 262_144];
-/// Enough to keep every core busy, which is all that the baseline gains from more.
-const HEADLINE_ENVS_PER_CORE: usize = 4;
+/// Enough to even out the cores' loads, which is all that the CPU gains from more.
+const HEADLINE_ENVS_PER_CORE: usize = 16;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,7 +39,7 @@ pub struct Args {
     /// Batch sizes [default: 1,8,64,512,2048,8192; with --games 8192,65536,262144 on cuda, and 16 for each core elsewhere]
     #[arg(long, value_delimiter = ',', value_name = "LIST")]
     env_counts: Vec<usize>,
-    /// Measure the baseline at this one size [default: at each size; with --games at 4 for each core]
+    /// Measure the baseline at this one size [default: at each size; with --games at 16 for each core]
     #[arg(long, value_name = "N")]
     baseline_envs: Option<usize>,
     /// Steps in each timed window
@@ -66,7 +66,7 @@ pub struct Args {
     /// Seconds for the whole sweep. What was measured by then, or by Ctrl-C, is kept
     #[arg(long, default_value = "600", value_name = "SECONDS", value_parser = args::seconds)]
     timebox: Duration,
-    /// Fail if no backend is named and there is no usable GPU [env: SWARMBOY_STRICT_GPU=1]
+    /// Fail, and do not measure the CPU instead, if the GPU cannot be used [env: SWARMBOY_STRICT_GPU=1]
     #[arg(long)]
     strict_gpu: bool,
     #[command(flatten)]
@@ -115,7 +115,7 @@ impl Args {
         let counts = match (&self.env_counts[..], &self.games, &backend) {
             ([], None, _) => Sweep::ENV_COUNTS.into(),
             ([], _, Contender::Swarm(Backend::Cuda)) => HEADLINE_ENVS.into(),
-            ([], ..) => vec![threads.saturating_mul(16)],
+            ([], ..) => vec![threads.saturating_mul(HEADLINE_ENVS_PER_CORE)],
             (counts, ..) => counts.to_vec(),
         };
         Ok(Sweep::new(games, backend)
@@ -127,6 +127,7 @@ impl Args {
                     .map(|_| threads.saturating_mul(HEADLINE_ENVS_PER_CORE))),
             )
             .device(self.backends.device, self.vram.limits()?)
+            .strict_gpu(self.strict_gpu)
             .env_counts(counts)
             .steps(self.steps)
             .warmup(self.warmup)

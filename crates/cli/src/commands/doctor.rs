@@ -45,7 +45,7 @@ pub fn run(args: Args, output: Output) -> Result {
         .lock
         .map(|path| Ok::<_, Failure>(Lock::from_json(&args::read_text(&path)?)?))
         .transpose()?;
-    let drift = saved.map(|saved| Lock::capture(args.device, "", false).drift_from(&saved));
+    let drift = saved.as_ref().map(|saved| Lock::capture(args.device, "", false).drift_from(saved));
     let report = Report { diagnosis: Diagnosis::run(args.device), drift };
     let lines: String =
         report.drift.iter().flatten().map(|drift| format!("drift: {drift}\n")).collect();
@@ -55,18 +55,17 @@ pub fn run(args: Args, output: Output) -> Result {
         &lines
     };
     output.result_as(&report, format_args!("{}{ending}", report.diagnosis))?;
-    match report.drift {
-        Some(drift) => Failure::unless(
-            drift.is_empty(),
-            "the environment has drifted",
-            "undo the change, or save a new lock and baseline",
-        ),
-        None => Failure::unless(
-            report.diagnosis.is_usable(),
-            "the GPU cannot be used",
-            "follow the remedies above; the cpu backend works without it",
-        ),
-    }
+    // A lock of a computer without a GPU may be met by one, but not by one whose GPU is sick.
+    let needs_gpu = saved.is_none_or(|saved| saved.gpu_name.is_some());
+    let help = "follow the remedies above; the cpu backend works without it";
+    Failure::unless(!needs_gpu || report.diagnosis.is_usable(), "the GPU cannot be used", help)?;
+    // The commit depends on the current folder, and says nothing about the machine.
+    let holds = report.drift.iter().flatten().all(|drift| drift.key.starts_with("git_"));
+    Failure::unless(
+        holds,
+        "the environment has drifted",
+        "undo the change, or save a new lock and baseline",
+    )
 }
 
 fn health(ordinal: u32, output: Output) -> Result {

@@ -20,8 +20,12 @@ pub struct Args {
 pub fn run(args: Args, output: Output) -> Result {
     let report = Report::of(&Results::load_all(&args.dir)?);
     output.result(&report)?;
+    let store = swarmboy_artifacts::Store::new(&args.dir);
+    for audit in store.verify()?.iter().filter(|audit| !audit.problems.is_empty()) {
+        notice(format_args!("warning: {} is damaged, and may be left out", audit.path.display()));
+    }
     // A stored run must stay as it is, so only the top of a store takes the plots.
-    let runs = swarmboy_artifacts::Store::new(&args.dir).runs()?;
+    let runs = store.runs()?;
     let is_store = runs.iter().all(|run| run.path().ancestors().nth(2) == Some(&args.dir));
     let folder = args.out_dir.unwrap_or(if is_store { args.dir } else { ".".into() });
     for plot in report.plots() {

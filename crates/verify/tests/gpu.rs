@@ -1,0 +1,46 @@
+//! The listed games on every backend. It takes them from `roms` in the current folder.
+
+use swarmboy::{Backend, Buttons, Sha256, Swarm};
+use swarmboy_verify::Game;
+
+const ENVS: usize = 33;
+const STEPS: u64 = 200;
+
+/// The hashes of the final states and of the final observations.
+fn play(game: &Game, backend: Backend) -> [Sha256; 2] {
+    let builder = Swarm::builder(game.cartridge.clone());
+    let mut single = builder.clone().backend(Backend::Cpu).build().unwrap();
+    single.play(&game.script, game.start_frames).unwrap();
+    let mut swarm = builder
+        .backend(backend)
+        .envs(ENVS)
+        .start_state(single.save_state(0).unwrap())
+        .build()
+        .unwrap();
+    for step in 0..STEPS {
+        swarm.step(&Vec::from_iter((0..ENVS).map(|env| Buttons::random(0, env, step)))).unwrap();
+    }
+    [swarm.state_sha256().unwrap(), Sha256::of(swarm.observations().unwrap())]
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU and the games: cargo xtask verify-gpu"]
+fn every_backend_plays_the_games_alike() {
+    let Ok(list) = std::fs::read_to_string("roms/games.tsv") else {
+        return println!("SKIPPED: the games; fetch them with `cargo xtask roms`");
+    };
+    std::thread::scope(|scope| {
+        for game in Game::from_list(&list, "roms").unwrap() {
+            scope.spawn(move || {
+                let [cuda, cpu, precise] = [Backend::Cuda, Backend::Cpu, Backend::Precise]
+                    .map(|backend| play(&game, backend));
+                assert!(
+                    cuda == precise && cpu == precise,
+                    "{}: {cuda:?} {cpu:?} {precise:?}",
+                    game.name
+                );
+                println!("{}: {:.16}", game.name, precise[0]);
+            });
+        }
+    });
+}
