@@ -37,6 +37,7 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     for manifest in manifests {
         sh.write_file("Cargo.toml", format!("{PACKAGE}{manifest}"))?;
         sh.remove_path("Cargo.lock")?;
+        // A debug build, as a newcomer's first is.
         cmd!(sh, "cargo run").run()?;
         let uses_cust = cmd!(sh, "cargo tree").read()?.contains(" cust ");
         ensure!(

@@ -97,14 +97,12 @@ impl Specialised {
     fn run_instruction<T: Target>(executor: &mut Executor) {
         let pc = executor.regs.pc;
         let has_run = match code_at(executor, pc) {
-            Some([opcode, low, high]) => for_each_byte!(opcode, OPCODE => {
-                if const { OPCODE == PREFIX } {
-                    run_prefixed::<T>(executor, low)
-                } else {
-                    let op = const { table::op(OPCODE as usize) };
-                    executor.try_op::<T>(complete(op, [OPCODE, low, high], pc))
-                }
-            }),
+            Some([PREFIX, opcode, _]) => {
+                for_each_byte!(opcode, OPCODE => run_prefixed::<T, OPCODE>(executor))
+            }
+            Some(bytes) => {
+                for_each_byte!(bytes[0], OPCODE => run_plain::<T, OPCODE>(executor, bytes))
+            }
             None => false,
         };
         if !has_run {
@@ -113,9 +111,21 @@ impl Specialised {
     }
 }
 
-#[inline(always)]
-fn run_prefixed<T: Target>(executor: &mut Executor, opcode: u8) -> bool {
-    for_each_byte!(opcode, OPCODE => executor.try_op::<T>(const { table::op(256 + OPCODE as usize) }))
+// Each of these has one caller, so an optimised build inlines it. It is not forced to, since in a
+// debug build all 512 would then share one frame, which overflows a thread's stack.
+
+#[inline]
+fn run_plain<T: Target, const OPCODE: u8>(
+    executor: &mut Executor,
+    [_, low, high]: [u8; 3],
+) -> bool {
+    let op = const { table::op(OPCODE as usize) };
+    executor.try_op::<T>(complete(op, [OPCODE, low, high], executor.regs.pc))
+}
+
+#[inline]
+fn run_prefixed<T: Target, const OPCODE: u8>(executor: &mut Executor) -> bool {
+    executor.try_op::<T>(const { table::op(256 + OPCODE as usize) })
 }
 
 /// The three bytes from `pc`, if they lie in one ROM window or in plain RAM.
