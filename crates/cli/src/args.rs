@@ -80,10 +80,6 @@ pub fn check_outputs(outputs: &[&Option<PathBuf>], inputs: &[&Path]) -> Result {
     Ok(())
 }
 
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
 /// A batch size.
 #[derive(Clone, Copy)]
 pub enum Envs {

@@ -131,9 +131,7 @@ impl SwarmBuilder {
     pub fn build(self) -> Result<Swarm> {
         self.limits.check()?;
         let envs = self.envs.unwrap_or(1);
-        let threads = self
-            .threads
-            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let threads = self.threads.unwrap_or_else(swarmboy_watchdog::cores);
         let counts =
             [("envs", envs), ("frames per step", self.step.frames as usize), ("threads", threads)];
         if let Some(&(name, _)) = counts.iter().find(|(_, count)| *count == 0) {

@@ -80,12 +80,8 @@ impl Results {
         device: u32,
         provenance: BTreeMap<String, String>,
     ) -> Self {
-        let mut environment = Environment::capture(device);
-        environment.provenance.other = provenance;
-        environment
-            .provenance
-            .other
-            .insert("ptx_sha256".into(), swarmboy::ptx_sha256().to_string());
+        let environment =
+            swarmboy_verify::with_provenance(Environment::capture(device), &provenance);
         Self { entity, validation: Validation { stopped, failed, points }, environment }
     }
 

@@ -78,7 +78,7 @@ impl Sweep {
             steps: 64,
             seed: 0,
             sync_every: None,
-            threads: std::thread::available_parallelism().map_or(1, usize::from),
+            threads: swarmboy_probe::cores(),
             env_counts: Self::ENV_COUNTS.into(),
             baseline_envs: None,
             timebox_seconds: 600.0,

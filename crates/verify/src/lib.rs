@@ -45,8 +45,8 @@ pub use swarm::SwarmBackend;
 pub use swarmboy_probe::Environment;
 pub use verdict::{Mismatch, Verdict};
 
-/// Adds the kernels' hash, and what the emulators said of themselves.
-fn with_provenance(
+/// Adds the kernels' hash to an environment, and what the emulators said of themselves.
+pub fn with_provenance(
     mut environment: Environment,
     emulators: &BTreeMap<String, String>,
 ) -> Environment {

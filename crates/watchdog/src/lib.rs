@@ -31,5 +31,5 @@ pub use event::Event;
 pub use metrics::{Metrics, MetricsServer};
 pub use policy::{Band, Limits};
 pub use statistics::Summary;
-pub use swarmboy_probe::{Gpu, Sample, host_memory};
+pub use swarmboy_probe::{Gpu, Sample, cores, host_memory};
 pub use watchdog::{Hook, Watchdog, WatchdogBuilder};

@@ -111,7 +111,7 @@ impl Args {
         };
         let baseline = (!self.baseline.eq_ignore_ascii_case("none"))
             .then(|| self.backends.contender(&self.baseline));
-        let threads = self.threads.unwrap_or_else(args::cores);
+        let threads = self.threads.unwrap_or_else(swarmboy_probe::cores);
         let counts = match (&self.env_counts[..], &self.games, &backend) {
             ([], None, _) => Sweep::ENV_COUNTS.into(),
             ([], _, Contender::Swarm(Backend::Cuda)) => HEADLINE_ENVS.into(),

@@ -51,7 +51,7 @@ pub fn run(args: Args, output: Output) -> Result {
     let envs = args.envs.unwrap_or(Envs::Count(if has_gpu {
         ENVS_ON_A_GPU
     } else {
-        ENVS_PER_CORE * args::cores()
+        ENVS_PER_CORE * swarmboy_probe::cores()
     }));
     let mut swarm = args
         .hardware
