@@ -6,14 +6,16 @@
 #![no_std]
 #![feature(abi_ptx, asm_experimental_arch, stdarch_nvptx)]
 
+mod grouping;
+mod thread;
 mod warp;
 
-use core::arch::nvptx::{_block_dim_x, _block_idx_x, _thread_idx_x};
 use core::slice;
 
 use swarmboy_machine::fast::{self, Op};
 use swarmboy_machine::{Board, Cartridge, Console, Machine, Plan, Status, View};
 
+use self::thread::{block, global_thread, share_of};
 use self::warp::Warp;
 
 /// What a thread copies at a time.
@@ -21,11 +23,13 @@ use self::warp::Warp;
 #[repr(C, align(16))]
 pub struct Piece([u32; 4]);
 
-/// Runs `plan` on the first `envs` envs, `lanes` of them to a warp.
+/// Runs `plan` on the `envs` envs that `order` lists, `lanes` of them to a warp, and notes the
+/// effort of each.
 ///
 /// # Safety
 ///
-/// Each pointer must hold what `board` and `envs` say, and `ops` a word for each byte of ROM.
+/// `order` must list no env twice. `machines`, `rams`, `buttons` and `efforts` must have an element
+/// for each that it lists, `roms` what `board` says, and `ops` a word for each byte of ROM.
 #[unsafe(no_mangle)]
 pub unsafe extern "ptx-kernel" fn run(
     machines: *mut Machine,
@@ -34,20 +38,25 @@ pub unsafe extern "ptx-kernel" fn run(
     board: Board,
     ops: *const Op,
     buttons: *const u8,
+    efforts: *mut u32,
     plan: Plan,
+    order: *const u32,
     envs: u32,
     lanes: u32,
     patience: u32,
 ) {
-    let thread = block() * block_size() + thread();
-    let env = thread / 32 * lanes + thread % 32;
-    if thread % 32 < lanes && env < envs {
+    let lane = global_thread() % 32;
+    let place = global_thread() / 32 * lanes + lane;
+    if lane < lanes && place < envs {
         // SAFETY: the caller vouches for the sizes, and no other thread has this env.
-        let (console, ops, buttons) = unsafe {
+        unsafe {
+            let env = *order.add(place as usize);
             let ops = slice::from_raw_parts(ops, board.rom_bytes as usize);
-            (console(machines, rams, roms, board, env), ops, *buttons.add(env as usize))
-        };
-        fast::run_predecoded::<Warp>(console, ops, buttons, plan, patience);
+            let (console, buttons) =
+                (console(machines, rams, roms, board, env), *buttons.add(env as usize));
+            *efforts.add(env as usize) =
+                fast::run_predecoded::<Warp>(console, ops, buttons, plan, patience);
+        }
     }
 }
 
@@ -106,33 +115,37 @@ pub unsafe extern "ptx-kernel" fn statuses(
     statuses: *mut Status,
     envs: u32,
 ) {
-    let env = (block() * block_size() + thread()) as usize;
+    let env = global_thread() as usize;
     if env < envs as usize {
         // SAFETY: the caller vouches for the sizes, and each thread has its own env.
         unsafe { *statuses.add(env) = (*machines.add(env)).status };
     }
 }
 
-/// Reads `len` bytes of the first env's memory from `address`. It takes one thread.
+/// Reads `len` bytes of the first env's memory from `address`, one in each thread.
 ///
 /// # Safety
 ///
-/// As for [`run`], and `bytes` must hold `len`.
+/// `machine`, `ram` and `roms` must hold what `board` says, and `bytes` must hold `len`.
 #[unsafe(no_mangle)]
 pub unsafe extern "ptx-kernel" fn peek(
-    machines: *mut Machine,
-    rams: *mut u8,
+    machine: *const Machine,
+    ram: *const u8,
     roms: *const u8,
     board: Board,
     address: u32,
     bytes: *mut u8,
     len: u32,
 ) {
-    // SAFETY: the caller vouches for the sizes, and there is no other thread.
-    let (mut console, bytes) = unsafe {
-        (console(machines, rams, roms, board, 0), slice::from_raw_parts_mut(bytes, len as usize))
-    };
-    console.peek(address as u16, bytes);
+    let index = global_thread();
+    if index < len {
+        // SAFETY: the caller vouches for the sizes, and each thread writes its own byte.
+        unsafe {
+            let ram = slice::from_raw_parts(ram, board.ram_bytes as usize);
+            *bytes.add(index as usize) =
+                (*machine).peek(&cartridge(roms, board, ram), (address + index) as u16);
+        }
+    }
 }
 
 /// Writes `len` bytes of the first env's memory from `address`. It takes one thread.
@@ -157,7 +170,7 @@ pub unsafe extern "ptx-kernel" fn poke(
     console.poke(address as u16, bytes);
 }
 
-/// Borrows an env. `roms` holds the ROM, then the boot ROM.
+/// Borrows an env.
 #[inline(always)]
 unsafe fn console<'a>(
     machines: *mut Machine,
@@ -166,18 +179,26 @@ unsafe fn console<'a>(
     board: Board,
     env: u32,
 ) -> Console<'a> {
-    let (env, rom_bytes, ram_bytes) =
-        (env as usize, board.rom_bytes as usize, board.ram_bytes as usize);
+    let (env, ram_bytes) = (env as usize, board.ram_bytes as usize);
     // SAFETY: the caller vouches for the sizes, and that nobody else uses this env.
     unsafe {
-        let cartridge = Cartridge {
-            chip: board.chip,
-            rom: slice::from_raw_parts(roms, rom_bytes),
-            ram: slice::from_raw_parts_mut(rams.add(env * ram_bytes), ram_bytes),
-            boot_rom: slice::from_raw_parts(roms.add(rom_bytes), board.boot_rom_bytes as usize),
-        };
-        Console { machine: &mut *machines.add(env), cartridge }
+        let ram = slice::from_raw_parts_mut(rams.add(env * ram_bytes), ram_bytes);
+        Console { machine: &mut *machines.add(env), cartridge: cartridge(roms, board, ram) }
     }
+}
+
+/// `roms` holds the ROM, then the boot ROM.
+#[inline(always)]
+unsafe fn cartridge<'a, Ram>(roms: *const u8, board: Board, ram: Ram) -> Cartridge<'a, Ram> {
+    let (rom_bytes, boot_rom_bytes) = (board.rom_bytes as usize, board.boot_rom_bytes as usize);
+    // SAFETY: the caller vouches for the sizes.
+    let (rom, boot_rom) = unsafe {
+        (
+            slice::from_raw_parts(roms, rom_bytes),
+            slice::from_raw_parts(roms.add(rom_bytes), boot_rom_bytes),
+        )
+    };
+    Cartridge { chip: board.chip, rom, ram, boot_rom }
 }
 
 /// Writes the block's element of `observations`, with all its threads.
@@ -200,29 +221,4 @@ unsafe fn copy(from: *const Piece, to: *mut Piece, bytes: usize) {
         // SAFETY: the caller vouches for both sides, and each thread has its own indices.
         unsafe { *to.add(index) = *from.add(index) };
     }
-}
-
-/// This thread's part of `0..len`.
-#[inline(always)]
-fn share_of(len: usize) -> impl Iterator<Item = usize> {
-    let indices = core::iter::successors(Some(thread()), |index| Some(index + block_size()));
-    indices.map(|index| index as usize).take_while(move |&index| index < len)
-}
-
-#[inline(always)]
-fn block() -> u32 {
-    // SAFETY: it only reads a special register.
-    unsafe { _block_idx_x() as u32 }
-}
-
-#[inline(always)]
-fn block_size() -> u32 {
-    // SAFETY: it only reads a special register.
-    unsafe { _block_dim_x() as u32 }
-}
-
-#[inline(always)]
-fn thread() -> u32 {
-    // SAFETY: it only reads a special register.
-    unsafe { _thread_idx_x() as u32 }
 }

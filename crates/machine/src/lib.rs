@@ -11,7 +11,8 @@
 //!
 //! let rom = swarmboy_roms::assemble("org $100\n ld b, 42\n halt")?;
 //! let mut machine = Machine::post_boot(rom.bytes()[0x14D]);
-//! let cartridge = Cartridge { chip: Chip::None, rom: rom.bytes(), ram: &mut [], boot_rom: &[] };
+//! let ram = &mut [][..];
+//! let cartridge = Cartridge { chip: Chip::None, rom: rom.bytes(), ram, boot_rom: &[] };
 //! fast::run(Console { machine: &mut machine, cartridge }, 0, Plan::new(1, 0, false));
 //! assert_eq!(machine.status.cpu.regs.b, 42);
 //! # Ok::<(), swarmboy_roms::Error>(())
@@ -33,7 +34,7 @@ pub mod precise;
 mod screen;
 mod time;
 
-pub use cartridge::{Board, Cartridge, Chip, ROM_BANK};
+pub use cartridge::{Board, Cartridge, Chip, ROM_BANK, ReadRam};
 pub use codec::{InvalidState, Writer};
 pub use console::Console;
 pub use cpu::{Cpu, Flags, Mode, Registers};

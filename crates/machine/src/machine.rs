@@ -106,7 +106,7 @@ impl Machine {
     pub const SERIAL_OUTPUT_OFFSET: usize = offset_of!(Self, serial_output);
 
     /// Where the `len` bytes from `address` lie, if they are all in VRAM, work RAM or high RAM.
-    /// They can then be copied without going through [`Console::peek`](crate::Console::peek).
+    /// They can then be copied without going through [`Self::peek`].
     pub fn offset_of_memory(address: u16, len: usize) -> Option<usize> {
         let start = usize::from(address);
         let memories = [

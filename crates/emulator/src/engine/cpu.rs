@@ -158,7 +158,10 @@ impl Engine for Cpu {
     }
 
     fn peek(&mut self, env: usize, address: u16, bytes: &mut [u8]) -> Result<()> {
-        self.console(env).peek(address, bytes);
+        let Console { machine, cartridge } = self.console(env);
+        for (address, byte) in (address..=u16::MAX).zip(bytes) {
+            *byte = machine.peek(&cartridge, address);
+        }
         Ok(())
     }
 

@@ -65,10 +65,14 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// What an env takes: its machine, its cartridge's RAM, its observation, and a byte each for
-    /// its buttons and its place in a mask.
+    /// What an env takes: its machine, its cartridge's RAM, its observation, a byte each for its
+    /// buttons and its place in a mask, and its place in a GPU's order.
     pub fn bytes_per_env(&self) -> usize {
-        size_of::<Machine>() + self.game.cartridge.ram_bytes() + self.observation.bytes() + 2
+        let bookkeeping = 2 + cuda::Order::BYTES_PER_ENV;
+        size_of::<Machine>()
+            + self.game.cartridge.ram_bytes()
+            + self.observation.bytes()
+            + bookkeeping
     }
 
     /// How many envs fit in some room.

@@ -3,7 +3,7 @@
 use bytemuck::{CheckedBitPattern, NoUninit};
 
 use super::clock::Clock;
-use super::{Cartridge, Chip, ROM_BANK};
+use super::{Cartridge, Chip, ROM_BANK, ReadRam};
 use crate::codec::{self, Reader, Writer, within};
 use crate::time::Time;
 
@@ -47,7 +47,7 @@ impl Mapper {
     }
 
     #[inline]
-    pub fn read_rom(&self, cartridge: &Cartridge, address: u16) -> u8 {
+    pub fn read_rom(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
         let address = usize::from(address);
         let offset = self.windows[address / ROM_BANK % 2] as usize + address % ROM_BANK;
         cartridge.rom.get(offset).copied().unwrap_or(0xFF)
@@ -78,7 +78,7 @@ impl Mapper {
     }
 
     #[inline]
-    pub fn read_external(&self, cartridge: &Cartridge, address: u16) -> u8 {
+    pub fn read_external(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
         let unwired = if cartridge.chip == Chip::Mbc2 { 0xF0 } else { 0 };
         match self.external(cartridge, address) {
             External::Nothing => 0xFF,
@@ -107,7 +107,7 @@ impl Mapper {
     }
 
     #[inline]
-    fn external(&self, cartridge: &Cartridge, address: u16) -> External {
+    fn external(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> External {
         let upper = usize::from(self.upper);
         let bank = match cartridge.chip {
             Chip::None => 0,

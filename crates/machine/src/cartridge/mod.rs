@@ -3,6 +3,8 @@
 pub(crate) mod clock;
 pub(crate) mod mapper;
 
+use core::ops::Deref;
+
 use bytemuck::{CheckedBitPattern, NoUninit};
 
 /// Bytes in a bank of ROM.
@@ -45,13 +47,18 @@ pub struct Board {
 /// What is plugged into one machine. Only `ram` is its own.
 ///
 /// Every access is checked against the slices, so no mapper state can reach outside them.
-pub struct Cartridge<'a> {
+pub struct Cartridge<'a, Ram = &'a mut [u8]> {
     /// The mapper.
     pub chip: Chip,
     /// The ROM: a power of two of bytes, and at least two banks.
     pub rom: &'a [u8],
     /// The RAM: a power of two of bytes, or none.
-    pub ram: &'a mut [u8],
+    pub ram: Ram,
     /// The 256 bytes that lie over the ROM from power-on, or none.
     pub boot_rom: &'a [u8],
 }
+
+/// A cartridge's RAM, borrowed for reading or for writing.
+pub trait ReadRam: Deref<Target = [u8]> {}
+
+impl<T: Deref<Target = [u8]>> ReadRam for T {}

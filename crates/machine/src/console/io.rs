@@ -14,6 +14,7 @@ const TMA: u16 = 0xFF06;
 const TAC: u16 = 0xFF07;
 pub(super) const IF: u16 = 0xFF0F;
 const SOUND: u16 = 0xFF10;
+const LAST_WAVE: u16 = 0xFF3F;
 const DMA: u16 = 0xFF46;
 const BOOT: u16 = 0xFF50;
 const HRAM: u16 = 0xFF80;
@@ -23,6 +24,27 @@ impl Machine {
     #[inline(always)]
     pub(super) fn read_high_page(&mut self, address: u16, now: Time) -> u8 {
         match address {
+            SOUND..=LAST_WAVE => self.sound.read(usize::from(address - SOUND), self.divider, now),
+            STAT => self.lcd.stat(&self.memories.video.oam, now),
+            _ => self.read_stateless(address, now),
+        }
+    }
+
+    /// The two devices that catch up when they are read do so in a copy.
+    #[inline]
+    pub(super) fn peek_high_page(&self, address: u16, now: Time) -> u8 {
+        match address {
+            SOUND..=LAST_WAVE => {
+                { self.sound }.read(usize::from(address - SOUND), self.divider, now)
+            }
+            STAT => { self.lcd }.stat(&self.memories.video.oam, now),
+            _ => self.read_stateless(address, now),
+        }
+    }
+
+    #[inline(always)]
+    fn read_stateless(&self, address: u16, now: Time) -> u8 {
+        match address {
             P1 => self.joypad.read(),
             SB => self.serial.sb(self.divider, now),
             SC => self.serial.sc(),
@@ -31,8 +53,6 @@ impl Machine {
             TMA => self.timer.tma,
             TAC => self.timer.tac(),
             IF => 0xE0 | self.interrupts.requested.bits(),
-            SOUND..LCDC => self.sound.read(usize::from(address - SOUND), self.divider, now),
-            STAT => self.lcd.stat(&self.memories.video.oam, now),
             LY => self.lcd.ly(now),
             DMA => self.dma.page,
             LCDC..=WX => self.lcd.registers.get(address),
@@ -53,7 +73,9 @@ impl Machine {
                 self.find_next_event();
             }
             IF => self.set_requested(Interrupts::from_bits_truncate(value), now),
-            SOUND..LCDC => self.sound.write(usize::from(address - SOUND), value, self.divider, now),
+            SOUND..=LAST_WAVE => {
+                self.sound.write(usize::from(address - SOUND), value, self.divider, now)
+            }
             LY => {}
             DMA => {
                 self.dma.start(value, now);

@@ -2,25 +2,13 @@
 
 use super::Console;
 use super::io::IF;
+use crate::cartridge::{Cartridge, ReadRam};
 use crate::lcd::Access;
 use crate::lcd::sprites::Oam;
 use crate::machine::{Machine, WRAM_BYTES};
 use crate::time::Time;
 
 impl Console<'_> {
-    /// Reads the bytes from `address`, between runs. It ignores the locks of the LCD and of DMA,
-    /// and changes nothing that a program could see.
-    #[inline]
-    pub fn peek(&mut self, address: u16, bytes: &mut [u8]) {
-        let now = self.machine.now();
-        for (address, byte) in (address..=u16::MAX).zip(bytes) {
-            *byte = match address {
-                ..0xFF00 => self.read_memory(address),
-                _ => self.machine.read_high_page(address, now),
-            };
-        }
-    }
-
     /// Writes bytes from `address`, between runs and ignoring the locks. A mapper or I/O register
     /// acts on its byte as on a write by the processor.
     #[inline]
@@ -44,7 +32,7 @@ impl Console<'_> {
         // On a bus that DMA holds, the processor gets whatever DMA is fetching.
         match self.machine.dma.conflict(address, now) {
             None if self.machine.is_locked(address, Access::Read, now) => 0xFF,
-            conflict => self.read_memory(conflict.unwrap_or(address)),
+            conflict => self.machine.read_memory(&self.cartridge, conflict.unwrap_or(address)),
         }
     }
 
@@ -60,22 +48,6 @@ impl Console<'_> {
                 || machine.is_locked(address, Access::Write, now));
         if !is_lost {
             self.write_unlocked(address, value, now);
-        }
-    }
-
-    /// Reads below the I/O registers.
-    #[inline]
-    fn read_memory(&self, address: u16) -> u8 {
-        let (machine, offset) = (&*self.machine, usize::from(address));
-        match address {
-            ..0x0100 if machine.boot_rom_mapped => {
-                self.cartridge.boot_rom.get(offset).copied().unwrap_or(0xFF)
-            }
-            ..0x8000 => machine.mapper.read_rom(&self.cartridge, address),
-            0x8000..0xA000 => machine.memories.video.vram[offset % 0x2000],
-            0xA000..0xC000 => machine.mapper.read_external(&self.cartridge, address),
-            0xC000..0xFE00 => machine.memories.ram[offset % WRAM_BYTES],
-            _ => machine.memories.video.oam.0.get(offset % 0x100).copied().unwrap_or(0),
         }
     }
 
@@ -108,13 +80,38 @@ impl Console<'_> {
             return machine.copy_work_ram_to_oam(usize::from(source) % WRAM_BYTES);
         }
         for offset in 0..Oam::BYTES {
-            let value = self.read_memory(source | offset as u16);
+            let value = self.machine.read_memory(&self.cartridge, source | offset as u16);
             self.machine.write_oam(offset, value, now);
         }
     }
 }
 
 impl Machine {
+    /// Reads a byte between runs. It ignores the locks of the LCD and of DMA.
+    #[inline]
+    pub fn peek(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
+        match address {
+            ..0xFF00 => self.read_memory(cartridge, address),
+            _ => self.peek_high_page(address, self.now()),
+        }
+    }
+
+    /// Reads below the I/O registers.
+    #[inline]
+    fn read_memory(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
+        let offset = usize::from(address);
+        match address {
+            ..0x0100 if self.boot_rom_mapped => {
+                cartridge.boot_rom.get(offset).copied().unwrap_or(0xFF)
+            }
+            ..0x8000 => self.mapper.read_rom(cartridge, address),
+            0x8000..0xA000 => self.memories.video.vram[offset % 0x2000],
+            0xA000..0xC000 => self.mapper.read_external(cartridge, address),
+            0xC000..0xFE00 => self.memories.ram[offset % WRAM_BYTES],
+            _ => self.memories.video.oam.0.get(offset % 0x100).copied().unwrap_or(0),
+        }
+    }
+
     #[inline(always)]
     fn is_locked(&mut self, address: u16, access: Access, now: Time) -> bool {
         match address {

@@ -24,7 +24,12 @@ pub struct Executor<'a> {
 
 /// Runs a plan with `buttons`, in step with the other lanes of the target.
 #[inline(always)]
-pub(super) fn run<T: Target>(mut console: Console, driver: &impl Driver, buttons: u8, plan: Plan) {
+pub(super) fn run<T: Target>(
+    mut console: Console,
+    driver: &mut impl Driver,
+    buttons: u8,
+    plan: Plan,
+) {
     let (mut now, mut progress) =
         (console.machine.now(), Progress::start(plan, buttons, console.machine));
     let mut unfinished = true;

@@ -9,7 +9,7 @@ use crate::plan::Plan;
 
 /// Runs a plan with `buttons` on the calling thread.
 pub fn run(console: Console, buttons: u8, plan: Plan) {
-    executor::run::<Host>(console, &Specialised, buttons, plan);
+    executor::run::<Host>(console, &mut Specialised, buttons, plan);
 }
 
 /// A CPU: one lane, and no instruction to permute bytes.
@@ -85,7 +85,7 @@ macro_rules! for_each_byte {
 
 impl Driver for Specialised {
     #[inline(always)]
-    fn run_to_pause<T: Target>(&self, executor: &mut Executor, live: bool) {
+    fn run_to_pause<T: Target>(&mut self, executor: &mut Executor, live: bool) {
         while live && (!executor.is_due() || executor.service()) {
             Self::run_instruction::<T>(executor);
         }

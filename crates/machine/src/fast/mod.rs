@@ -1,4 +1,4 @@
-//! The fast executor: one datapath for every opcode, in one flat loop.
+//! The fast executor: one datapath for every opcode.
 //!
 //! It gives the results of [`crate::precise`] to the clock. On a GPU it reads control words from a
 //! predecoded ROM, so that the lanes of a warp run different opcodes together. On a CPU it
@@ -7,6 +7,7 @@
 mod datapath;
 mod decode;
 mod executor;
+mod grouping;
 mod host;
 mod idle;
 mod op;
@@ -17,6 +18,7 @@ mod warp;
 pub use self::datapath::{Outcome, Port, RegisterFile};
 pub use self::decode::predecode;
 use self::executor::Executor;
+pub use self::grouping::{GROUPS, group, grouping_pays};
 pub use self::host::{Host, run};
 pub(crate) use self::idle::LastPass;
 pub use self::op::{Op, Sequel};
@@ -54,5 +56,5 @@ pub trait Target {
 /// A way to feed instructions to the datapath.
 trait Driver {
     /// If `live`, runs to the end of the last frame or until the drawing log is full.
-    fn run_to_pause<T: Target>(&self, executor: &mut Executor, live: bool);
+    fn run_to_pause<T: Target>(&mut self, executor: &mut Executor, live: bool);
 }

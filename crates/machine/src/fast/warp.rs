@@ -13,10 +13,13 @@ use crate::console::Console;
 use crate::plan::Plan;
 use crate::time::CYCLE;
 
+/// Attending to a lane counts as this many instructions of its effort.
+const ATTENTION: u32 = 16;
+
 /// Runs a plan with `buttons`, given the ROM's control words from [`predecode`](super::predecode).
 ///
 /// A sprint ends when the lanes have waited `patience` sixteenths of an instruction on average. It
-/// changes the speed alone.
+/// changes the speed alone. Returns the lane's effort, in instructions that were not skipped.
 #[inline(always)]
 pub fn run_predecoded<T: Target>(
     console: Console,
@@ -24,13 +27,16 @@ pub fn run_predecoded<T: Target>(
     buttons: u8,
     plan: Plan,
     patience: u32,
-) {
-    executor::run::<T>(console, &Predecoded { ops, patience }, buttons, plan);
+) -> u32 {
+    let mut driver = Predecoded { ops, patience, effort: 0 };
+    executor::run::<T>(console, &mut driver, buttons, plan);
+    driver.effort
 }
 
 struct Predecoded<'a> {
     ops: &'a [Op],
     patience: u32,
+    effort: u32,
 }
 
 /// What a lane carries into a sprint and out of it.
@@ -48,11 +54,12 @@ struct Lane {
 
 impl Driver for Predecoded<'_> {
     #[inline(always)]
-    fn run_to_pause<T: Target>(&self, executor: &mut Executor, mut live: bool) {
+    fn run_to_pause<T: Target>(&mut self, executor: &mut Executor, mut live: bool) {
         let mut lane =
             Lane { op: Op::REFUSED, read: 0, left: Effects::empty(), address: 0, value: 0 };
         loop {
             if live {
+                self.effort += ATTENTION;
                 live = self.attend::<T>(executor, &mut lane);
             }
             // The vote also brings the lanes together again.
@@ -71,7 +78,7 @@ impl Driver for Predecoded<'_> {
 impl Predecoded<'_> {
     /// Runs instructions for as long as they touch only registers and direct memory.
     #[inline(always)]
-    fn sprint<T: Target>(&self, executor: &mut Executor, lane: &mut Lane, lanes: u32) {
+    fn sprint<T: Target>(&mut self, executor: &mut Executor, lane: &mut Lane, lanes: u32) {
         let Executor { regs, memory, now, .. } = executor;
         let mut budget = (lanes * self.patience / 16) as i32;
         let (effects, blocked) = loop {
@@ -91,6 +98,7 @@ impl Predecoded<'_> {
             memory.store_plain_if::<T>(stores & plain, address, lane.value, wide);
             (*regs, *now) = (regs.unless(blocked, new_regs), if blocked { *now } else { end });
 
+            self.effort += 1;
             budget -= (lanes - T::count_running()) as i32;
             let unfinished = blocked | (stores & !plain) | effects.has::<T>(Effects::SEQUEL);
             let offset = memory.rom_offset(new_regs.pc);

@@ -4,6 +4,9 @@ use bytemuck::{CheckedBitPattern, NoUninit};
 
 use super::picture::{HEIGHT, Picture, WIDTH};
 
+/// A one in each byte.
+const BYTES: u32 = 0x0101_0101;
+
 /// A form of observation: rows of bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, CheckedBitPattern)]
 #[repr(u32)]
@@ -42,10 +45,7 @@ impl View {
     pub fn quad(self, picture: &Picture, index: usize) -> [u8; 4] {
         match self {
             Self::Full => quad_of(index, WIDTH, |x, y| picture.grey(x, y)),
-            Self::Mean => quad_of(index, WIDTH / 2, |x, y| {
-                let grey = |dx, dy| u32::from(picture.grey(2 * x + dx, 2 * y + dy));
-                ((grey(0, 0) + grey(1, 0) + grey(0, 1) + grey(1, 1)) / 4) as u8
-            }),
+            Self::Mean => means(picture, index % (WIDTH / 8), index / (WIDTH / 8)),
         }
     }
 }
@@ -54,4 +54,24 @@ impl View {
 fn quad_of(index: usize, width: usize, byte: impl Fn(usize, usize) -> u8) -> [u8; 4] {
     let (x, y) = (index % (width / 4) * 4, index / (width / 4));
     [byte(x, y), byte(x + 1, y), byte(x + 2, y), byte(x + 3, y)]
+}
+
+/// The means of the four blocks that lie in the `column`th eight pixels of two rows.
+#[inline(always)]
+fn means(picture: &Picture, column: usize, y: usize) -> [u8; 4] {
+    let (upper, lower) = (picture.eight(column, 2 * y), picture.eight(column, 2 * y + 1));
+    let count = |upper, lower| bits_in_pairs(upper) + bits_in_pairs(lower);
+    let (low, high) = (count(upper.low, lower.low), count(upper.high, lower.high));
+    let both = count(upper.low & upper.high, lower.low & lower.high);
+    // A grey is 17 * (15 - 6 * low - 10 * high + both), so each byte is a block's sum over 17.
+    let sums = 60 * BYTES + both - 6 * low - 10 * high;
+    (4 * sums + (sums >> 2 & (0x0F * BYTES))).to_be_bytes()
+}
+
+/// How many bits are set in each pair of a byte's bits, spread over four bytes.
+#[inline(always)]
+fn bits_in_pairs(byte: u32) -> u32 {
+    let pairs = byte - (byte >> 1 & 0x55);
+    let halves = pairs | pairs << 12;
+    (halves | halves << 6) & (3 * BYTES)
 }

@@ -68,6 +68,14 @@ impl Picture {
         (pixels.low >> bit & 1 | (pixels.high >> bit & 1) << 1) as u8
     }
 
+    /// The `column`th eight pixels of a row, in the low eight bits.
+    #[inline(always)]
+    pub(crate) fn eight(&self, column: usize, y: usize) -> Pixels {
+        let Pixels { low, high } = self.rows[y.min(HEIGHT - 1)][(column / 4).min(WORDS - 1)];
+        let shift = 24 - column % 4 * 8;
+        Pixels { low: low >> shift & 0xFF, high: high >> shift & 0xFF }
+    }
+
     /// The grey level of a pixel.
     #[inline(always)]
     pub fn grey(&self, x: usize, y: usize) -> u8 {

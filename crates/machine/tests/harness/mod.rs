@@ -61,7 +61,9 @@ impl GameBoy {
                 instructions += u64::from(console.machine.status.cpu.mode == Mode::Running);
             }),
             Executor::Specialised => fast::run(console, buttons, plan),
-            Executor::Predecoded => fast::run_predecoded::<Host>(console, &ops, buttons, plan, 0),
+            Executor::Predecoded => {
+                _ = fast::run_predecoded::<Host>(console, &ops, buttons, plan, 0)
+            }
         }
         (self.ops, self.instructions) = (ops, self.instructions + instructions);
     }
@@ -71,9 +73,8 @@ impl GameBoy {
     }
 
     pub fn peek<const N: usize>(&mut self, address: u16) -> [u8; N] {
-        let mut bytes = [0; N];
-        self.console().peek(address, &mut bytes);
-        bytes
+        let Console { machine, cartridge } = self.console();
+        std::array::from_fn(|index| machine.peek(&cartridge, address + index as u16))
     }
 
     /// The whole state, picture included.

@@ -1,6 +1,6 @@
 //! The emulator's kernels, and the memory that they work on.
 //!
-//! Every launch is made here, with buffers that were sized here.
+//! Every launch on the machines is made here, with buffers that were sized here.
 
 use std::ops::Range;
 
@@ -12,6 +12,7 @@ use swarmboy_driver::{
 use swarmboy_machine::fast::{self, Op};
 use swarmboy_machine::{Board, Machine, Plan, Status, View};
 
+use super::order::Order;
 use crate::engine::{Batch, Env};
 
 pub const PTX: &str = include_str!("../../../../../kernels/ptx/emulator.ptx");
@@ -49,6 +50,7 @@ pub struct Kernels {
     rams: DeviceBuffer<u8>,
     scratch: DeviceBuffer<u8>,
     mask: DeviceBuffer<u8>,
+    order: Order,
     pub buttons: DeviceBuffer<u8>,
     pub observations: DeviceBuffer<u8>,
 }
@@ -67,6 +69,7 @@ impl Kernels {
     pub fn shared_bytes(batch: &Batch) -> usize {
         batch.game.cartridge.rom().len() * (1 + size_of::<Op>())
             + batch.bytes_per_env()
+            + Order::SHARED_BYTES
             + SCRATCH_BYTES
     }
 
@@ -106,6 +109,7 @@ impl Kernels {
             rams: device.alloc_zeros((envs + 1) * ram_bytes)?,
             scratch: device.alloc_zeros(SCRATCH_BYTES)?,
             mask: device.alloc_zeros(envs)?,
+            order: Order::new(device, &module, envs)?,
             buttons: device.alloc_zeros(envs)?,
             observations: device.alloc_zeros(envs * batch.observation.bytes())?,
         })
@@ -119,36 +123,49 @@ impl Kernels {
         self.board.ram_bytes as usize
     }
 
-    /// Queues a plan on some envs, with the buttons that are on the device.
-    pub fn run(&mut self, all: Range<usize>, plan: Plan) -> Result<()> {
-        let launches = all.len().div_ceil(self.envs_per_launch);
-        let (per_launch, ram_bytes) = (all.len().div_ceil(launches), self.ram_bytes());
-        // A warp runs every rare branch that any of its lanes takes, so it holds no more than it must.
-        let lanes =
-            per_launch.div_ceil(self.multiprocessors * SPREAD_WARPS).min(WARP as usize) as u32;
-        for first in all.clone().step_by(per_launch) {
-            let envs = first..all.end.min(first + per_launch);
-            let count = envs.len() as u32;
-            let config = LaunchConfig::new(count.div_ceil(lanes), WARP);
-            let machines = elements_mut(&mut self.machines, &envs, MACHINE)?;
-            let rams = elements_mut(&mut self.rams, &envs, ram_bytes)?;
-            let (board, buttons) = (ByValue(self.board), self.buttons.slice(envs)?);
-            let args = (
-                machines,
-                rams,
-                &self.roms,
-                board,
-                &self.ops,
-                buttons,
-                ByValue(plan),
-                count,
-                lanes,
-                PATIENCE,
-            );
-            // SAFETY: the arguments are the kernel's, and each slice has `count` elements.
-            unsafe { self.stream.launch(&self.functions.run, config, args)? };
+    /// Queues a plan on every env, with the buttons that are on the device.
+    pub fn run(&mut self, plan: Plan) -> Result<()> {
+        if self.lanes(self.envs) == WARP {
+            self.order.sort(&self.stream, self.buttons.as_slice())?;
         }
-        Ok(())
+        let per_launch = self.envs.div_ceil(self.envs.div_ceil(self.envs_per_launch));
+        (0..self.envs)
+            .step_by(per_launch)
+            .try_for_each(|first| self.run_listed(first..self.envs.min(first + per_launch), plan))
+    }
+
+    /// Queues a plan on one env, with its buttons on the device.
+    pub fn run_one(&mut self, env: usize, plan: Plan) -> Result<()> {
+        assert!(env < self.envs, "there is no env {env}");
+        self.stream.upload(&[env as u32], self.order.envs.slice_mut(self.envs..)?)?;
+        self.run_listed(self.envs..self.envs + 1, plan)
+    }
+
+    /// A warp runs every rare branch that any of its lanes takes, so it holds no more than it must.
+    fn lanes(&self, envs: usize) -> u32 {
+        envs.div_ceil(self.multiprocessors * SPREAD_WARPS).min(WARP as usize) as u32
+    }
+
+    /// Queues a plan on the envs at some places of the order.
+    fn run_listed(&mut self, places: Range<usize>, plan: Plan) -> Result<()> {
+        let (count, lanes) = (places.len() as u32, self.lanes(places.len()));
+        let args = (
+            &mut self.machines,
+            &mut self.rams,
+            &self.roms,
+            ByValue(self.board),
+            &self.ops,
+            &self.buttons,
+            &mut self.order.efforts,
+            ByValue(plan),
+            self.order.envs.slice(places)?,
+            count,
+            lanes,
+            PATIENCE,
+        );
+        let config = LaunchConfig::new(count.div_ceil(lanes), WARP);
+        // SAFETY: the arguments are the kernel's, and the places list `count` different envs.
+        unsafe { self.stream.launch(&self.functions.run, config, args) }
     }
 
     /// Queues making the observations of some envs from their pictures.
@@ -233,9 +250,8 @@ impl Kernels {
                 &mut self.scratch,
                 count as u32,
             );
-            let config = LaunchConfig::new((count as u32).div_ceil(BLOCK), BLOCK);
             // SAFETY: the arguments are the kernel's, and both sides have `count` elements.
-            unsafe { self.stream.launch(&self.functions.statuses, config, args)? };
+            unsafe { self.stream.launch(&self.functions.statuses, thread_for_each(count), args)? };
             self.stream.download(self.scratch.slice(..bytes.len())?, bytes)?;
         }
         Ok(all)
@@ -261,18 +277,23 @@ impl Kernels {
         let bytes = self.scratch.slice_mut(..len)?;
         let args =
             (machine, ram, &self.roms, ByValue(self.board), u32::from(address), bytes, len as u32);
-        let function = match access {
-            Access::Peek => &self.functions.peek,
-            Access::Poke => &self.functions.poke,
+        let (function, config) = match access {
+            Access::Peek => (&self.functions.peek, thread_for_each(len)),
+            Access::Poke => (&self.functions.poke, LaunchConfig::new(1, 1)),
         };
-        // SAFETY: the arguments are those of both kernels, which take one thread.
-        unsafe { self.stream.launch(function, LaunchConfig::new(1, 1), args) }
+        // SAFETY: the arguments are those of both kernels, and each has the threads that it takes.
+        unsafe { self.stream.launch(function, config, args) }
     }
 }
 
 enum Access {
     Peek,
     Poke,
+}
+
+/// A launch of at least `count` threads.
+pub fn thread_for_each(count: usize) -> LaunchConfig {
+    LaunchConfig::new((count as u32).div_ceil(BLOCK), BLOCK)
 }
 
 /// The part of a buffer that belongs to some envs, at `size` for each.

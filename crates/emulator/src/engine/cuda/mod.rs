@@ -2,6 +2,7 @@
 
 mod io;
 mod kernels;
+mod order;
 
 use std::ops::Range;
 
@@ -12,6 +13,7 @@ use swarmboy_machine::{Machine, Picture, Plan, SerialOutput, Status};
 
 pub use self::io::DeviceIo;
 use self::kernels::{Kernels, MACHINE};
+pub use self::order::Order;
 use super::{Batch, Engine, Env, Room};
 use crate::error::Bytes;
 use crate::{Buttons, Error, Result, Sha256, Step, Watchdog};
@@ -86,7 +88,7 @@ impl Cuda {
     /// Queues a step with the buttons that are on the device.
     pub fn step_on_device(&mut self, step: Step) -> Result<()> {
         for plan in step.plans(self.kernels.frames_per_launch) {
-            self.kernels.run(0..self.kernels.envs(), plan)?;
+            self.kernels.run(plan)?;
         }
         if step.draw {
             self.kernels.observe(0..self.kernels.envs())?;
@@ -119,7 +121,7 @@ impl Engine for Cuda {
         let (kernels, mut kept) = (&mut self.kernels, [0]);
         kernels.stream.download(kernels.buttons.slice(env..=env)?, &mut kept)?;
         kernels.stream.upload(&[buttons.bits()], kernels.buttons.slice_mut(env..=env)?)?;
-        kernels.run(env..env + 1, plan)?;
+        kernels.run_one(env, plan)?;
         Ok(kernels.stream.upload(&kept, kernels.buttons.slice_mut(env..=env)?)?)
     }
 
