@@ -12,5 +12,6 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     gate.step(&cli, &["bench", "--games", "roms/games.tsv", "--backend", "cuda", "--steps", "16"]);
     gate.step(&cli, &["bench", "demo", "--backend", "cuda", "--timebox", "120"]);
     gate.step(&Binary::gpu_benchmarks(sh)?, &["--bench"]);
+    gate.step(&cli, &["bench-runtime"]);
     gate.finish(sh, args)
 }

@@ -45,12 +45,27 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
             "only the manifest with the patch may depend on cust"
         );
     }
+    check_lower_crates_stand_alone(sh)?;
     if args.install {
         cmd!(sh, "cargo install --locked --root . --git {url} swarmboy-cli").run()?;
         let installed = folder.path().join(Path::new("bin/swarmboy"));
         cmd!(sh, "{installed} demo").run()?;
         ensure!(sh.path_exists("swarmboy-demo.png"), "the demo wrote no mosaic");
     }
+    Ok(())
+}
+
+fn check_lower_crates_stand_alone(sh: &Shell) -> Result<()> {
+    let _in_checkout = sh.push_dir(crate::root());
+    let tree =
+        cmd!(sh, "cargo tree --package swarmboy-blas --edges normal --prefix none").read()?;
+    let is_foreign = |name: &&str| {
+        ["swarmboy", "clap", "plotters"].iter().any(|prefix| name.starts_with(prefix))
+            && !["swarmboy-blas", "swarmboy-driver"].contains(name)
+    };
+    let foreign: Vec<_> =
+        tree.lines().filter_map(|line| line.split(' ').next()).filter(is_foreign).collect();
+    ensure!(foreign.is_empty(), "blas or driver depends on {foreign:?}");
     Ok(())
 }
 

@@ -84,7 +84,7 @@ impl Gate {
             return self.pack(sh, &path::absolute(folder)?);
         }
         if self.needs_pyboy {
-            crate::pyboy::ensure(sh)?;
+            crate::python::ensure_pyboy(sh)?;
         }
         for (Binary { path, .. }, args) in &self.steps {
             cmd!(sh, "{path} {args...}").run()?;

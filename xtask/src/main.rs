@@ -6,7 +6,7 @@ mod check_embedding;
 mod check_gpu;
 mod gate;
 mod kernels;
-mod pyboy;
+mod python;
 mod roms;
 mod verify_gpu;
 
@@ -36,8 +36,10 @@ enum Task {
     BenchGpu(gate::Args),
     /// Install PyBoy, the reference, into .venv
     Pyboy,
-    /// Build the PTX that is committed under kernels/ptx. Needs rust-src
-    Kernels,
+    /// Install NVRTC into .venv, and print its folder
+    Nvrtc,
+    /// Build the PTX that is committed under kernels/ptx. Needs rust-src and Python
+    Kernels(kernels::Args),
     /// Copy the games and test ROMs out of their git repositories, and check their hashes
     Roms(roms::Args),
 }
@@ -62,8 +64,9 @@ fn run(task: Task) -> Result<()> {
         Task::CheckGpu(args) => check_gpu::run(&sh, &args),
         Task::VerifyGpu(args) => verify_gpu::run(&sh, &args),
         Task::BenchGpu(args) => bench_gpu::run(&sh, &args),
-        Task::Pyboy => pyboy::install(&sh).map(drop),
-        Task::Kernels => kernels::build(&sh),
+        Task::Pyboy => python::install(&sh, &[python::PYBOY]).map(drop),
+        Task::Nvrtc => kernels::install_nvrtc(&sh).map(|folder| println!("{}", folder.display())),
+        Task::Kernels(args) => kernels::build(&sh, &args),
         Task::Roms(args) => roms::run(&sh, &args),
     }
 }

@@ -14,8 +14,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    artifacts, baseline, bench, conformance, demo, doctor, env, monitor, replay, report, run,
-    verify,
+    artifacts, baseline, bench, bench_runtime, conformance, demo, doctor, env, monitor, replay,
+    report, run, verify,
 };
 use crate::output::Output;
 
@@ -47,6 +47,8 @@ enum Command {
     Conformance(conformance::Args),
     /// Measure throughput over batch sizes, against a baseline
     Bench(bench::Args),
+    /// Measure the CUDA runtime and the matrix products, beside cuBLAS
+    BenchRuntime(bench_runtime::Args),
     /// Print the tables and draw the plots of stored benchmarks
     Report(report::Args),
     /// Write the facts of this computer to env.json
@@ -72,6 +74,7 @@ fn main() -> ExitCode {
         Command::Replay(args) => replay::run(args, output),
         Command::Conformance(args) => conformance::run(args, output),
         Command::Bench(args) => bench::run(args, output),
+        Command::BenchRuntime(args) => bench_runtime::run(args, output),
         Command::Report(args) => report::run(args, output),
         Command::Env(args) => env::run(args, output),
         Command::Doctor(args) => doctor::run(args, output),

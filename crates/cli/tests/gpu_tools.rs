@@ -187,3 +187,19 @@ fn a_swarm_goes_through_the_guard() {
         run(&gpu, &format!("--envs {envs} --strict-gpu")).exits_with(code);
     }
 }
+
+#[test]
+fn bench_runtime_needs_a_gpu_whose_products_are_right() {
+    let folder = Folder::new();
+    let says = |arguments, code| folder.swarmboy(arguments).exits_with(code).stderr;
+    assert!(says("bench-runtime", 1).contains("CUDA"));
+    assert!(says("bench-runtime --shapes 8x8", 2).contains("give three numbers"));
+    assert!(says("bench-runtime --shapes 8x8x8,8x0x8", 2).contains("a dimension of 0"));
+    // The fake runs no kernel.
+    #[cfg(feature = "cuda")]
+    {
+        let mut command = folder.command("bench-runtime");
+        let stderr = common::finish(fake::with_nvml().configure(&mut command)).exits_with(1).stderr;
+        assert!(stderr.contains("a first product: its result is wrong"), "{stderr}");
+    }
+}

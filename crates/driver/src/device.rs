@@ -1,12 +1,15 @@
 //! A GPU, and the maker of its resources.
 
+use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use crate::buffer::Memory;
 use crate::{
-    DeviceBuffer, DeviceInfo, Error, Event, LaunchConfig, Module, PinnedBuffer, Result, Stream, sys,
+    DeviceBuffer, DeviceInfo, Error, Event, LaunchConfig, Module, PinnedBuffer, Pool, Result,
+    Stream, sys,
 };
 
 /// One GPU. Clones share it, and so do devices opened with the same ordinal.
@@ -106,6 +109,36 @@ impl Device {
         Stream::new(&self.0.context, self.ordinal())
     }
 
+    /// Lets work be queued on another library's `CUstream` or `cudaStream_t`, which is not destroyed
+    /// on drop. Null is CUDA's default stream.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be null, or a stream of this GPU's primary context that outlives the result, its
+    /// clones and the buffers that a [`Pool`] allocates for it. It must not be the per-thread
+    /// default stream, unless all of those stay on this thread.
+    pub unsafe fn borrow_stream(&self, raw: *mut c_void) -> Result<Stream> {
+        // SAFETY: the caller vouches for it.
+        let raw = Arc::new(unsafe { sys::Stream::borrow(&self.0.context, raw)? });
+        Ok(Stream { raw, ordinal: self.ordinal() })
+    }
+
+    /// The `CUcontext`: the GPU's primary context, which CUDA's runtime API also uses.
+    pub fn raw_context(&self) -> *mut c_void {
+        self.0.context.as_raw()
+    }
+
+    /// Makes its context current on this thread, for another library. This crate's own calls do
+    /// that by themselves.
+    pub fn bind_to_thread(&self) -> Result<()> {
+        self.0.context.bind()
+    }
+
+    /// Makes a pool, which starts empty.
+    pub fn pool(&self) -> Result<Pool> {
+        Pool::new(self)
+    }
+
     /// Makes an event, to order streams or to time them.
     pub fn event(&self) -> Result<Event> {
         Event::new(&self.0.context, self.ordinal())
@@ -113,7 +146,7 @@ impl Device {
 
     /// Compiles PTX for this GPU. On failure, [`Error::Jit`] holds the compiler's log.
     pub fn load_ptx(&self, ptx: &str) -> Result<Module> {
-        Module::new(&self.0.context, self.ordinal(), ptx)
+        Module::from_ptx(self, ptx)
     }
 
     /// Allocates `len` elements of zeros. Any stream may use them at once.
@@ -140,12 +173,19 @@ impl Device {
     }
 
     /// Allocates `len` elements with unspecified contents.
-    fn alloc<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
+    pub(crate) fn alloc<T: Pod>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         let bytes = allocation_size::<T>(len)?;
-        let free_bytes = || self.memory().ok().map(|memory| memory.free_bytes);
         let memory = sys::DeviceMemory::new(&self.0.context, bytes)
-            .map_err(|error| with_sizes(error, bytes, free_bytes))?;
-        Ok(DeviceBuffer::new(memory, self.ordinal(), len))
+            .map_err(|error| self.with_sizes(error, bytes))?;
+        Ok(DeviceBuffer::new(Memory::Plain(memory), self.ordinal(), len))
+    }
+
+    pub(crate) fn with_sizes(&self, error: Error, bytes: usize) -> Error {
+        with_sizes(error, bytes, || self.memory().ok().map(|memory| memory.free_bytes))
+    }
+
+    pub(crate) fn context(&self) -> &Arc<sys::Context> {
+        &self.0.context
     }
 }
 
@@ -164,7 +204,7 @@ pub(crate) fn same_device(expected: u32, found: u32) -> Result<()> {
 }
 
 /// The bytes that `len` elements take, if the driver's allocators can be asked for them.
-fn allocation_size<T>(len: usize) -> Result<usize> {
+pub(crate) fn allocation_size<T>(len: usize) -> Result<usize> {
     let (element_bytes, alignment) = (size_of::<T>(), align_of::<T>());
     if alignment > sys::ALIGNMENT {
         return Err(Error::Overaligned { alignment, limit: sys::ALIGNMENT });

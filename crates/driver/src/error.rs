@@ -1,7 +1,9 @@
 //! What can go wrong, and what to do about it.
 
+use std::path::PathBuf;
+
 /// The result of a call into this crate.
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The driver's result codes that get a treatment of their own.
 pub(crate) mod code {
@@ -102,6 +104,38 @@ pub enum Error {
         name: String,
         /// The compiler's messages.
         log: String,
+    },
+
+    /// No copy of NVRTC could be used.
+    #[error("cannot find a usable NVRTC, the CUDA C++ compiler{}", searched(.rejected, .folders))]
+    #[non_exhaustive]
+    NoNvrtc {
+        /// Each copy that was found, with why it could not be used.
+        rejected: Vec<String>,
+        /// Where it was looked for.
+        folders: Vec<PathBuf>,
+    },
+
+    /// NVRTC rejected a program or its options.
+    #[error("cannot compile {name}: {reason}\n{log}")]
+    #[non_exhaustive]
+    Compile {
+        /// The program's name.
+        name: String,
+        /// NVRTC's name for the failure.
+        reason: String,
+        /// The compiler's messages.
+        log: String,
+    },
+
+    /// A file could not be read.
+    #[error("cannot read {}: {reason}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// The system's message.
+        reason: String,
     },
 
     /// A module has no kernel of the name asked for.
@@ -236,8 +270,15 @@ impl Error {
             Self::OutOfMemory { .. } => FREE_MEMORY,
             Self::Jit { code, .. } => driver_help("cuModuleLoadDataEx", *code)
                 .unwrap_or("correct the PTX where the log points"),
+            Self::NoNvrtc { .. } => {
+                "install the CUDA toolkit or `pip install nvidia-cuda-nvrtc-cu12`, or set \
+                 SWARMBOY_NVRTC to the library or its folder"
+            }
+            Self::Compile { .. } => "correct the source or the options where the log points",
+            Self::File { .. } => "check the path, which counts from the current folder",
             Self::NoSuchFunction { .. } => {
-                "use the name after `.entry` in the PTX; C++ mangles it without `extern \"C\"`"
+                "C++ mangles a kernel's name unless it is `extern \"C\"`: use the name after \
+                 `.entry` in the PTX, or give its own to `Program::kernel`"
             }
             Self::WrongResult { .. } => CHECK_THE_HARDWARE,
             Self::LengthMismatch { .. } => "slice the longer side to the length of the shorter",
@@ -296,9 +337,17 @@ fn driver_help(call: &str, code: i32) -> Option<&'static str> {
         ("cuLaunchKernel", INVALID_VALUE) => {
             "use 1 to 1,024 threads per block, and a grid and shared memory within the GPU's limits"
         }
+        ("cuFuncSetAttribute", INVALID_VALUE) => "ask for no more shared memory than the GPU has",
         ("cuEventElapsedTime", INVALID_HANDLE) => "record both events on a stream first",
         _ => return None,
     })
+}
+
+fn searched(rejected: &[String], folders: &[PathBuf]) -> String {
+    let rejected = rejected.iter().map(|copy| format!("\n  found {copy}"));
+    rejected
+        .chain(folders.iter().map(|folder| format!("\n  looked in {}", folder.display())))
+        .collect()
 }
 
 /// A number of bytes in the largest binary unit that it fills.

@@ -5,8 +5,7 @@ use std::ptr;
 
 use bytemuck::NoUninit;
 
-use crate::device::same_device;
-use crate::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Result};
+use crate::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Result, Stream};
 
 /// How many threads a launch runs, and with how much dynamic shared memory.
 ///
@@ -64,22 +63,22 @@ impl<T: sealed::Args> KernelArgs for T {}
 mod sealed {
     use std::ffi::c_void;
 
-    use crate::Result;
+    use crate::{Result, Stream};
 
     pub trait Arg {
         /// The address of the parameter's bytes, valid while `self` is borrowed, if the argument
-        /// may be used on the device `ordinal`.
-        fn parameter(&self, ordinal: u32) -> Result<*const c_void>;
+        /// may be used on `stream`.
+        fn parameter(&self, stream: &Stream) -> Result<*const c_void>;
     }
 
     pub trait Args {
         /// [`Arg::parameter`] of each argument.
-        fn parameters(&self, ordinal: u32) -> Result<impl AsRef<[*const c_void]>>;
+        fn parameters(&self, stream: &Stream) -> Result<impl AsRef<[*const c_void]>>;
     }
 }
 
 impl<T: NoUninit> sealed::Arg for ByValue<T> {
-    fn parameter(&self, _: u32) -> Result<*const c_void> {
+    fn parameter(&self, _: &Stream) -> Result<*const c_void> {
         Ok(ptr::from_ref(&self.0).cast())
     }
 }
@@ -87,7 +86,7 @@ impl<T: NoUninit> sealed::Arg for ByValue<T> {
 macro_rules! number_args {
     ($($number:ty),*) => {$(
         impl sealed::Arg for $number {
-            fn parameter(&self, _: u32) -> Result<*const c_void> {
+            fn parameter(&self, _: &Stream) -> Result<*const c_void> {
                 Ok(ptr::from_ref(self).cast())
             }
         }
@@ -99,8 +98,8 @@ number_args!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
 macro_rules! pointer_args {
     ($($memory:ty),* $(,)?) => {$(
         impl<T> sealed::Arg for $memory {
-            fn parameter(&self, ordinal: u32) -> Result<*const c_void> {
-                same_device(ordinal, self.region.ordinal)?;
+            fn parameter(&self, stream: &Stream) -> Result<*const c_void> {
+                stream.address_of(DeviceSlice::<T>::new(self.region, self.loan()))?;
                 Ok(ptr::from_ref(&self.region.address).cast())
             }
         }
@@ -120,16 +119,16 @@ pointer_args!(
 macro_rules! tuple_args {
     () => {
         impl sealed::Args for () {
-            fn parameters(&self, _: u32) -> Result<impl AsRef<[*const c_void]>> {
+            fn parameters(&self, _: &Stream) -> Result<impl AsRef<[*const c_void]>> {
                 Ok([])
             }
         }
     };
     ($first:ident: $First:ident $(, $rest:ident: $Rest:ident)*) => {
         impl<$First: KernelArg, $($Rest: KernelArg),*> sealed::Args for ($First, $($Rest),*) {
-            fn parameters(&self, ordinal: u32) -> Result<impl AsRef<[*const c_void]>> {
+            fn parameters(&self, stream: &Stream) -> Result<impl AsRef<[*const c_void]>> {
                 let ($first, $($rest),*) = self;
-                Ok([$first.parameter(ordinal)?, $($rest.parameter(ordinal)?),*])
+                Ok([$first.parameter(stream)?, $($rest.parameter(stream)?),*])
             }
         }
         tuple_args!($($rest: $Rest),*);

@@ -2,7 +2,8 @@
 //!
 //! The NVIDIA driver is opened on first use, so one binary runs with or without a GPU. A [`Device`]
 //! makes everything else: [`DeviceBuffer`]s and [`PinnedBuffer`]s, [`Stream`]s that order copies
-//! and launches, [`Event`]s, and [`Module`]s compiled from PTX.
+//! and launches, [`Event`]s, [`Pool`]s, and [`Module`]s compiled from PTX or, by [`nvrtc`], from
+//! CUDA C++. Programs written for that crate can use [`cudarc`] instead.
 //!
 //! ```
 //! use swarmboy_driver::Device;
@@ -27,8 +28,8 @@
 //!
 //! # Rules
 //!
-//! - Only [`Stream::launch`] is unsafe. Bad ranges, unequal lengths and resources of two devices
-//!   in one call are [`Error`]s.
+//! - Only launching, and borrowing another library's streams or memory, are unsafe. Bad ranges,
+//!   unequal lengths and resources of two devices in one call are [`Error`]s.
 //! - A method whose name ends in `_async` queues its work and returns, as do `launch`, `record`
 //!   and `wait`. The others have finished when they return.
 //! - Every type is `Send` and `Sync`. Each call into the driver, including those made on drop,
@@ -63,6 +64,7 @@
 //!    `cargo::rustc-cdylib-link-arg=-Wl,-Bsymbolic-functions` from its build script.
 
 mod buffer;
+pub mod cudarc;
 mod device;
 mod error;
 mod event;
@@ -71,9 +73,11 @@ mod launch;
 mod module;
 pub mod nvrtc;
 mod pinned;
+mod pool;
 mod slice;
 mod stream;
 mod sys;
+mod tensor_map;
 
 pub use buffer::DeviceBuffer;
 pub use device::{Device, MemoryInfo};
@@ -83,5 +87,7 @@ pub use inventory::DeviceInfo;
 pub use launch::{ByValue, KernelArg, KernelArgs, LaunchConfig};
 pub use module::{Function, Module};
 pub use pinned::PinnedBuffer;
+pub use pool::{Pool, PoolUsage};
 pub use slice::{DeviceSlice, DeviceSliceMut};
 pub use stream::Stream;
+pub use tensor_map::{TensorElement, TensorMap};

@@ -1,17 +1,20 @@
-//! Compiled PTX and its kernels.
+//! Compiled code and its kernels.
 
-use std::ffi::CString;
+use std::ffi::{CString, c_void};
 use std::sync::Arc;
 
-use crate::{Error, Result, sys};
+use crate::nvrtc::Compiled;
+use crate::{Device, Error, Result, sys};
 
-/// Kernels compiled for one device by [`Device::load_ptx`](crate::Device::load_ptx).
+/// Kernels for one device, from [`Device::load_ptx`], [`Device::compile`] or [`Device::load`].
 ///
 /// It is unloaded once it and its functions are dropped, after waiting for the device's work.
 #[derive(Clone, Debug)]
 pub struct Module {
     raw: Arc<sys::Module>,
     ordinal: u32,
+    /// Kernels as C++ names them, each with its name in the module.
+    aliases: Arc<[(String, String)]>,
 }
 
 /// A kernel, to give to [`Stream::launch`](crate::Stream::launch). It keeps its module loaded.
@@ -22,19 +25,45 @@ pub struct Function {
 }
 
 impl Module {
-    pub(crate) fn new(context: &Arc<sys::Context>, ordinal: u32, ptx: &str) -> Result<Self> {
-        let raw = sys::Module::from_ptx(context, &c_string("PTX", ptx)?)?;
-        Ok(Self { raw: Arc::new(raw), ordinal })
+    pub(crate) fn from_ptx(device: &Device, ptx: &str) -> Result<Self> {
+        let raw = sys::Module::from_ptx(device.context(), &c_string("PTX", ptx)?)?;
+        Ok(Self { raw: Arc::new(raw), ordinal: device.ordinal(), aliases: Arc::default() })
     }
 
-    /// Finds the kernel that the PTX declares as `.entry name`.
+    pub(crate) fn from_compiled(device: &Device, compiled: &Compiled) -> Result<Self> {
+        let raw = match compiled.cubin.as_slice() {
+            [] => sys::Module::from_ptx(device.context(), &c_string("PTX", compiled.ptx())?)?,
+            // SAFETY: NVRTC made it, and the cache gives back only what has its hash.
+            cubin => unsafe { sys::Module::from_image(device.context(), cubin)? },
+        };
+        let aliases = compiled.names.as_slice().into();
+        Ok(Self { raw: Arc::new(raw), ordinal: device.ordinal(), aliases })
+    }
+
+    /// Finds a kernel: one that is `extern "C"` or follows `.entry` in the PTX, or one that was
+    /// named with [`Program::kernel`](crate::nvrtc::Program::kernel).
     pub fn function(&self, name: &str) -> Result<Function> {
-        let raw = sys::Function::find(&self.raw, &c_string("kernel name", name)?)?
+        let alias = self.aliases.iter().find(|(alias, _)| alias == name);
+        let symbol = c_string("kernel name", alias.map_or(name, |(_, symbol)| symbol))?;
+        let raw = sys::Function::find(&self.raw, &symbol)?
             .ok_or_else(|| Error::NoSuchFunction { name: name.to_owned() })?;
         Ok(Function { raw, ordinal: self.ordinal })
     }
 }
 
-fn c_string(what: &'static str, text: &str) -> Result<CString> {
+impl Function {
+    /// Lets its launches ask for up to that much dynamic shared memory, where the limit is
+    /// otherwise 48 KiB.
+    pub fn allow_shared_bytes(&self, bytes: u32) -> Result<()> {
+        self.raw.allow_shared_bytes(bytes)
+    }
+
+    /// The `CUfunction`. It is valid until the last clone is dropped.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.raw.as_raw()
+    }
+}
+
+pub(crate) fn c_string(what: &'static str, text: &str) -> Result<CString> {
     CString::new(text).map_err(|error| Error::NulByte { what, offset: error.nul_position() })
 }

@@ -3,7 +3,10 @@
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
-use crate::{Error, Result};
+use bytemuck::Pod;
+
+use crate::pool::Loan;
+use crate::{Device, Error, Result};
 
 /// A run of elements within one allocation.
 #[derive(Clone, Copy, Debug)]
@@ -54,15 +57,46 @@ impl Region {
 /// device.stream()?.download(slice, &mut [0; 4])
 /// # }
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub struct DeviceSlice<'a, T> {
     pub(crate) region: Region,
+    loan: Option<&'a Loan>,
     borrow: PhantomData<&'a [T]>,
 }
 
-impl<T> DeviceSlice<'_, T> {
-    pub(crate) fn new(region: Region) -> Self {
-        Self { region, borrow: PhantomData }
+impl<T> Clone for DeviceSlice<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for DeviceSlice<'_, T> {}
+
+impl<'a, T> DeviceSlice<'a, T> {
+    pub(crate) fn new(region: Region, loan: Option<&'a Loan>) -> Self {
+        Self { region, loan, borrow: PhantomData }
+    }
+
+    /// Borrows `len` elements that another library owns.
+    ///
+    /// # Safety
+    ///
+    /// They must lie at `address` on `device`, aligned for `T`, and stay allocated until all the
+    /// work that is queued with the slice has run.
+    pub unsafe fn from_raw_parts(device: &Device, address: u64, len: usize) -> Self {
+        Self::new(Region { address, len, ordinal: device.ordinal() }, None)
+    }
+
+    pub(crate) fn loan(&self) -> Option<&'a Loan> {
+        self.loan
+    }
+
+    /// The same memory as bytes.
+    pub fn as_bytes(&self) -> DeviceSlice<'a, u8>
+    where
+        T: Pod,
+    {
+        DeviceSlice::new(Region { len: self.len() * size_of::<T>(), ..self.region }, self.loan)
     }
 
     /// The number of elements.
@@ -82,20 +116,43 @@ impl<T> DeviceSlice<'_, T> {
 
     /// A range of its elements.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
-        self.region.part::<T>(range).map(Self::new)
+        Ok(Self::new(self.region.part::<T>(range)?, self.loan))
     }
 }
 
 /// Part of a [`DeviceBuffer`](crate::DeviceBuffer), borrowed for writing.
+///
+/// Nothing else can use the buffer meanwhile:
+///
+/// ```compile_fail,E0502
+/// # fn example(device: &swarmboy_driver::Device) -> swarmboy_driver::Result<()> {
+/// let mut buffer = device.alloc_zeros::<u8>(4)?;
+/// device.stream()?.copy_async(buffer.as_slice(), buffer.as_mut_slice())
+/// # }
+/// ```
 #[derive(Debug)]
 pub struct DeviceSliceMut<'a, T> {
     pub(crate) region: Region,
+    loan: Option<&'a Loan>,
     borrow: PhantomData<&'a mut [T]>,
 }
 
-impl<T> DeviceSliceMut<'_, T> {
-    pub(crate) fn new(region: Region) -> Self {
-        Self { region, borrow: PhantomData }
+impl<'a, T> DeviceSliceMut<'a, T> {
+    pub(crate) fn new(region: Region, loan: Option<&'a Loan>) -> Self {
+        Self { region, loan, borrow: PhantomData }
+    }
+
+    /// Borrows `len` elements that another library owns.
+    ///
+    /// # Safety
+    ///
+    /// As for [`DeviceSlice::from_raw_parts`], and no other slice may overlap them.
+    pub unsafe fn from_raw_parts(device: &Device, address: u64, len: usize) -> Self {
+        Self::new(Region { address, len, ordinal: device.ordinal() }, None)
+    }
+
+    pub(crate) fn loan(&self) -> Option<&'a Loan> {
+        self.loan
     }
 
     /// The number of elements.
@@ -115,28 +172,28 @@ impl<T> DeviceSliceMut<'_, T> {
 
     /// Borrows all of it for reading.
     pub fn as_slice(&self) -> DeviceSlice<'_, T> {
-        DeviceSlice::new(self.region)
+        DeviceSlice::new(self.region, self.loan)
     }
 
     /// Borrows all of it for writing, so that it can be passed to a call and then used again.
     pub fn as_mut_slice(&mut self) -> DeviceSliceMut<'_, T> {
-        DeviceSliceMut::new(self.region)
+        DeviceSliceMut::new(self.region, self.loan)
     }
 
     /// Borrows a range of elements for reading.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<DeviceSlice<'_, T>> {
-        self.region.part::<T>(range).map(DeviceSlice::new)
+        self.as_slice().slice(range)
     }
 
     /// Borrows a range of elements for writing.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<DeviceSliceMut<'_, T>> {
-        self.region.part::<T>(range).map(DeviceSliceMut::new)
+        Ok(DeviceSliceMut::new(self.region.part::<T>(range)?, self.loan))
     }
 
     /// Splits it into `..middle` and `middle..`, as a copy within one buffer needs.
     pub fn split_at(self, middle: usize) -> Result<(Self, Self)> {
         let front = self.region.part::<T>(..middle)?;
         let back = self.region.part::<T>(middle..)?;
-        Ok((Self::new(front), Self::new(back)))
+        Ok((Self::new(front, self.loan), Self::new(back, self.loan)))
     }
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use crate::device::same_device;
-use crate::slice::Region;
 use crate::{
     DeviceSlice, DeviceSliceMut, Error, Event, Function, KernelArgs, LaunchConfig, PinnedBuffer,
     Result, sys,
@@ -15,19 +14,19 @@ use crate::{
 /// A queue of work that a device does in order, made by [`Device::stream`](crate::Device::stream).
 ///
 /// The two sides of a copy must be equally long. Work still queued when the stream is dropped
-/// runs to its end.
-#[derive(Debug)]
+/// runs to its end. Clones are the same stream.
+#[derive(Clone, Debug)]
 pub struct Stream {
-    raw: sys::Stream,
+    pub(crate) raw: Arc<sys::Stream>,
     pub(crate) ordinal: u32,
 }
 
 impl Stream {
     pub(crate) fn new(context: &Arc<sys::Context>, ordinal: u32) -> Result<Self> {
-        Ok(Self { raw: sys::Stream::new(context)?, ordinal })
+        Ok(Self { raw: Arc::new(sys::Stream::new(context)?), ordinal })
     }
 
-    /// The `CUstream`, for another library to queue work on. It is valid until `self` is dropped.
+    /// The `CUstream`, for another library to queue work on. It is valid until the last clone is dropped.
     pub fn as_raw(&self) -> *mut c_void {
         self.raw.as_raw()
     }
@@ -53,7 +52,7 @@ impl Stream {
     /// Copies from the host after the work queued so far, and waits until it is done.
     pub fn upload<T: Pod>(&self, source: &[T], destination: DeviceSliceMut<'_, T>) -> Result<()> {
         same_length(source.len(), destination.len())?;
-        let (address, bytes) = self.extent::<T>(destination.region)?;
+        let (address, bytes) = self.extent(destination.as_slice())?;
         // SAFETY: both sides hold `bytes`, and stay borrowed until the copy has ended.
         unsafe { self.raw.upload(source.as_ptr().cast(), address, bytes)? };
         self.raw.finish_host_copy()
@@ -66,7 +65,7 @@ impl Stream {
         destination: &mut [T],
     ) -> Result<()> {
         same_length(source.len(), destination.len())?;
-        let (address, bytes) = self.extent::<T>(source.region)?;
+        let (address, bytes) = self.extent(source)?;
         // SAFETY: both sides hold `bytes`, and stay borrowed until the copy has ended. Any bytes
         // are a valid `T`.
         unsafe { self.raw.download(address, destination.as_mut_ptr().cast(), bytes)? };
@@ -80,9 +79,9 @@ impl Stream {
         destination: DeviceSliceMut<'_, T>,
     ) -> Result<()> {
         same_length(source.len(), destination.len())?;
-        let (address, bytes) = self.extent::<T>(destination.region)?;
+        let (address, bytes) = self.extent(destination.as_slice())?;
         // SAFETY: both sides hold `bytes`. Neither is freed, nor the pinned side lent to the host,
-        // without waiting for the copy.
+        // before the copy is done.
         source.transfer(self, |host| unsafe { self.raw.upload(host, address, bytes) })
     }
 
@@ -93,7 +92,7 @@ impl Stream {
         destination: &mut PinnedBuffer<T>,
     ) -> Result<()> {
         same_length(source.len(), destination.len())?;
-        let (address, bytes) = self.extent::<T>(source.region)?;
+        let (address, bytes) = self.extent(source)?;
         // SAFETY: as in `upload_pinned_async`, and any bytes are a valid `T`.
         destination.transfer(self, |host| unsafe { self.raw.download(address, host, bytes) })
     }
@@ -105,17 +104,17 @@ impl Stream {
         destination: DeviceSliceMut<'_, T>,
     ) -> Result<()> {
         same_length(source.len(), destination.len())?;
-        let (from, bytes) = self.extent::<T>(source.region)?;
-        let (to, _) = self.extent::<T>(destination.region)?;
+        let (from, bytes) = self.extent(source)?;
+        let (to, _) = self.extent(destination.as_slice())?;
         // SAFETY: both sides hold `bytes`, the borrows keep them from overlapping, and neither is
-        // freed without waiting for the device.
+        // freed before the copy is done.
         unsafe { self.raw.copy(from, to, bytes) }
     }
 
     /// Queues filling `destination` with zeros.
     pub fn zero_async<T: Pod>(&self, destination: DeviceSliceMut<'_, T>) -> Result<()> {
-        let (address, bytes) = self.extent::<T>(destination.region)?;
-        // SAFETY: the slice holds `bytes`, and is not freed without waiting for the device.
+        let (address, bytes) = self.extent(destination.as_slice())?;
+        // SAFETY: the slice holds `bytes`, and is not freed before the fill is done.
         unsafe { self.raw.zero(address, bytes) }
     }
 
@@ -135,25 +134,48 @@ impl Stream {
         config: LaunchConfig,
         args: impl KernelArgs,
     ) -> Result<()> {
+        let parameters = args.parameters(self)?;
+        // SAFETY: the parameters point into `args`, which outlives the call. The caller vouches for
+        // the rest.
+        unsafe { self.launch_raw(function, config, parameters.as_ref()) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::launch`], given the address of each argument.
+    #[inline]
+    pub(crate) unsafe fn launch_raw(
+        &self,
+        function: &Function,
+        config: LaunchConfig,
+        parameters: &[*const c_void],
+    ) -> Result<()> {
         same_device(self.ordinal, function.ordinal)?;
-        let parameters = args.parameters(self.ordinal)?;
         if config.grid.contains(&0) {
             return Ok(());
         }
         let LaunchConfig { grid, block, shared_bytes } = config;
-        // SAFETY: the parameters point into `args`, which outlives the call. The caller vouches for
-        // the rest.
-        unsafe { self.raw.launch(&function.raw, grid, block, shared_bytes, parameters.as_ref()) }
+        // SAFETY: the caller vouches for it.
+        unsafe { self.raw.launch(&function.raw, grid, block, shared_bytes, parameters) }
     }
 
-    /// The address and size in bytes of a region of `T`s, which must be on this stream's device.
-    fn extent<T>(&self, region: Region) -> Result<(u64, usize)> {
-        same_device(self.ordinal, region.ordinal)?;
-        Ok((region.address, region.len * size_of::<T>()))
+    /// The address of a slice that work on this stream is to use by some other way than as an
+    /// argument: through a struct, say, or another library. Like a launch, it checks the device, and
+    /// keeps memory from a [`Pool`](crate::Pool) from being reused before that work has run.
+    #[inline]
+    pub fn address_of<T>(&self, slice: DeviceSlice<'_, T>) -> Result<u64> {
+        same_device(self.ordinal, slice.region.ordinal)?;
+        slice.loan().map_or(Ok(()), |loan| loan.admit(self))?;
+        Ok(slice.device_ptr())
+    }
+
+    /// The address of a slice, and its size in bytes.
+    pub(crate) fn extent<T>(&self, slice: DeviceSlice<'_, T>) -> Result<(u64, usize)> {
+        Ok((self.address_of(slice)?, slice.len() * size_of::<T>()))
     }
 }
 
-fn same_length(source_len: usize, destination_len: usize) -> Result<()> {
+pub(crate) fn same_length(source_len: usize, destination_len: usize) -> Result<()> {
     if source_len == destination_len {
         Ok(())
     } else {

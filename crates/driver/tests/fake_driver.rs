@@ -54,6 +54,25 @@ fn a_faulting_kernel_is_reported_by_later_calls() {
 }
 
 #[test]
+fn rounds_on_threads_leak_nothing_with_pools_or_without() {
+    for gpu in [Gpu::new(), Gpu::new().set("FAKE_CUDA_NO_POOLS", "1")] {
+        check(gpu, |device| contract::rounds_on_threads_leak_nothing(device, 30));
+    }
+    check(Gpu::new().set("FAKE_CUDA_NO_POOLS", "1"), contract::cudarc_launches_on_both_streams);
+}
+
+#[test]
+fn a_borrow_cannot_be_smuggled_out_through_a_cudarc_slice() {
+    check(Gpu::new(), |_| {
+        let gpu = swarmboy_driver::cudarc::driver::CudaDevice::new(0).unwrap();
+        let slice = gpu.alloc_zeros::<u8>(1).unwrap();
+        let upload = std::panic::AssertUnwindSafe(|| gpu.htod_copy(vec![&slice]).map(drop));
+        assert!(std::panic::catch_unwind(upload).is_err());
+        Ok(())
+    });
+}
+
+#[test]
 fn no_driver() {
     Gpu::no_driver().run(|| {
         let error = Device::open(0).unwrap_err();
@@ -249,6 +268,7 @@ fn resources_of_two_devices_do_not_mix() {
             stream.copy_async(buffer.as_slice(), own.as_mut_slice()),
             stream.upload_pinned_async(&mut other.alloc_pinned(7)?, own.as_mut_slice()),
             stream.record(&event),
+            device.pool()?.alloc_async::<u8>(&other.stream()?, 1).map(drop),
             stream.wait(&event),
             device.event()?.elapsed_since(&event).map(drop),
             launch(kernel(&other, "shape")?, &own),

@@ -5,7 +5,8 @@
 mod contract;
 mod fake;
 
-use swarmboy_driver::{Device, Result};
+use swarmboy_driver::nvrtc::Program;
+use swarmboy_driver::{Device, Error, LaunchConfig, Result};
 
 macro_rules! on_the_gpu {
     ($($check:ident,)*) => {$(
@@ -30,4 +31,38 @@ fn a_faulting_kernel_is_reported_by_later_calls() {
                 .unwrap()
         },
     );
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU: cargo xtask check-gpu"]
+fn a_hundred_thousand_rounds_on_eight_threads_leak_nothing() -> Result<()> {
+    contract::rounds_on_threads_leak_nothing(&Device::open(0)?, 100_000 / 8)
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU: cargo xtask check-gpu"]
+fn cuda_cpp_is_compiled_and_its_kernels_found_by_name() -> Result<()> {
+    let device = Device::open(0)?;
+    let program = Program::new(include_str!("../examples/compile.cu")).kernel("prefix_sum<int>");
+    // The first is loaded as a binary, and the second as PTX.
+    for program in [program.clone(), program.architecture("compute_75")] {
+        let module = match device.compile(&program) {
+            Err(error @ Error::NoNvrtc { .. }) => {
+                eprintln!("SKIPPED: {error}");
+                return Ok(());
+            }
+            module => module?,
+        };
+        let (stream, mut ones) = (device.stream()?, device.alloc_from(&[1; 32])?);
+        // SAFETY: the kernel takes one pointer, with a number for each thread of its warp.
+        unsafe {
+            stream.launch(
+                &module.function("prefix_sum<int>")?,
+                LaunchConfig::new(1, 32),
+                (&mut ones,),
+            )?
+        };
+        assert!(contract::read(&stream, ones.as_slice())?.into_iter().eq(1..=32));
+    }
+    Ok(())
 }

@@ -16,6 +16,11 @@ pub enum Error {
     Verify(#[from] swarmboy_verify::Error),
     #[error(transparent)]
     Store(#[from] swarmboy_artifacts::Error),
+    #[error(transparent)]
+    Blas(#[from] swarmboy_blas::Error),
+    #[error("cannot measure {what}: {cause}")]
+    #[non_exhaustive]
+    Measurement { what: String, cause: String },
     #[error("{problem}")]
     #[non_exhaustive]
     Settings { problem: String, help: &'static str },
@@ -25,12 +30,18 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn measuring(what: impl ToString, cause: impl ToString) -> Self {
+        Self::Measurement { what: what.to_string(), cause: cause.to_string() }
+    }
+
     /// What the user can do about it.
     pub fn help(&self) -> Option<String> {
         match self {
             Self::Swarm(error) => error.help(),
             Self::Verify(error) => error.help(),
             Self::Store(error) => error.help(),
+            Self::Blas(error) => error.help(),
+            Self::Measurement { .. } => Some("check the GPU with `swarmboy doctor`".into()),
             Self::Settings { help, .. } => Some((*help).into()),
             Self::NoRuns { .. } => {
                 Some("give the --out-dir of `swarmboy bench`, or one run's folder in it".into())
@@ -44,6 +55,8 @@ impl Error {
             Self::Swarm(error) => error.is_bad_input(),
             Self::Verify(error) => error.is_bad_input(),
             Self::Store(error) => error.is_bad_input(),
+            Self::Blas(error) => error.is_bad_input(),
+            Self::Measurement { .. } => false,
             Self::Settings { .. } | Self::NoRuns { .. } => true,
         }
     }

@@ -1,4 +1,5 @@
-//! Measures throughput over batch sizes, against a baseline, and draws the result.
+//! Measures throughput over batch sizes, against a baseline, and draws the result. It also
+//! measures the CUDA runtime and the matrix products, with [`RuntimeBench`].
 //!
 //! ```
 //! use swarmboy::{Backend, Cartridge, Script};
@@ -21,7 +22,9 @@ mod plot;
 mod point;
 mod report;
 mod results;
+mod runtime;
 mod sweep;
+mod text;
 mod watch;
 
 pub use error::{Error, Result};
@@ -29,5 +32,6 @@ pub use plot::Plot;
 pub use point::{Measurement, Point};
 pub use report::Report;
 pub use results::Results;
+pub use runtime::{ColdStart, RuntimeBench, RuntimeResults};
 pub use swarmboy_verify::Game;
 pub use sweep::{Contender, Sweep};

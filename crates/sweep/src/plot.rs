@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use plotters::prelude::*;
 
-use crate::report::{Row, Table, grouped};
+use crate::report::{Row, Table};
+use crate::text::grouped;
 
 /// From Okabe and Ito's palette, which suits colour-blind readers.
 const COLOURS: [RGBColor; 5] = [

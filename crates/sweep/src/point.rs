@@ -94,14 +94,12 @@ impl fmt::Display for Point {
             "{} on {}, {} envs: ",
             self.game,
             self.backend,
-            crate::report::grouped(self.envs as f64)
+            crate::text::grouped(self.envs as f64)
         )?;
         match &self.measurement {
-            Some(measured) => write!(
-                f,
-                "{} frames per second",
-                crate::report::grouped(measured.frames_per_second)
-            ),
+            Some(measured) => {
+                write!(f, "{} frames per second", crate::text::grouped(measured.frames_per_second))
+            }
             None => write!(f, "skipped ({})", self.skipped.as_deref().unwrap_or_default()),
         }
     }

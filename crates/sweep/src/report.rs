@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::plot::{self, Plot};
+use crate::text::{grouped, write_table};
 use crate::{Measurement, Point, Results};
 
 /// The tables of some sweeps. Those with the same games and steps share one, in which the newest
@@ -228,29 +229,6 @@ fn combine(all: &[&Measurement]) -> Option<Measurement> {
         ),
         ..first
     })
-}
-
-/// A number with commas between its thousands, or with three digits if it is small.
-pub(crate) fn grouped(value: f64) -> String {
-    match value.round() as u64 {
-        whole @ 1000.. => format!("{},{:03}", grouped((whole / 1000) as f64), whole % 1000),
-        whole if whole >= 100 || value.fract() == 0.0 => whole.to_string(),
-        _ => format!("{value:.*}", if value < 10.0 { 2 } else { 1 }),
-    }
-}
-
-/// Writes rows of cells as an aligned Markdown table.
-fn write_table(f: &mut fmt::Formatter<'_>, rows: &[Vec<String>]) -> fmt::Result {
-    let widths: Vec<_> = (0..rows[0].len())
-        .map(|column| rows.iter().map(|row| row[column].len()).fold(3, usize::max))
-        .collect();
-    let rule = widths.iter().map(|width| format!("{:->width$}", ":")).collect();
-    for row in [&rows[0], &rule].into_iter().chain(&rows[1..]) {
-        let cells: Vec<_> =
-            row.iter().zip(&widths).map(|(cell, width)| format!("{cell:>width$}")).collect();
-        writeln!(f, "| {} |", cells.join(" | "))?;
-    }
-    writeln!(f)
 }
 
 impl fmt::Display for Table {

@@ -1,7 +1,7 @@
 //! Guards a GPU's memory, watches its heat, and serves its metrics.
 //!
 //! A [`Watchdog`] samples one GPU in the background. Above 75% of its memory it backs off: it warns
-//! once and calls the release hooks. An allocation that would pass 92% is refused.
+//! once, calls the release hooks and trims the pools. An allocation that would pass 92% is refused.
 //!
 //! ```
 //! use swarmboy_watchdog::{Gpu, Limits, Watchdog};
@@ -9,7 +9,7 @@
 //! let Ok(gpu) = Gpu::find(0) else { return Ok(()) };
 //! let watchdog = Watchdog::builder(gpu).limits(Limits::default().guard(0.9)).start()?;
 //! let events = watchdog.subscribe();
-//! let _hook = watchdog.on_backoff(|| println!("this is the time to trim a pool"));
+//! let _hook = watchdog.on_backoff(|| println!("this is the time to drop a cache"));
 //! let _buffer = watchdog.allocate(1 << 20, || "allocate here")?;
 //! events.try_iter().for_each(|event| println!("{event}"));
 //! # Ok::<(), swarmboy_watchdog::Error>(())

@@ -106,8 +106,9 @@ impl Watchdog {
         receiver
     }
 
-    /// Registers something that frees memory, such as trimming a pool. It is called, on any thread,
-    /// when a backoff begins and before an allocation is refused. It must not allocate.
+    /// Registers something that frees memory, such as dropping a cache. It is called, on any thread,
+    /// when a backoff begins and before an allocation is refused. It must not allocate. Each
+    /// [`Pool`](swarmboy_driver::Pool) on the GPU is trimmed afterwards, with or without a hook.
     pub fn on_backoff(&self, release: impl Fn() + Send + Sync + 'static) -> Hook {
         let release: Arc<Release> = Arc::new(release);
         self.state().hooks.push(Arc::downgrade(&release));
@@ -187,6 +188,8 @@ impl Watchdog {
         let hooks: Vec<_> = state.hooks.iter().filter_map(Weak::upgrade).collect();
         drop(state);
         hooks.iter().for_each(|release| release());
+        // What the hooks have dropped may lie in a pool. A failure shows in the next reading.
+        let _ = swarmboy_driver::Pool::trim_all(self.gpu().info().ordinal);
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

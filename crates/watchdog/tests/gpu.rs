@@ -27,3 +27,15 @@ fn real_allocations_trip_the_backoff_and_then_the_guard() {
     watchdog.allocate(1 << 20, || device.warm_up()).unwrap().unwrap();
     assert!(!watchdog.is_backing_off());
 }
+
+#[test]
+#[ignore = "needs an NVIDIA GPU: cargo xtask check-gpu"]
+fn a_pool_is_trimmed_before_an_allocation_is_refused() {
+    let (device, watchdog) =
+        (Device::open(0).unwrap(), Watchdog::builder(Gpu::find(0).unwrap()).start().unwrap());
+    let (pool, most) = (device.pool().unwrap(), watchdog.available_bytes().unwrap() * 2 / 3);
+    drop(pool.alloc_async::<u8>(&device.stream().unwrap(), most as usize).unwrap());
+    assert!(watchdog.available_bytes().unwrap() < most);
+    watchdog.allocate(most, || ()).unwrap();
+    assert_eq!(pool.usage().unwrap().reserved_bytes, 0);
+}

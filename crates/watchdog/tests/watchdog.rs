@@ -183,3 +183,18 @@ fn promtool_accepts_the_metrics_and_the_rules() {
         assert!(Command::new("promtool").args(arguments).status().unwrap().success());
     }
 }
+
+#[test]
+fn a_backoff_trims_the_pools() {
+    let folder = tempfile::tempdir().unwrap();
+    fake::with_changing_memory(folder.path()).run(|| {
+        let (watchdog, device) = (watchdog(), swarmboy_driver::Device::open(0).unwrap());
+        let (pool, stream) = (device.pool().unwrap(), device.stream().unwrap());
+        drop(pool.alloc_async::<u8>(&stream, 1000).unwrap());
+        for (used, reserved) in [(700, 1000), (800, 0)] {
+            fake::set_used_mib(used);
+            watchdog.poll().unwrap();
+            assert_eq!(pool.usage().unwrap().reserved_bytes, reserved);
+        }
+    });
+}

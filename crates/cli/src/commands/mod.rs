@@ -3,6 +3,7 @@
 pub mod artifacts;
 pub mod baseline;
 pub mod bench;
+pub mod bench_runtime;
 pub mod conformance;
 pub mod demo;
 pub mod doctor;

@@ -1,8 +1,14 @@
-//! Finding NVRTC, NVIDIA's run-time compiler, which is optional and no part of the driver.
+//! Where NVRTC may be.
 
 use std::env;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+
+const OVERRIDE: &str = "SWARMBOY_NVRTC";
+/// The folders of a toolkit, a conda environment or a pip package that may hold libraries.
+const LIBRARY_FOLDERS: [&str; 2] =
+    if cfg!(windows) { ["bin", "bin/x64"] } else { ["lib64", "lib"] };
 
 /// A copy of NVRTC on this computer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -10,57 +16,99 @@ use std::path::{Path, PathBuf};
 pub struct Location {
     /// The library.
     pub path: PathBuf,
-    /// The major version in its name, such as 12.
+    /// The major version in its name, such as 12, or 0 if the name has none.
     pub major: u32,
 }
 
 /// Every copy in [`folders`], in their order. It loads none of them.
 pub fn locate() -> Vec<Location> {
-    let in_folder = |folder: PathBuf| {
-        let mut found: Vec<_> = entries(&folder)
-            .filter_map(|path| Some(Location { major: major(&path)?, path }))
-            .collect();
-        found.dedup_by_key(|location| location.major);
-        found
-    };
-    folders().into_iter().flat_map(in_folder).collect()
+    folders().iter().flat_map(|folder| locate_in(folder)).collect()
 }
 
-/// Where it is looked for: under `CUDA_PATH` and `CUDA_HOME`, on the library path, in the active
-/// conda or Python environment with its pip packages, and in the usual toolkit folders.
-pub fn folders() -> Vec<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-    let under = |prefix: PathBuf| {
-        ["lib64", "lib", "bin", "bin/x64", "Library/bin"].map(|folder| prefix.join(folder))
-    };
-    let mut folders: Vec<PathBuf> = ["CUDA_PATH", "CUDA_HOME"]
-        .into_iter()
-        .filter_map(variable)
-        .flat_map(|prefix| under(prefix.into()))
-        .collect();
-    folders.extend(
-        variable(if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" })
-            .iter()
-            .flat_map(env::split_paths),
-    );
-    for prefix in
-        ["CONDA_PREFIX", "VIRTUAL_ENV"].into_iter().filter_map(variable).map(PathBuf::from)
-    {
-        let pythons = entries(&prefix.join("lib")).filter(|path| name(path).starts_with("python3"));
-        let packages =
-            pythons.chain([prefix.join("Lib")]).map(|python| python.join("site-packages/nvidia"));
-        let wheels: Vec<_> = packages
-            .flat_map(|nvidia| ["cuda_nvrtc", "cu13"].map(|wheel| nvidia.join(wheel)))
-            .collect();
-        folders.extend([prefix].into_iter().chain(wheels).flat_map(under));
+/// The copies in a folder, newest first, or else the file that `place` is.
+pub(super) fn locate_in(place: &Path) -> Vec<Location> {
+    if place.is_file() {
+        return vec![Location { path: place.into(), major: major(place).unwrap_or(0) }];
     }
-    if cfg!(unix) {
-        let system = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
-        folders.extend(
-            ["/usr/local/cuda/lib64", "/opt/cuda/lib64", "/usr/lib64", &system].map(PathBuf::from),
-        );
+    let mut found: Vec<_> =
+        entries(place).filter_map(|path| Some(Location { major: major(&path)?, path })).collect();
+    found.dedup_by_key(|location| location.major);
+    found.reverse();
+    found
+}
+
+/// Where it is looked for. If `SWARMBOY_NVRTC` names a library or a folder, that is all. Otherwise:
+/// under `CUDA_PATH` and `CUDA_HOME`, on the library path, in the active conda or Python
+/// environment, in the usual toolkit folders, and in the user's and the system's pip packages.
+pub fn folders() -> Vec<PathBuf> {
+    if let Some(place) = variable(OVERRIDE) {
+        return vec![place.into()];
+    }
+    let prefixes =
+        |names: &'static [&str]| names.iter().filter_map(|name| variable(name)).map(PathBuf::from);
+    let mut folders: Vec<_> = prefixes(&["CUDA_PATH", "CUDA_HOME"]).flat_map(under).collect();
+    let library_path = variable(if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" });
+    folders.extend(library_path.iter().flat_map(env::split_paths));
+    for prefix in prefixes(&["CONDA_PREFIX", "VIRTUAL_ENV"]) {
+        folders.extend(under(if cfg!(windows) { prefix.join("Library") } else { prefix.clone() }));
+        folders.extend(cfg!(windows).then(|| prefix.join("bin")));
+        folders.extend(pip_packages(&prefix));
+    }
+    if cfg!(windows) {
+        let toolkits = prefixes(&["ProgramFiles"]).flat_map(|programs| {
+            entries(&programs.join("NVIDIA GPU Computing Toolkit/CUDA")).rev()
+        });
+        folders.extend(toolkits.flat_map(under));
+    } else {
+        let versioned =
+            entries(Path::new("/usr/local")).rev().filter(|path| name(path).starts_with("cuda-"));
+        let toolkits =
+            ["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from).into_iter().chain(versioned);
+        folders.extend(toolkits.map(|toolkit| toolkit.join("lib64")));
+        folders.extend([
+            "/usr/lib64".into(),
+            format!("/usr/lib/{}-linux-gnu", env::consts::ARCH).into(),
+        ]);
+        let pythons = prefixes(&["HOME"]).map(|home| home.join(".local"));
+        let pythons = pythons.chain(["/usr/local", "/usr"].map(PathBuf::from));
+        folders.extend(pythons.flat_map(|prefix| pip_packages(&prefix)));
     }
     folders
+}
+
+/// The library of built-in headers beside a copy.
+pub(super) fn builtins(library: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let is_builtins = |path: &PathBuf| {
+        name(path).starts_with("libnvrtc-builtins.so.")
+            || name(path).starts_with("nvrtc-builtins64_")
+    };
+    entries(library.parent().unwrap_or(library)).filter(is_builtins)
+}
+
+pub(super) fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn under(prefix: PathBuf) -> [PathBuf; 2] {
+    LIBRARY_FOLDERS.map(|folder| prefix.join(folder))
+}
+
+/// The library folders of NVIDIA's packages, for each Python under a prefix that has any.
+fn pip_packages(prefix: &Path) -> Vec<PathBuf> {
+    let pythons = entries(&prefix.join("lib")).filter(|path| name(path).starts_with("python3"));
+    let within = if cfg!(windows) {
+        ["cuda_nvrtc/bin", "cu13/bin/x86_64"]
+    } else {
+        ["cuda_nvrtc/lib", "cu13/lib"]
+    };
+    pythons
+        .chain([prefix.join("Lib")])
+        .flat_map(|python| {
+            ["site-packages", "dist-packages"].map(|site| python.join(site).join("nvidia"))
+        })
+        .filter(|nvidia| nvidia.is_dir())
+        .flat_map(|nvidia| within.map(|folder| nvidia.join(folder)))
+        .collect()
 }
 
 /// From `libnvrtc.so.12` or `nvrtc64_120_0.dll`.
@@ -78,7 +126,7 @@ fn name(path: &Path) -> &str {
 }
 
 /// What a folder holds, in order, or nothing if it cannot be read.
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+fn entries(folder: &Path) -> std::vec::IntoIter<PathBuf> {
     let mut paths: Vec<_> =
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();

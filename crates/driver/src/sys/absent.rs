@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
-use crate::{DeviceInfo, Error, MemoryInfo, Result};
+use crate::{DeviceInfo, Error, MemoryInfo, Result, TensorElement, TensorMap};
 
 pub fn device_count() -> Result<u32> {
     Err(Error::BuiltWithoutCuda)
@@ -18,12 +18,23 @@ pub fn driver_version() -> Result<u32> {
     Err(Error::BuiltWithoutCuda)
 }
 
+pub fn encode_tensor_map(
+    context: &Context,
+    _: TensorElement,
+    _: u64,
+    _: [u64; 2],
+    _: u64,
+    _: [u32; 2],
+) -> Result<TensorMap> {
+    match context.0 {}
+}
+
 /// Declares types that have no values, with constructors that fail and methods that cannot be
 /// reached.
 macro_rules! uninhabited {
     ($(
         $name:ident {
-            new $new:ident($($new_arg:ty),*) -> $made:ty;
+            [$($(#[$new_qualifier:ident])? $new:ident($($new_arg:ty),*) -> $made:ty),*]
             $($(#[$qualifier:ident])? fn $method:ident($($arg:ty),*) -> $result:ty;)*
         }
     )*) => {$(
@@ -36,9 +47,9 @@ macro_rules! uninhabited {
         }
 
         impl $name {
-            pub fn $new($(_: $new_arg),*) -> Result<$made> {
+            $(pub $($new_qualifier)? fn $new($(_: $new_arg),*) -> Result<$made> {
                 Err(Error::BuiltWithoutCuda)
-            }
+            })*
 
             $(pub $($qualifier)? fn $method(&self, $(_: $arg),*) -> $result {
                 match self.0 {}
@@ -49,32 +60,43 @@ macro_rules! uninhabited {
 
 uninhabited! {
     Context {
-        new retain(u32) -> Self;
+        [retain(u32) -> Self]
+        fn bind() -> Result<()>;
+        fn as_raw() -> *mut c_void;
         fn memory() -> Result<MemoryInfo>;
         fn synchronize() -> Result<()>;
     }
     DeviceMemory {
-        new new(&Arc<Context>, usize) -> Self;
+        [new(&Arc<Context>, usize) -> Self]
         fn address() -> u64;
     }
     HostMemory {
-        new zeroed(&Arc<Context>, usize) -> Self;
+        [zeroed(&Arc<Context>, usize) -> Self]
         fn as_ptr() -> *mut u8;
     }
     Event {
-        new new(&Arc<Context>) -> Self;
+        [new(&Arc<Context>) -> Self]
         fn synchronize() -> Result<()>;
         fn is_done() -> Result<bool>;
         fn milliseconds_since(&Event) -> Result<f32>;
     }
     Module {
-        new from_ptx(&Arc<Context>, &CStr) -> Self;
+        [from_ptx(&Arc<Context>, &CStr) -> Self, #[unsafe] from_image(&Arc<Context>, &[u8]) -> Self]
     }
     Function {
-        new find(&Arc<Module>, &CStr) -> Option<Self>;
+        [find(&Arc<Module>, &CStr) -> Option<Self>]
+        fn as_raw() -> *mut c_void;
+        fn allow_shared_bytes(u32) -> Result<()>;
+    }
+    Pool {
+        [new(&Arc<Context>, u32) -> Option<Self>]
+        fn allocate(&Stream, usize) -> Result<u64>;
+        #[unsafe] fn free(&Stream, u64) -> Result<()>;
+        fn usage() -> Result<[u64; 2]>;
+        fn trim() -> Result<()>;
     }
     Stream {
-        new new(&Arc<Context>) -> Self;
+        [new(&Arc<Context>) -> Self, #[unsafe] borrow(&Arc<Context>, *mut c_void) -> Self]
         fn as_raw() -> *mut c_void;
         fn synchronize() -> Result<()>;
         fn finish_host_copy() -> Result<()>;

@@ -1,6 +1,9 @@
 //! What holds on every driver. `gpu.rs` checks it on a real one and `fake_driver.rs` on the fake,
 //! which keeps the fake honest.
 
+mod cudarc;
+mod sharing;
+
 use std::thread;
 use std::time::Duration;
 
@@ -8,6 +11,9 @@ use bytemuck::{Pod, Zeroable};
 use swarmboy_driver::{
     ByValue, Device, DeviceSlice, Error, Function, LaunchConfig, Result, Stream,
 };
+
+pub use self::cudarc::*;
+pub use self::sharing::*;
 
 /// Hands the names of this module's checks to a macro that makes tests of them.
 macro_rules! for_each_check {
@@ -32,6 +38,14 @@ macro_rules! for_each_check {
             a_missing_kernel_is_named,
             running_out_of_memory_leaves_the_device_usable,
             threads_share_a_device,
+            a_pool_reuses_memory_until_it_is_trimmed,
+            a_pooled_buffer_may_be_used_on_another_stream,
+            another_librarys_stream_and_memory_can_be_borrowed,
+            shared_memory_has_a_limit,
+            cudarc_copies_in_every_direction,
+            cudarc_views_touch_only_their_range,
+            cudarc_launches_on_both_streams,
+            cudarc_passes_padded_structs,
         }
     };
 }

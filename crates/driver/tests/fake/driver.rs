@@ -5,6 +5,7 @@
 //! | `FAKE_CUDA_DEVICES` | The number of GPUs | 1 |
 //! | `FAKE_CUDA_MEMORY` | The bytes of each GPU, and the limit on pinned memory | 256 MiB |
 //! | `FAKE_CUDA_INTEGRATED` | If set, the GPUs share the host's memory | |
+//! | `FAKE_CUDA_NO_POOLS` | If set, the GPUs have no memory pools | |
 //! | `FAKE_CUDA_TIMEOUT` | If set, kernels have a time limit | |
 //! | `FAKE_CUDA_FIRST_UUID` | The byte that GPU 0's UUID repeats. The others count on, and wrap | 0 |
 //! | `FAKE_CUDA_FAIL` | `call=code`, or `call=code@n` for the nth only; `*` is any call | |
@@ -29,7 +30,7 @@ use std::sync::{LazyLock, Mutex};
 use std::{ptr, slice};
 
 use kernels::kernel;
-use state::{Driver, Resource};
+use state::{Driver, Loan, Resource};
 
 const INVALID_VALUE: c_int = 1;
 const OUT_OF_MEMORY: c_int = 2;
@@ -120,7 +121,9 @@ exports! {
         const INTEGRATED: c_int = 18;
         const MAJOR_VERSION: c_int = 75;
         const MINOR_VERSION: c_int = 76;
+        const POOLS: c_int = 115;
         match attribute {
+            POOLS => give(value, std::env::var_os("FAKE_CUDA_NO_POOLS").is_none().into()),
             MULTIPROCESSORS => give(value, 4),
             KERNEL_TIMEOUT => give(value, std::env::var_os("FAKE_CUDA_TIMEOUT").is_some().into()),
             INTEGRATED => give(value, std::env::var_os("FAKE_CUDA_INTEGRATED").is_some().into()),
@@ -169,6 +172,33 @@ exports! {
     fn cuMemFree_v2(address: Handle) { driver.destroy(address) }
     fn cuMemFreeHost(host: Handle) { driver.destroy(host) }
 
+    fn cuMemPoolCreate(pool: Out<Handle>, properties: Handle) {
+        give(pool, driver.create(Resource::Pool { used: 0, kept: 0 })?)
+    }
+    fn cuMemPoolDestroy(pool: Handle) {
+        driver.destroy(pool) }
+    fn cuMemPoolSetAttribute(pool: Handle, attribute: c_int, value: Handle) { driver.pool(pool).map(drop) }
+    fn cuMemPoolGetAttribute(pool: Handle, attribute: c_int, value: Out<usize>) {
+        const USED_BYTES: c_int = 7;
+        let (used, kept) = driver.pool(pool)?;
+        give(value, *used + if attribute == USED_BYTES { 0 } else { *kept })
+    }
+    fn cuMemPoolTrimTo(pool: Handle, bytes: usize) { driver.pool(pool).map(|(_, kept)| *kept = 0) }
+    // The memory exists only between the two places in its stream, so any use outside them aborts.
+    fn cuMemAllocFromPoolAsync(address: Out<Handle>, bytes: usize, pool: Handle, stream: Handle) {
+        let free = driver.free_bytes()?.0;
+        let (used, kept) = driver.pool(pool)?;
+        require(bytes <= free + *kept, OUT_OF_MEMORY)?;
+        (*used, *kept) = (*used + bytes, kept.saturating_sub(bytes));
+        let buffer = driver.create(Resource::Buffer(vec![GARBAGE; bytes]))?;
+        driver.loans.insert(buffer, Loan { pool, bytes, is_ready: false });
+        driver.queue(stream, move |driver| driver.loans.get_mut(&buffer).expect("a loan").is_ready = true)?;
+        give(address, buffer)
+    }
+    fn cuMemFreeAsync(address: Handle, stream: Handle) {
+        driver.queue(stream, move |driver| driver.end_loan(address)).map(drop)
+    }
+
     // As with a real driver, a copy is done with pageable memory when the call returns.
     fn cuMemcpyHtoDAsync_v2(to: Handle, from: *const u8, len: usize, stream: Handle) {
         if driver.is_pinned(from.addr()) {
@@ -182,8 +212,7 @@ exports! {
         if driver.is_pinned(to.addr()) {
             return driver.queue_copy(stream, to.addr(), from, len);
         }
-        driver.get(stream)?;
-        driver.wait_for((stream, usize::MAX))?;
+        driver.drain(stream)?;
         // SAFETY: the caller states the length.
         unsafe { to.copy_from(driver.bytes(from, len).as_ptr(), len) };
         Ok(())
@@ -199,10 +228,7 @@ exports! {
         give(stream, driver.create(Resource::Stream)?)
     }
     fn cuStreamDestroy_v2(stream: Handle) { driver.destroy(stream) }
-    fn cuStreamSynchronize(stream: Handle) {
-        driver.get(stream)?;
-        driver.wait_for((stream, usize::MAX))
-    }
+    fn cuStreamSynchronize(stream: Handle) { driver.drain(stream) }
     fn cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint) {
         let Some(position) = *driver.event(event)? else { return Ok(()) };
         driver.queue(stream, move |driver| driver.run_until(position)).map(drop)
@@ -265,6 +291,9 @@ exports! {
         require(ptx.contains(&format!(".entry {name}(")), NOT_FOUND)?;
         driver.functions.push((module, name));
         give(function, driver.functions.len())
+    }
+    fn cuFuncSetAttribute(function: Handle, attribute: c_int, value: c_int) {
+        require(value <= 99 << 10, INVALID_VALUE)
     }
     fn cuLaunchKernel(
         function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, x: c_uint, y: c_uint,

@@ -105,7 +105,7 @@ impl Gpu {
 }
 
 /// Within [`Gpu::run`], what the driver holds at this moment, sorted: a `buffer`, `context`,
-/// `event`, `module`, `pinned` or `stream` for each.
+/// `event`, `module`, `pinned`, `pool` or `stream` for each.
 pub fn live_resources() -> Vec<String> {
     let path = env::var_os(LEDGER).expect("called within `Gpu::run`");
     let ledger = fs::read_to_string(path).unwrap_or_default();

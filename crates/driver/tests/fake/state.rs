@@ -17,9 +17,22 @@ pub enum Resource {
         storage: Vec<u8>,
         bytes: usize,
     },
+    /// The bytes of its buffers, and those that it keeps from freed ones.
+    Pool {
+        used: usize,
+        kept: usize,
+    },
     Stream,
     Event(Option<Position>),
     Module(String),
+}
+
+/// A buffer from a pool.
+pub struct Loan {
+    pub pool: Handle,
+    pub bytes: usize,
+    /// Its stream has come to its allocation.
+    pub is_ready: bool,
 }
 
 #[derive(Default)]
@@ -66,6 +79,7 @@ pub struct Driver {
     pub resources: BTreeMap<Handle, (Handle, Resource)>,
     /// Each function's module and name. Its handle is its index plus one.
     pub functions: Vec<(Handle, String)>,
+    pub loans: BTreeMap<Handle, Loan>,
     /// A queue outlives its stream, whose work still has to run.
     pub queues: BTreeMap<Handle, Queue>,
     /// Handles are never reused, so a stale one is always noticed.
@@ -123,6 +137,7 @@ impl Driver {
         for (context, resource) in self.resources.values() {
             match resource {
                 Resource::Buffer(bytes) if *context == current => device -= bytes.len(),
+                Resource::Pool { kept, .. } if *context == current => device -= kept,
                 Resource::Pinned { bytes, .. } => pinned -= bytes,
                 _ => {}
             }
@@ -133,6 +148,10 @@ impl Driver {
     /// The device or pinned memory at `address`, if one allocation holds all of it.
     fn find(&mut self, address: Handle, len: usize) -> Option<&mut [u8]> {
         let (start, (_, resource)) = self.resources.range_mut(..=address).next_back()?;
+        assert!(
+            self.loans.get(start).is_none_or(|loan| loan.is_ready),
+            "memory that is yet to be allocated"
+        );
         let memory = match resource {
             Resource::Buffer(bytes) => bytes.as_mut_slice(),
             Resource::Pinned { storage, bytes } => {
@@ -168,7 +187,9 @@ impl Driver {
         stream: Handle,
         work: impl FnOnce(&mut Self) + Send + 'static,
     ) -> Outcome<Position> {
-        assert!(matches!(self.get(stream)?, Resource::Stream), "not a stream");
+        // Null is the default stream, which always exists.
+        self.context()?;
+        assert!(stream == 0 || matches!(self.get(stream)?, Resource::Stream), "not a stream");
         let queue = self.queues.entry(stream).or_default();
         queue.pending.push_back(Box::new(work));
         Ok((stream, queue.started + queue.pending.len()))
@@ -197,6 +218,27 @@ impl Driver {
         self.context().map(drop)
     }
 
+    pub fn drain(&mut self, stream: Handle) -> Outcome {
+        let end = self.queue(stream, |_| {})?;
+        self.wait_for(end)
+    }
+
+    /// The bytes that a pool has in use, and those that it keeps.
+    pub fn pool(&mut self, pool: Handle) -> Outcome<(&mut usize, &mut usize)> {
+        match self.get(pool)? {
+            Resource::Pool { used, kept } => Ok((used, kept)),
+            _ => panic!("not a pool"),
+        }
+    }
+
+    pub fn end_loan(&mut self, buffer: Handle) {
+        let Loan { pool, bytes, .. } = self.loans.remove(&buffer).expect("a buffer from a pool");
+        self.resources.remove(&buffer);
+        if let Some((_, Resource::Pool { used, kept })) = self.resources.get_mut(&pool) {
+            (*used, *kept) = (*used - bytes, *kept + bytes);
+        }
+    }
+
     pub fn event(&mut self, event: Handle) -> Outcome<&mut Option<Position>> {
         match self.get(event)? {
             Resource::Event(position) => Ok(position),
@@ -212,6 +254,7 @@ impl Driver {
         let resources = self.resources.values().map(|(_, resource)| match resource {
             Resource::Buffer(_) => "buffer\n",
             Resource::Pinned { .. } => "pinned\n",
+            Resource::Pool { .. } => "pool\n",
             Resource::Stream => "stream\n",
             Resource::Event(_) => "event\n",
             Resource::Module(_) => "module\n",

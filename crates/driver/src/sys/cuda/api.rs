@@ -1,9 +1,8 @@
-//! The driver functions that `cust` refers to, all of them, so that linking never depends on the
-//! removal of dead code.
+//! The driver's functions, as Rust functions that return a [`Result`].
 //!
-//! Each row gives a Rust function that returns a [`Result`], and an exported C function of the same
-//! name that forwards `cust`'s calls to it. Enums are plain integers here, since an embedder's
-//! calls may use values newer than `cust`.
+//! Each that `cust` refers to also gets an exported C function of the same name, which forwards
+//! `cust`'s calls. They are all here, so that linking never depends on the removal of dead code.
+//! Enums are plain integers, since an embedder's calls may use values newer than `cust`.
 
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
@@ -18,22 +17,28 @@ type Ptr = *mut c_void;
 /// A device address.
 type Address = u64;
 
-macro_rules! driver_functions {
+/// Declares functions that are looked up in the driver when they are first called.
+macro_rules! functions {
+    ($($name:ident($($arg:ident: $type:ty),*);)*) => {$(
+        /// # Safety
+        ///
+        /// The arguments must be valid for the driver's function of this name.
+        #[inline]
+        pub unsafe fn $name($($arg: $type),*) -> Result<()> {
+            static SYMBOL: Symbol<unsafe extern "C" fn($($type),*) -> c_int> =
+                // SAFETY: the row has the signature in `cuda.h`.
+                unsafe { Symbol::new(stringify!($name)) };
+            let function = SYMBOL.get()?;
+            // SAFETY: the caller vouches for the arguments.
+            status::check(stringify!($name), unsafe { function($($arg),*) })
+        }
+    )*};
+}
+
+/// The same, each with a forwarder.
+macro_rules! forwarded_functions {
     ($($name:ident($($arg:ident: $type:ty),*);)*) => {
-        $(
-            /// # Safety
-            ///
-            /// The arguments must be valid for the driver's function of this name.
-            #[inline]
-            pub unsafe fn $name($($arg: $type),*) -> Result<()> {
-                static SYMBOL: Symbol<unsafe extern "C" fn($($type),*) -> c_int> =
-                    // SAFETY: the row has the signature in `cuda.h`.
-                    unsafe { Symbol::new(stringify!($name)) };
-                let function = SYMBOL.get()?;
-                // SAFETY: the caller vouches for the arguments.
-                status::check(stringify!($name), unsafe { function($($arg),*) })
-            }
-        )*
+        functions!($($name($($arg: $type),*);)*);
 
         mod forwarders {
             use super::*;
@@ -49,7 +54,23 @@ macro_rules! driver_functions {
     };
 }
 
-driver_functions! {
+functions! {
+    cuDeviceGetUuid(uuid: *mut [u8; 16], device: c_int);
+    cuFuncSetAttribute(function: Ptr, attribute: c_int, value: c_int);
+    cuMemAllocFromPoolAsync(address: *mut Address, bytes: usize, pool: Ptr, stream: Ptr);
+    cuMemPoolCreate(pool: *mut Ptr, properties: *const c_void);
+    cuMemPoolDestroy(pool: Ptr);
+    cuMemPoolGetAttribute(pool: Ptr, attribute: c_int, value: *mut u64);
+    cuMemPoolSetAttribute(pool: Ptr, attribute: c_int, value: *const u64);
+    cuMemPoolTrimTo(pool: Ptr, bytes_to_keep: usize);
+    cuTensorMapEncodeTiled(
+        map: Ptr, element: c_int, rank: c_uint, address: Address, sizes: *const u64,
+        strides: *const u64, box_sizes: *const u32, steps: *const u32, interleave: c_int,
+        swizzle: c_int, promotion: c_int, fill: c_int
+    );
+}
+
+forwarded_functions! {
     cuArray3DCreate_v2(handle: Ptr, descriptor: Ptr);
     cuArray3DGetDescriptor_v2(descriptor: Ptr, array: Ptr);
     cuArrayDestroy(array: Ptr);

@@ -1,7 +1,9 @@
 //! A device's primary context.
 
+use std::ffi::c_void;
+
 use cust::CudaFlags;
-use cust::context::CurrentContext;
+use cust::context::{ContextHandle, CurrentContext};
 use cust::device::Device;
 
 use super::status::through_cust;
@@ -32,8 +34,12 @@ impl Context {
     }
 
     /// Makes it current on this thread. That is never cached, since other code may change it.
-    pub(super) fn bind(&self) -> Result<()> {
+    pub fn bind(&self) -> Result<()> {
         through_cust(|| CurrentContext::set_current(&self.primary))
+    }
+
+    pub fn as_raw(&self) -> *mut c_void {
+        self.primary.get_inner().cast()
     }
 
     pub fn memory(&self) -> Result<MemoryInfo> {

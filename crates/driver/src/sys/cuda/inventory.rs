@@ -1,12 +1,9 @@
 //! Facts about the driver and its devices.
 
-use std::ffi::c_int;
-
 use cust::device::{Device, DeviceAttribute};
 
 use super::api;
-use super::library::Symbol;
-use super::status::{self, through_cust};
+use super::status::through_cust;
 use crate::{DeviceInfo, Result};
 
 pub fn driver_version() -> Result<u32> {
@@ -37,12 +34,9 @@ pub fn device_info(ordinal: u32) -> Result<DeviceInfo> {
 
 /// The first version of the call, which gives a MIG instance the UUID of its whole GPU.
 fn uuid(device: Device) -> Result<String> {
-    static SYMBOL: Symbol<unsafe extern "C" fn(*mut [u8; 16], c_int) -> c_int> =
-        // SAFETY: that is its signature in `cuda.h`.
-        unsafe { Symbol::new("cuDeviceGetUuid") };
-    let (function, mut bytes) = (SYMBOL.get()?, [0; 16]);
+    let mut bytes = [0; 16];
     // SAFETY: it writes 16 bytes.
-    status::check("cuDeviceGetUuid", unsafe { function(&raw mut bytes, device.as_raw()) })?;
+    unsafe { api::cuDeviceGetUuid(&raw mut bytes, device.as_raw())? };
     let digits = format!("{:032x}", u128::from_be_bytes(bytes));
     Ok([0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-"))
 }

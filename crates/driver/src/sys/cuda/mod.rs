@@ -1,6 +1,6 @@
 //! The layer over the real driver.
 //!
-//! Devices, contexts and allocations go through `cust`. Streams, events and modules use [`api`]
+//! Devices, contexts and allocations go through `cust`. Streams, events, modules and pools use [`api`]
 //! directly, since `cust` cannot make a non-blocking stream, use its events on any other, or return
 //! the JIT's log.
 
@@ -11,8 +11,10 @@ mod inventory;
 mod library;
 mod memory;
 mod module;
+mod pool;
 mod status;
 mod stream;
+mod tensor_map;
 
 use std::ffi::c_void;
 use std::ptr;
@@ -22,7 +24,9 @@ pub use event::Event;
 pub use inventory::{device_info, driver_version};
 pub use memory::{DeviceMemory, HostMemory};
 pub use module::{Function, Module};
+pub use pool::Pool;
 pub use stream::Stream;
+pub use tensor_map::encode_tensor_map;
 
 /// A pointer that the driver gave out.
 #[derive(Clone, Copy, Debug)]

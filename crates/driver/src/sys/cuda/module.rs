@@ -1,6 +1,6 @@
 //! A `CUmodule` and its `CUfunction`s.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_void};
 use std::ptr;
 use std::sync::Arc;
 
@@ -24,6 +24,14 @@ impl Module {
         // The driver tells a binary image from text by its first bytes, and trusts the sizes in a
         // binary's header. After a space, nothing can be taken for one.
         let text = [b" ", ptx.to_bytes_with_nul()].concat();
+        // SAFETY: it is text that ends in NUL.
+        unsafe { Self::from_image(context, &text) }
+    }
+
+    /// # Safety
+    ///
+    /// `image` must be text that ends in NUL, or a whole binary that a compiler made.
+    pub unsafe fn from_image(context: &Arc<Context>, image: &[u8]) -> Result<Self> {
         let mut log = vec![0_u8; LOG_BYTES];
         let mut options = [
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER as c_int,
@@ -34,11 +42,12 @@ impl Module {
         let mut handle = Handle::NULL;
 
         context.bind()?;
-        // SAFETY: the text ends in NUL, each option has its value, and the log's size is right.
+        // SAFETY: the caller vouches for the image, each option has its value, and the log's size
+        // is right.
         let outcome = unsafe {
             api::cuModuleLoadDataEx(
                 &mut handle.0,
-                text.as_ptr().cast(),
+                image.as_ptr().cast(),
                 options.len() as u32,
                 options.as_mut_ptr(),
                 values.as_mut_ptr(),
@@ -71,7 +80,7 @@ impl Drop for Module {
 
 #[derive(Clone, Debug)]
 pub struct Function {
-    _module: Arc<Module>,
+    module: Arc<Module>,
     pub(super) handle: Handle,
 }
 
@@ -81,9 +90,21 @@ impl Function {
         let mut handle = Handle::NULL;
         // SAFETY: the module is live, the name ends in NUL, and the driver writes one handle.
         match unsafe { api::cuModuleGetFunction(&mut handle.0, module.handle.0, name.as_ptr()) } {
-            Ok(()) => Ok(Some(Self { _module: module.clone(), handle })),
+            Ok(()) => Ok(Some(Self { module: module.clone(), handle })),
             Err(error) if error.code() == Some(CUresult::CUDA_ERROR_NOT_FOUND as i32) => Ok(None),
             Err(error) => Err(error),
         }
+    }
+
+    pub fn as_raw(&self) -> *mut c_void {
+        self.handle.0
+    }
+
+    pub fn allow_shared_bytes(&self, bytes: u32) -> Result<()> {
+        const MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
+        self.module.context.bind()?;
+        let bytes = c_int::try_from(bytes).unwrap_or(c_int::MAX);
+        // SAFETY: the handle is live.
+        unsafe { api::cuFuncSetAttribute(self.handle.0, MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes) }
     }
 }

@@ -13,6 +13,7 @@ use crate::Result;
 pub struct Stream {
     context: Arc<Context>,
     handle: Handle,
+    is_owned: bool,
 }
 
 impl Stream {
@@ -22,7 +23,14 @@ impl Stream {
         let mut handle = Handle::NULL;
         // SAFETY: the driver writes one handle.
         unsafe { api::cuStreamCreateWithPriority(&mut handle.0, flags, 0)? };
-        Ok(Self { context: context.clone(), handle })
+        Ok(Self { context: context.clone(), handle, is_owned: true })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` must be null, or a stream of `context` that outlives the result.
+    pub unsafe fn borrow(context: &Arc<Context>, raw: *mut c_void) -> Result<Self> {
+        Ok(Self { context: context.clone(), handle: Handle(raw), is_owned: false })
     }
 
     pub fn as_raw(&self) -> *mut c_void {
@@ -30,7 +38,7 @@ impl Stream {
     }
 
     /// Binds the context, and gives the handle to call the driver with.
-    fn enter(&self) -> Result<*mut c_void> {
+    pub(super) fn enter(&self) -> Result<*mut c_void> {
         self.context.bind().map(|()| self.handle.0)
     }
 
@@ -140,7 +148,9 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if let Ok(handle) = self.enter() {
+        if self.is_owned
+            && let Ok(handle) = self.enter()
+        {
             // SAFETY: the handle is not used again, and the driver finishes the queued work.
             let _ = unsafe { api::cuStreamDestroy_v2(handle) };
         }

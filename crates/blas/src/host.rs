@@ -1,0 +1,86 @@
+//! Products of slices on the host.
+
+use std::sync::LazyLock;
+
+use swarmboy_driver::{Device, Stream};
+
+use crate::{Blas, Error, Gemm, Result};
+
+/// Below this many multiply-adds, about 400 cubed, a CPU is done before the copies are.
+const LEAST_FOR_GPU: u128 = 1 << 26;
+/// The same for the multiply-adds that each element copied takes part in.
+const LEAST_REUSE: u128 = 32;
+
+/// Opened by the first product that is large enough. None if there is no GPU to use.
+static GPU: LazyLock<Result<Option<(Blas, Stream)>>> = LazyLock::new(|| {
+    let open = || {
+        let device = Device::open(0)?;
+        Ok((Blas::new(&device)?, device.stream()?))
+    };
+    unless_unusable(open())
+});
+
+/// Multiplies `a`, which is m by k, and `b`, which is k by n, in true fp32. All are stored by rows.
+///
+/// A large product runs on the first GPU. A small one runs on the CPU, as does any for which there
+/// is no GPU or no room on it. The two may differ in their last bits.
+pub fn matmul(a: &[f32], b: &[f32], m: usize, n: usize, k: usize) -> Result<Vec<f32>> {
+    let gemm = Gemm::new(m, n, k).row_major();
+    gemm.check_dimensions()?;
+    let [wide_m, wide_n, wide_k] = [m, n, k].map(|dimension| dimension as u128);
+    for (matrix, given, needed) in
+        [('A', a.len(), wide_m * wide_k), ('B', b.len(), wide_k * wide_n)]
+    {
+        if given as u128 != needed {
+            return Err(Error::Length { matrix, given, needed });
+        }
+    }
+    let mut c = Vec::new();
+    let len = m.checked_mul(n).filter(|&len| c.try_reserve_exact(len).is_ok());
+    c.resize(len.ok_or(Error::HostMemory { m, n })?, 0.0);
+
+    let (work, copied) = (wide_m * wide_n * wide_k, (a.len() + b.len() + c.len()) as u128);
+    if work >= LEAST_FOR_GPU.max(LEAST_REUSE * copied)
+        && let Some((blas, stream)) = GPU.as_ref().map_err(Error::clone)?
+        && unless_unusable(on_gpu(blas, stream, gemm, a, b, &mut c))?.is_some()
+    {
+        return Ok(c);
+    }
+    let (n_stride, k_stride) = (n.cast_signed(), k.cast_signed());
+    // SAFETY: each slice has been checked to hold its matrix, by rows and with no gaps.
+    unsafe {
+        let (a, b, c) = (a.as_ptr(), b.as_ptr(), c.as_mut_ptr());
+        matrixmultiply::sgemm(m, k, n, 1.0, a, k_stride, 1, b, n_stride, 1, 0.0, c, n_stride, 1);
+    }
+    Ok(c)
+}
+
+fn on_gpu(
+    blas: &Blas,
+    stream: &Stream,
+    gemm: Gemm,
+    a: &[f32],
+    b: &[f32],
+    c: &mut [f32],
+) -> Result<()> {
+    let (a, b) = (blas.pool.alloc_from(stream, a)?, blas.pool.alloc_from(stream, b)?);
+    let mut product = blas.pool.alloc_async(stream, c.len())?;
+    blas.sgemm(stream, gemm, a.as_slice(), b.as_slice(), product.as_mut_slice())?;
+    Ok(stream.download(product.as_slice(), c)?)
+}
+
+/// Turns into `None` each failure that only means that the CPU must do it.
+fn unless_unusable<T>(outcome: Result<T>) -> Result<Option<T>> {
+    const PTX_TOO_NEW: i32 = 222;
+    match outcome {
+        Err(Error::OldGpu { .. }) => Ok(None),
+        Err(Error::Driver(error))
+            if error.is_unavailable()
+                || error.is_out_of_memory()
+                || error.code() == Some(PTX_TOO_NEW) =>
+        {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,30 @@
+//! Matrix products on NVIDIA GPUs, with only the driver installed.
+//!
+//! [`matmul`] multiplies slices on the host, with or without a GPU:
+//!
+//! ```
+//! let (a, b) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [1.0, 0.0, -1.0]);
+//! assert_eq!(swarmboy_blas::matmul(&a, &b, 2, 1, 3)?, [-2.0, -2.0]);
+//! # Ok::<(), swarmboy_blas::Error>(())
+//! ```
+//!
+//! [`Blas`] multiplies what is on a device, as a [`Gemm`] describes: in true fp32 with
+//! [`Blas::sgemm`], or on the tensor cores with [`Blas::tensor_core_matmul`].
+
+mod blas;
+mod element;
+mod error;
+mod gemm;
+mod host;
+mod kernel;
+mod modules;
+mod product;
+
+pub use blas::Blas;
+pub use element::Element;
+pub use error::{Error, Result};
+pub use gemm::Gemm;
+pub use half::{bf16, f16};
+pub use host::matmul;
+pub use kernel::Generation;
+pub use swarmboy_driver as driver;

@@ -1,0 +1,78 @@
+//! The committed PTX. Each file is compiled when a product first needs it.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use swarmboy_driver::{Device, Function, Module, Result};
+
+use crate::kernel::Kernel;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    Basic,
+    Sgemm,
+    Mma,
+    Wgmma,
+}
+
+impl Source {
+    pub fn of(kernel: Kernel) -> Self {
+        match kernel {
+            Kernel::Direct => Self::Basic,
+            Kernel::SmallSgemm | Kernel::LargeSgemm => Self::Sgemm,
+            Kernel::Mma => Self::Mma,
+            Kernel::NarrowWgmma | Kernel::WideWgmma => Self::Wgmma,
+        }
+    }
+
+    /// The dynamic shared memory that its kernels take.
+    pub fn shared_bytes(self) -> u32 {
+        match self {
+            Self::Basic | Self::Sgemm => 0,
+            Self::Mma => 60 << 10,
+            Self::Wgmma => 193 << 10,
+        }
+    }
+
+    fn ptx(self) -> &'static str {
+        match self {
+            Self::Basic => include_str!("../../../kernels/ptx/basic.ptx"),
+            Self::Sgemm => include_str!("../../../kernels/ptx/sgemm.ptx"),
+            Self::Mma => include_str!("../../../kernels/ptx/mma.ptx"),
+            Self::Wgmma => include_str!("../../../kernels/ptx/wgmma.ptx"),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Modules(Mutex<Loaded>);
+
+#[derive(Debug, Default)]
+struct Loaded {
+    modules: BTreeMap<Source, Module>,
+    functions: BTreeMap<(Source, &'static str), Function>,
+}
+
+impl Modules {
+    pub fn function(
+        &self,
+        device: &Device,
+        source: Source,
+        entry: &'static str,
+    ) -> Result<Function> {
+        let Loaded { modules, functions } =
+            &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(function) = functions.get(&(source, entry)) {
+            return Ok(function.clone());
+        }
+        let module =
+            modules.get(&source).cloned().map_or_else(|| device.load_ptx(source.ptx()), Ok)?;
+        let function = module.function(entry)?;
+        if source.shared_bytes() > 0 {
+            function.allow_shared_bytes(source.shared_bytes())?;
+        }
+        modules.insert(source, module);
+        functions.insert((source, entry), function.clone());
+        Ok(function)
+    }
+}

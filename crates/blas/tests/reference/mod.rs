@@ -1,0 +1,200 @@
+//! Random products, and their results in f64.
+//!
+//! Whatever a product must not read is NaN: the gaps of A and B, all of them if alpha is zero, and
+//! C if beta is. Whatever it must not write is checked to be unchanged.
+
+// Each test binary uses a part of this module.
+#![allow(dead_code)]
+
+use std::thread;
+
+use swarmboy_blas::{Element, Gemm, bf16, f16};
+
+pub trait Value: Element + Into<f64> + Sync {
+    fn nearest(value: f32) -> Self;
+}
+
+impl Value for f32 {
+    fn nearest(value: f32) -> Self {
+        value
+    }
+}
+
+impl Value for f16 {
+    fn nearest(value: f32) -> Self {
+        Self::from_f32(value)
+    }
+}
+
+impl Value for bf16 {
+    fn nearest(value: f32) -> Self {
+        Self::from_f32(value)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Case {
+    shape: [usize; 3],
+    row_major: bool,
+    transposes: [bool; 2],
+    scales: (f32, f32),
+    /// Each leading dimension is rounded up to the first, and the second is added.
+    padding: (usize, usize),
+    /// The elements before each matrix, and after it.
+    pub offset: usize,
+    allow_tf32: bool,
+}
+
+/// The layout, scales, padding and offset of a [`Case`].
+type Variant = (bool, (f32, f32), (usize, usize), usize);
+
+pub struct Data<T> {
+    pub a: Vec<T>,
+    pub b: Vec<T>,
+    pub c: Vec<f32>,
+}
+
+/// Where the elements of a matrix lie.
+#[derive(Clone, Copy)]
+struct Layout {
+    rows: usize,
+    columns: usize,
+    by_rows: bool,
+    leading: usize,
+    offset: usize,
+}
+
+impl Layout {
+    fn at(&self, row: usize, column: usize) -> usize {
+        self.offset
+            + if self.by_rows { row * self.leading + column } else { column * self.leading + row }
+    }
+
+    /// It ends with its last element, unless there is an offset, so that a sanitizer sees any overrun.
+    fn random<T: Value>(&self, is_read: bool, rng: &mut fastrand::Rng) -> Vec<T> {
+        let is_empty = self.rows * self.columns == 0;
+        let end = if is_empty { self.offset } else { self.at(self.rows - 1, self.columns - 1) + 1 };
+        let mut values = vec![T::nearest(f32::NAN); end + self.offset];
+        for row in (0..self.rows).filter(|_| is_read) {
+            (0..self.columns).for_each(|column| {
+                values[self.at(row, column)] = T::nearest(2.0 * rng.f32() - 1.0)
+            });
+        }
+        values
+    }
+}
+
+impl Case {
+    /// By rows, with no gaps.
+    pub fn plain(shape: [usize; 3]) -> Self {
+        let (transposes, scales) = ([false; 2], (1.0, 0.0));
+        Self {
+            shape,
+            row_major: true,
+            transposes,
+            scales,
+            padding: (1, 0),
+            offset: 0,
+            allow_tf32: false,
+        }
+    }
+
+    /// Each shape with each transpose: aligned in both layouts, then with no gaps, with odd leading
+    /// dimensions, at odd addresses, and with no product. A large shape takes only two of those.
+    pub fn all(shapes: &[[usize; 3]], allow_tf32: bool) -> impl Iterator<Item = Self> {
+        #[rustfmt::skip]
+        const VARIANTS: [Variant; 6] = [
+            (true, (-1.5, 0.0), (8, 0), 0), (false, (0.5, 2.0), (8, 1), 3), (false, (1.0, 1.0), (8, 8), 8),
+            (true, (1.0, 0.0), (1, 0), 0), (true, (2.0, 0.0), (8, 0), 1), (false, (0.0, -3.0), (1, 0), 0),
+        ];
+        let transposes = [[false, false], [false, true], [true, false], [true, true]];
+        shapes.iter().flat_map(move |&shape| {
+            let variants =
+                &VARIANTS[..if shape[0] * shape[1] > 1 << 20 { 2 } else { VARIANTS.len() }];
+            variants.iter().flat_map(move |&(row_major, scales, padding, offset)| {
+                transposes.map(|transposes| Self {
+                    shape,
+                    row_major,
+                    transposes,
+                    scales,
+                    padding,
+                    offset,
+                    allow_tf32,
+                })
+            })
+        })
+    }
+
+    pub fn gemm(&self) -> Gemm {
+        let ([m, n, k], [a, b, c]) = (self.shape, self.layouts());
+        let gemm = Gemm::new(m, n, k)
+            .transpose(self.transposes[0], self.transposes[1])
+            .alpha(self.scales.0)
+            .beta(self.scales.1)
+            .leading_dimensions(a.leading, b.leading, c.leading)
+            .allow_tf32(self.allow_tf32);
+        if self.row_major { gemm.row_major() } else { gemm }
+    }
+
+    pub fn data<T: Value>(&self, seed: u64) -> Data<T> {
+        let ([a, b, c], (alpha, beta)) = (self.layouts(), self.scales);
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        Data {
+            a: a.random(alpha != 0.0, rng),
+            b: b.random(alpha != 0.0, rng),
+            c: c.random(beta != 0.0, rng),
+        }
+    }
+
+    /// Checks every element of what C has become, to the rounding that its arithmetic allows.
+    pub fn assert_right<T: Value>(&self, data: &Data<T>, found: &[f32]) {
+        let ([m, n, k], [a, b, c]) = (self.shape, self.layouts());
+        let (alpha, beta) = (f64::from(self.scales.0), f64::from(self.scales.1));
+        let k = if alpha == 0.0 { 0 } else { k };
+        let columns: Vec<Vec<f64>> =
+            (0..n).map(|j| (0..k).map(|l| data.b[b.at(l, j)].into()).collect()).collect();
+        // Each term is below 1. Rounding to tf32 errs at random, and a tensor core's sums truncate.
+        let terms = k as f64;
+        let tolerance = 1e-6
+            + alpha.abs()
+                * (4e-7 * terms + if self.allow_tf32 { 1.5e-3 * terms.sqrt() } else { 0.0 });
+        let check_row = |i: usize| {
+            let row: Vec<f64> = (0..k).map(|l| data.a[a.at(i, l)].into()).collect();
+            for (j, column) in columns.iter().enumerate() {
+                let old = if beta == 0.0 { 0.0 } else { beta * f64::from(data.c[c.at(i, j)]) };
+                let expected =
+                    alpha * row.iter().zip(column).map(|(x, y)| x * y).sum::<f64>() + old;
+                let found = f64::from(found[c.at(i, j)]);
+                assert!(
+                    (found - expected).abs() <= tolerance,
+                    "{found} for {expected} at {i}, {j} of {self:?}"
+                );
+            }
+        };
+        let threads = if m * n * k > 1 << 22 {
+            thread::available_parallelism().map_or(1, usize::from)
+        } else {
+            1
+        };
+        thread::scope(|scope| {
+            (0..threads).for_each(|first| {
+                _ = scope.spawn(move || (first..m).step_by(threads).for_each(check_row))
+            });
+        });
+        // The gaps were NaN, and each element has just been found not to be.
+        assert_eq!(found.len(), data.c.len());
+        let poison = found.iter().filter(|value| value.to_bits() == f32::NAN.to_bits());
+        assert_eq!(poison.count(), found.len() - m * n, "a gap of C was written in {self:?}");
+    }
+
+    /// Of op(A), op(B) and C.
+    fn layouts(&self) -> [Layout; 3] {
+        let ([m, n, k], [a, b]) = (self.shape, self.transposes);
+        [(m, k, a), (k, n, b), (m, n, false)].map(|(rows, columns, transposed)| {
+            let by_rows = self.row_major != transposed;
+            let leading = if by_rows { columns } else { rows }.next_multiple_of(self.padding.0)
+                + self.padding.1;
+            Layout { rows, columns, by_rows, leading, offset: self.offset }
+        })
+    }
+}

@@ -1,0 +1,46 @@
+//! `swarmboy bench-runtime`.
+
+use std::process::Command;
+
+use swarmboy_sweep::{ColdStart, RuntimeBench};
+
+use crate::failure::{Failure, Result};
+use crate::output::{Output, notice};
+use crate::store::{self, OutDir};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The products to measure [default: 1024, 4096 and 8192 cubed, and 262144x64x256]
+    #[arg(long, value_name = "MxNxK,...", value_delimiter = ',', value_parser = shape)]
+    shapes: Vec<[usize; 3]>,
+    /// The GPU's CUDA ordinal
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    device: u32,
+    #[command(flatten)]
+    out_dir: OutDir,
+    /// Only print this process's cold start. The benchmark runs itself with this
+    #[arg(long, hide = true)]
+    cold_start: bool,
+}
+
+fn shape(text: &str) -> Result<[usize; 3], &'static str> {
+    let dimensions: Option<Vec<usize>> =
+        text.split('x').map(|part| part.trim().parse().ok()).collect();
+    dimensions.and_then(|all| all.try_into().ok()).ok_or("give three numbers, such as 512x256x64")
+}
+
+pub fn run(args: Args, output: Output) -> Result {
+    if args.cold_start {
+        return Output { json: true }.result_as(&ColdStart::measure(args.device)?, "");
+    }
+    let store = args.out_dir.open()?;
+    let itself = std::env::current_exe()
+        .map_err(|cause| Failure::new(format!("cannot find this program: {cause}"), None, false))?;
+    let mut cold_start = Command::new(itself);
+    cold_start.args(["bench-runtime", "--cold-start", "--device", &args.device.to_string()]);
+
+    let bench = RuntimeBench::default().device(args.device);
+    let bench = if args.shapes.is_empty() { bench } else { bench.shapes(args.shapes) };
+    let results = bench.run(&mut cold_start, |next| notice(format_args!("measuring {next}")))?;
+    store::publish(&store, &results.to_run()?, &results, output)
+}

@@ -1,0 +1,23 @@
+//! What programs import from `cudarc::driver`.
+
+mod copy;
+mod device;
+mod launch;
+mod repr;
+mod slice;
+mod stream;
+mod view;
+
+pub use self::device::CudaDevice;
+pub use self::launch::{CudaFunction, LaunchAsync, LaunchConfig};
+pub use self::repr::{DeviceRepr, ValidAsZeroBits};
+pub use self::slice::{CudaSlice, DevicePtr, DevicePtrMut, DeviceSlice};
+pub use self::stream::CudaStream;
+pub use self::view::{CudaView, CudaViewMut};
+
+super::wrapped_error! {
+    /// A call into the driver failed, or was refused.
+    DriverError
+}
+
+type Result<T> = std::result::Result<T, DriverError>;

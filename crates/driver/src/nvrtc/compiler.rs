@@ -1,0 +1,89 @@
+//! Choosing a copy of NVRTC, and compiling with it.
+
+use std::path::{Path, PathBuf};
+
+use super::cache::Entry;
+use super::library::Library;
+use super::{Compiled, Location, Program, search};
+use crate::{Device, Error, Result};
+
+const OLDEST_MAJOR: u32 = 12;
+
+/// A loaded copy of NVRTC. It needs no GPU and no driver.
+#[derive(Clone, Copy, Debug)]
+pub struct Nvrtc(&'static Library);
+
+impl Nvrtc {
+    /// Loads the first copy in [`folders`](super::folders) that suits this computer: from version
+    /// 12, of no later major version than the driver, and able to compile for the first GPU.
+    pub fn find() -> Result<Self> {
+        Self::find_for(Device::describe(0).ok().map(|gpu| gpu.compute_capability))
+    }
+
+    /// Loads the library at `place`, or the newest in that folder.
+    pub fn open(place: impl AsRef<Path>) -> Result<Self> {
+        Self::first(vec![place.as_ref().into()], |_| None)
+    }
+
+    pub(super) fn find_for(capability: Option<(u32, u32)>) -> Result<Self> {
+        let driver = Device::driver_cuda_version().ok();
+        Self::first(search::folders(), |nvrtc| match (driver, capability) {
+            (Some((major, minor)), _) if nvrtc.version().0 > major => {
+                Some(format!("it is newer than the driver's CUDA {major}.{minor}"))
+            }
+            (_, Some((major, minor))) if nvrtc.architecture_for((major, minor)).is_none() => {
+                Some(format!("it cannot compile for compute capability {major}.{minor}"))
+            }
+            _ => None,
+        })
+    }
+
+    fn first(folders: Vec<PathBuf>, objection: impl Fn(Self) -> Option<String>) -> Result<Self> {
+        let mut rejected = Vec::new();
+        for Location { path, major } in folders.iter().flat_map(|folder| search::locate_in(folder))
+        {
+            let opened = match major {
+                1..OLDEST_MAJOR => Err(format!("it is older than version {OLDEST_MAJOR}")),
+                _ => Library::open(&path).map(Self),
+            };
+            match opened.and_then(|nvrtc| objection(nvrtc).map_or(Ok(nvrtc), Err)) {
+                Ok(nvrtc) => return Ok(nvrtc),
+                Err(reason) => rejected.push(format!("{}, but {reason}", path.display())),
+            }
+        }
+        Err(Error::NoNvrtc { rejected, folders })
+    }
+
+    /// The library.
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    /// Its major and minor version.
+    pub fn version(&self) -> (u32, u32) {
+        self.0.version
+    }
+
+    /// Compiles a program, or takes the result from the cache on disk. That is keyed by the source,
+    /// the headers that it includes, the options and the library. A cache that is damaged or cannot
+    /// be written only costs time.
+    pub fn compile(&self, program: &Program) -> Result<Compiled> {
+        let entry = Entry::of(self, program);
+        if let Some(compiled) = entry.as_ref().and_then(|entry| entry.read(program)) {
+            return Ok(compiled);
+        }
+        let compiled = self.0.compile(program)?;
+        if let Some(entry) = entry {
+            let _ = entry.write(&compiled);
+        }
+        Ok(compiled)
+    }
+
+    /// A GPU's own architecture, whose binaries load on any driver of the same major version, or
+    /// else the newest PTX before it.
+    pub(super) fn architecture_for(&self, (major, minor): (u32, u32)) -> Option<String> {
+        let own = 10 * major + minor;
+        let best = self.0.architectures.iter().filter(|&&known| known <= own).max()?;
+        Some(format!("{}_{best}", if *best == own { "sm" } else { "compute" }))
+    }
+}

@@ -1,0 +1,147 @@
+//! cuBLAS, as a yardstick. Nothing else in Swarmboy loads it.
+
+use std::env;
+use std::ffi::{c_int, c_void};
+use std::path::PathBuf;
+use std::ptr;
+
+use libloading::Library;
+use swarmboy_blas::driver::{Device, Stream, nvrtc};
+
+use crate::{Error, Result};
+
+const NAMES: [&str; 2] = if cfg!(windows) {
+    ["cublas64_13.dll", "cublas64_12.dll"]
+} else {
+    ["libcublas.so.13", "libcublas.so.12"]
+};
+
+type Handle = *mut c_void;
+#[rustfmt::skip]
+type GemmEx = unsafe extern "C" fn(
+    Handle, c_int, c_int, c_int, c_int, c_int, *const f32, u64, c_int, c_int, u64, c_int, c_int,
+    *const f32, u64, c_int, c_int, c_int, c_int,
+) -> c_int;
+
+/// A `cudaDataType` of the operands, and a `cublasComputeType_t`.
+#[derive(Clone, Copy)]
+pub struct Types(c_int, c_int);
+
+impl Types {
+    pub const FP32: Self = Self(0, 68);
+    pub const TF32: Self = Self(0, 77);
+    pub const F16: Self = Self(2, 68);
+    pub const BF16: Self = Self(14, 68);
+}
+
+pub struct Cublas {
+    handle: Handle,
+    version: c_int,
+    gemm: GemmEx,
+    destroy: unsafe extern "C" fn(Handle) -> c_int,
+    _stream: Stream,
+}
+
+impl Cublas {
+    /// Takes the library that `SWARMBOY_CUBLAS` names, or looks where the system and NVRTC do.
+    pub fn open(device: &Device, stream: &Stream) -> Result<Self, String> {
+        let folders = [PathBuf::new()].into_iter().chain(nvrtc::folders());
+        let paths: Vec<PathBuf> = match env::var_os("SWARMBOY_CUBLAS") {
+            Some(path) => vec![path.into()],
+            None => folders.flat_map(|folder| NAMES.map(|name| folder.join(name))).collect(),
+        };
+        device.bind_to_thread().map_err(|error| error.to_string())?;
+        let mut reason = "it was not found; SWARMBOY_CUBLAS can name the library".to_owned();
+        // SAFETY: this runs the initialisers of NVIDIA's library, as linking it would.
+        for library in paths.iter().filter_map(|path| unsafe { Library::new(path) }.ok()) {
+            // It holds a CUDA runtime, which does not expect to be unloaded.
+            match Self::start(Box::leak(Box::new(library)), stream) {
+                Ok(cublas) => return Ok(cublas),
+                Err(error) => reason = error.to_string(),
+            }
+        }
+        Err(reason)
+    }
+
+    fn start(
+        library: &'static Library,
+        stream: &Stream,
+    ) -> Result<Self, Box<dyn std::error::Error>> {
+        // SAFETY: the signatures are those in `cublas_api.h`, and the stream outlives the handle.
+        unsafe {
+            let create =
+                library.get::<unsafe extern "C" fn(*mut Handle) -> c_int>(b"cublasCreate_v2")?;
+            let set_stream = library
+                .get::<unsafe extern "C" fn(Handle, Handle) -> c_int>(b"cublasSetStream_v2")?;
+            let version = library
+                .get::<unsafe extern "C" fn(Handle, *mut c_int) -> c_int>(b"cublasGetVersion_v2")?;
+            let (gemm, destroy) =
+                (*library.get(b"cublasGemmEx")?, *library.get(b"cublasDestroy_v2")?);
+            let mut handle = ptr::null_mut();
+            check("cublasCreate", create(&mut handle))?;
+            let mut cublas = Self { handle, version: 0, gemm, destroy, _stream: stream.clone() };
+            check("cublasSetStream", set_stream(handle, stream.as_raw()))?;
+            check("cublasGetVersion", version(handle, &mut cublas.version))?;
+            Ok(cublas)
+        }
+    }
+
+    pub fn version(&self) -> String {
+        format!("{}.{}.{}", self.version / 10_000, self.version / 100 % 100, self.version % 100)
+    }
+
+    /// Queues C = A * B, all by rows with no gaps, with C in fp32.
+    ///
+    /// # Safety
+    ///
+    /// The addresses must hold A, B and C until that is done, and each dimension must fit an `int`.
+    pub unsafe fn gemm(
+        &self,
+        Types(data, compute): Types,
+        shape: [usize; 3],
+        [a, b, c]: [u64; 3],
+    ) -> Result<()> {
+        const DEFAULT_ALGORITHM: c_int = -1;
+        let ([m, n, k], out) = (shape.map(|dimension| dimension as c_int), Types::FP32.0);
+        // SAFETY: the caller vouches for the matrices. By columns they are their transposes, so A
+        // and B change places.
+        check("cublasGemmEx", unsafe {
+            (self.gemm)(
+                self.handle,
+                0,
+                0,
+                n,
+                m,
+                k,
+                &1.0,
+                b,
+                data,
+                n,
+                a,
+                data,
+                k,
+                &0.0,
+                c,
+                out,
+                n,
+                compute,
+                DEFAULT_ALGORITHM,
+            )
+        })
+    }
+}
+
+impl Drop for Cublas {
+    fn drop(&mut self) {
+        // SAFETY: the handle is live, and is not used again.
+        unsafe { (self.destroy)(self.handle) };
+    }
+}
+
+fn check(call: &str, status: c_int) -> Result<()> {
+    if status == 0 {
+        Ok(())
+    } else {
+        Err(Error::measuring("cuBLAS", format!("{call} returned {status}")))
+    }
+}

@@ -1,0 +1,120 @@
+//! The runtime's figures, as they are printed and stored.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+use swarmboy_artifacts::Run;
+use swarmboy_probe::Environment;
+
+use super::ColdStart;
+use crate::Result;
+use crate::text::{grouped, write_table};
+
+/// What [`RuntimeBench`](super::RuntimeBench) measured, with its environment.
+#[derive(Clone, Debug, Serialize)]
+pub struct RuntimeResults {
+    #[serde(flatten)]
+    pub(super) entity: Entity,
+    #[serde(flatten)]
+    pub(super) figures: Figures,
+    pub(super) environment: Environment,
+}
+
+/// `entity.json`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Entity {
+    kind: &'static str,
+    format: u32,
+    shapes: Vec<[usize; 3]>,
+}
+
+/// `validation.json`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Figures {
+    pub cold_ms: f64,
+    pub cold_uncached_ms: f64,
+    pub cold_starts: BTreeMap<&'static str, ColdStart>,
+    pub warm_2x2_us: f64,
+    pub launch_us: f64,
+    pub raw_launch_us: f64,
+    pub allocation_us: BTreeMap<&'static str, f64>,
+    pub transfer_gb_per_s: BTreeMap<&'static str, f64>,
+    pub share_of_cublas: Shares,
+    pub cublas_version: Option<String>,
+    /// Why there is no comparison.
+    pub cublas_missing: Option<String>,
+    pub products: Vec<ProductRow>,
+}
+
+/// At 4,096 cubed.
+#[derive(Clone, Debug, Serialize)]
+pub struct Shares {
+    pub fp32: Option<f64>,
+    pub tf32: Option<f64>,
+    pub bf16: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ProductRow {
+    pub precision: &'static str,
+    pub shape: [usize; 3],
+    pub kernel: &'static str,
+    /// None if the matrices do not fit.
+    pub tflops: Option<f64>,
+    pub cublas_tflops: Option<f64>,
+    pub share_of_cublas: Option<f64>,
+}
+
+impl Entity {
+    pub fn new(shapes: Vec<[usize; 3]>) -> Self {
+        Self { kind: "bench-runtime", format: 1, shapes }
+    }
+}
+
+impl RuntimeResults {
+    /// The run to publish in an artifact store.
+    pub fn to_run(&self) -> Result<Run> {
+        Ok(Run::new(&self.entity, &self.figures, &self.environment)?)
+    }
+}
+
+impl fmt::Display for RuntimeResults {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let figures = &self.figures;
+        let mut rows = vec![vec!["what".to_owned(), "figure".to_owned()]];
+        let mut row = |what: &str, value: f64, unit| {
+            rows.push(vec![what.replace('_', ", "), format!("{} {unit}", grouped(value))])
+        };
+        row("opening the context", figures.cold_starts["cached"].context_ms, "ms");
+        for (cache, start) in &figures.cold_starts {
+            row(&format!("first 2x2 product, {cache}"), start.first_ms, "ms");
+            row(&format!("first tiled product, {cache}"), start.first_tiled_ms, "ms");
+        }
+        row("warm 2x2 product", figures.warm_2x2_us, "us");
+        row("launch", figures.launch_us, "us");
+        row("raw cuLaunchKernel", figures.raw_launch_us, "us");
+        figures
+            .allocation_us
+            .iter()
+            .for_each(|(kind, &time)| row(&format!("allocate and drop, {kind}"), time, "us"));
+        figures.transfer_gb_per_s.iter().for_each(|(kind, &rate)| row(kind, rate, "GB/s"));
+        write_table(f, &rows)?;
+
+        let header =
+            ["m x n x k", "precision", "kernel", "TFLOP/s", "cuBLAS", "share"].map(String::from);
+        let products = figures.products.iter().map(|row| {
+            vec![
+                row.shape.map(|dimension| dimension.to_string()).join(" x "),
+                row.precision.into(),
+                row.kernel.into(),
+                row.tflops.map_or("no room".into(), grouped),
+                row.cublas_tflops.map_or("-".into(), grouped),
+                row.share_of_cublas.map_or("-".into(), |share| format!("{:.0}%", 100.0 * share)),
+            ]
+        });
+        write_table(f, &[header.to_vec()].into_iter().chain(products).collect::<Vec<_>>())?;
+        figures.cublas_version.iter().try_for_each(|version| writeln!(f, "cuBLAS {version}"))?;
+        figures.cublas_missing.iter().try_for_each(|reason| writeln!(f, "no cuBLAS: {reason}"))
+    }
+}
