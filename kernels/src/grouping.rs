@@ -9,21 +9,28 @@ use swarmboy_machine::fast::{GROUPS, group, grouping_pays};
 
 use crate::thread::global_thread;
 
-/// Counts the envs of each group, one env in each thread.
+/// Notes the group of each env and counts the envs of each group, one env in each thread.
 ///
 /// # Safety
 ///
-/// `efforts` and `buttons` must hold `envs`, and `counts` must hold [`GROUPS`] zeros.
+/// `efforts`, `buttons` and `groups` must hold `envs`, and `counts` must hold [`GROUPS`] zeros.
 #[unsafe(no_mangle)]
 pub unsafe extern "ptx-kernel" fn count_groups(
     efforts: *const u32,
     buttons: *const u8,
+    groups: *mut u16,
     counts: *const AtomicU32,
     envs: u32,
 ) {
-    if global_thread() < envs {
-        // SAFETY: the caller vouches for the sizes.
-        unsafe { join_group(efforts, buttons, counts) };
+    let env = global_thread() as usize;
+    if env < envs as usize {
+        // SAFETY: the caller vouches for the sizes, and a group is below `GROUPS`.
+        unsafe {
+            // The buttons are the user's, and may change before the sort is done.
+            let group = group(*efforts.add(env), *buttons.add(env));
+            *groups.add(env) = group as u16;
+            (*counts.add(group)).fetch_add(1, Ordering::Relaxed);
+        }
     }
 }
 
@@ -53,11 +60,10 @@ pub unsafe extern "ptx-kernel" fn place_groups(
 ///
 /// # Safety
 ///
-/// `starts` must come from the two kernels above, given the same envs, and `order` must hold `envs`.
+/// `groups` and `starts` must come from the two kernels above, and `order` must hold `envs`.
 #[unsafe(no_mangle)]
 pub unsafe extern "ptx-kernel" fn list_groups(
-    efforts: *const u32,
-    buttons: *const u8,
+    groups: *const u16,
     starts: *const AtomicU32,
     order: *mut u32,
     envs: u32,
@@ -67,17 +73,9 @@ pub unsafe extern "ptx-kernel" fn list_groups(
         // SAFETY: the caller vouches for the sizes, and each thread gets a place of its own.
         unsafe {
             let pays = (*starts.add(GROUPS)).load(Ordering::Relaxed) != 0;
-            let place = if pays { join_group(efforts, buttons, starts) } else { env };
+            let start = &*starts.add((*groups.add(env as usize)).into());
+            let place = if pays { start.fetch_add(1, Ordering::Relaxed) } else { env };
             *order.add(place as usize) = env;
         }
     }
-}
-
-/// Adds one to the counter of this thread's env's group, and returns what it was.
-#[inline(always)]
-unsafe fn join_group(efforts: *const u32, buttons: *const u8, counters: *const AtomicU32) -> u32 {
-    let env = global_thread() as usize;
-    // SAFETY: the caller vouches for the sizes, and a group is below `GROUPS`.
-    let counter = unsafe { &*counters.add(group(*efforts.add(env), *buttons.add(env))) };
-    counter.fetch_add(1, Ordering::Relaxed)
 }

@@ -10,7 +10,10 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     // This comes first because, where there is no GPU, it says why.
     gate.step(&cli, &["run", "demo", "--backend", "cuda", "--envs", "4096", "--steps", "8"]);
     for folder in ["driver", "blas", "watchdog", "emulator"] {
-        gate.step(&Binary::gpu_tests(sh, folder)?, &["--ignored", "--test-threads=1"]);
+        gate.step(
+            &Binary::gpu_tests(sh, folder)?,
+            &["--ignored", "--test-threads=1", "--nocapture"],
+        );
     }
     crate::verify_gpu::add_lockstep(&mut gate, &cli, "64");
     gate.finish(sh, args)

@@ -4,6 +4,7 @@ mod bench_gpu;
 mod check;
 mod check_embedding;
 mod check_gpu;
+mod check_python;
 mod gate;
 mod kernels;
 mod python;
@@ -28,6 +29,8 @@ enum Task {
     Lint,
     /// Build a new project against the last commit, by git URL, with and without CUDA
     CheckEmbedding(check_embedding::Args),
+    /// Build the Python package, install it in a new environment, and run pytest, ruff and mypy
+    CheckPython(check_python::Args),
     /// Run the tests that need a GPU. Fails if there is none
     CheckGpu(gate::Args),
     /// Check the GPU against PyBoy, and run the conformance ROMs on it
@@ -61,6 +64,7 @@ fn run(task: Task) -> Result<()> {
         Task::Check => check::lint(&sh).and_then(|()| check::test(&sh)),
         Task::Lint => check::lint(&sh),
         Task::CheckEmbedding(args) => check_embedding::run(&sh, &args),
+        Task::CheckPython(args) => check_python::run(&sh, &args),
         Task::CheckGpu(args) => check_gpu::run(&sh, &args),
         Task::VerifyGpu(args) => verify_gpu::run(&sh, &args),
         Task::BenchGpu(args) => bench_gpu::run(&sh, &args),

@@ -65,7 +65,7 @@ impl Blas {
     /// Keeps to kernels no newer than `newest`.
     #[must_use]
     pub fn limit(self, newest: Generation) -> Self {
-        Self { generation: self.generation.min(newest), ..self }
+        Self { generation: self.generation.at_most(newest), ..self }
     }
 
     /// The newest kernels that it uses.
@@ -73,7 +73,8 @@ impl Blas {
         self.generation
     }
 
-    /// Describes the kernel that [`Self::tensor_core_matmul`] would take, for a person to read.
+    /// Describes the kernel that [`Self::tensor_core_matmul`] would take, for a person to read. The
+    /// words may change.
     pub fn kernel_for<T: Element>(&self, gemm: Gemm) -> Result<&'static str> {
         gemm.check_dimensions()?;
         Ok(self.choose(T::kind(gemm.allow_tf32), gemm).description())

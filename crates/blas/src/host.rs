@@ -1,6 +1,6 @@
 //! Products of slices on the host.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use swarmboy_driver::{Device, Stream};
 
@@ -10,15 +10,19 @@ use crate::{Blas, Error, Gemm, Result};
 const LEAST_FOR_GPU: u128 = 1 << 26;
 /// The same for the multiply-adds that each element copied takes part in.
 const LEAST_REUSE: u128 = 32;
+/// More than this is given back to the GPU after a product.
+const KEPT_BYTES: u64 = 256 << 20;
 
-/// Opened by the first product that is large enough. None if there is no GPU to use.
-static GPU: LazyLock<Result<Option<(Blas, Stream)>>> = LazyLock::new(|| {
-    let open = || {
-        let device = Device::open(0)?;
-        Ok((Blas::new(&device)?, device.stream()?))
-    };
-    unless_unusable(open())
-});
+/// Opened by the first product that is large enough and finds a GPU.
+fn gpu() -> Result<(Blas, Stream)> {
+    static GPU: OnceLock<(Blas, Stream)> = OnceLock::new();
+    if let Some(gpu) = GPU.get() {
+        return Ok(gpu.clone());
+    }
+    let device = Device::open(0)?;
+    let opened = (Blas::new(&device)?, device.stream()?);
+    Ok(GPU.get_or_init(|| opened).clone())
+}
 
 /// Multiplies `a`, which is m by k, and `b`, which is k by n, in true fp32. All are stored by rows.
 ///
@@ -41,10 +45,15 @@ pub fn matmul(a: &[f32], b: &[f32], m: usize, n: usize, k: usize) -> Result<Vec<
 
     let (work, copied) = (wide_m * wide_n * wide_k, (a.len() + b.len() + c.len()) as u128);
     if work >= LEAST_FOR_GPU.max(LEAST_REUSE * copied)
-        && let Some((blas, stream)) = GPU.as_ref().map_err(Error::clone)?
-        && unless_unusable(on_gpu(blas, stream, gemm, a, b, &mut c))?.is_some()
+        && let Some((blas, stream)) = unless_unusable(gpu())?
     {
-        return Ok(c);
+        let outcome = on_gpu(&blas, &stream, gemm, a, b, &mut c);
+        if blas.pool.usage()?.reserved_bytes > KEPT_BYTES {
+            blas.pool.trim()?;
+        }
+        if unless_unusable(outcome)?.is_some() {
+            return Ok(c);
+        }
     }
     let (n_stride, k_stride) = (n.cast_signed(), k.cast_signed());
     // SAFETY: each slice has been checked to hold its matrix, by rows and with no gaps.

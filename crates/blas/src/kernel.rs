@@ -11,7 +11,7 @@ const TINY: u128 = 1 << 12;
 pub const BOX_ROWS: u32 = 64;
 
 /// A family of kernels. Each GPU takes the newest that it can run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Generation {
     /// Fused multiply-adds, from compute capability 6.1. Half-precision operands are widened first.
@@ -23,6 +23,11 @@ pub enum Generation {
 }
 
 impl Generation {
+    /// The newest that is no newer than `limit`, of those that a GPU with these kernels can run.
+    pub(crate) fn at_most(self, limit: Self) -> Self {
+        if self as u8 <= limit as u8 { self } else { limit }
+    }
+
     pub(crate) fn of(capability: (u32, u32)) -> Option<Self> {
         match capability {
             (9, 0) => Some(Self::Wgmma),

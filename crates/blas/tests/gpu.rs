@@ -8,11 +8,12 @@ use reference::{Case, Value};
 use swarmboy_blas::driver::Device;
 use swarmboy_blas::{Blas, Generation, bf16, f16, matmul};
 
-/// Ragged shapes with 0 and 1 in each place, and two that are large enough for the largest tiles.
+/// Ragged shapes with 0 and 1 in each place, and some that take the largest tiles, several to a block.
 #[rustfmt::skip]
-const SHAPES: [[usize; 3]; 14] = [
+const SHAPES: [[usize; 3]; 16] = [
     [0, 5, 7], [5, 0, 7], [5, 7, 0], [1, 1, 1], [1, 70, 131], [70, 1, 131], [97, 83, 1], [2, 2, 2],
-    [13, 11, 17], [128, 256, 64], [129, 65, 77], [200, 136, 1000], [2048, 2048, 24], [2053, 2300, 70],
+    [13, 11, 17], [128, 256, 64], [129, 65, 77], [200, 136, 1000], [2048, 2048, 24], [2045, 2043, 77],
+    [2053, 2300, 330], [20_000, 60, 200],
 ];
 
 /// Runs each shape in both layouts with every transpose, and returns the kernels that were taken.
@@ -36,8 +37,8 @@ fn check<T: Value>(generation: Generation, allow_tf32: bool) -> BTreeSet<&'stati
 }
 
 fn check_tensor_types(generation: Generation, kernels: &[&str]) {
-    let own = Blas::new(&Device::open(0).unwrap()).unwrap().generation();
-    if own < generation {
+    let own = Blas::new(&Device::open(0).unwrap()).unwrap().limit(generation).generation();
+    if own != generation {
         return eprintln!("SKIPPED: this GPU cannot run the {generation:?} kernels");
     }
     for taken in [
@@ -79,8 +80,20 @@ fn wgmma_matches_the_reference() {
 #[test]
 #[ignore = "needs an NVIDIA GPU: cargo xtask check-gpu"]
 fn matmul_of_a_large_product_matches_the_reference() {
-    Device::open(0).unwrap();
+    let device = Device::open(0).unwrap();
     let case = Case::plain([500, 450, 401]);
     let data = case.data::<f32>(0);
-    case.assert_right(&data, &matmul(&data.a, &data.b, 500, 450, 401).unwrap());
+    let found = matmul(&data.a, &data.b, 500, 450, 401).unwrap();
+    case.assert_right(&data, &found);
+
+    // The CPU sums in another order, so this shows that the GPU made it.
+    let [a, b, mut c] =
+        [&data.a, &data.b, &data.c].map(|values| device.alloc_from(values).unwrap());
+    let (stream, mut on_gpu) = (device.stream().unwrap(), data.c.clone());
+    Blas::new(&device)
+        .unwrap()
+        .sgemm(&stream, case.gemm(), a.as_slice(), b.as_slice(), c.as_mut_slice())
+        .unwrap();
+    stream.download(c.as_slice(), &mut on_gpu).unwrap();
+    assert!(found == on_gpu);
 }

@@ -41,7 +41,7 @@ enum Command {
     Run(run::Args),
     /// Step two backends together, and stop at the first difference
     Verify(verify::Args),
-    /// Run a stored verification again, and check that it ends the same way
+    /// Run a stored verification or a recording again, and check that it ends the same way
     Replay(replay::Args),
     /// Run the hardware test ROMs
     Conformance(conformance::Args),

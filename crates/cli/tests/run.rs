@@ -106,7 +106,7 @@ fn bad_input_exits_with_2_and_loses_nothing() {
         ("demo --backend tpu", "auto, cpu, cuda, precise"),
         ("demo --read C100:C000", "ends before it starts"),
         ("demo --script 1:jump:8", "no button called \"jump\""),
-        ("demo --state game.gb", "game.gb is not a Swarmboy state"),
+        ("demo --state game.gb", "game.gb is neither a Swarmboy state"),
         ("game.gb --state demo.state", "was saved from another ROM"),
         ("demo --screenshot absent/s.png", "its folder does not exist"),
         ("game.gb --save-state game.gb", "it is an input, or another output"),
@@ -136,4 +136,49 @@ fn a_missing_gpu_is_a_notice_unless_one_was_demanded() {
     common::finish(folder.command("run demo --steps 0").env("SWARMBOY_STRICT_GPU", "False"))
         .succeeds();
     folder.swarmboy("run demo --steps 0 --strict-gpu --backend cpu").succeeds();
+}
+
+#[test]
+fn a_recording_replays_and_becomes_a_gif() {
+    let folder = Folder::new();
+    folder.swarmboy("run demo --envs 2 --warmup 2 --steps 5 --record run.rec").succeeds();
+    let replay = folder
+        .swarmboy("replay run.rec --backend precise --gif run.gif --frames-per-picture 12 --json")
+        .json();
+    assert_eq!((&replay["reproduced"], &replay["frames"]), (&true.into(), &120.into()));
+    let gif = gif::Decoder::new(std::fs::File::open(folder.path("run.gif")).unwrap()).unwrap();
+    assert_eq!(gif.into_iter().count(), 11);
+    assert!(
+        folder
+            .swarmboy("replay run.rec --rom ALU_LOOP")
+            .exits_with(2)
+            .stderr
+            .contains("another ROM")
+    );
+    assert!(
+        folder
+            .swarmboy("replay run.rec --gif run.rec")
+            .exits_with(2)
+            .stderr
+            .contains("it is an input")
+    );
+}
+
+#[test]
+fn a_battery_save_goes_in_and_comes_out() {
+    let folder = Folder::new();
+    let rom = swarmboy_roms::assemble(
+        "cartridge 3\nramsize 2\norg $100\nld a, 10\nld [0], a\nld hl, $A001\ninc [hl]\nhalt",
+    );
+    folder.write("game.gb", rom.unwrap().bytes());
+    folder.write("game.sav", &[7; 8192]);
+    folder.swarmboy("run game.gb --steps 1 --battery game.sav --save-battery game.sav").succeeds();
+    assert_eq!(std::fs::read(folder.path("game.sav")).unwrap()[..3], [7, 8, 7]);
+    assert!(
+        folder
+            .swarmboy("run demo --save-battery x.sav")
+            .exits_with(2)
+            .stderr
+            .contains("without RAM")
+    );
 }

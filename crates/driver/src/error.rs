@@ -275,7 +275,7 @@ impl Error {
                  SWARMBOY_NVRTC to the library or its folder"
             }
             Self::Compile { .. } => "correct the source or the options where the log points",
-            Self::File { .. } => "check the path, which counts from the current folder",
+            Self::File { .. } => "give the path of PTX text; a cubin or a fatbin is not taken",
             Self::NoSuchFunction { .. } => {
                 "C++ mangles a kernel's name unless it is `extern \"C\"`: use the name after \
                  `.entry` in the PTX, or give its own to `Program::kernel`"
@@ -316,7 +316,8 @@ fn driver_help(call: &str, code: i32) -> Option<&'static str> {
         (_, ECC_UNCORRECTABLE) => CHECK_THE_HARDWARE,
         (_, JIT_COMPILER_NOT_FOUND) => "install the driver's libnvidia-ptxjitcompiler library",
         (_, UNSUPPORTED_PTX_VERSION) => {
-            "update the NVIDIA driver, or build the PTX with an older toolkit"
+            "update the NVIDIA driver, or build the PTX with a toolkit or an NVRTC no newer than the \
+             CUDA version that nvidia-smi shows"
         }
         (_, JIT_COMPILATION_DISABLED) => "unset CUDA_DISABLE_PTX_JIT",
         (_, LAUNCH_OUT_OF_RESOURCES) => "launch fewer threads per block",

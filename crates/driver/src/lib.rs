@@ -90,4 +90,5 @@ pub use pinned::PinnedBuffer;
 pub use pool::{Pool, PoolUsage};
 pub use slice::{DeviceSlice, DeviceSliceMut};
 pub use stream::Stream;
+#[doc(hidden)]
 pub use tensor_map::{TensorElement, TensorMap};

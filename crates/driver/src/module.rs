@@ -3,6 +3,7 @@
 use std::ffi::{CString, c_void};
 use std::sync::Arc;
 
+use crate::error::code::NO_BINARY_FOR_GPU;
 use crate::nvrtc::Compiled;
 use crate::{Device, Error, Result, sys};
 
@@ -31,10 +32,17 @@ impl Module {
     }
 
     pub(crate) fn from_compiled(device: &Device, compiled: &Compiled) -> Result<Self> {
-        let raw = match compiled.cubin.as_slice() {
-            [] => sys::Module::from_ptx(device.context(), &c_string("PTX", compiled.ptx())?)?,
-            // SAFETY: NVRTC made it, and the cache gives back only what has its hash.
-            cubin => unsafe { sys::Module::from_image(device.context(), cubin)? },
+        let binary = Some(compiled.cubin.as_slice()).filter(|cubin| !cubin.is_empty());
+        // SAFETY: NVRTC made it, and the cache gives back only what has its hash.
+        let raw = match binary
+            .map(|cubin| unsafe { sys::Module::from_image(device.context(), cubin) })
+        {
+            Some(loaded)
+                if !loaded.as_ref().is_err_and(|error| error.code() == Some(NO_BINARY_FOR_GPU)) =>
+            {
+                loaded?
+            }
+            _ => sys::Module::from_ptx(device.context(), &c_string("PTX", compiled.ptx())?)?,
         };
         let aliases = compiled.names.as_slice().into();
         Ok(Self { raw: Arc::new(raw), ordinal: device.ordinal(), aliases })

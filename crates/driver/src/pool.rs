@@ -16,7 +16,7 @@ static POOLS: Mutex<Vec<Weak<Shared>>> = Mutex::new(Vec::new());
 ///
 /// Allocating and dropping a buffer are both queued on the stream that it is allocated for, and wait
 /// for nothing. The pool keeps what is freed until it is [trimmed](Self::trim) or dropped with its
-/// last buffer.
+/// last buffer, both of which wait for the device.
 ///
 /// Another stream may use the buffer too, at a price: its first such use waits on the host for the
 /// buffer's own stream, and the drop waits for the whole device.
@@ -103,10 +103,11 @@ impl Pool {
         Ok(PoolUsage { used_bytes, reserved_bytes })
     }
 
-    /// Waits for the device, and gives back to it what no buffer uses.
+    /// Gives back to the device what no buffer uses. If there is any, it waits for the device first.
     pub fn trim(&self) -> Result<()> {
+        let PoolUsage { used_bytes, reserved_bytes } = self.usage()?;
         match &self.0.raw {
-            Some(raw) if self.usage()?.reserved_bytes > 0 => raw.trim(),
+            Some(raw) if reserved_bytes > used_bytes => raw.trim(),
             _ => Ok(()),
         }
     }

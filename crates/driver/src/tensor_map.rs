@@ -5,6 +5,8 @@ use bytemuck::{Pod, Zeroable};
 use crate::{Device, Result, sys};
 
 /// A `CUtensorMap`, to pass [`ByValue`](crate::ByValue) to a `__grid_constant__` parameter.
+///
+/// It is public only for `swarmboy-blas`, and may change in any release.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub struct TensorMap([u64; 16]);

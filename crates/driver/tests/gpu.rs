@@ -44,8 +44,10 @@ fn a_hundred_thousand_rounds_on_eight_threads_leak_nothing() -> Result<()> {
 fn cuda_cpp_is_compiled_and_its_kernels_found_by_name() -> Result<()> {
     let device = Device::open(0)?;
     let program = Program::new(include_str!("../examples/compile.cu")).kernel("prefix_sum<int>");
-    // The first is loaded as a binary, and the second as PTX.
-    for program in [program.clone(), program.architecture("compute_75")] {
+    // The first is loaded as a binary, the second as PTX, and the third as either.
+    for program in
+        [program.clone(), program.clone().architecture("compute_75"), program.architecture("sm_75")]
+    {
         let module = match device.compile(&program) {
             Err(error @ Error::NoNvrtc { .. }) => {
                 eprintln!("SKIPPED: {error}");

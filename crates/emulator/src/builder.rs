@@ -2,7 +2,11 @@
 
 use crate::engine::{Batch, Game};
 use crate::placement::Placement;
-use crate::{Backend, Cartridge, Error, Limits, Observation, Result, State, Step, Swarm, Watchdog};
+use crate::watchpoint::Watchlist;
+use crate::{
+    Backend, Battery, Cartridge, Error, Limits, Observation, Result, State, Step, Swarm, Variation,
+    Watchdog, Watchpoint,
+};
 
 const BOOT_ROM_BYTES: usize = 256;
 
@@ -32,7 +36,12 @@ pub struct SwarmBuilder {
     step: Step,
     observation: Observation,
     boot_rom: Option<Vec<u8>>,
-    start_state: Option<State>,
+    start_states: Option<Vec<State>>,
+    battery: Option<Battery>,
+    variation: Variation,
+    seed: u64,
+    slots: usize,
+    watchpoints: Vec<Watchpoint>,
 }
 
 impl SwarmBuilder {
@@ -50,7 +59,12 @@ impl SwarmBuilder {
             step: Step::default(),
             observation: Observation::default(),
             boot_rom: None,
-            start_state: None,
+            start_states: None,
+            battery: None,
+            variation: Variation::default(),
+            seed: 0,
+            slots: 0,
+            watchpoints: Vec::new(),
         }
     }
 
@@ -124,7 +138,38 @@ impl SwarmBuilder {
 
     /// The state that every env starts from, and that a reset returns it to.
     pub fn start_state(self, state: State) -> Self {
-        Self { start_state: Some(state), ..self }
+        self.start_states([state])
+    }
+
+    /// Several start states, of which each reset takes one by the env's seed.
+    pub fn start_states(self, states: impl IntoIterator<Item = State>) -> Self {
+        Self { start_states: Some(states.into_iter().collect()), ..self }
+    }
+
+    /// Puts a game's own save into the cartridge: at power-on, or into each start state given here.
+    pub fn battery(self, battery: Battery) -> Self {
+        Self { battery: Some(battery), ..self }
+    }
+
+    /// How the starts of episodes differ. By default they do not.
+    pub fn variation(self, variation: Variation) -> Self {
+        Self { variation, ..self }
+    }
+
+    /// What [`Swarm::seed`] is given before the first episode. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The size of the pool of states, which lies where the envs do. Each slot takes about as much as
+    /// an env, and begins with the first start state. The default is 0.
+    pub fn slots(self, slots: usize) -> Self {
+        Self { slots, ..self }
+    }
+
+    /// The code to watch, for [`Swarm::hits`] and [`Swarm::captures`].
+    pub fn watchpoints(self, watchpoints: impl IntoIterator<Item = Watchpoint>) -> Self {
+        Self { watchpoints: watchpoints.into_iter().collect(), ..self }
     }
 
     /// Checks the settings, chooses the backend and allocates the envs.
@@ -144,11 +189,24 @@ impl SwarmBuilder {
         }
         let boot_rom = self.boot_rom.clone().unwrap_or_default();
         let game = Game { cartridge: self.cartridge.clone(), model: self.model, boot_rom };
-        let start = match &self.start_state {
-            Some(state) => state.decode(&game)?,
-            None => game.fresh_env(),
+        let mut states = match &self.start_states {
+            Some(states) => {
+                states.iter().map(|state| state.decode(&game)).collect::<Result<_, _>>()?
+            }
+            None => vec![game.fresh_env()],
         };
-        let batch = Batch { game, envs, observation: self.observation };
+        if let Some(battery) = &self.battery {
+            states.iter_mut().try_for_each(|env| battery.load(env, &game.cartridge))?;
+        }
+        let starts = self.variation.starts(&game, states)?;
+        let batch = Batch {
+            watchlist: Watchlist::new(&self.watchpoints, &game.cartridge)?,
+            game,
+            envs,
+            observation: self.observation,
+            variation: self.variation,
+            slots: self.slots,
+        };
         let placement = Placement {
             backend: self.backend,
             strict_gpu: self.strict_gpu,
@@ -158,6 +216,10 @@ impl SwarmBuilder {
             limits: self.limits,
             watchdog: self.watchdog,
         };
-        placement.start(batch, &start, self.step)
+        let step = self.step.draw(self.observation != Observation::None);
+        let mut swarm = Swarm::new(placement.start(batch, &starts)?, step);
+        swarm.seed(self.seed)?;
+        swarm.reset()?;
+        swarm.synchronize().map(|()| swarm)
     }
 }

@@ -5,6 +5,7 @@ use std::ops::{BitOr, BitOrAssign};
 use std::str::FromStr;
 
 use bytemuck::{Pod, Zeroable};
+use swarmboy_machine::mix;
 
 use crate::Error;
 
@@ -58,14 +59,6 @@ impl Buttons {
         let hash = mix(mix(mix(seed) ^ env as u64) ^ step);
         Self(1 << (((hash >> 32) * 6) >> 32))
     }
-}
-
-/// A step of SplitMix64.
-fn mix(value: u64) -> u64 {
-    let value = value.wrapping_add(0x9E37_79B9_7F4A_7C15);
-    let value = (value ^ value >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let value = (value ^ value >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-    value ^ value >> 31
 }
 
 impl BitOr for Buttons {

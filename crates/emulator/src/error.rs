@@ -4,7 +4,7 @@ use std::fmt;
 use std::io;
 use std::path::PathBuf;
 
-use crate::{Backend, RomError, StateError};
+use crate::{Backend, EMULATION_REVISION, RomError, StateError};
 
 /// A result whose error is this crate's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -28,6 +28,26 @@ pub enum Error {
     #[error("{} {cause}", Subject(path, "the state"))]
     #[non_exhaustive]
     State { path: Option<PathBuf>, cause: StateError },
+    #[error("{} {problem}", Subject(path, "the symbol file"))]
+    #[non_exhaustive]
+    Symbols { path: Option<PathBuf>, problem: String },
+    #[error("there is no symbol called {name:?}")]
+    #[non_exhaustive]
+    NoSuchSymbol { name: String, nearest: Option<String> },
+    #[error("the battery save {problem}")]
+    #[non_exhaustive]
+    Battery { problem: String },
+    #[error("{} {problem}", Subject(path, "the recording"))]
+    #[non_exhaustive]
+    Recording { path: Option<PathBuf>, problem: String },
+    #[error(
+        "the replay does not end in the recorded state; it was recorded by revision {recorded_revision} of the emulation, and this is {EMULATION_REVISION}"
+    )]
+    #[non_exhaustive]
+    ReplayDiffers { recorded_revision: u32 },
+    #[error("env {env} is not being recorded")]
+    #[non_exhaustive]
+    NotRecording { env: usize },
     #[error("a boot ROM has 256 bytes, and this one has {bytes}")]
     #[non_exhaustive]
     BootRomSize { bytes: usize },
@@ -53,6 +73,27 @@ pub enum Error {
     #[error("{given} {what} were given for {envs} envs")]
     #[non_exhaustive]
     NotOnePerEnv { what: &'static str, given: usize, envs: usize },
+    #[error("{given} {what} were given, and {needed} are needed")]
+    #[non_exhaustive]
+    Length { what: &'static str, given: usize, needed: String },
+    #[error("there is no slot {slot}: the swarm has {slots}")]
+    #[non_exhaustive]
+    NoSuchSlot { slot: usize, slots: usize },
+    #[error("env {env} is to run {frames} frames of a step that has {limit}")]
+    #[non_exhaustive]
+    Frames { env: usize, frames: i32, limit: u32 },
+    #[error("the start states with their idle frames make {} states, and the limit is {}", Count(*count), Count(*limit))]
+    #[non_exhaustive]
+    TooManyStarts { count: usize, limit: usize },
+    #[error("there is no room for {what}, which would take {}", Bytes(*bytes))]
+    #[non_exhaustive]
+    NoRoom { what: &'static str, bytes: u128 },
+    #[error("{width} by {height} tiles from column {x} and row {y} are no section of the tile map")]
+    #[non_exhaustive]
+    TileGrid { x: u8, y: u8, width: u8, height: u8 },
+    #[error("the address {address} {problem}")]
+    #[non_exhaustive]
+    Address { address: String, problem: String },
     #[error("the region {text:?} {problem}")]
     #[non_exhaustive]
     Region { text: String, problem: &'static str },
@@ -84,6 +125,20 @@ impl Error {
             Self::Write { .. } => "check that the folder exists, can be written and has room".into(),
             Self::Rom { cause, .. } => cause.help().into(),
             Self::State { cause, .. } => cause.help().into(),
+            Self::Symbols { .. } => "give the file that `rgblink -n` writes".into(),
+            Self::NoSuchSymbol { nearest: Some(nearest), .. } => format!("did you mean {nearest:?}?"),
+            Self::NoSuchSymbol { .. } => "names are case-sensitive, and a local label is Parent.local".into(),
+            Self::Battery { .. } => "give the .sav or .ram of this game".into(),
+            Self::Recording { .. } => "give a whole file written by --record or Recording::save, of no later release".into(),
+            Self::ReplayDiffers { recorded_revision: EMULATION_REVISION } => "check that the boot ROM is the same, and otherwise report it".into(),
+            Self::ReplayDiffers { .. } => "a fix of accuracy has changed this run: replay it with the release that recorded it".into(),
+            Self::NotRecording { .. } => "call start_recording first".into(),
+            Self::Length { .. } | Self::NoRoom { .. } => return None,
+            Self::NoSuchSlot { .. } => "build the swarm with more slots; they are numbered from 0".into(),
+            Self::Frames { .. } => "give each env from 0 to the step's frames, or take a longer step".into(),
+            Self::TooManyStarts { .. } => "use fewer start states or idle frames".into(),
+            Self::TileGrid { .. } => "the map is 32 by 32, and a section has at least one tile".into(),
+            Self::Address { .. } => "check the bank and the length; without a bank, it is what is switched in".into(),
             Self::BootRomSize { .. } => "give a DMG boot ROM, or none".into(),
             Self::Zero { name } => format!("set {name} to 1 or more"),
             Self::TooManyEnvs { fitting_envs: 0, .. } => "free some memory".into(),
@@ -112,15 +167,20 @@ impl Error {
             Self::Watchdog(error) => error.is_bad_input(),
             Self::Write { .. }
             | Self::Threads { .. }
+            | Self::ReplayDiffers { .. }
             | Self::CorruptDeviceMemory
             | Self::Gpu(_) => false,
             _ => true,
         }
     }
 
-    /// Names the file that a ROM or a state came from.
+    /// Names the file that is at fault.
     pub(crate) fn in_file(mut self, file: &std::path::Path) -> Self {
-        if let Self::Rom { path, .. } | Self::State { path, .. } = &mut self {
+        if let Self::Rom { path, .. }
+        | Self::State { path, .. }
+        | Self::Symbols { path, .. }
+        | Self::Recording { path, .. } = &mut self
+        {
             *path = Some(file.into());
         }
         self

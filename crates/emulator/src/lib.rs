@@ -19,7 +19,9 @@
 //! # Ok::<(), swarmboy::Error>(())
 //! ```
 
+mod address;
 mod backend;
+mod battery;
 mod builder;
 mod buttons;
 mod cartridge;
@@ -28,31 +30,41 @@ mod engine;
 mod error;
 mod files;
 pub mod image;
+mod input;
 mod observation;
 mod placement;
-mod preview;
+mod recording;
 mod region;
 mod script;
 mod state;
 mod status;
 mod step;
 mod swarm;
+mod symbols;
+mod variation;
+mod watchpoint;
 
+pub use address::{Address, Addresses, Register};
 pub use backend::Backend;
+pub use battery::Battery;
 pub use builder::{Model, SwarmBuilder};
 pub use buttons::Buttons;
 pub use cartridge::{Cartridge, RomError, RomWarning};
 pub use digest::Sha256;
 pub use engine::cuda::{DeviceIo, ptx_sha256};
 pub use error::{Error, Result};
-pub use observation::Observation;
-pub use preview::Preview;
+pub use input::Input;
+pub use observation::{Observation, TileGrid};
+pub use recording::{EMULATION_REVISION, Recording};
 pub use region::Region;
 pub use script::Script;
 pub use state::{State, StateError};
 pub use status::{Activity, Registers, Status};
 pub use step::Step;
-pub use swarm::Swarm;
+pub use swarm::{Preview, Swarm};
 /// The CUDA runtime whose types [`DeviceIo`] lends out.
 pub use swarmboy_driver as driver;
 pub use swarmboy_watchdog::{Limits, Watchdog};
+pub use symbols::Symbols;
+pub use variation::Variation;
+pub use watchpoint::Watchpoint;

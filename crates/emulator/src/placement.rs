@@ -7,7 +7,7 @@ use crate::engine::cpu::{self, Cpu, Executor};
 use crate::engine::cuda::Cuda;
 use crate::engine::{Batch, Engine, Env};
 use crate::error::Count;
-use crate::{Backend, Error, Limits, Result, Step, Swarm, Watchdog};
+use crate::{Backend, Error, Limits, Result, Watchdog};
 
 /// A core steps about this many envs in the time that a GPU takes for a step of any small batch.
 const ENVS_PER_CORE_AT_PARITY: usize = 24;
@@ -25,24 +25,24 @@ pub struct Placement {
     pub watchdog: Option<Watchdog>,
 }
 
-struct Placed {
-    engine: Box<dyn Engine>,
-    batch: Batch,
-    backend: Backend,
-    reason: String,
+pub struct Placed {
+    pub engine: Box<dyn Engine>,
+    pub batch: Batch,
+    pub backend: Backend,
+    pub reason: String,
 }
 
 impl Placement {
-    pub fn start(&self, batch: Batch, start: &Env, step: Step) -> Result<Swarm> {
-        let Placed { engine, batch, backend, reason } = match self.backend {
-            Backend::Auto => self.choose(batch, start)?,
-            Backend::Cuda => self.on_gpu(Device::open(self.device)?, batch, start, "as asked")?,
-            _ => self.on_cpu(batch, start, "as asked")?,
-        };
-        Ok(Swarm { engine, batch, step, backend, reason })
+    /// The envs are not valid until they have been reset.
+    pub fn start(&self, batch: Batch, starts: &[Env]) -> Result<Placed> {
+        match self.backend {
+            Backend::Auto => self.choose(batch, starts),
+            Backend::Cuda => self.on_gpu(Device::open(self.device)?, batch, starts, "as asked"),
+            _ => self.on_cpu(batch, starts, "as asked"),
+        }
     }
 
-    fn choose(&self, batch: Batch, start: &Env) -> Result<Placed> {
+    fn choose(&self, batch: Batch, starts: &[Env]) -> Result<Placed> {
         let strict = self.strict_gpu || is_switched_on("SWARMBOY_STRICT_GPU");
         let parity = self.threads.saturating_mul(ENVS_PER_CORE_AT_PARITY);
         if batch.envs <= parity && !self.takes_what_fits {
@@ -51,21 +51,21 @@ impl Placement {
             }
             return self.on_cpu(
                 batch,
-                start,
+                starts,
                 &format!("faster than a GPU up to {} envs", Count(parity)),
             );
         }
         let why = format!("faster than the CPU above {} envs", Count(parity));
         match Device::open(self.device)
-            .map(|device| self.on_gpu(device, batch.clone(), start, &why))
+            .map(|device| self.on_gpu(device, batch.clone(), starts, &why))
         {
             Ok(Ok(placed)) => Ok(placed),
             Ok(Err(error)) if strict => Err(error),
             Err(error) if strict => Err(error.into()),
-            Err(error) => self.on_cpu(batch, start, &format!("no usable GPU: {error}")),
+            Err(error) => self.on_cpu(batch, starts, &format!("no usable GPU: {error}")),
             // If the RAM is too small as well, the GPU's limit is the one to know.
             Ok(Err(error)) => {
-                match self.on_cpu(batch, start, &format!("the GPU cannot take it: {error}")) {
+                match self.on_cpu(batch, starts, &format!("the GPU cannot take it: {error}")) {
                     Err(Error::TooManyEnvs { .. }) => Err(error),
                     placed => placed,
                 }
@@ -73,9 +73,9 @@ impl Placement {
         }
     }
 
-    fn on_cpu(&self, mut batch: Batch, start: &Env, why: &str) -> Result<Placed> {
+    fn on_cpu(&self, mut batch: Batch, starts: &[Env], why: &str) -> Result<Placed> {
         if self.takes_what_fits {
-            batch.envs = cpu::room()
+            batch.envs = cpu::room(&batch, starts)
                 .map_or(MAX_ENVS_UNMEASURED, |room| batch.fitting_envs(&room) / 2)
                 .max(1);
         }
@@ -86,22 +86,28 @@ impl Placement {
         let threads = self.threads.min(batch.envs);
         let reason = format!("{threads} thread{}; {why}", if threads == 1 { "" } else { "s" });
         Ok(Placed {
-            engine: Box::new(Cpu::new(batch.clone(), start, executor, threads)?),
+            engine: Box::new(Cpu::new(batch.clone(), starts, executor, threads)?),
             batch,
             backend,
             reason,
         })
     }
 
-    fn on_gpu(&self, device: Device, mut batch: Batch, start: &Env, why: &str) -> Result<Placed> {
+    fn on_gpu(
+        &self,
+        device: Device,
+        mut batch: Batch,
+        starts: &[Env],
+        why: &str,
+    ) -> Result<Placed> {
         let own = || Watchdog::builder(Gpu::find(self.device)?).limits(self.limits).start();
         let watchdog = self.watchdog.clone().map_or_else(own, Ok)?;
         if self.takes_what_fits {
-            batch.envs = batch.fitting_envs(&Cuda::room(&watchdog, &batch)?).max(1);
+            batch.envs = batch.fitting_envs(&Cuda::room(&watchdog, &batch, starts)?).max(1);
         }
         let reason = format!("{}; {why}", device.name());
         Ok(Placed {
-            engine: Box::new(Cuda::new(device, watchdog, &batch, start)?),
+            engine: Box::new(Cuda::new(device, watchdog, &batch, starts)?),
             batch,
             backend: Backend::Cuda,
             reason,

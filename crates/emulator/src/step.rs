@@ -1,6 +1,11 @@
 //! The shape of a step.
 
+use std::time::Duration;
+
 use swarmboy_machine::Plan;
+
+/// 70,224 clocks.
+const FRAME: Duration = Duration::from_nanos(16_742_706);
 
 /// How long a step runs, how long it holds its buttons, and whether it draws its last frame.
 ///
@@ -42,6 +47,11 @@ impl Step {
     /// For how many of them its buttons are down.
     pub fn held_frames(self) -> u32 {
         self.hold.min(self.frames)
+    }
+
+    /// How long it lasts on a Game Boy.
+    pub fn duration(self) -> Duration {
+        FRAME * self.frames
     }
 
     /// Whether it draws its last frame.

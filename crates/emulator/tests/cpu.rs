@@ -11,7 +11,6 @@ contract_tests!(Backend::Cpu);
 fn nothing_is_on_a_device() {
     let mut swarm = common::builder(common::demo(), Backend::Cpu, 1).build().unwrap();
     assert!(common::explain(swarm.device_io()).contains("build the swarm with the cuda backend"));
-    assert!(common::explain(swarm.step_on_device()).contains("keeps nothing on a GPU"));
 }
 
 #[test]

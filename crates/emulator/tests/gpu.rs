@@ -4,8 +4,8 @@ mod common;
 #[path = "../../machine/tests/programs/mod.rs"]
 mod programs;
 
-use common::{assert_same, builder, play_randomly, random_buttons};
-use swarmboy::{Backend, Buttons, Cartridge, Step};
+use common::{assert_same, builder, random_buttons};
+use swarmboy::{Addresses, Backend, Buttons, Cartridge, Step, Variation, Watchpoint};
 
 contract_tests!(Backend::Cuda, #[ignore = "needs an NVIDIA GPU: cargo xtask check-gpu"]);
 
@@ -62,7 +62,7 @@ fn a_batch_of_several_launches_runs_every_env() {
     for step in 0..3 {
         let buttons = random_buttons(6, step);
         few.step(&buttons).unwrap();
-        many.step(&buttons.into_iter().cycle().take(envs).collect::<Vec<_>>()).unwrap();
+        many.step(&Vec::from_iter(buttons.into_iter().cycle().take(envs))).unwrap();
     }
     assert!(
         many.statuses().unwrap().into_iter().eq(few
@@ -75,20 +75,74 @@ fn a_batch_of_several_launches_runs_every_env() {
     assert_eq!(many.save_state(envs - 1).unwrap(), few.save_state((envs - 1) % 6).unwrap());
 }
 
+/// With enough envs to be sorted, and indices out of range, which only the device lets through.
 #[test]
 #[ignore = "needs an NVIDIA GPU: cargo xtask check-gpu"]
-fn buttons_and_observations_can_stay_on_the_device() {
-    let [mut cpu, mut cuda] = [Backend::Cpu, Backend::Cuda]
-        .map(|backend| builder(common::demo(), backend, 5).build().unwrap());
-    play_randomly(&mut cpu, 0..10);
-    for step in 0..10 {
-        let io = cuda.device_io().unwrap();
-        let bits: Vec<u8> = random_buttons(5, step).into_iter().map(Buttons::bits).collect();
-        io.stream.upload(&bits, io.buttons).unwrap();
-        cuda.step_on_device().unwrap();
+fn every_array_can_stay_on_the_device() {
+    const ENVS: usize = 17_001;
+    let [mut cpu, mut cuda] = [Backend::Cpu, Backend::Cuda].map(|backend| {
+        let watchpoint = Watchpoint::at(0x40).capture(Addresses::new().byte(0xC003));
+        let variation = Variation::default().idle_frames(3).div(true);
+        builder(common::demo(), backend, ENVS)
+            .slots(3)
+            .variation(variation)
+            .watchpoints([watchpoint])
+            .build()
+            .unwrap()
+    });
+    let (device, step) = (cuda.device_io().unwrap().device.clone(), Step::frames(3).hold(2));
+    let (mut rng, list) =
+        (fastrand::Rng::with_seed(0), Addresses::new().range(0xC000, 6).byte(0xFF04));
+    cuda.start_recording(5).unwrap();
+    for round in 0..2 {
+        let (buttons, mask) =
+            (random_buttons(ENVS, round), Vec::from_iter((0..ENVS).map(|_| rng.bool())));
+        let [bits, bytes] = [bytemuck::cast_slice(&buttons), bytemuck::cast_slice(&mask)]
+            .map(|all| device.alloc_from::<u8>(all).unwrap());
+        // What the host is given, and the same on the device with some numbers beyond the limit.
+        let mut numbers = |len: usize, limit: i32, beyond: i32| {
+            let wild = Vec::from_iter((0..len).map(|_| rng.i32(0..limit + 2)));
+            (
+                Vec::from_iter(wild.iter().map(|&n| if n < limit { n } else { beyond })),
+                device.alloc_from(&wild).unwrap(),
+            )
+        };
+        let (frames, saved) = (numbers(ENVS, 4, 3), numbers(3, ENVS as i32, -1));
+        let (slots, sources) = (numbers(ENVS, 3, -1), numbers(ENVS, ENVS as i32, -1));
+        macro_rules! on_both {
+            ($call:ident($($host:expr),*), ($($device:expr),*)) => {
+                cpu.$call($($host),*).unwrap();
+                cuda.$call($($device),*).unwrap();
+            };
+        }
+        on_both!(step_each(&buttons, step, &frames.0), (&bits, step, &frames.1));
+        on_both!(step_where(&buttons, step, &mask), (&bits, step, &bytes));
+        on_both!(save_slots(&saved.0), (&saved.1));
+        on_both!(copy_envs(&sources.0), (&sources.1));
+        on_both!(restore(&slots.0), (&slots.1));
+        let byte = Addresses::new().byte(0xC100);
+        on_both!(
+            scatter_where(&byte, bytemuck::cast_slice::<_, u8>(&buttons), &mask),
+            (&byte, &bits, &bytes)
+        );
+        on_both!(reset_where(&mask), (&bytes));
+        on_both!(step_with(&buttons, step), (&bits, step));
     }
+    assert_same(&mut cpu, &mut cuda);
+    cuda.stop_recording(5).unwrap().replay(builder(common::demo(), Backend::Cpu, 1)).unwrap();
+
+    let (mut rows, mut found) =
+        (device.alloc_zeros(ENVS * list.len()).unwrap(), vec![0; ENVS * list.len()]);
+    cuda.gather_on_device(&list, rows.as_mut_slice()).unwrap();
+    assert!(
+        common::explain(cpu.step(rows.slice(..ENVS).unwrap())).contains("keeps nothing on a GPU")
+    );
     let io = cuda.device_io().unwrap();
-    let mut observations = vec![0; io.observations.len()];
-    io.stream.download(io.observations, &mut observations).unwrap();
-    assert!(observations == cpu.observations().unwrap());
+    let (stream, kept) = (io.stream.clone(), io.observations.clone());
+    drop(cuda);
+    stream.download(rows.as_slice(), &mut found).unwrap();
+    assert!(found == cpu.gather(&list).unwrap());
+    found.resize(kept.len(), 0);
+    stream.download(kept.as_slice(), &mut found).unwrap();
+    assert!(found == cpu.observations().unwrap());
 }

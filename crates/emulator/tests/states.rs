@@ -5,8 +5,9 @@ mod common;
 use common::{builder, explain, play_randomly};
 use swarmboy::{Backend, Cartridge, Sha256, State, Swarm};
 
-/// Written by the first release, after three random steps of samples/busy.asm.
+/// Each was written after three random steps of samples/busy.asm.
 const VERSION_1: &[u8] = include_bytes!("samples/version-1.state");
+const VERSION_2: &[u8] = include_bytes!("samples/version-2.state");
 
 fn swarm() -> Swarm {
     let rom = swarmboy_roms::assemble(include_str!("samples/busy.asm")).unwrap();
@@ -22,12 +23,16 @@ fn forged(change: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
 }
 
 #[test]
-fn version_1_opens_whole() {
-    let (mut loaded, mut played) = (swarm(), swarm());
-    loaded.load_state(0, &State::from_bytes(VERSION_1).unwrap()).unwrap();
-    assert!(loaded.save_state(0).unwrap().as_bytes() == VERSION_1);
-    play_randomly(&mut played, 0..3);
-    common::assert_same(&mut played, &mut loaded);
+fn each_version_opens_whole() {
+    for sample in [VERSION_1, VERSION_2] {
+        let (mut loaded, mut played) = (swarm(), swarm());
+        loaded.load_state(0, &State::from_bytes(sample).unwrap()).unwrap();
+        // A later version only adds to the body.
+        let body = &sample[12..sample.len() - 32];
+        assert!(loaded.save_state(0).unwrap().as_bytes()[12..].starts_with(body));
+        play_randomly(&mut played, 0..3);
+        common::assert_same(&mut played, &mut loaded);
+    }
 }
 
 #[test]
@@ -55,7 +60,7 @@ fn damage_is_refused_and_changes_nothing() {
     let before = swarm.save_state(0).unwrap();
     for (file, expected) in [
         (vec![], "is empty"),
-        (b"not a state at all".into(), "is not a Swarmboy state"),
+        (b"not a state at all".into(), "is neither a Swarmboy state nor a PyBoy state"),
         (VERSION_1[..5].into(), "is damaged or truncated"),
         (VERSION_1[..VERSION_1.len() - 1].into(), "is damaged or truncated"),
         (flipped, "is damaged or truncated"),

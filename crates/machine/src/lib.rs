@@ -13,7 +13,8 @@
 //! let mut machine = Machine::post_boot(rom.bytes()[0x14D]);
 //! let ram = &mut [][..];
 //! let cartridge = Cartridge { chip: Chip::None, rom: rom.bytes(), ram, boot_rom: &[] };
-//! fast::run(Console { machine: &mut machine, cartridge }, 0, Plan::new(1, 0, false));
+//! let console = Console { machine: &mut machine, cartridge };
+//! fast::run(console, 0, Plan::new(1, 0, false), &Default::default(), &[]);
 //! assert_eq!(machine.status.cpu.regs.b, 42);
 //! # Ok::<(), swarmboy_roms::Error>(())
 //! ```
@@ -26,13 +27,16 @@ mod codec;
 mod console;
 mod cpu;
 mod devices;
+mod episode;
 pub mod fast;
 mod lcd;
+mod location;
 mod machine;
 mod plan;
 pub mod precise;
 mod screen;
 mod time;
+mod watchpoints;
 
 pub use cartridge::{Board, Cartridge, Chip, ROM_BANK, ReadRam};
 pub use codec::{InvalidState, Writer};
@@ -40,8 +44,12 @@ pub use console::Console;
 pub use cpu::{Cpu, Flags, Mode, Registers};
 pub use devices::interrupts::Interrupts;
 pub use devices::serial::SerialOutput;
+pub use episode::{Episode, mix};
+pub use location::{Location, Place};
 pub use machine::{Machine, Status};
 pub use plan::Plan;
 pub use screen::observe::View;
 pub use screen::picture::{GREYS, HEIGHT, Picture, WIDTH};
+pub use screen::tiles::TileGrid;
 pub use time::Time;
+pub use watchpoints::{Point, Watchpoints};

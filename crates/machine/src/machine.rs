@@ -96,7 +96,7 @@ pub struct Machine {
     pub(crate) screen: Screen,
     /// What it has sent through the serial port.
     pub serial_output: SerialOutput,
-    _to_cache_line: [u8; 88],
+    _to_cache_line: [u8; 48],
 }
 
 impl Machine {
@@ -144,7 +144,7 @@ impl Machine {
             memories: Memories::zeroed(),
             screen: Screen::zeroed(),
             serial_output: SerialOutput::zeroed(),
-            _to_cache_line: [0; 88],
+            _to_cache_line: [0; 48],
         }
     }
 
@@ -229,8 +229,12 @@ impl Machine {
         out.bytes(cartridge_ram);
     }
 
-    /// Reads a whole state. It fills the cartridge's RAM only if all of it is valid.
-    pub fn load(bytes: &[u8], cartridge: &mut Cartridge) -> Result<Self, InvalidState> {
+    /// Reads a whole state of that version. It fills the cartridge's RAM only if all of it is valid.
+    pub fn load(
+        version: u32,
+        bytes: &[u8],
+        cartridge: &mut Cartridge,
+    ) -> Result<Self, InvalidState> {
         let input = &mut Reader(bytes);
         let mut machine = Self::power_on();
         machine.status = Status {
@@ -261,11 +265,31 @@ impl Machine {
         let (ram, rest) =
             input.0.split_at_checked(cartridge.ram.len()).ok_or(InvalidState::Length)?;
         let mut input = Reader(rest);
-        machine.screen.picture = Picture::load(&mut input)?;
+        machine.screen.picture =
+            Picture::load(&mut input, (version == 1).then_some(&machine.lcd.registers))?;
         input.finish()?;
         cartridge.ram.copy_from_slice(ram);
         machine.settle_devices(now);
         Ok(machine)
+    }
+
+    /// Changes what DIV reads, between runs. Unlike a write to it, that clocks nothing.
+    #[inline]
+    pub fn set_div(&mut self, div: u8) {
+        let now = self.now();
+        self.settle_devices(now);
+        self.divider = Divider::new(now, u16::from_be_bytes([div, self.divider.count(now) as u8]));
+        self.settle_devices(now);
+    }
+
+    /// The live and the latched registers of the cartridge's clock, from seconds to control.
+    pub fn cartridge_clock(&self) -> [[u8; 5]; 2] {
+        self.mapper.clock.registers()
+    }
+
+    /// Sets them, between runs.
+    pub fn set_cartridge_clock(&mut self, registers: [[u8; 5]; 2]) {
+        self.mapper.clock.set_registers(registers);
     }
 
     /// Whether the boot ROM still lies over the cartridge.

@@ -36,6 +36,18 @@ impl Plan {
         }
     }
 
+    /// The run of a machine that has only `frames` frames left of its step, at least one. `draw` says
+    /// whether that step draws its last frame.
+    #[inline(always)]
+    pub fn with_frames_left(self, frames: u32, draw: bool) -> Self {
+        match u16::try_from(frames) {
+            Ok(frames) if frames <= self.frames => {
+                Self { frames, hold: self.hold.min(frames), draw, ..self }
+            }
+            _ => self,
+        }
+    }
+
     /// Cuts the run short at the first instruction boundary that is `clocks` or more into it.
     ///
     /// That leaves the machine within a frame. It can be inspected there, but neither saved nor
@@ -92,9 +104,12 @@ impl Progress {
 
     /// Ends the last frame, which has been drawn if it is wanted.
     #[inline(always)]
-    pub fn finish(&self, machine: &mut Machine) {
+    pub fn finish(&self, machine: &mut Machine, now: Time) {
         machine.status.frames += u64::from(self.plan.frames);
-        machine.lcd.start_next_frame();
+        // A run that was cut short stays within its frame.
+        if now.reached(machine.lcd.frame_end) {
+            machine.lcd.start_next_frame();
+        }
         machine.pen.start_frame(false);
     }
 }

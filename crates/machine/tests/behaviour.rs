@@ -50,7 +50,7 @@ fn buttons_show_only_in_the_selected_half_and_are_released_after_the_hold() {
     check("", "ld a, $10\nldh [rP1], a\nhalt", |game_boy| {
         game_boy.run(A | DOWN, Plan::new(2, 2, false));
         assert_eq!(game_boy.peek(0xFF00), [0xDE]);
-        game_boy.console().poke(0xFF00, &[0x20]);
+        game_boy.poke(0xFF00, &[0x20]);
         assert_eq!(game_boy.peek(0xFF00), [0xE7]);
         game_boy.run(A | DOWN, Plan::new(2, 1, false));
         assert_eq!(game_boy.peek(0xFF00), [0xEF]);
@@ -61,7 +61,7 @@ fn buttons_show_only_in_the_selected_half_and_are_released_after_the_hold() {
 fn only_a_line_that_falls_requests_the_joypad_interrupt() {
     check("", "ld a, $10\nldh [rP1], a\nhalt", |game_boy| {
         let requests = [0, DOWN, A, A, 0, A].map(|buttons| {
-            game_boy.console().poke(0xFF0F, &[0]);
+            game_boy.poke(0xFF0F, &[0]);
             game_boy.run(buttons, Plan::new(1, 1, false));
             game_boy.peek::<1>(0xFF0F)[0] & 0x10 != 0
         });
@@ -101,16 +101,16 @@ fn an_illegal_opcode_locks_up_even_with_interrupts_on() {
 fn the_cartridge_clock_follows_emulated_time() {
     /// Latches, then reads seconds, minutes, hours, days and control.
     fn read_clock(game_boy: &mut GameBoy) -> [u8; 5] {
-        game_boy.console().poke(0x6000, &[0, 1]);
+        game_boy.poke(0x6000, &[0, 1]);
         [8, 9, 10, 11, 12].map(|register| {
-            game_boy.console().poke(0x4000, &[register]);
+            game_boy.poke(0x4000, &[register]);
             game_boy.peek::<1>(0xA000)[0]
         })
     }
     fn set_clock(game_boy: &mut GameBoy, values: [u8; 5]) {
         for (register, value) in (8..).zip(values) {
-            game_boy.console().poke(0x4000, &[register]);
-            game_boy.console().poke(0xA000, &[value]);
+            game_boy.poke(0x4000, &[register]);
+            game_boy.poke(0xA000, &[value]);
         }
     }
     check("cartridge $10", "ld a, $0A\nld [0], a\nhalt", |game_boy| {

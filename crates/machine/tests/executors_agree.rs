@@ -8,7 +8,7 @@ mod programs;
 use harness::{EXECUTORS, Executor, GameBoy, assert_same};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use swarmboy_machine::{HEIGHT, Mode, Plan};
+use swarmboy_machine::{HEIGHT, Mode, Place, Plan};
 
 fn config() -> ProptestConfig {
     let mut config =
@@ -81,6 +81,39 @@ proptest! {
             untouched.run(buttons, plan);
             assert_same(&untouched, &read, format!("step {step}"));
         }
+    }
+
+    #[test]
+    fn watchpoints_count_alike_and_change_nothing(seed: u64) {
+        let rom = programs::structured(seed);
+        let (mut unwatched, mut all) = (GameBoy::new(&rom, Executor::Specialised), EXECUTORS.map(|executor| GameBoy::new(&rom, executor)));
+        // Wherever a run is cut short is code that runs, and most likely in a loop.
+        let mut rng = fastrand::Rng::with_seed(seed);
+        for _ in 0..8 {
+            let mut scout = unwatched.clone();
+            scout.run(0, Plan::new(3, 0, false).stop_after(rng.u64(..200_000)));
+            let code = Place::Bus(scout.machine.status.cpu.regs.pc);
+            let captured = [Place::Register(rng.u32(..12)), Place::Bus(rng.u16(0xFF00..0xFF50)), Place::Bus(rng.u16(0xFE00..))];
+            all.iter_mut().for_each(|each| each.watch(code, &captured));
+        }
+        for (step, (buttons, plan)) in steps(seed).enumerate() {
+            all.iter_mut().chain([&mut unwatched]).for_each(|each| each.run(buttons, plan));
+            all[1..].iter().for_each(|each| assert_same(&all[0], each, format!("step {step}")));
+        }
+        assert!(all[1].save() == unwatched.save());
+    }
+
+    /// An imported state may lie anywhere in its frame, or in the VBlank before it.
+    #[test]
+    fn from_any_position_of_the_lcd(seed: u64, cycles_left in 1..=18_696_u32) {
+        const POSITION: usize = 56;
+        let rom = programs::structured(seed);
+        let mut game_boy = GameBoy::new(&rom, Executor::Specialised);
+        game_boy.run_frames(3);
+        let mut state = game_boy.save();
+        assert!(u32::from_le_bytes(*state[POSITION..].first_chunk().unwrap()).abs_diff(70_224) < 100);
+        state[POSITION..][..4].copy_from_slice(&(4 * cycles_left).to_le_bytes());
+        check_agreement(&rom, Some(&state), seed);
     }
 
     #[test]

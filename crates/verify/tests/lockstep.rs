@@ -110,7 +110,7 @@ fn a_bundle_holds_the_evidence_and_the_rom_only_when_it_may() {
         ["reference", "dut"].map(|side| run.read(&format!("{side}-CF23-D323.bin")).unwrap());
     assert_eq!((reference.len(), reference[512] ^ dut[512]), (1024, 1));
     assert_eq!(
-        State::from_bytes(run.read("dut.state").unwrap()).unwrap().rom_sha256(),
+        State::from_bytes(run.read("dut.state").unwrap()).unwrap().rom_sha256().unwrap(),
         outside.sha256()
     );
     let pressed: Vec<_> =

@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+use swarmboy::{Backend, Recording, Swarm};
+use swarmboy_roms::Builtin;
 use swarmboy_verify::Bundle;
 
 use crate::args;
@@ -11,9 +14,9 @@ use crate::output::Output;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder of a stored run
+    /// The folder of a stored run, or the file of a recording
     bundle: PathBuf,
-    /// The ROM, if the bundle does not hold it
+    /// The ROM, unless the bundle holds it or it is built in
     #[arg(long, value_name = "FILE")]
     rom: Option<PathBuf>,
     /// Another reference than the stored one
@@ -22,11 +25,23 @@ pub struct Args {
     /// Another backend under test than the stored one
     #[arg(long, visible_alias = "backend", value_name = "BACKEND")]
     dut_backend: Option<String>,
+    /// Write a recording as a GIF, at the game's own speed
+    #[arg(long, value_name = "GIF")]
+    gif: Option<PathBuf>,
+    /// Frames from one picture of that GIF to the next
+    #[arg(long, default_value_t = 3, value_name = "N", requires = "gif")]
+    frames_per_picture: u32,
     #[command(flatten)]
     backends: Backends,
 }
 
 pub fn run(args: Args, output: Output) -> Result {
+    if args.bundle.is_file() {
+        return replay_recording(&args, &Recording::open(&args.bundle)?, output);
+    }
+    if args.gif.is_some() {
+        return Err(Failure::usage("only a recording can be written as a GIF", "leave out --gif"));
+    }
     let bundle = Bundle::open(&args.bundle)?;
     let cartridge = match &args.rom {
         Some(rom) => args::cartridge(rom)?,
@@ -39,4 +54,34 @@ pub fn run(args: Args, output: Output) -> Result {
     output.result(&replay)?;
     let help = "the bundle's environment.json says which software made it";
     Failure::unless(replay.reproduced, "the stored result was not reproduced", help)
+}
+
+fn replay_recording(args: &Args, recording: &Recording, output: Output) -> Result {
+    let built_in = || {
+        let mut all = Builtin::ALL
+            .iter()
+            .filter_map(|builtin| swarmboy::Cartridge::from_bytes(builtin.rom().into_bytes()).ok());
+        all.find(|cartridge| Some(cartridge.sha256()) == recording.start().rom_sha256())
+    };
+    let cartridge = args.rom.as_deref().map(args::cartridge).transpose()?.or_else(built_in);
+    let cartridge = cartridge
+        .ok_or_else(|| Failure::usage("a recording does not hold its ROM", "give it with --rom"))?;
+    args::check_outputs(
+        &[&args.gif],
+        &Vec::from_iter(args.rom.iter().chain([&args.bundle]).map(PathBuf::as_path)),
+    )?;
+    let backend = args.dut_backend.as_deref().map_or(Ok(Backend::Cpu), args::parse)?;
+    let settings = Swarm::builder(cartridge).backend(backend);
+    let mut swarm = match &args.gif {
+        Some(path) => recording.replay_to_gif(settings, args.frames_per_picture, path)?,
+        None => recording.replay(settings)?,
+    };
+    let (status, frames) = (swarm.status(0)?, recording.frames());
+    let locked_up = status.activity == swarmboy::Activity::LockedUp;
+    let end = if locked_up { "locked up on an illegal opcode" } else { "running" };
+    let result = json!({"reproduced": true, "frames": frames, "locked_up": locked_up, "pc": status.registers.pc});
+    output.result_as(
+        &result,
+        format!("reproduced {frames} frames, and ended {end}: {}", status.registers),
+    )
 }

@@ -3,18 +3,15 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use serde::Serialize;
 use swarmboy::image::Gif;
-use swarmboy::{Activity, Region, Registers, State, Swarm};
+use swarmboy::{Activity, Battery, Region, Registers, State, Step, Swarm, SwarmBuilder};
 
 use crate::args::{self, Envs, Hardware, Opening};
 use crate::failure::{Failure, Result};
 use crate::output::{Output, notice};
 use crate::rollout::{self, Policy, Rates, Rollout};
-
-const FRAME: Duration = Duration::from_nanos(16_742_706);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,12 +42,21 @@ pub struct Args {
     seed: u64,
     #[command(flatten)]
     opening: Opening,
-    /// Start from this state, not from 0100. A script then counts its frames from the state
+    /// Start from this state, ours or PyBoy's, not from 0100. A script then counts its frames from the state
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
     /// Write env 0's state at the end
     #[arg(long, value_name = "FILE")]
     save_state: Option<PathBuf>,
+    /// Put this battery save (.sav, or PyBoy's .ram) into the cartridge first
+    #[arg(long, value_name = "FILE")]
+    battery: Option<PathBuf>,
+    /// Write env 0's battery save at the end
+    #[arg(long, value_name = "FILE")]
+    save_battery: Option<PathBuf>,
+    /// Write env 0's timed steps as a recording, for `replay`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     /// Write env 0's last screen, 160x144
     #[arg(long, value_name = "PNG")]
     screenshot: Option<PathBuf>,
@@ -72,9 +78,16 @@ fn named_region(text: &str) -> Result<(String, Region)> {
 
 pub fn run(args: Args, output: Output) -> Result {
     let cartridge = args::cartridge(&args.rom)?;
-    let pictures = [&args.screenshot, &args.mosaic, &args.gif];
-    args::check_outputs(&pictures, &Vec::from_iter(args.state.as_deref()))?;
-    args::check_outputs(&[&pictures[..], &[&args.save_state]].concat(), &[&args.rom])?;
+    // A state or a battery save may replace the one that the run began with, and nothing else may.
+    let (state, battery) =
+        (Vec::from_iter(args.state.as_deref()), Vec::from_iter(args.battery.as_deref()));
+    let new = [&args.screenshot, &args.mosaic, &args.gif, &args.record];
+    args::check_outputs(&[&new[..], &[&args.save_battery]].concat(), &state)?;
+    args::check_outputs(&[&new[..], &[&args.save_state]].concat(), &battery)?;
+    args::check_outputs(
+        &[&new[..], &[&args.save_state, &args.save_battery]].concat(),
+        &[&args.rom],
+    )?;
     let end = args
         .warmup
         .checked_add(args.steps)
@@ -84,19 +97,32 @@ pub fn run(args: Args, output: Output) -> Result {
     if let Some(path) = &args.state {
         builder = builder.start_state(State::open(path)?);
     }
-    let mut swarm = args.hardware.build(args.envs.apply(builder.clone()))?;
-    swarm.set_start_state(&args.opening.play(builder, swarm.backend())?)?;
-    swarm.reset()?;
+    let first = args
+        .battery
+        .as_ref()
+        .map(Battery::open)
+        .transpose()?
+        .into_iter()
+        .fold(builder.clone(), SwarmBuilder::battery);
+    let start = args.opening.play(first, args.hardware.backend)?;
+    let mut swarm = args.hardware.build(args.envs.apply(builder.start_state(start)))?;
+    if args.save_battery.is_some() {
+        // A cartridge that keeps nothing is refused before the run.
+        swarm.battery(0)?;
+    }
 
     let rollout =
         Rollout { policy: args.policy, seed: args.seed, frames_per_step: args.frames_per_step };
     rollout.run(&mut swarm, 0..args.warmup, None)?;
+    if args.record.is_some() {
+        swarm.start_recording(0)?;
+    }
     let mut gif: Option<Gif> = None;
     let mut film = |swarm: &mut Swarm| {
         let screen = swarm.screen(0)?;
         match &mut gif {
             Some(gif) => gif.push(&screen),
-            none => *none = Some(Gif::new(&screen, FRAME * args.frames_per_step)),
+            none => *none = Some(Gif::new(&screen, swarm.default_step().duration())),
         }
         Ok(())
     };
@@ -112,9 +138,11 @@ pub fn run(args: Args, output: Output) -> Result {
 fn save_files(args: &Args, swarm: &mut Swarm, gif: Option<Gif>) -> Result {
     let screen = swarm.screen(0)?;
     let state = swarm.save_state(0)?;
-    let gif = || gif.unwrap_or_else(|| Gif::new(&screen, FRAME));
+    let gif = || gif.unwrap_or_else(|| Gif::new(&screen, Step::frames(1).duration()));
     let results = [
         args.save_state.as_ref().map(|path| Ok(state.save(path)?)),
+        args.save_battery.as_ref().map(|path| Ok(swarm.battery(0)?.save(path)?)),
+        args.record.as_ref().map(|path| Ok(swarm.stop_recording(0)?.save(path)?)),
         args.screenshot.as_ref().map(|path| Ok(screen.save_png(path)?)),
         args.mosaic.as_ref().map(|path| rollout::save_mosaic(swarm, path)),
         args.gif.as_ref().map(|path| Ok(gif().save(path)?)),

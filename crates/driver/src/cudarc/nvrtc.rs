@@ -111,3 +111,8 @@ pub fn compile_ptx_with_opts<S: AsRef<str>>(
     let program = opts.arch.into_iter().fold(program, Program::architecture);
     Ok(Ptx::from_src(Nvrtc::find()?.compile(&program)?.ptx()))
 }
+
+/// cudarc has each item here too.
+pub mod safe {
+    pub use super::{CompileError, CompileOptions, Ptx, compile_ptx, compile_ptx_with_opts};
+}

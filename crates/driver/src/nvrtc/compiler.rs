@@ -15,7 +15,8 @@ pub struct Nvrtc(&'static Library);
 
 impl Nvrtc {
     /// Loads the first copy in [`folders`](super::folders) that suits this computer: from version
-    /// 12, of no later major version than the driver, and able to compile for the first GPU.
+    /// 12, of no later major version than the driver, and able to compile for the first GPU. One that
+    /// is no later in its minor version either comes first.
     pub fn find() -> Result<Self> {
         Self::find_for(Device::describe(0).ok().map(|gpu| gpu.compute_capability))
     }
@@ -27,15 +28,19 @@ impl Nvrtc {
 
     pub(super) fn find_for(capability: Option<(u32, u32)>) -> Result<Self> {
         let driver = Device::driver_cuda_version().ok();
-        Self::first(search::folders(), |nvrtc| match (driver, capability) {
-            (Some((major, minor)), _) if nvrtc.version().0 > major => {
+        let objection = |nvrtc: Self, newest: Option<(u32, u32)>| match (driver, capability) {
+            (Some((major, minor)), _) if Some(nvrtc.version()) > newest => {
                 Some(format!("it is newer than the driver's CUDA {major}.{minor}"))
             }
             (_, Some((major, minor))) if nvrtc.architecture_for((major, minor)).is_none() => {
                 Some(format!("it cannot compile for compute capability {major}.{minor}"))
             }
             _ => None,
-        })
+        };
+        // The driver takes the binaries of a later minor version, but not its PTX.
+        let same_major = driver.map(|(major, _)| (major, u32::MAX));
+        Self::first(search::folders(), |nvrtc| objection(nvrtc, driver))
+            .or_else(|_| Self::first(search::folders(), |nvrtc| objection(nvrtc, same_major)))
     }
 
     fn first(folders: Vec<PathBuf>, objection: impl Fn(Self) -> Option<String>) -> Result<Self> {

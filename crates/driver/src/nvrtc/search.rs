@@ -59,6 +59,12 @@ pub fn folders() -> Vec<PathBuf> {
             entries(&programs.join("NVIDIA GPU Computing Toolkit/CUDA")).rev()
         });
         folders.extend(toolkits.flat_map(under));
+        let pythons = prefixes(&["APPDATA"]).map(|data| data.join("Python"));
+        let pythons =
+            pythons.chain(prefixes(&["LOCALAPPDATA"]).map(|data| data.join("Programs/Python")));
+        folders.extend(
+            pythons.flat_map(|folder| entries(&folder)).flat_map(|python| pip_packages(&python)),
+        );
     } else {
         let versioned =
             entries(Path::new("/usr/local")).rev().filter(|path| name(path).starts_with("cuda-"));
@@ -102,7 +108,7 @@ fn pip_packages(prefix: &Path) -> Vec<PathBuf> {
         ["cuda_nvrtc/lib", "cu13/lib"]
     };
     pythons
-        .chain([prefix.join("Lib")])
+        .chain([prefix.join("Lib"), prefix.into()])
         .flat_map(|python| {
             ["site-packages", "dist-packages"].map(|site| python.join(site).join("nvidia"))
         })

@@ -196,6 +196,9 @@ exports! {
         give(address, buffer)
     }
     fn cuMemFreeAsync(address: Handle, stream: Handle) {
+        let Loan { pool, bytes, .. } = driver.loans[&address];
+        let (used, kept) = driver.pool(pool)?;
+        (*used, *kept) = (*used - bytes, *kept + bytes);
         driver.queue(stream, move |driver| driver.end_loan(address)).map(drop)
     }
 

@@ -232,11 +232,8 @@ impl Driver {
     }
 
     pub fn end_loan(&mut self, buffer: Handle) {
-        let Loan { pool, bytes, .. } = self.loans.remove(&buffer).expect("a buffer from a pool");
+        self.loans.remove(&buffer).expect("a buffer from a pool");
         self.resources.remove(&buffer);
-        if let Some((_, Resource::Pool { used, kept })) = self.resources.get_mut(&pool) {
-            (*used, *kept) = (*used - bytes, *kept + bytes);
-        }
     }
 
     pub fn event(&mut self, event: Handle) -> Outcome<&mut Option<Position>> {

@@ -1,14 +1,17 @@
 //! The plumbing under a swarm: what each backend must do, and what they share.
 //!
-//! `Swarm` checks every argument first, so an engine is given only envs and ranges that exist.
+//! `Swarm` checks every argument first, so an engine is given only envs and ranges that exist,
+//! and only the cuda engine is given arrays on a device.
 
 pub mod cpu;
 pub mod cuda;
 
 use sha2::Digest;
-use swarmboy_machine::{Machine, Picture, Plan, SerialOutput, Status};
+use swarmboy_machine::{Console, Location, Machine, Picture, Plan, SerialOutput, Status};
 
-use crate::{Buttons, Cartridge, Error, Model, Observation, Result, Sha256, Step};
+use crate::input::{Array, Selection};
+use crate::watchpoint::Watchlist;
+use crate::{Buttons, Cartridge, Error, Model, Observation, Result, Sha256, Step, Variation};
 
 /// What all the envs of a swarm share.
 #[derive(Clone)]
@@ -23,6 +26,15 @@ impl Game {
     pub fn with_ram<'a>(&'a self, ram: &'a mut [u8]) -> swarmboy_machine::Cartridge<'a> {
         let Self { cartridge, boot_rom, .. } = self;
         swarmboy_machine::Cartridge { chip: cartridge.chip(), rom: cartridge.rom(), ram, boot_rom }
+    }
+
+    pub fn console<'a>(&'a self, env: &'a mut Env) -> Console<'a> {
+        Console { machine: &mut env.machine, cartridge: self.with_ram(&mut env.ram) }
+    }
+
+    /// What a machine takes with its cartridge's RAM.
+    pub fn state_bytes(&self) -> usize {
+        size_of::<Machine>() + self.cartridge.ram_bytes()
     }
 
     /// An env that has not run yet.
@@ -62,17 +74,24 @@ pub struct Batch {
     pub game: Game,
     pub envs: usize,
     pub observation: Observation,
+    pub variation: Variation,
+    pub slots: usize,
+    pub watchlist: Watchlist,
 }
 
 impl Batch {
-    /// What an env takes: its machine, its cartridge's RAM, its observation, a byte each for its
-    /// buttons and its place in a mask, and its place in a GPU's order.
+    /// What an env takes: its state, its observation, its watchpoints' results and its bookkeeping.
     pub fn bytes_per_env(&self) -> usize {
-        let bookkeeping = 2 + cuda::Order::BYTES_PER_ENV;
-        size_of::<Machine>()
-            + self.game.cartridge.ram_bytes()
+        self.game.state_bytes()
             + self.observation.bytes()
-            + bookkeeping
+            + self.watchlist.bytes_per_env()
+            + cuda::BOOKKEEPING_BYTES
+    }
+
+    /// What the slots and so many start states take.
+    pub fn shelved_bytes(&self, starts: usize) -> u64 {
+        (self.slots.saturating_add(starts) as u64)
+            .saturating_mul(self.game.state_bytes() as u64 + 4)
     }
 
     /// How many envs fit in some room.
@@ -90,6 +109,12 @@ impl Batch {
         if needed_bytes <= available_bytes {
             return Ok(());
         }
+        if self.slots > 0 && u128::from(room.shared_bytes) > available_bytes {
+            return Err(Error::NoRoom {
+                what: "so many slots",
+                bytes: self.shelved_bytes(0).into(),
+            });
+        }
         let (room, is_vram) = (room.description.clone(), room.is_vram);
         Err(Error::TooManyEnvs { envs, room, is_vram, needed_bytes, available_bytes, fitting_envs })
     }
@@ -105,22 +130,55 @@ pub struct Room {
     pub is_vram: bool,
 }
 
-/// Whatever changes an env's picture also renews its observation.
+/// Where a state is kept.
+#[derive(Clone, Copy)]
+pub enum Holder {
+    Env(usize),
+    Slot(usize),
+}
+
+/// A copy of states. Its selection has a row for each destination, whose number is the source.
+#[derive(Clone, Copy)]
+pub enum Transfer {
+    SlotsToEnvs,
+    EnvsToSlots,
+    /// Every source is read before any destination is written.
+    EnvsToEnvs,
+}
+
+/// Whatever changes an env's picture also renews its observation. Any call may return before its
+/// work is done, and every later call sees its effect.
 pub trait Engine: Send + Sync {
-    /// May return before the step has run. Every later call sees its effect.
-    fn step(&mut self, buttons: &[Buttons], step: Step) -> Result<()>;
-    /// Runs one env alone, without renewing its observation.
+    /// Each env that `frames` selects runs that many frames of the step, and the others none.
+    fn step(&mut self, buttons: Array<Buttons>, frames: Selection, step: Step) -> Result<()>;
+    /// Runs one env alone, without renewing its observation or watching it.
     fn run_one(&mut self, env: usize, buttons: Buttons, plan: Plan) -> Result<()>;
     fn synchronize(&mut self) -> Result<()>;
-    fn set_start(&mut self, start: &Env) -> Result<()>;
-    /// Copies the start over each env whose element is true.
-    fn reset(&mut self, mask: &[bool]) -> Result<()>;
     fn observations(&mut self) -> Result<&[u8]>;
+    fn hits(&mut self) -> Result<Vec<u32>>;
+    fn captures(&mut self) -> Result<Vec<u8>>;
 
-    fn get(&mut self, env: usize) -> Result<Env>;
-    fn set(&mut self, env: usize, value: &Env) -> Result<()>;
+    fn set_starts(&mut self, starts: &[Env]) -> Result<()>;
+    fn seeds(&mut self) -> Result<Vec<u64>>;
+    fn set_seeds(&mut self, seeds: &[u64]) -> Result<()>;
+    /// Begins the next episode of each selected env.
+    fn reset(&mut self, envs: Selection) -> Result<()>;
+    fn transfer(&mut self, transfer: Transfer, selection: Selection) -> Result<()>;
+    fn get(&mut self, holder: Holder) -> Result<Env>;
+    fn set(&mut self, holder: Holder, value: &Env) -> Result<()>;
+
     fn peek(&mut self, env: usize, address: u16, bytes: &mut [u8]) -> Result<()>;
     fn poke(&mut self, env: usize, address: u16, bytes: &[u8]) -> Result<()>;
+    /// Fills a row for each env. There is at least one location.
+    fn gather(&mut self, locations: &[Location], rows: &mut [u8]) -> Result<()>;
+    /// Writes a row to each selected env. The rows lie `stride` apart, which may be 0.
+    fn scatter(
+        &mut self,
+        locations: &[Location],
+        rows: Array<u8>,
+        stride: usize,
+        envs: Selection,
+    ) -> Result<()>;
     fn picture(&mut self, env: usize) -> Result<Picture>;
     fn serial_output(&mut self, env: usize) -> Result<SerialOutput>;
     fn statuses(&mut self, envs: std::ops::Range<usize>) -> Result<Vec<Status>>;

@@ -8,7 +8,7 @@ use super::{assert_same, builder, explain, play_randomly, random_buttons, rom};
 #[macro_export]
 macro_rules! contract_tests {
     ($backend:expr $(, #[$attribute:meta])?) => {
-        $crate::contract_tests!(@each [$backend, $(#[$attribute])?]
+        $crate::contract_tests!(@each [$backend, $(#[$attribute])?] contract:
             matches_the_precise_backend
             an_env_does_not_depend_on_its_batch
             observations_derive_from_the_screen
@@ -22,15 +22,29 @@ macro_rules! contract_tests {
             bad_arguments_leave_the_swarm_as_it_was
             too_many_envs_are_refused_with_what_fits
         );
+        $crate::contract_tests!(@each [$backend, $(#[$attribute])?] training:
+            slots_keep_states_with_their_pictures
+            envs_can_change_places
+            a_reset_in_mid_episode_leaves_nothing_behind
+            a_held_button_does_not_survive_a_restore
+            seeds_make_envs_differ_repeatably
+            each_env_can_take_its_own_frames
+            gathers_reach_into_banks_and_registers
+            masked_writes_touch_only_their_envs
+            watchpoints_count_and_capture
+            each_observation_has_its_bytes
+            a_recording_covers_one_episode
+            bad_lists_change_nothing
+        );
     };
-    (@each $settings:tt $($name:ident)*) => {
-        $($crate::contract_tests!(@one $settings $name);)*
+    (@each $settings:tt $module:ident: $($name:ident)*) => {
+        $($crate::contract_tests!(@one $settings $module $name);)*
     };
-    (@one [$backend:expr, $(#[$attribute:meta])?] $name:ident) => {
+    (@one [$backend:expr, $(#[$attribute:meta])?] $module:ident $name:ident) => {
         #[test]
         $(#[$attribute])?
         fn $name() {
-            $crate::common::contract::$name($backend);
+            $crate::common::$module::$name($backend);
         }
     };
 }

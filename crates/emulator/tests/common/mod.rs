@@ -3,12 +3,21 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 pub mod contract;
+pub mod training;
 
 use swarmboy::{Backend, Buttons, Cartridge, Swarm, SwarmBuilder};
 use swarmboy_roms::Builtin;
 
 pub fn demo() -> Cartridge {
     Cartridge::from_bytes(Builtin::Demo.rom().into_bytes()).unwrap()
+}
+
+/// A scrolling scene with a sprite, banked code and cartridge RAM.
+pub fn scene() -> Cartridge {
+    Cartridge::from_bytes(
+        swarmboy_roms::assemble(include_str!("../samples/scene.asm")).unwrap().into_bytes(),
+    )
+    .unwrap()
 }
 
 /// A ROM with these header directives and a program that starts at `Main`.
@@ -32,6 +41,8 @@ pub fn play_randomly(swarm: &mut Swarm, steps: std::ops::Range<u64>) {
 #[track_caller]
 pub fn assert_same(expected: &mut Swarm, found: &mut Swarm) {
     assert_eq!(expected.statuses().unwrap(), found.statuses().unwrap());
+    assert_eq!(expected.hits().unwrap(), found.hits().unwrap());
+    assert_eq!(expected.captures().unwrap(), found.captures().unwrap());
     assert_eq!(expected.state_sha256().unwrap(), found.state_sha256().unwrap());
     assert!(
         expected.observations().unwrap() == found.observations().unwrap(),
@@ -44,5 +55,5 @@ pub fn assert_same(expected: &mut Swarm, found: &mut Swarm) {
 pub fn explain<T: std::fmt::Debug>(result: swarmboy::Result<T>) -> String {
     let error = result.unwrap_err();
     assert!(error.is_bad_input(), "{error}");
-    format!("{error}; {}", error.help().unwrap())
+    format!("{error}; {}", error.help().unwrap_or_default())
 }

@@ -86,6 +86,17 @@ impl Clock {
         }
     }
 
+    /// The live registers and the latched, as a battery keeps them.
+    pub fn registers(&self) -> [[u8; 5]; 2] {
+        [self.live, self.latched]
+    }
+
+    pub fn set_registers(&mut self, registers: [[u8; 5]; 2]) {
+        [self.live, self.latched] =
+            registers.map(|five| core::array::from_fn(|index| five[index] & BITS[index]));
+        self.fraction = 0;
+    }
+
     pub fn save(&self, out: &mut impl Writer) {
         out.bytes(&self.live);
         out.bytes(&self.latched);

@@ -5,6 +5,7 @@ use bytemuck::{CheckedBitPattern, NoUninit};
 use super::clock::Clock;
 use super::{Cartridge, Chip, ROM_BANK, ReadRam};
 use crate::codec::{self, Reader, Writer, within};
+use crate::location::Place;
 use crate::time::Time;
 
 const RAM_BANK: usize = 0x2000;
@@ -48,9 +49,23 @@ impl Mapper {
 
     #[inline]
     pub fn read_rom(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
+        cartridge.rom.get(self.rom_offset(address)).copied().unwrap_or(0xFF)
+    }
+
+    /// The byte of the cartridge that an address leads to, if any.
+    #[inline]
+    pub fn place_of(&self, cartridge: &Cartridge, address: u16) -> Option<Place> {
+        match (address, self.external(cartridge, address)) {
+            (..0x8000, _) => Some(Place::Rom(self.rom_offset(address) as u32)),
+            (0xA000..0xC000, External::Ram(offset)) => Some(Place::CartridgeRam(offset as u32)),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn rom_offset(&self, address: u16) -> usize {
         let address = usize::from(address);
-        let offset = self.windows[address / ROM_BANK % 2] as usize + address % ROM_BANK;
-        cartridge.rom.get(offset).copied().unwrap_or(0xFF)
+        self.windows[address / ROM_BANK % 2] as usize + address % ROM_BANK
     }
 
     /// Writes the register at `address`, which lies below 8000.
@@ -79,7 +94,7 @@ impl Mapper {
 
     #[inline]
     pub fn read_external(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
-        let unwired = if cartridge.chip == Chip::Mbc2 { 0xF0 } else { 0 };
+        let unwired = cartridge.chip.unwired_ram_bits();
         match self.external(cartridge, address) {
             External::Nothing => 0xFF,
             External::Ram(offset) => cartridge.ram.get(offset).map_or(0xFF, |byte| byte | unwired),

@@ -30,6 +30,14 @@ pub enum Chip {
     Mbc5,
 }
 
+impl Chip {
+    /// The bits of its RAM that always read as one.
+    #[inline(always)]
+    pub(crate) fn unwired_ram_bits(self) -> u8 {
+        if self == Self::Mbc2 { 0xF0 } else { 0 }
+    }
+}
+
 /// A cartridge's mapper and sizes, as a kernel is told them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, CheckedBitPattern)]
 #[repr(C)]

@@ -32,7 +32,7 @@ impl Machine {
 
     /// The two devices that catch up when they are read do so in a copy.
     #[inline]
-    pub(super) fn peek_high_page(&self, address: u16, now: Time) -> u8 {
+    pub(crate) fn peek_high_page(&self, address: u16, now: Time) -> u8 {
         match address {
             SOUND..=LAST_WAVE => {
                 { self.sound }.read(usize::from(address - SOUND), self.divider, now)

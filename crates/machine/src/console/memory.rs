@@ -1,4 +1,4 @@
-//! The memory map, as the processor sees it and as a debugger does.
+//! The memory map.
 
 use super::Console;
 use super::io::IF;
@@ -9,19 +9,6 @@ use crate::machine::{Machine, WRAM_BYTES};
 use crate::time::Time;
 
 impl Console<'_> {
-    /// Writes bytes from `address`, between runs and ignoring the locks. A mapper or I/O register
-    /// acts on its byte as on a write by the processor.
-    #[inline]
-    pub fn poke(&mut self, address: u16, bytes: &[u8]) {
-        let now = self.machine.now();
-        for (address, &byte) in (address..=u16::MAX).zip(bytes) {
-            self.write_unlocked(address, byte, now);
-            if self.machine.lcd.frame_was_cut() {
-                self.machine.lcd.start_next_frame();
-            }
-        }
-    }
-
     /// A read by the processor.
     #[inline(always)]
     pub(crate) fn read(&mut self, address: u16, now: Time) -> u8 {
@@ -52,7 +39,7 @@ impl Console<'_> {
     }
 
     #[inline(always)]
-    fn write_unlocked(&mut self, address: u16, value: u8, now: Time) {
+    pub(crate) fn write_unlocked(&mut self, address: u16, value: u8, now: Time) {
         let (machine, offset) = (&mut *self.machine, usize::from(address));
         match address {
             0xFF00.. => machine.write_high_page(address, value, now),
@@ -87,18 +74,9 @@ impl Console<'_> {
 }
 
 impl Machine {
-    /// Reads a byte between runs. It ignores the locks of the LCD and of DMA.
-    #[inline]
-    pub fn peek(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
-        match address {
-            ..0xFF00 => self.read_memory(cartridge, address),
-            _ => self.peek_high_page(address, self.now()),
-        }
-    }
-
     /// Reads below the I/O registers.
     #[inline]
-    fn read_memory(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
+    pub(crate) fn read_memory(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
         let offset = usize::from(address);
         match address {
             ..0x0100 if self.boot_rom_mapped => {

@@ -9,6 +9,7 @@ use crate::cpu::{Cpu, Mode, Registers};
 use crate::plan::{Plan, Progress};
 use crate::precise::{self, alu};
 use crate::time::{CYCLE, Time};
+use crate::watchpoints::Watchpoints;
 
 /// One round of `dec r` and a `jr nz` that is taken.
 const COUNTDOWN_ROUND: u32 = 4 * CYCLE;
@@ -19,6 +20,7 @@ pub struct Executor<'a> {
     pub(super) regs: RegisterFile,
     pub(super) memory: Memory<'a>,
     pub(super) now: Time,
+    pub(super) watchpoints: &'a Watchpoints<'a>,
     progress: Progress,
 }
 
@@ -29,6 +31,7 @@ pub(super) fn run<T: Target>(
     driver: &mut impl Driver,
     buttons: u8,
     plan: Plan,
+    watchpoints: &Watchpoints,
 ) {
     let (mut now, mut progress) =
         (console.machine.now(), Progress::start(plan, buttons, console.machine));
@@ -36,8 +39,13 @@ pub(super) fn run<T: Target>(
     while T::count(unfinished) > 0 {
         // Drawing wants all of a GPU's registers, so the executor does not live through it.
         let regs = console.machine.status.cpu.regs.into();
-        let mut executor =
-            Executor { regs, memory: Memory::new(console.reborrow(), now), now, progress };
+        let mut executor = Executor {
+            regs,
+            memory: Memory::new(console.reborrow(), now),
+            now,
+            watchpoints,
+            progress,
+        };
         driver.run_to_pause::<T>(&mut executor, unfinished);
         (now, progress) = (executor.now, executor.progress);
         console.machine.status.cpu.regs = Registers::from(executor.regs);
@@ -46,7 +54,7 @@ pub(super) fn run<T: Target>(
             console.draw(now);
         }
     }
-    progress.finish(console.machine);
+    progress.finish(console.machine, now);
     console.settle(now);
 }
 
@@ -122,10 +130,10 @@ impl Executor<'_> {
 
     /// Lets the precise executor act, and looks at the devices again afterwards.
     #[inline(always)]
-    fn fall_back(&mut self, act: impl FnOnce(&mut Console, Time) -> Time) {
+    fn fall_back(&mut self, act: impl FnOnce(&mut Console, Time, &Watchpoints) -> Time) {
         let console = &mut self.memory.console;
         console.machine.status.cpu.regs = self.regs.into();
-        self.now = act(&mut console.reborrow(), self.now);
+        self.now = act(&mut console.reborrow(), self.now, self.watchpoints);
         self.regs = console.machine.status.cpu.regs.into();
         self.memory.deadline = self.now;
     }

@@ -6,10 +6,13 @@ use super::{Driver, Op, Target, table};
 use crate::cartridge::ROM_BANK;
 use crate::console::Console;
 use crate::plan::Plan;
+use crate::watchpoints::Watchpoints;
 
-/// Runs a plan with `buttons` on the calling thread.
-pub fn run(console: Console, buttons: u8, plan: Plan) {
-    executor::run::<Host>(console, &mut Specialised, buttons, plan);
+/// Runs a plan with `buttons` on the calling thread. `claimed` says of each offset in the ROM
+/// whether a watchpoint [claims](crate::Point::claims) it, and is empty if there are none.
+pub fn run(console: Console, buttons: u8, plan: Plan, watchpoints: &Watchpoints, claimed: &[bool]) {
+    let mut driver = Specialised { claimed, watches_ram: watchpoints.reach_into_ram() };
+    executor::run::<Host>(console, &mut driver, buttons, plan, watchpoints);
 }
 
 /// A CPU: one lane, and no instruction to permute bytes.
@@ -67,7 +70,10 @@ impl Target for Host {
 }
 
 /// Makes the opcode a constant, which folds the datapath down to what that opcode does.
-struct Specialised;
+struct Specialised<'a> {
+    claimed: &'a [bool],
+    watches_ram: bool,
+}
 
 /// Expands to a `match` of all 256 values of a byte, with `$name` a constant in each arm.
 macro_rules! for_each_byte {
@@ -83,20 +89,20 @@ macro_rules! for_each_byte {
     };
 }
 
-impl Driver for Specialised {
+impl Driver for Specialised<'_> {
     #[inline(always)]
     fn run_to_pause<T: Target>(&mut self, executor: &mut Executor, live: bool) {
         while live && (!executor.is_due() || executor.service()) {
-            Self::run_instruction::<T>(executor);
+            self.run_instruction::<T>(executor);
         }
     }
 }
 
-impl Specialised {
+impl Specialised<'_> {
     #[inline(always)]
-    fn run_instruction<T: Target>(executor: &mut Executor) {
+    fn run_instruction<T: Target>(&self, executor: &mut Executor) {
         let pc = executor.regs.pc;
-        let has_run = match code_at(executor, pc) {
+        let has_run = match self.code_at(executor, pc) {
             Some([PREFIX, opcode, _]) => {
                 for_each_byte!(opcode, OPCODE => run_prefixed::<T, OPCODE>(executor))
             }
@@ -107,6 +113,21 @@ impl Specialised {
         };
         if !has_run {
             executor.run_precisely();
+        }
+    }
+
+    /// The three bytes from `pc`, if they lie in one ROM window or in plain RAM and are not watched.
+    #[inline(always)]
+    fn code_at(&self, executor: &Executor, pc: u32) -> Option<[u8; 3]> {
+        let memory = &executor.memory;
+        if memory.is_direct_rom(pc) && pc as usize % ROM_BANK < ROM_BANK - 2 {
+            let offset = memory.rom_offset(pc) as usize;
+            let bytes = memory.console.cartridge.rom.get(offset..)?.first_chunk().copied();
+            bytes.filter(|_| self.claimed.get(offset) != Some(&true))
+        } else {
+            memory
+                .code_in_ram(pc)
+                .filter(|_| !(self.watches_ram && executor.watchpoints.claim_in_ram(pc)))
         }
     }
 }
@@ -126,15 +147,4 @@ fn run_plain<T: Target, const OPCODE: u8>(
 #[inline]
 fn run_prefixed<T: Target, const OPCODE: u8>(executor: &mut Executor) -> bool {
     executor.try_op::<T>(const { table::op(256 + OPCODE as usize) })
-}
-
-/// The three bytes from `pc`, if they lie in one ROM window or in plain RAM.
-#[inline(always)]
-fn code_at(executor: &Executor, pc: u32) -> Option<[u8; 3]> {
-    let memory = &executor.memory;
-    if memory.is_direct_rom(pc) && pc as usize % ROM_BANK < ROM_BANK - 2 {
-        memory.console.cartridge.rom.get(memory.rom_offset(pc) as usize..)?.first_chunk().copied()
-    } else {
-        memory.code_in_ram(pc)
-    }
 }

@@ -12,11 +12,13 @@ use super::{Driver, Target};
 use crate::console::Console;
 use crate::plan::Plan;
 use crate::time::CYCLE;
+use crate::watchpoints::Watchpoints;
 
 /// Attending to a lane counts as this many instructions of its effort.
 const ATTENTION: u32 = 16;
 
 /// Runs a plan with `buttons`, given the ROM's control words from [`predecode`](super::predecode).
+/// Those that a watchpoint [claims](crate::Point::claims) must be [`Op::REFUSED`].
 ///
 /// A sprint ends when the lanes have waited `patience` sixteenths of an instruction on average. It
 /// changes the speed alone. Returns the lane's effort, in instructions that were not skipped.
@@ -26,16 +28,19 @@ pub fn run_predecoded<T: Target>(
     ops: &[Op],
     buttons: u8,
     plan: Plan,
+    watchpoints: &Watchpoints,
     patience: u32,
 ) -> u32 {
-    let mut driver = Predecoded { ops, patience, effort: 0 };
-    executor::run::<T>(console, &mut driver, buttons, plan);
+    let mut driver =
+        Predecoded { ops, patience, watches_ram: watchpoints.reach_into_ram(), effort: 0 };
+    executor::run::<T>(console, &mut driver, buttons, plan, watchpoints);
     driver.effort
 }
 
 struct Predecoded<'a> {
     ops: &'a [Op],
     patience: u32,
+    watches_ram: bool,
     effort: u32,
 }
 
@@ -139,6 +144,7 @@ impl Predecoded<'_> {
             T::fetch_if(memory.is_direct_rom(pc), self.ops, memory.rom_offset(pc), Op::REFUSED);
         if !memory.is_direct_rom(pc)
             && let Some(bytes) = memory.code_in_ram(pc)
+            && !(self.watches_ram && executor.watchpoints.claim_in_ram(pc))
         {
             lane.op = decode(bytes, pc);
         }

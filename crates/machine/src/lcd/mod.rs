@@ -244,8 +244,9 @@ impl Lcd {
         let mut registers = Registers::zeroed();
         registers.0[..12].copy_from_slice(&input.array::<12>()?);
         let left = input.u32()?;
-        let between_frames = FRAME + FRAME_LAG - VRAM_READ_LOCK..=FRAME + FRAME_LAG + LINE;
-        require("LCD position", between_frames.contains(&left) && left % CYCLE == 0)?;
+        // An imported state may lie within its frame, or in the VBlank before it.
+        let reach = CYCLE..=2 * FRAME - VISIBLE_LINES * LINE;
+        require("LCD position", reach.contains(&left) && left % CYCLE == 0)?;
         Ok(Self {
             registers,
             first_frame: input.bool("first frame flag")?,

@@ -12,11 +12,12 @@ use crate::cpu::Mode;
 use crate::devices::interrupts::Interrupts;
 use crate::plan::{Plan, Progress};
 use crate::time::{CYCLE, Time};
+use crate::watchpoints::Watchpoints;
 
 /// Runs a plan with `buttons`. It draws as it goes, so its log never holds more than one step's
 /// changes.
-pub fn run(console: &mut Console, buttons: u8, plan: Plan) {
-    trace(console, buttons, plan, |_, _| {});
+pub fn run(console: &mut Console, buttons: u8, plan: Plan, watchpoints: &Watchpoints) {
+    trace(console, buttons, plan, watchpoints, |_, _| {});
 }
 
 /// Like [`run`], but calls `watch` at the boundary before each instruction, interrupt or cycle of
@@ -25,6 +26,7 @@ pub fn trace(
     console: &mut Console,
     buttons: u8,
     plan: Plan,
+    watchpoints: &Watchpoints,
     mut watch: impl FnMut(&mut Console, Time),
 ) {
     let mut now = console.machine.now();
@@ -32,7 +34,7 @@ pub fn trace(
     loop {
         while !now.reached(console.machine.next_pause()) {
             watch(console, now);
-            now = step(console, now);
+            now = step(console, now, watchpoints);
             if !console.machine.pen.log_is_empty() {
                 console.draw(now);
             }
@@ -43,14 +45,14 @@ pub fn trace(
         progress.next_frame(console.machine);
     }
     console.draw(now);
-    progress.finish(console.machine);
+    progress.finish(console.machine, now);
     console.settle(now);
 }
 
 /// Goes from one instruction boundary to the next, and returns its instant. In between lies an
 /// instruction, the dispatch of an interrupt, or a cycle of sleep.
 #[inline(never)]
-pub(crate) fn step(console: &mut Console, now: Time) -> Time {
+pub(crate) fn step(console: &mut Console, now: Time, watchpoints: &Watchpoints) -> Time {
     let mode = console.machine.status.cpu.mode;
     console.catch_up(if mode == Mode::Halted { now + HALT_SAMPLE } else { now });
     let machine = &mut *console.machine;
@@ -60,13 +62,14 @@ pub(crate) fn step(console: &mut Console, now: Time) -> Time {
     } else if machine.status.cpu.takes_interrupt(!machine.interrupts.pending().is_empty()) {
         on_bus(console, now, |processor| processor.dispatch_interrupt())
     } else {
-        instruction(console, now)
+        instruction(console, now, watchpoints)
     }
 }
 
 /// Runs the instruction at PC, and returns the instant of its end.
 #[inline(never)]
-pub(crate) fn instruction(console: &mut Console, now: Time) -> Time {
+pub(crate) fn instruction(console: &mut Console, now: Time, watchpoints: &Watchpoints) -> Time {
+    watchpoints.visit(console, now);
     on_bus(console, now, |processor| processor.run_instruction())
 }
 

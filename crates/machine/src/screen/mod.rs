@@ -7,11 +7,12 @@
 mod line;
 pub(crate) mod observe;
 pub(crate) mod picture;
+pub(crate) mod tiles;
 
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use self::line::Window;
-use self::picture::{HEIGHT, Picture, Pixels, WORDS};
+use self::picture::{HEIGHT, Picture, Pixels, Scrolling, WORDS};
 use crate::lcd::Lcd;
 use crate::lcd::registers::{BGP, Registers};
 use crate::lcd::sprites::Oam;
@@ -125,6 +126,7 @@ impl Screen {
         if !lcd.shows_picture() {
             let blank = Pixels::default().through(lcd.registers.get(BGP));
             self.picture.rows.iter_mut().for_each(|row| *row = [blank; WORDS]);
+            self.picture.scrolling = Scrolling::uniform(&lcd.registers);
             return;
         }
         let (log, lines) = (&mut self.log[..changes], lcd.lines_begun(now) as usize);
@@ -137,6 +139,7 @@ impl Screen {
             }
             if line < lines.min(HEIGHT) {
                 self.picture.rows[line] = line::draw(line as u8, video, registers, &mut pen.window);
+                self.picture.scrolling.note(line, registers);
             }
         }
         pen.lines_drawn = lines as u8;

@@ -7,7 +7,7 @@ use super::picture::{HEIGHT, Picture, WIDTH};
 /// A one in each byte.
 const BYTES: u32 = 0x0101_0101;
 
-/// A form of observation: rows of bytes.
+/// A form of observation that is made from the picture: rows of bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, CheckedBitPattern)]
 #[repr(u32)]
 pub enum View {
@@ -15,6 +15,10 @@ pub enum View {
     Full,
     /// The mean grey level of each 2x2 block, rounded down.
     Mean,
+    /// The grey level of the top left pixel of each 2x2 block.
+    Sampled,
+    /// The same pixels with two bits each, the first in the top bits. 0 is black.
+    Packed,
 }
 
 impl View {
@@ -23,7 +27,8 @@ impl View {
     pub const fn shape(self) -> (usize, usize) {
         match self {
             Self::Full => (HEIGHT, WIDTH),
-            Self::Mean => (HEIGHT / 2, WIDTH / 2),
+            Self::Mean | Self::Sampled => (HEIGHT / 2, WIDTH / 2),
+            Self::Packed => (HEIGHT / 2, WIDTH / 8),
         }
     }
 
@@ -46,6 +51,11 @@ impl View {
         match self {
             Self::Full => quad_of(index, WIDTH, |x, y| picture.grey(x, y)),
             Self::Mean => means(picture, index % (WIDTH / 8), index / (WIDTH / 8)),
+            Self::Sampled => quad_of(index, WIDTH / 2, |x, y| picture.grey(2 * x, 2 * y)),
+            Self::Packed => quad_of(index, WIDTH / 8, |x, y| {
+                let pixels = picture.eight(x, 2 * y);
+                !(pixels.high & 0xAA | (pixels.low & 0xAA) >> 1) as u8
+            }),
         }
     }
 }

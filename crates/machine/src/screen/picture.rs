@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::codec::{self, Reader, Writer};
+use crate::lcd::registers::{Registers, SCX, SCY, WY};
 
 /// Pixels in a row.
 pub const WIDTH: usize = 160;
@@ -57,6 +58,40 @@ pub(crate) type Row = [Pixels; WORDS];
 #[repr(C)]
 pub struct Picture {
     pub(crate) rows: [Row; HEIGHT],
+    pub(crate) scrolling: Scrolling,
+}
+
+/// How a picture was scrolled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Scrolling {
+    /// SCX and SCY of every eighth line.
+    pub(crate) rows: [[u8; 2]; HEIGHT / 8],
+    /// WY of the first line.
+    pub(crate) window_y: u8,
+    _padding: [u8; 3],
+}
+
+impl Scrolling {
+    /// The same on every line.
+    #[inline(always)]
+    pub(crate) fn uniform(registers: &Registers) -> Self {
+        let rows = [[registers.get(SCX), registers.get(SCY)]; HEIGHT / 8];
+        Self { rows, window_y: registers.get(WY), _padding: [0; 3] }
+    }
+
+    /// Notes the registers that a line is drawn from.
+    #[inline(always)]
+    pub(crate) fn note(&mut self, line: usize, registers: &Registers) {
+        if line.is_multiple_of(8)
+            && let Some(row) = self.rows.get_mut(line / 8)
+        {
+            *row = [registers.get(SCX), registers.get(SCY)];
+        }
+        if line == 0 {
+            self.window_y = registers.get(WY);
+        }
+    }
 }
 
 impl Picture {
@@ -82,17 +117,28 @@ impl Picture {
         (u32::from_le_bytes(GREYS) >> (8 * self.shade(x, y))) as u8
     }
 
-    /// Writes the picture as a state holds it: for each 32 pixels, the low plane and the high.
+    /// Writes the picture as a state holds it: for each 32 pixels, the low plane and the high. Its
+    /// scrolling follows.
     pub fn save(&self, out: &mut impl Writer) {
         for pixels in self.rows.as_flattened() {
             out.u64(u64::from(pixels.high) << 32 | u64::from(pixels.low));
         }
+        out.bytes(self.scrolling.rows.as_flattened());
+        out.bytes(&[self.scrolling.window_y]);
     }
 
-    pub(crate) fn load(input: &mut Reader) -> codec::Result<Self> {
+    /// A state of version 1 has no scrolling, and gives the registers to take it from.
+    pub(crate) fn load(input: &mut Reader, scrolled_by: Option<&Registers>) -> codec::Result<Self> {
         let mut picture = Self::zeroed();
         for pixels in picture.rows.as_flattened_mut() {
             *pixels = Pixels { low: input.u32()?, high: input.u32()? };
+        }
+        match scrolled_by {
+            Some(registers) => picture.scrolling = Scrolling::uniform(registers),
+            None => {
+                picture.scrolling.rows = bytemuck::must_cast(input.array::<{ 2 * HEIGHT / 8 }>()?);
+                picture.scrolling.window_y = input.u8()?;
+            }
         }
         Ok(picture)
     }

@@ -33,7 +33,7 @@ impl CudaDevice {
         // SAFETY: it is filled before it can be read.
         let mut slice = unsafe { self.alloc(len)? };
         self.memset_zeros(&mut slice)?;
-        Ok(slice)
+        slice.filled()
     }
 
     /// Queues filling `dst` with zeros.

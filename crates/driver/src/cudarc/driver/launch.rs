@@ -31,7 +31,7 @@ impl LaunchConfig {
     }
 }
 
-/// Launches with a tuple of up to 24 [`DeviceRepr`]s, or with a list of their
+/// Launches with a tuple of up to 32 [`DeviceRepr`]s, or with a list of their
 /// [addresses](DeviceRepr::as_kernel_param).
 ///
 /// # Safety
@@ -125,5 +125,6 @@ launch_with!([] &mut [*mut c_void], params => params);
 launch_with!([] &mut Vec<*mut c_void>, params => params);
 tuples!(
     a: A, b: B, c: C, d: D, e: E, f: F, g: G, h: H, i: I, j: J, k: K, l: L, m: M, n: N, o: O, p: P,
-    q: Q, r: R, s: S, t: T, u: U, v: V, w: W, x: X
+    q: Q, r: R, s: S, t: T, u: U, v: V, w: W, x: X, y: Y, z: Z, aa: Aa, bb: Bb, cc: Cc,
+    dd: Dd, ee: Ee, ff: Ff
 );

@@ -21,3 +21,18 @@ super::wrapped_error! {
 }
 
 type Result<T> = std::result::Result<T, DriverError>;
+
+/// cudarc has each item here too.
+pub mod safe {
+    pub use super::{
+        CudaDevice, CudaFunction, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr,
+        DevicePtrMut, DeviceRepr, DeviceSlice, DriverError, LaunchAsync, LaunchConfig,
+        ValidAsZeroBits,
+    };
+}
+
+/// The one raw type that the rest mentions.
+pub mod sys {
+    /// A device address.
+    pub type CUdeviceptr = u64;
+}

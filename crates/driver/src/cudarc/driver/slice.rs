@@ -76,6 +76,15 @@ impl<T> CudaSlice<T> {
         Self { address: buffer.device_ptr(), buffer, len, device, element: PhantomData }
     }
 
+    /// Follows the queuing of its first contents. A pool keeps other streams from reading it before
+    /// that is done, and without one the host must wait.
+    pub(super) fn filled(self) -> Result<Self> {
+        if self.buffer.loan().is_none() {
+            self.device.synchronize()?;
+        }
+        Ok(self)
+    }
+
     /// The device that it is on.
     pub fn device(&self) -> Arc<CudaDevice> {
         self.device.clone()
@@ -132,7 +141,7 @@ impl<T: DeviceRepr> CudaSlice<T> {
         // SAFETY: it is filled before it can be read.
         let mut copy = unsafe { self.device.alloc(self.len)? };
         self.device.dtod_copy(self, &mut copy)?;
-        Ok(copy)
+        copy.filled()
     }
 }
 

@@ -6,19 +6,25 @@
 //! | 4 | The format's version, little-endian |
 //! | 4 | The model: 0 for a DMG |
 //! | 32 | SHA-256 of the ROM |
-//! | any | The machine, field by field, then its picture |
+//! | any | The machine, field by field, then its picture. From version 2, that picture's scrolling |
 //! | 32 | SHA-256 of all the above |
 
+mod error;
+mod pyboy;
+
+use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
 use swarmboy_machine::InvalidState;
 
+pub use self::error::StateError;
+use self::pyboy::PyBoyState;
 use crate::engine::{Env, Game};
 use crate::{Model, Result, Sha256, files};
 
 pub(crate) const MAGIC: &[u8; 8] = b"SWBSTATE";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const HEADER_BYTES: usize = 48;
 /// Well above the largest state, that of a cartridge with 128 KiB of RAM.
 const MAX_BYTES: usize = 4 << 20;
@@ -26,51 +32,13 @@ const MAX_BYTES: usize = 4 << 20;
 /// One env at the end of a frame, with its last picture and its cartridge's RAM.
 ///
 /// It loads on any backend, for the ROM that it was saved from, and in every later release.
+///
+/// It may also be a state file of PyBoy, from 1.4.1 to 2.8.1, of an original Game Boy. That does not
+/// name its game, so only a cartridge with another mapper or size of RAM is refused.
 #[derive(Clone, PartialEq, Eq)]
 pub struct State {
-    /// The whole file, with a header and checksum that are known to be right.
+    /// The whole file, which has passed every check that needs no cartridge.
     bytes: Vec<u8>,
-}
-
-/// Why a state cannot be loaded. Each message follows the file's name.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages describe the fields")]
-pub enum StateError {
-    #[error("is empty")]
-    Empty,
-    #[error("is not a Swarmboy state")]
-    Foreign,
-    #[error("is damaged or truncated: its checksum does not match")]
-    Damaged,
-    #[error("has format version {version}, and this release reads up to {VERSION}")]
-    #[non_exhaustive]
-    UnknownVersion { version: u32 },
-    #[error("is of a model that this release does not emulate (number {model})")]
-    #[non_exhaustive]
-    UnknownModel { model: u32 },
-    #[error("was saved from another ROM: SHA-256 {saved:.16}, not {loaded:.16}")]
-    #[non_exhaustive]
-    OtherRom { saved: Sha256, loaded: Sha256 },
-    #[error("was saved while a boot ROM was running, and the swarm has none")]
-    NeedsBootRom,
-    #[error("is not valid: {problem}")]
-    #[non_exhaustive]
-    Invalid { problem: String },
-}
-
-impl StateError {
-    pub(crate) fn help(&self) -> &'static str {
-        match self {
-            Self::Foreign => "give a file written by --save-state or State::save",
-            Self::Empty | Self::Damaged | Self::Invalid { .. } => {
-                "copy the file again, or save the state anew"
-            }
-            Self::UnknownVersion { .. } | Self::UnknownModel { .. } => "upgrade Swarmboy",
-            Self::OtherRom { .. } => "load it with the ROM that it was saved from",
-            Self::NeedsBootRom => "build the swarm with the same boot ROM",
-        }
-    }
 }
 
 impl State {
@@ -85,7 +53,7 @@ impl State {
         files::write(path.as_ref(), &self.bytes)
     }
 
-    /// Takes the bytes of a state file, and checks its header and checksum.
+    /// Takes the bytes of a state file, and checks them as far as that needs no cartridge.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let state = Self { bytes: bytes.into() };
         state.check()?;
@@ -102,16 +70,16 @@ impl State {
         Model::Dmg
     }
 
-    /// The [`Cartridge::sha256`](crate::Cartridge::sha256) of its game.
-    pub fn rom_sha256(&self) -> Sha256 {
-        Sha256(self.field(16))
+    /// The [`Cartridge::sha256`](crate::Cartridge::sha256) of its game. A PyBoy state has none.
+    pub fn rom_sha256(&self) -> Option<Sha256> {
+        self.bytes.starts_with(MAGIC).then(|| Sha256(self.field(16)))
     }
 
     fn check(&self) -> Result<(), StateError> {
         match &self.bytes[..] {
             [] => return Err(StateError::Empty),
             bytes if !bytes.starts_with(MAGIC) && !MAGIC.starts_with(bytes) => {
-                return Err(StateError::Foreign);
+                return PyBoyState::parse(bytes).map(drop);
             }
             bytes => match bytes.split_last_chunk() {
                 Some((body, sum)) if body.len() >= HEADER_BYTES && Sha256::of(body).0 == *sum => {}
@@ -119,8 +87,8 @@ impl State {
             },
         }
         match [8, 12].map(|offset| u32::from_le_bytes(self.field(offset))) {
-            [VERSION, 0] => Ok(()),
-            [VERSION, model] => Err(StateError::UnknownModel { model }),
+            [1..=VERSION, 0] => Ok(()),
+            [1..=VERSION, model] => Err(StateError::UnknownModel { model }),
             [version, _] => Err(StateError::UnknownVersion { version }),
         }
     }
@@ -144,15 +112,23 @@ impl State {
     }
 
     pub(crate) fn decode(&self, game: &Game) -> Result<Env, StateError> {
-        let (saved, loaded) = (self.rom_sha256(), game.cartridge.sha256());
-        if saved != loaded {
-            return Err(StateError::OtherRom { saved, loaded });
-        }
+        let loaded = game.cartridge.sha256();
+        let (version, body): (u32, Cow<[u8]>) = match self.rom_sha256() {
+            None => (
+                pyboy::TARGET_VERSION,
+                PyBoyState::parse(&self.bytes)?.convert(&game.cartridge)?.into(),
+            ),
+            Some(saved) if saved != loaded => return Err(StateError::OtherRom { saved, loaded }),
+            Some(_) => (
+                u32::from_le_bytes(self.field(8)),
+                self.bytes[HEADER_BYTES..self.bytes.len() - 32].into(),
+            ),
+        };
         let mut ram = vec![0; game.cartridge.ram_bytes()];
-        let body = &self.bytes[HEADER_BYTES..self.bytes.len() - 32];
-        let machine = swarmboy_machine::Machine::load(body, &mut game.with_ram(&mut ram)).map_err(
-            |problem: InvalidState| StateError::Invalid { problem: problem.to_string() },
-        )?;
+        let machine = swarmboy_machine::Machine::load(version, &body, &mut game.with_ram(&mut ram))
+            .map_err(|problem: InvalidState| StateError::Invalid {
+                problem: problem.to_string(),
+            })?;
         if machine.is_booting() && game.boot_rom.is_empty() {
             return Err(StateError::NeedsBootRom);
         }

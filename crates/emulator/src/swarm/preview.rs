@@ -1,5 +1,6 @@
 //! A look at an env in the middle of a step.
 
+use crate::engine::Holder;
 use crate::{Buttons, Registers, Result, Step, Swarm};
 
 /// Few enough for one launch on any GPU.
@@ -30,7 +31,7 @@ impl Swarm {
         clocks: u64,
     ) -> Result<Preview> {
         let mut status = self.status(env)?;
-        let before = self.engine.get(env)?;
+        let before = self.engine.get(Holder::Env(env))?;
         for plan in step.draw(false).plans(FRAMES_PER_RUN) {
             let left = clocks.saturating_sub(status.clocks).min(u32::MAX.into());
             self.engine.run_one(env, buttons, plan.stop_after(left))?;
@@ -40,7 +41,7 @@ impl Swarm {
             }
         }
         let memory = self.read_memory(env, ..)?;
-        self.engine.set(env, &before)?;
+        self.engine.set(Holder::Env(env), &before)?;
         Ok(Preview { registers: status.registers, clocks: status.clocks, memory })
     }
 }

@@ -1,0 +1,255 @@
+//! Addresses with or without a bank, and lists of them.
+
+use std::fmt;
+
+use swarmboy_machine::{Location, Place, ROM_BANK};
+
+use crate::{Cartridge, Error, Region, Result};
+
+const RAM_BANK: usize = 0x2000;
+
+/// An address, which may name a bank. A `u16` converts to one that does not.
+///
+/// Without a bank it is what the processor would reach at that moment. With one it is that byte of
+/// the ROM or of the cartridge's RAM, whether or not the game has it switched in or enabled.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Address {
+    bank: Option<u16>,
+    address: u16,
+}
+
+impl Address {
+    /// An address in a bank, as a `.sym` file gives it. Outside the cartridge, the bank must be 0, or
+    /// 1 from D000 to DFFF.
+    pub const fn banked(bank: u16, address: u16) -> Self {
+        Self { bank: Some(bank), address }
+    }
+
+    /// Its bank, if it names one.
+    pub const fn bank(self) -> Option<u16> {
+        self.bank
+    }
+
+    /// The address itself.
+    pub const fn address(self) -> u16 {
+        self.address
+    }
+
+    /// The address that many bytes on, in the same bank, unless that is beyond FFFF.
+    pub fn checked_add(self, bytes: u16) -> Option<Self> {
+        Some(Self { address: self.address.checked_add(bytes)?, ..self })
+    }
+
+    pub(crate) fn place(self, cartridge: &Cartridge) -> Result<Place> {
+        let (Some(bank), address) = (self.bank.map(usize::from), usize::from(self.address)) else {
+            return Ok(Place::Bus(self.address));
+        };
+        let within = |offset: usize, bytes: usize, bank_bytes: usize, what: &str| {
+            let problem = format!(
+                "lies outside the {} KiB of {what}, in banks of {} KiB",
+                bytes as f64 / 1024.0,
+                bank_bytes >> 10
+            );
+            if offset < bytes { Ok(offset as u32) } else { Err(self.error(problem)) }
+        };
+        match (bank, address) {
+            (_, ..0x8000) => {
+                // A ROM of 32 KiB is linked as one bank.
+                let is_flat = bank == 0 && cartridge.rom().len() == 2 * ROM_BANK;
+                let offset = if is_flat { address } else { bank * ROM_BANK + address % ROM_BANK };
+                within(offset, cartridge.rom().len(), ROM_BANK, "ROM").map(Place::Rom)
+            }
+            (_, 0xA000..0xC000) => {
+                let offset = bank * RAM_BANK + address % RAM_BANK;
+                within(offset, cartridge.ram_bytes(), RAM_BANK, "cartridge RAM")
+                    .map(Place::CartridgeRam)
+            }
+            (0, _) | (1, 0xD000..0xE000) => Ok(Place::Bus(self.address)),
+            _ => Err(self.error("is in a bank that only a Game Boy Color has")),
+        }
+    }
+
+    fn error(self, problem: impl Into<String>) -> Error {
+        Error::Address { address: self.to_string(), problem: problem.into() }
+    }
+}
+
+impl From<u16> for Address {
+    fn from(address: u16) -> Self {
+        Self { bank: None, address }
+    }
+}
+
+/// `C000`, or with a bank `01:A000`.
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.bank.iter().try_for_each(|bank| write!(f, "{bank:02X}:"))?;
+        write!(f, "{:04X}", self.address)
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Something of the processor that can be read like memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the registers' own names")]
+pub enum Register {
+    A,
+    F,
+    B,
+    C,
+    D,
+    E,
+    H,
+    L,
+    /// Two bytes, the low one first.
+    Sp,
+    /// Two bytes, the low one first.
+    Pc,
+    /// 1 if it has hung on an illegal opcode, and otherwise 0.
+    LockedUp,
+}
+
+impl Register {
+    fn places(self) -> Vec<Place> {
+        use std::mem::offset_of;
+        use swarmboy_machine::Registers;
+
+        let (offset, len) = match self {
+            Self::A => (offset_of!(Registers, a), 1),
+            Self::F => (offset_of!(Registers, f), 1),
+            Self::B => (offset_of!(Registers, b), 1),
+            Self::C => (offset_of!(Registers, c), 1),
+            Self::D => (offset_of!(Registers, d), 1),
+            Self::E => (offset_of!(Registers, e), 1),
+            Self::H => (offset_of!(Registers, h), 1),
+            Self::L => (offset_of!(Registers, l), 1),
+            Self::Sp => (offset_of!(Registers, sp), 2),
+            Self::Pc => (offset_of!(Registers, pc), 2),
+            Self::LockedUp => return vec![Place::LockedUp],
+        };
+        (offset..offset + len).map(|offset| Place::Register(offset as u32)).collect()
+    }
+}
+
+/// A list of bytes to [gather](crate::Swarm::gather), to [write](crate::Swarm::scatter), or to
+/// [capture](crate::Watchpoint::capture). They keep the order in which they were added.
+///
+/// ```
+/// use swarmboy::{Address, Addresses, Register};
+///
+/// let list = Addresses::new().byte(0xC000).range(Address::banked(1, 0xA000), 320).register(Register::Pc);
+/// assert_eq!(list.len(), 323);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Addresses(Vec<Part>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Part {
+    Range(Address, usize),
+    Register(Register),
+}
+
+impl Addresses {
+    /// An empty list.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds one byte.
+    pub fn byte(self, address: impl Into<Address>) -> Self {
+        self.range(address, 1)
+    }
+
+    /// Adds `len` bytes from an address. If that has a bank, they must all lie in it.
+    pub fn range(mut self, first: impl Into<Address>, len: usize) -> Self {
+        self.0.push(Part::Range(first.into(), len));
+        self
+    }
+
+    /// Adds a region.
+    pub fn region(self, region: Region) -> Self {
+        self.range(region.first(), region.size())
+    }
+
+    /// Adds a register, which can only be read.
+    pub fn register(mut self, register: Register) -> Self {
+        self.0.push(Part::Register(register));
+        self
+    }
+
+    /// How many bytes it has.
+    pub fn len(&self) -> usize {
+        let lens = self.0.iter().map(|part| match part {
+            Part::Range(_, len) => *len,
+            Part::Register(register) => register.places().len(),
+        });
+        lens.fold(0, usize::saturating_add)
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub(crate) fn locate(&self, cartridge: &Cartridge) -> Result<Vec<Location>> {
+        let mut locations = Vec::new();
+        for part in &self.0 {
+            match *part {
+                Part::Register(register) => {
+                    locations.extend(register.places().into_iter().map(Location::from))
+                }
+                Part::Range(first, len) => {
+                    let end = match (first.bank, usize::from(first.address)) {
+                        (Some(0), ..0x8000) if cartridge.rom().len() == 2 * ROM_BANK => 0x8000,
+                        (Some(_), address @ ..0x8000) => (address + 1).next_multiple_of(ROM_BANK),
+                        (Some(_), address @ ..0xC000) => (address + 1).next_multiple_of(RAM_BANK),
+                        _ => 0x1_0000,
+                    };
+                    if len > end - usize::from(first.address) {
+                        return Err(first.error(format!(
+                            "has no {len} bytes after it: they would pass {:04X}",
+                            end - 1
+                        )));
+                    }
+                    for address in (first.address..=u16::MAX).take(len) {
+                        locations.push(Address { address, ..first }.place(cartridge)?.into());
+                    }
+                }
+            }
+        }
+        Ok(locations)
+    }
+
+    pub(crate) fn locate_writable(&self, cartridge: &Cartridge) -> Result<Vec<Location>> {
+        for part in &self.0 {
+            match *part {
+                Part::Range(address @ Address { bank: Some(_), address: ..0x8000 }, _) => {
+                    return Err(
+                        address.error("is in the ROM, which all envs share and nothing can write")
+                    );
+                }
+                Part::Register(register) => {
+                    return Err(Error::Address {
+                        address: format!("{register:?}"),
+                        problem: "is a register, which can only be read".into(),
+                    });
+                }
+                Part::Range(..) => {}
+            }
+        }
+        self.locate(cartridge)
+    }
+}
+
+impl<A: Into<Address>> FromIterator<A> for Addresses {
+    fn from_iter<I: IntoIterator<Item = A>>(addresses: I) -> Self {
+        addresses.into_iter().fold(Self::new(), Self::byte)
+    }
+}

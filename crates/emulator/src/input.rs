@@ -1,0 +1,103 @@
+//! Arrays with an element for each env, on the host or on the GPU.
+
+use std::fmt;
+
+use bytemuck::NoUninit;
+use swarmboy_driver::{DeviceBuffer, DeviceSlice};
+
+use crate::Buttons;
+
+/// An array that a swarm is given: a slice, array or `Vec` on the host, or on the `cuda` backend a
+/// [`DeviceSlice`] or [`DeviceBuffer`]. Make one with `into`, as the swarm's methods do.
+///
+/// On the GPU, buttons and the elements of a mask are `u8`. The array is read in the order of the
+/// swarm's [stream](crate::DeviceIo::stream), and is never copied to the host. So its values cannot be
+/// checked: an index that is out of range counts as -1.
+#[derive(Clone, Copy)]
+pub struct Input<'a, T>(pub(crate) Array<'a, T>);
+
+#[derive(Clone, Copy)]
+pub(crate) enum Array<'a, T> {
+    Host(&'a [T]),
+    Device(DeviceSlice<'a, u8>),
+}
+
+impl<'a, T: NoUninit> Array<'a, T> {
+    pub fn len(self) -> usize {
+        match self {
+            Self::Host(values) => values.len(),
+            Self::Device(bytes) => bytes.len() / size_of::<T>(),
+        }
+    }
+
+    /// The elements. A swarm gives only such arrays to an engine without a GPU.
+    pub fn on_host(self) -> &'a [T] {
+        match self {
+            Self::Host(values) => values,
+            Self::Device(_) => unreachable!("the array has been checked to be on the host"),
+        }
+    }
+}
+
+/// Which rows something is done to, each with a number.
+#[derive(Clone, Copy)]
+pub(crate) enum Selection<'a> {
+    All(u32),
+    Masked(Array<'a, bool>, u32),
+    /// A negative number leaves its row out.
+    Each(Array<'a, i32>),
+}
+
+impl Selection<'_> {
+    /// For a selection on the host.
+    pub fn get(self, row: usize) -> Option<u32> {
+        match self {
+            Self::All(number) => Some(number),
+            Self::Masked(mask, number) => mask.on_host()[row].then_some(number),
+            Self::Each(numbers) => numbers.on_host()[row].try_into().ok(),
+        }
+    }
+}
+
+impl<'a, T> From<&'a [T]> for Input<'a, T> {
+    fn from(values: &'a [T]) -> Self {
+        Self(Array::Host(values))
+    }
+}
+
+impl<'a, T, const N: usize> From<&'a [T; N]> for Input<'a, T> {
+    fn from(values: &'a [T; N]) -> Self {
+        Self(Array::Host(values))
+    }
+}
+
+impl<'a, T> From<&'a Vec<T>> for Input<'a, T> {
+    fn from(values: &'a Vec<T>) -> Self {
+        Self(Array::Host(values))
+    }
+}
+
+macro_rules! from_device {
+    ($($stored:ty => $element:ty),*) => {$(
+        impl<'a> From<DeviceSlice<'a, $stored>> for Input<'a, $element> {
+            fn from(values: DeviceSlice<'a, $stored>) -> Self {
+                Self(Array::Device(values.as_bytes()))
+            }
+        }
+
+        impl<'a> From<&'a DeviceBuffer<$stored>> for Input<'a, $element> {
+            fn from(values: &'a DeviceBuffer<$stored>) -> Self {
+                values.as_slice().into()
+            }
+        }
+    )*};
+}
+
+from_device!(u8 => Buttons, u8 => bool, u8 => u8, i32 => i32);
+
+impl<T: NoUninit> fmt::Debug for Input<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = if matches!(self.0, Array::Host(_)) { "host" } else { "device" };
+        write!(f, "Input({} on the {place})", self.0.len())
+    }
+}

@@ -1,0 +1,69 @@
+//! Why a state is refused.
+
+use super::VERSION;
+use crate::Sha256;
+
+/// Why a state cannot be loaded. Each message follows the file's name.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the fields")]
+pub enum StateError {
+    #[error("is empty")]
+    Empty,
+    #[error("is neither a Swarmboy state nor a PyBoy state")]
+    Foreign,
+    #[error("is damaged or truncated: its checksum does not match")]
+    Damaged,
+    #[error("has format version {version}, and this release reads up to {VERSION}")]
+    #[non_exhaustive]
+    UnknownVersion { version: u32 },
+    #[error("is of a model that this release does not emulate (number {model})")]
+    #[non_exhaustive]
+    UnknownModel { model: u32 },
+    #[error("was saved from another ROM: SHA-256 {saved:.16}, not {loaded:.16}")]
+    #[non_exhaustive]
+    OtherRom { saved: Sha256, loaded: Sha256 },
+    #[error("was saved while a boot ROM was running, and the swarm has none")]
+    NeedsBootRom,
+    #[error(
+        "looks like a PyBoy state of version {version}, and this release reads 7 to 12, 14, 15 and 29"
+    )]
+    #[non_exhaustive]
+    UnknownPyBoyVersion { version: u8 },
+    #[error("is a PyBoy state of a Game Boy Color, and only the original Game Boy is emulated")]
+    Colour,
+    #[error("is a PyBoy state of version {version} that is truncated or damaged: {problem}")]
+    #[non_exhaustive]
+    DamagedPyBoy { version: u8, problem: String },
+    #[error("is a PyBoy state of another cartridge, or has been cut short: {problem}")]
+    #[non_exhaustive]
+    OtherCartridge { problem: String },
+    #[error("was saved while PyBoy's boot ROM was running")]
+    InPyBoysBootRom,
+    #[error("is not valid: {problem}")]
+    #[non_exhaustive]
+    Invalid { problem: String },
+}
+
+impl StateError {
+    pub(crate) fn help(&self) -> &'static str {
+        match self {
+            Self::Foreign => {
+                "give a file written by --save-state, State::save or PyBoy's save_state"
+            }
+            Self::Empty | Self::Damaged | Self::DamagedPyBoy { .. } | Self::Invalid { .. } => {
+                "copy the file again, or save the state anew"
+            }
+            Self::UnknownVersion { .. } | Self::UnknownModel { .. } => "upgrade Swarmboy",
+            Self::OtherRom { .. } | Self::OtherCartridge { .. } => {
+                "load it with the ROM that it was saved from"
+            }
+            Self::UnknownPyBoyVersion { .. } => {
+                "save it again with a PyBoy from 1.4.1 to 2.8.1, or upgrade Swarmboy"
+            }
+            Self::Colour => "save it from PyBoy(..., cgb=False)",
+            Self::InPyBoysBootRom => "save it after PyBoy's first 65 frames",
+            Self::NeedsBootRom => "build the swarm with the same boot ROM",
+        }
+    }
+}

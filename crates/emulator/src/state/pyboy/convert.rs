@@ -1,0 +1,190 @@
+//! Writes a PyBoy state as the body of one of ours.
+//!
+//! That layout never changes, since every release reads it. Its parts are those of `Machine::save`.
+
+use std::collections::BTreeSet;
+
+use swarmboy_machine::{Chip, GREYS, SerialOutput, Writer};
+
+use super::{PIXELS, PyBoyState, RAM_BANK, Sound, clock_bytes};
+use crate::{Cartridge, StateError};
+
+/// The version of our format that is written.
+pub const TARGET_VERSION: u32 = 2;
+
+const LINE: i64 = 456;
+const FRAME: i64 = 154 * LINE;
+const VBLANK: i64 = 144 * LINE;
+/// Where a ROM's header gives its kind of cartridge.
+const KIND: usize = 0x147;
+
+impl PyBoyState<'_> {
+    pub fn convert(&self, cartridge: &Cartridge) -> Result<Vec<u8>, StateError> {
+        self.check_fits(cartridge)?;
+        let mut body = Vec::new();
+        let out = &mut |bytes: &[u8]| body.extend_from_slice(bytes);
+        // The clock and the frames count from here.
+        out.bytes(&[0; 16]);
+        self.write_processor(out);
+        out.u16(self.timer.divider & !3);
+        self.write_dma(out);
+        self.write_lcd(out);
+        let timer = &self.timer;
+        out.bytes(&[
+            if timer.phase == 1 { 0 } else { timer.tima },
+            timer.tma,
+            timer.tac,
+            timer.phase,
+        ]);
+        let (sb, sc, is_sending) = self.serial;
+        out.bytes(&[sb, sc, if is_sending { 16 } else { 0 }]);
+        self.write_mapper(out, cartridge.chip());
+        self.sound.clone().unwrap_or_else(Sound::quiet).write(out);
+        [self.wram, self.hram, &[0], self.lcd.oam, self.lcd.vram]
+            .into_iter()
+            .for_each(|bytes| out.bytes(bytes));
+        out.bytes(&[0; 8 + SerialOutput::CAPACITY]);
+        out.bytes(&self.cartridge.ram[..cartridge.ram_bytes()]);
+        self.write_picture(out);
+        Ok(body)
+    }
+
+    fn check_fits(&self, cartridge: &Cartridge) -> Result<(), StateError> {
+        let extra = match cartridge.chip() {
+            Chip::Mbc1 | Chip::Mbc1Multicart => 2,
+            Chip::Mbc3Clock => clock_bytes(self.version),
+            Chip::Mbc5 if self.version >= 29 => 1 + usize::from(cartridge.rom()[KIND] >= 0x1C),
+            _ => 0,
+        };
+        let (saved, own) =
+            (self.cartridge.ram.len() >> 10, cartridge.ram_bytes().max(RAM_BANK) >> 10);
+        let problem = if saved != own {
+            format!("it has {saved} KiB of cartridge RAM, where this cartridge takes {own}")
+        } else if self.cartridge.extra.len() != extra {
+            "it has another kind of mapper".into()
+        } else {
+            return Ok(());
+        };
+        Err(StateError::OtherCartridge { problem })
+    }
+
+    /// With the interrupts and the joypad.
+    fn write_processor(&self, out: &mut impl Writer) {
+        const RUNNING: u8 = 0;
+        const HALTED: u8 = 2;
+        let (cpu, [a, f, b, c, d, e, l, h]) = (&self.cpu, self.cpu.registers);
+        out.bytes(&[a, f & 0xF0, b, c, d, e, h, l]);
+        out.u16(cpu.sp);
+        out.u16(cpu.pc.wrapping_add(cpu.is_halted.into()));
+        let mode = if cpu.is_halted && !cpu.is_waking { HALTED } else { RUNNING };
+        out.bytes(&[mode, cpu.ime.into(), cpu.ei_delay.into()]);
+        // Version 7 has no IF, and is saved just as VBlank is requested.
+        let requested = cpu.requested.unwrap_or(self.lcd.registers[0] >> 7) & 0x1F;
+        // Later versions store the choice of no buttons as that of all, which is far rarer.
+        let p1 = if self.version >= 14 && self.io[0] == 0xCF { 0xFF } else { self.io[0] };
+        out.bytes(&[requested, cpu.enabled, self.held, p1, 0]);
+    }
+
+    fn write_dma(&self, out: &mut impl Writer) {
+        out.bytes(&[self.dma.as_ref().map_or(0xFF, |dma| dma.page), 0]);
+        let running = self.dma.as_ref().filter(|dma| dma.is_active);
+        let left =
+            running.map(|dma| dma.start.saturating_sub(self.cpu.clocks).clamp(-632, 12) + 636);
+        out.u32(left.unwrap_or(0) as u32 & !3);
+    }
+
+    fn write_lcd(&self, out: &mut impl Writer) {
+        let lcd = &self.lcd;
+        let [lcdc, bgp, obp0, obp1, stat, ly, lyc, scy, scx, wy, wx] = lcd.registers;
+        out.bytes(&[lcdc, stat & 0x78, scy, scx, 0, lyc, 0, bgp, obp0, obp1, wy, wx]);
+        let is_on = lcdc & 0x80 != 0;
+        // Clocks since line 0 began.
+        let position = match self.version {
+            _ if lcd.is_starting => 0,
+            7 if is_on => VBLANK,
+            8..14 if is_on => {
+                let mode_end = [LINE, LINE, 80, 250][usize::from(stat & 3)];
+                LINE * i64::from(ly) + mode_end
+                    - lcd.mode_end.saturating_sub(lcd.clock).clamp(0, mode_end)
+            }
+            _ => lcd.clock,
+        }
+        .rem_euclid(FRAME);
+        // These versions end a frame at VBlank. The next then takes in the whole picture after it.
+        let frames = if self.version < 14 && is_on && position >= VBLANK { 2 } else { 1 };
+        out.u32((frames * FRAME - (position & !3)) as u32);
+        out.bytes(&[
+            (is_on && (lcd.is_first_frame || lcd.is_starting)).into(),
+            (!is_on && stat & 4 != 0).into(),
+        ]);
+    }
+
+    fn write_mapper(&self, out: &mut impl Writer, chip: Chip) {
+        let cartridge = &self.cartridge;
+        let (rom_bank, upper, advanced) = match (chip, cartridge.extra) {
+            (Chip::None, _) => (1, 0, false),
+            (Chip::Mbc1 | Chip::Mbc1Multicart, &[low, high]) => {
+                ((low & 0x1F).max(1), high & 3, cartridge.mode)
+            }
+            (Chip::Mbc2, _) => (cartridge.rom_bank, 0, false),
+            _ => (cartridge.rom_bank, cartridge.ram_bank & 0x0F, false),
+        };
+        out.u16(rom_bank.into());
+        out.bytes(&[upper, cartridge.ram_enabled.into(), advanced.into()]);
+        // Older versions store only the host's time at which the clock began, so it starts from zero.
+        let (clock, fraction) = match *cartridge.extra {
+            [
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                halt,
+                carry,
+                seconds,
+                minutes,
+                hours,
+                days,
+                day_8,
+                _,
+                _,
+                a,
+                b,
+                c,
+                ..,
+            ] => {
+                let control = day_8 & 1 | (halt & 1) << 6 | carry << 7;
+                (
+                    [seconds & 0x3F, minutes & 0x3F, hours & 0x1F, days, control],
+                    u32::from_le_bytes([a, b, c & 0x3F, 0]),
+                )
+            }
+            _ => ([0; 5], 0),
+        };
+        out.bytes([clock; 2].as_flattened());
+        out.u32(fraction);
+    }
+
+    fn write_picture(&self, out: &mut impl Writer) {
+        let first_channel = usize::from(self.version < 10);
+        let brightness = |pixel: &[u8]| {
+            pixel[first_channel..][..3].iter().map(|&channel| u32::from(channel)).sum::<u32>()
+        };
+        let pixels: Vec<u32> =
+            self.screen.chunks(self.screen.len() / PIXELS).map(brightness).collect();
+        // The colours of another palette can be ranked only if all four appear.
+        let seen = Vec::from_iter(BTreeSet::from_iter(&pixels).into_iter().rev().copied());
+        let levels: [u32; 4] = seen.try_into().unwrap_or(GREYS.map(|grey| 3 * u32::from(grey)));
+        let shade = |pixel: u32| {
+            (0..4).min_by_key(|&shade| levels[shade].abs_diff(pixel)).unwrap_or(0) as u32
+        };
+        for (word, bit) in pixels.chunks(32).flat_map(|word| [(word, 0), (word, 1)]) {
+            out.u32(word.iter().fold(0, |plane, &pixel| plane << 1 | shade(pixel) >> bit & 1));
+        }
+        self.lines.chunks(5 * 8).for_each(|row| out.bytes(&row[..2]));
+        out.bytes(&[self.lines[3]]);
+    }
+}

@@ -1,0 +1,261 @@
+//! PyBoy's state files.
+//!
+//! They have no magic number and no checksum: a version byte, then each part's fields in order,
+//! little-endian. [`PyBoyState::parse`] finds the fields, and [`PyBoyState::convert`] writes them as
+//! one of our own states, whose loader then checks them.
+
+mod convert;
+mod reader;
+mod sound;
+
+use self::reader::Reader;
+use self::sound::Sound;
+use super::StateError;
+
+pub use self::convert::TARGET_VERSION;
+
+const VERSIONS: [u8; 9] = [7, 8, 9, 10, 11, 12, 14, 15, 29];
+/// No state of any version is shorter.
+const LEAST_BYTES: usize = 16 << 10;
+const PIXELS: usize = 160 * 144;
+const RAM_BANK: usize = 0x2000;
+const SUPER_GAME_BOY_BYTES: usize = 10_379;
+
+pub struct PyBoyState<'a> {
+    version: u8,
+    cpu: Cpu,
+    dma: Option<Dma>,
+    lcd: Lcd<'a>,
+    /// None if the version has none, or PyBoy ran without it.
+    sound: Option<Sound>,
+    /// SCX, SCY, WX, WY and a flag for each line.
+    lines: &'a [u8],
+    screen: &'a [u8],
+    wram: &'a [u8],
+    /// From FF00. Only the joypad's and the serial port's are kept up.
+    io: &'a [u8],
+    hram: &'a [u8],
+    timer: Timer,
+    cartridge: Cartridge<'a>,
+    /// The buttons that are down.
+    held: u8,
+    /// SB, SC, and whether a transfer is running.
+    serial: (u8, u8, bool),
+}
+
+struct Cpu {
+    /// A, F, B, C, D, E, L and H.
+    registers: [u8; 8],
+    sp: u16,
+    /// While it is halted, this is the HALT's own address.
+    pc: u16,
+    ime: bool,
+    ei_delay: bool,
+    is_halted: bool,
+    /// An interrupt has just woken it.
+    is_waking: bool,
+    enabled: u8,
+    requested: Option<u8>,
+    clocks: i64,
+}
+
+struct Dma {
+    is_active: bool,
+    page: u8,
+    /// 12 clocks after the write that began it.
+    start: i64,
+}
+
+struct Lcd<'a> {
+    vram: &'a [u8],
+    oam: &'a [u8],
+    /// LCDC, BGP, OBP0, OBP1, STAT, LY, LYC, SCY, SCX, WY and WX.
+    registers: [u8; 11],
+    is_first_frame: bool,
+    /// It has been switched on, and has not run since.
+    is_starting: bool,
+    clock: i64,
+    /// When its mode ends, on the scale of `clock`.
+    mode_end: i64,
+}
+
+struct Timer {
+    divider: u16,
+    tima: u8,
+    tma: u8,
+    tac: u8,
+    /// 0 while it counts, then 1 and 2 in the two cycles of an overflow.
+    phase: u8,
+}
+
+struct Cartridge<'a> {
+    rom_bank: u8,
+    ram_bank: u8,
+    ram_enabled: bool,
+    mode: bool,
+    ram: &'a [u8],
+    /// What the mapper adds: MBC1's registers, a clock, or a motor.
+    extra: &'a [u8],
+}
+
+impl<'a> PyBoyState<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, StateError> {
+        match *bytes {
+            [version, 0 | 1, ..] if VERSIONS.contains(&version) => {}
+            [version @ 1..64, 0 | 1, ..] if bytes.len() >= LEAST_BYTES => {
+                return Err(StateError::UnknownPyBoyVersion { version });
+            }
+            _ => return Err(StateError::Foreign),
+        }
+        let input = &mut Reader::new(bytes);
+        let (version, is_booting) = (input.u8()?, input.flag()?);
+        input.skip_from(29, 1)?;
+        input.skip_from(8, 2)?;
+        if version >= 8 && input.flag()? {
+            return Err(StateError::Colour);
+        }
+        let cpu = Cpu::read(input)?;
+        let dma = (version >= 29).then(|| Dma::read(input)).transpose()?;
+        let (lcd, newer_lines) = Lcd::read(input)?;
+        // 2.7.0 added one byte of sound and kept the version. All else of an original Game Boy is even.
+        let has_volume = version > 15 || (version == 15 && bytes.len() % 2 == 1);
+        let sound = if version >= 14 { Sound::read(input, has_volume)? } else { None };
+        let lines = newer_lines.map_or_else(|| input.bytes(5 * 144), Ok)?;
+        let screen = input.bytes(PIXELS * if version >= 10 { 5 } else { 4 })?;
+        input.skip_from(29, 1)?;
+        let (wram, _unusable, io, hram) =
+            (input.bytes(0x2000)?, input.bytes(96)?, input.bytes(76)?, input.bytes(127)?);
+        input.bytes(if version >= 29 { 1 } else { 52 })?;
+        let timer = Timer::read(input)?;
+        let after_cartridge = 2
+            + if version >= 15 { 36 } else { 0 }
+            + if version >= 29 { SUPER_GAME_BOY_BYTES } else { 0 };
+        let cartridge = Cartridge::read(input, after_cartridge)?;
+        let held = !(input.below(16)? | input.below(16)? << 4);
+        let serial = match version {
+            ..15 => (io[1], io[2], io[2] & 0x81 == 0x81),
+            _ => {
+                let [sb, sc, active, internal] = input.array()?;
+                // Version 15 leaves the start bit set after a transfer.
+                (sb, if internal != 0 && active == 0 { sc & 0x7F } else { sc }, active != 0)
+            }
+        };
+        if is_booting {
+            return Err(StateError::InPyBoysBootRom);
+        }
+        Ok(Self {
+            version,
+            cpu,
+            dma,
+            lcd,
+            sound,
+            lines,
+            screen,
+            wram,
+            io,
+            hram,
+            timer,
+            cartridge,
+            held,
+            serial,
+        })
+    }
+}
+
+impl Cpu {
+    fn read(input: &mut Reader) -> Result<Self, StateError> {
+        let version = input.version();
+        let (registers, sp, pc, ime) = (input.array()?, input.u16()?, input.u16()?, input.flag()?);
+        let ei_delay = version >= 29 && input.u8()? != 0;
+        let (is_halted, _stopped, enabled) = (input.flag()?, input.flag()?, input.u8()?);
+        let is_waking = version >= 8 && input.flag()?;
+        let requested = (version >= 8).then(|| input.u8()).transpose()?;
+        let clocks = if version >= 12 { input.i64()? } else { 0 };
+        Ok(Self {
+            registers,
+            sp,
+            pc,
+            ime,
+            ei_delay,
+            is_halted,
+            is_waking,
+            enabled,
+            requested,
+            clocks,
+        })
+    }
+}
+
+impl Dma {
+    fn read(input: &mut Reader) -> Result<Self, StateError> {
+        let (is_active, [_reading, page, _copied]) = (input.flag()?, input.array()?);
+        Ok(Self { is_active, page, start: input.i64()? })
+    }
+}
+
+impl<'a> Lcd<'a> {
+    /// With the lines' registers, in the versions that keep them here.
+    fn read(input: &mut Reader<'a>) -> Result<(Self, Option<&'a [u8]>), StateError> {
+        let version = input.version();
+        let (vram, oam, registers) = (input.bytes(0x2000)?, input.bytes(160)?, input.array()?);
+        input.skip_from(29, 1)?;
+        let lines = (version >= 11).then(|| input.bytes(5 * 144)).transpose()?;
+        // Flags of the Game Boy Color, and whether a frame has just ended.
+        input.skip_from(8, 2)?;
+        input.skip_from(29, 1)?;
+        input.skip_from(14, 1)?;
+        let (is_first_frame, is_starting) =
+            (version >= 14 && input.flag()?, version >= 14 && input.flag()?);
+        input.skip_from(12, 8)?;
+        let (clock, mode_end) = if version >= 8 { (input.i64()?, input.i64()?) } else { (0, 0) };
+        input.skip_from(8, 1)?;
+        input.skip_from(29, 1)?;
+        Ok((Self { vram, oam, registers, is_first_frame, is_starting, clock, mode_end }, lines))
+    }
+}
+
+impl Timer {
+    fn read(input: &mut Reader) -> Result<Self, StateError> {
+        let ([div, tima], counter, _own_counter) = (input.array()?, input.u16()?, input.u16()?);
+        let (tma, tac) = (input.u8()?, input.below(8)?);
+        let (divider, phase) = match input.version() {
+            29.. => (counter, input.below(3)?),
+            _ => (u16::from_be_bytes([div, counter as u8]), 0),
+        };
+        input.skip_from(12, 8)?;
+        input.skip_from(14, 8)?;
+        Ok(Self { divider, tima, tma, tac, phase })
+    }
+}
+
+impl<'a> Cartridge<'a> {
+    /// The file does not say how long this part is, so it is all but the `after` bytes that follow.
+    fn read(input: &mut Reader<'a>, after: usize) -> Result<Self, StateError> {
+        let ([rom_bank, ram_bank], ram_enabled, mode) =
+            (input.array()?, input.flag()?, input.flag()?);
+        let rest = input.left().saturating_sub(after);
+        let (banks, extra) = (rest / RAM_BANK, rest % RAM_BANK);
+        let is_known = [0, 2, clock_bytes(input.version())].contains(&extra)
+            || (input.version() >= 29 && extra == 1);
+        if !is_known || ![1, 4, 8, 16].contains(&banks) {
+            return Err(input.damaged("its length fits no cartridge"));
+        }
+        Ok(Self {
+            rom_bank,
+            ram_bank,
+            ram_enabled,
+            mode,
+            ram: input.bytes(rest - extra)?,
+            extra: input.bytes(extra)?,
+        })
+    }
+}
+
+/// What the cartridge's clock takes.
+fn clock_bytes(version: u8) -> usize {
+    match version {
+        ..14 => 6,
+        14..29 => 10,
+        29.. => 33,
+    }
+}

@@ -1,0 +1,114 @@
+//! Reading and writing memory.
+
+use std::ops::RangeBounds;
+
+use swarmboy_driver::DeviceSliceMut;
+use swarmboy_machine::Location;
+
+use crate::input::Selection;
+use crate::{Addresses, Error, Input, Region, Result, Swarm, region};
+
+/// Memory.
+impl Swarm {
+    /// Reads an env's memory as its processor would, but past the locks of VRAM, OAM and DMA, and
+    /// with no side effect. Only the bytes asked for are moved.
+    pub fn read_memory(&mut self, env: usize, addresses: impl RangeBounds<u16>) -> Result<Vec<u8>> {
+        self.check_env(env)?;
+        let (start, end) = region::bounds(addresses);
+        if start == end {
+            return Ok(Vec::new());
+        }
+        let region = Region::between(start, end)?;
+        let mut bytes = vec![0; region.size()];
+        self.engine.peek(env, region.first(), &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Writes an env's memory as its processor would, but past the locks. So a write below 8000
+    /// goes to the mapper, and one to an I/O register has that register's effect.
+    pub fn write_memory(&mut self, env: usize, address: u16, bytes: &[u8]) -> Result<()> {
+        self.check_env(env)?;
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        Region::between(address.into(), usize::from(address) + bytes.len())?;
+        self.end_recording_of(env)?;
+        self.engine.poke(env, address, bytes)
+    }
+
+    /// Reads a list of bytes from every env, as [`Self::read_memory`] does: a row for each env.
+    pub fn gather(&mut self, addresses: &Addresses) -> Result<Vec<u8>> {
+        let locations = addresses.locate(self.cartridge())?;
+        let (bytes, mut rows) = (self.envs().saturating_mul(locations.len()), Vec::new());
+        rows.try_reserve_exact(bytes).map_err(|_| Error::NoRoom {
+            what: "those bytes of every env",
+            bytes: bytes as u128,
+        })?;
+        rows.resize(bytes, 0);
+        if bytes > 0 {
+            self.engine.gather(&locations, &mut rows)?;
+        }
+        Ok(rows)
+    }
+
+    /// Queues the same into memory on the swarm's GPU, and waits for nothing. A list is copied there
+    /// on its first use, and the last 16 are kept.
+    pub fn gather_on_device(
+        &mut self,
+        addresses: &Addresses,
+        rows: DeviceSliceMut<'_, u8>,
+    ) -> Result<()> {
+        let locations = addresses.locate(self.cartridge())?;
+        let needed = self.envs().saturating_mul(locations.len());
+        if rows.len() != needed {
+            return Err(Error::Length {
+                what: "bytes",
+                given: rows.len(),
+                needed: needed.to_string(),
+            });
+        }
+        self.cuda()?.gather_on_device(&locations, rows)
+    }
+
+    /// Writes a list of bytes in every env, in order, as [`Self::write_memory`] does. `values` is a
+    /// row for each env, or one row for all.
+    pub fn scatter<'a>(
+        &mut self,
+        addresses: &Addresses,
+        values: impl Into<Input<'a, u8>>,
+    ) -> Result<()> {
+        self.write(&addresses.locate_writable(self.cartridge())?, values.into(), Selection::All(0))
+    }
+
+    /// The same in each env whose element of `mask` is true.
+    pub fn scatter_where<'a>(
+        &mut self,
+        addresses: &Addresses,
+        values: impl Into<Input<'a, u8>>,
+        mask: impl Into<Input<'a, bool>>,
+    ) -> Result<()> {
+        let mask = self.one_per_env("mask elements", mask.into())?;
+        self.write(
+            &addresses.locate_writable(self.cartridge())?,
+            values.into(),
+            Selection::Masked(mask, 0),
+        )
+    }
+
+    fn write(&mut self, locations: &[Location], values: Input<u8>, envs: Selection) -> Result<()> {
+        let (values, row) = (self.reachable(values)?, locations.len());
+        let stride = match values.len() {
+            given if given == row => 0,
+            given if Some(given) == row.checked_mul(self.envs()) => row,
+            given => {
+                let needed = format!("{row} for all envs, or {row} for each of {},", self.envs());
+                return Err(Error::Length { what: "values", given, needed });
+            }
+        };
+        if row == 0 {
+            return Ok(());
+        }
+        self.end_recordings(envs, 1)?;
+        self.engine.scatter(locations, values, stride, envs)
+    }
+}

@@ -1,0 +1,106 @@
+//! Recording envs as they run.
+
+use bytemuck::{NoUninit, Pod};
+
+use crate::input::{Array, Selection};
+use crate::{Buttons, Error, Recording, Result, Sha256, State, Step, Swarm};
+
+pub struct Recorder {
+    start: State,
+    steps: Vec<(Buttons, Step)>,
+    /// Set once something other than a step has changed the env.
+    end: Option<Sha256>,
+}
+
+/// Recording.
+impl Swarm {
+    /// Begins a recording of an env, in place of any that it had.
+    ///
+    /// It takes in every step until the env is reset, restored or written to, so it covers at most
+    /// one episode. Meanwhile, each call that is given an array on the GPU waits for it.
+    pub fn start_recording(&mut self, env: usize) -> Result<()> {
+        let start = self.save_state(env)?;
+        self.recorders.insert(env, Recorder { start, steps: Vec::new(), end: None });
+        Ok(())
+    }
+
+    /// Ends the recording of an env, and returns it.
+    pub fn stop_recording(&mut self, env: usize) -> Result<Recording> {
+        self.end_recording_of(env)?;
+        match self.recorders.remove(&env) {
+            Some(Recorder { start, steps, end: Some(end) }) => {
+                Ok(Recording::new(start, steps, end))
+            }
+            _ => Err(Error::NotRecording { env }),
+        }
+    }
+
+    pub(super) fn record_step(
+        &mut self,
+        buttons: Array<Buttons>,
+        frames: Selection,
+        step: Step,
+    ) -> Result<()> {
+        let mut taken = Vec::new();
+        for env in self.recorded_envs() {
+            let frames = self.number(frames, env)?.unwrap_or(0).min(step.frames);
+            let step = Step::frames(frames).hold(step.hold.min(frames));
+            taken.push((env, self.element(buttons, env)?, step));
+        }
+        for (env, buttons, step) in taken.into_iter().filter(|(.., step)| step.frames > 0) {
+            self.recorders.entry(env).and_modify(|recorder| recorder.steps.push((buttons, step)));
+        }
+        Ok(())
+    }
+
+    /// Ends the recordings of the envs that are selected with a number below `limit`.
+    pub(super) fn end_recordings(&mut self, envs: Selection, limit: usize) -> Result<()> {
+        for env in self.recorded_envs() {
+            if self.number(envs, env)?.is_some_and(|number| (number as usize) < limit) {
+                self.end_recording_of(env)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn end_recording_of(&mut self, env: usize) -> Result<()> {
+        if self.recorded_envs().contains(&env) {
+            let end = self.env_sha256(env)?;
+            self.recorders.entry(env).and_modify(|recorder| recorder.end = Some(end));
+        }
+        Ok(())
+    }
+
+    fn recorded_envs(&self) -> Vec<usize> {
+        self.recorders
+            .iter()
+            .filter(|(_, recorder)| recorder.end.is_none())
+            .map(|(&env, _)| env)
+            .collect()
+    }
+
+    /// [`Selection::get`], wherever the selection is.
+    fn number(&mut self, selection: Selection, env: usize) -> Result<Option<u32>> {
+        Ok(match selection {
+            Selection::All(number) => Some(number),
+            Selection::Masked(mask, number) => {
+                (self.element::<_, u8>(mask, env)? != 0).then_some(number)
+            }
+            Selection::Each(numbers) => self.element::<_, i32>(numbers, env)?.try_into().ok(),
+        })
+    }
+
+    /// One element, as a type of its size.
+    fn element<T: NoUninit, Plain: Pod>(&mut self, array: Array<T>, index: usize) -> Result<Plain> {
+        let mut element = Plain::zeroed();
+        let bytes = bytemuck::bytes_of_mut(&mut element);
+        match array {
+            Array::Host(values) => bytes.copy_from_slice(bytemuck::bytes_of(&values[index])),
+            Array::Device(all) => {
+                let one = all.slice(index * size_of::<T>()..(index + 1) * size_of::<T>())?;
+                self.device_io()?.stream.download(one, bytes)?;
+            }
+        }
+        Ok(element)
+    }
+}

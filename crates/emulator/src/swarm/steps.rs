@@ -1,0 +1,74 @@
+//! Running envs.
+
+use crate::input::{Array, Selection};
+use crate::{Buttons, Error, Input, Result, Script, Step, Swarm};
+
+/// Running.
+impl Swarm {
+    /// Takes a step of the shape that the swarm was built with, given each env's buttons.
+    pub fn step<'a>(&mut self, buttons: impl Into<Input<'a, Buttons>>) -> Result<()> {
+        self.step_with(buttons, self.step)
+    }
+
+    /// Takes a step of any shape.
+    pub fn step_with<'a>(
+        &mut self,
+        buttons: impl Into<Input<'a, Buttons>>,
+        step: Step,
+    ) -> Result<()> {
+        self.take_step(buttons.into(), step, Selection::All(step.frames))
+    }
+
+    /// Takes a step in each env whose element of `mask` is true. The others stay as they are.
+    pub fn step_where<'a>(
+        &mut self,
+        buttons: impl Into<Input<'a, Buttons>>,
+        step: Step,
+        mask: impl Into<Input<'a, bool>>,
+    ) -> Result<()> {
+        let mask = self.one_per_env("mask elements", mask.into())?;
+        self.take_step(buttons.into(), step, Selection::Masked(mask, step.frames))
+    }
+
+    /// Takes a step whose length differs from env to env, from 0 frames to those of `step`. Each
+    /// holds its buttons as `step` does, and draws its own last frame.
+    ///
+    /// On the GPU, a count outside those limits is taken as the nearer of them.
+    pub fn step_each<'a>(
+        &mut self,
+        buttons: impl Into<Input<'a, Buttons>>,
+        step: Step,
+        frames: impl Into<Input<'a, i32>>,
+    ) -> Result<()> {
+        let frames = self.one_per_env("frame counts", frames.into())?;
+        if let Array::Host(counts) = frames
+            && let Some(env) = counts
+                .iter()
+                .position(|&count| u32::try_from(count).map_or(true, |count| count > step.frames))
+        {
+            return Err(Error::Frames { env, frames: counts[env], limit: step.frames });
+        }
+        self.take_step(buttons.into(), step, Selection::Each(frames))
+    }
+
+    /// Runs the first `frames` frames of a script on every env, and draws the last.
+    pub fn play(&mut self, script: &Script, frames: u32) -> Result<()> {
+        script
+            .steps(0..frames)
+            .try_for_each(|(buttons, step)| self.step_with(&vec![buttons; self.envs()], step))
+    }
+
+    /// Waits until all the steps so far have run.
+    pub fn synchronize(&mut self) -> Result<()> {
+        self.engine.synchronize()
+    }
+
+    fn take_step(&mut self, buttons: Input<Buttons>, step: Step, frames: Selection) -> Result<()> {
+        let buttons = self.one_per_env("button sets", buttons)?;
+        if step.frames == 0 {
+            return Err(Error::Zero { name: "frames per step" });
+        }
+        self.record_step(buttons, frames, step)?;
+        self.engine.step(buttons, frames, step)
+    }
+}

@@ -1,0 +1,120 @@
+//! The names in a `.sym` file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::{Address, Error, Result, files};
+
+const MAX_BYTES: usize = 64 << 20;
+
+/// The labels of a game, as RGBDS writes them: `01:4A2F Name` on each line.
+///
+/// Names are case-sensitive, a local label is `Parent.local`, and of two alike the last counts.
+/// Comments, exported constants and sections other than `[labels]` are passed over.
+///
+/// ```
+/// use swarmboy::{Address, Symbols};
+///
+/// let symbols = Symbols::from_bytes("; made by rgblink\r\n01:4a2f Battle\r\n01:4A40 Battle.won\r\n")?;
+/// assert_eq!(symbols.get("Battle.won")?, Address::banked(1, 0x4A40));
+/// # Ok::<(), swarmboy::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Symbols(BTreeMap<String, Address>);
+
+impl Symbols {
+    /// Reads a file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::from_bytes(files::read(path, MAX_BYTES)?).map_err(|error| error.in_file(path))
+    }
+
+    /// Takes a file's bytes: UTF-8, or UTF-16 with a byte order mark, with any line endings.
+    pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self> {
+        let invalid = |problem: String| Error::Symbols { path: None, problem };
+        let text = decode(bytes.as_ref()).replace("\r\n", "\n").replace('\u{FEFF}', "");
+        let (mut symbols, mut parent, mut in_labels) = (BTreeMap::new(), "", true);
+        for (line, number) in text.split(['\n', '\r']).zip(1..) {
+            let mut words = line
+                .split(';')
+                .next()
+                .unwrap_or_default()
+                .split(is_blank)
+                .filter(|word| !word.is_empty());
+            match (words.next(), words.next()) {
+                (Some(section), _) if section.starts_with('[') => {
+                    in_labels = section.eq_ignore_ascii_case("[labels]")
+                }
+                (Some(location), name) if in_labels => {
+                    let shown: String = line.trim().chars().take(60).collect();
+                    let malformed = || {
+                        invalid(format!(
+                            "has {shown:?} on line {number}, which is no BANK:ADDRESS NAME"
+                        ))
+                    };
+                    let (name, address) = name.zip(address(location)).ok_or_else(malformed)?;
+                    let full = if name.starts_with('.') {
+                        format!("{parent}{name}")
+                    } else {
+                        name.to_owned()
+                    };
+                    if !name.starts_with('.') {
+                        parent = name.split('.').next().unwrap_or(name);
+                    }
+                    symbols.extend(address.map(|address| (full, address)));
+                }
+                _ => {}
+            }
+        }
+        if symbols.is_empty() { Err(invalid("has no labels".into())) } else { Ok(Self(symbols)) }
+    }
+
+    /// The address of a name. The error suggests the nearest name that there is.
+    pub fn get(&self, name: &str) -> Result<Address> {
+        self.0.get(name).copied().ok_or_else(|| {
+            let likeness = |known: &&String| {
+                (100.0
+                    * strsim::normalized_levenshtein(&known.to_lowercase(), &name.to_lowercase()))
+                    as u32
+            };
+            let nearest =
+                self.0.keys().max_by_key(likeness).filter(|known| likeness(known) >= 60).cloned();
+            Error::NoSuchSymbol { name: name.into(), nearest }
+        })
+    }
+
+    /// Every name with its address, in the order of the names.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Address)> {
+        self.0.iter().map(|(name, &address)| (name.as_str(), address))
+    }
+}
+
+/// Control-Z ends the text files of some old tools.
+fn is_blank(character: char) -> bool {
+    character.is_whitespace() || character == '\x1A'
+}
+
+fn decode(bytes: &[u8]) -> String {
+    let wide = |unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&Vec::from_iter(bytes.as_chunks().0.iter().copied().map(unit)))
+    };
+    match bytes {
+        [0xFF, 0xFE, ..] => wide(u16::from_le_bytes),
+        [0xFE, 0xFF, ..] => wide(u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    }
+}
+
+/// None if it is malformed, and `Some(None)` if it is no address in the game: a constant, which has
+/// no bank and seldom four digits, or a label of the boot ROM.
+fn address(location: &str) -> Option<Option<Address>> {
+    let hex =
+        |digits: &str| u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'));
+    let word = |digits| u16::try_from(hex(digits)?).ok();
+    match location.split_once(':') {
+        Some((bank, address)) if bank.eq_ignore_ascii_case("boot") => word(address).map(|_| None),
+        Some((bank, address)) => Some(Some(Address::banked(word(bank)?, word(address)?))),
+        None if location.len() == 4 => word(location).map(|address| Some(address.into())),
+        None => hex(location).map(|_| None),
+    }
+}

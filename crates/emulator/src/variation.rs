@@ -1,0 +1,51 @@
+//! How the starts of episodes differ.
+
+use swarmboy_machine::{Plan, fast};
+
+use crate::engine::{Env, Game};
+use crate::{Error, Result};
+
+/// Each number of idle frames is a state of its own, worked out beforehand.
+const MAX_STARTS: usize = 16_384;
+
+/// What a reset varies, as a function of each env's [seed](crate::Swarm::seed). By default nothing.
+///
+/// Games take their randomness from the time at which the player acts, or from DIV, or from both.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Variation {
+    idle_frames: u32,
+    pub(crate) div: bool,
+}
+
+impl Variation {
+    /// An episode starts from 0 to that many frames after its start state, with no button down.
+    ///
+    /// Those states are worked out once, so a reset takes no longer. Each takes as much memory as an env.
+    pub const fn idle_frames(self, most: u32) -> Self {
+        Self { idle_frames: most, ..self }
+    }
+
+    /// DIV starts at any of its 256 values, as with PyBoy's `timer_div`.
+    pub const fn div(self, varies: bool) -> Self {
+        Self { div: varies, ..self }
+    }
+
+    /// Every state that an episode may start from.
+    pub(crate) fn starts(self, game: &Game, states: Vec<Env>) -> Result<Vec<Env>> {
+        let count = states.len().saturating_mul(self.idle_frames as usize + 1);
+        match count {
+            0 => return Err(Error::Zero { name: "start states" }),
+            1..=MAX_STARTS => {}
+            _ => return Err(Error::TooManyStarts { count, limit: MAX_STARTS }),
+        }
+        let idle = |env: &Env| {
+            let mut next = env.clone();
+            fast::run(game.console(&mut next), 0, Plan::new(1, 0, true), &Default::default(), &[]);
+            Some(next)
+        };
+        let ladder =
+            |state| std::iter::successors(Some(state), idle).take(self.idle_frames as usize + 1);
+        Ok(states.into_iter().flat_map(ladder).collect())
+    }
+}

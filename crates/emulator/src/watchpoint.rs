@@ -1,0 +1,61 @@
+//! Code to count the runs of.
+
+use swarmboy_machine::{Location, Point};
+
+use crate::{Address, Addresses, Cartridge, Result};
+
+/// An instruction whose runs are counted in each step, with bytes to capture just before it runs.
+///
+/// It changes nothing that the game does. An address without a bank is watched in every bank.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Watchpoint {
+    code: Address,
+    captured: Addresses,
+}
+
+impl Watchpoint {
+    /// Watches the instruction that starts at an address, in ROM or in RAM.
+    pub fn at(code: impl Into<Address>) -> Self {
+        Self { code: code.into(), captured: Addresses::new() }
+    }
+
+    /// Captures these bytes at each hit. Those of a step's last hit are kept.
+    pub fn capture(self, captured: Addresses) -> Self {
+        Self { captured, ..self }
+    }
+}
+
+/// Watchpoints as the executors take them.
+#[derive(Clone, Default)]
+pub(crate) struct Watchlist {
+    pub points: Vec<Point>,
+    pub captured: Vec<Location>,
+}
+
+impl Watchlist {
+    pub fn new(watchpoints: &[Watchpoint], cartridge: &Cartridge) -> Result<Self> {
+        let mut list = Self::default();
+        for Watchpoint { code, captured } in watchpoints {
+            let (first, captured) = (list.captured.len() as u32, captured.locate(cartridge)?);
+            list.points.push(Point {
+                code: code.place(cartridge)?.into(),
+                first,
+                len: captured.len() as u32,
+            });
+            list.captured.extend(captured);
+        }
+        Ok(list)
+    }
+
+    /// What each env's results take.
+    pub fn bytes_per_env(&self) -> usize {
+        size_of::<u32>() * self.points.len() + self.captured.len()
+    }
+
+    /// The offsets in the ROM whose instructions the fast executor must leave to the precise one.
+    pub fn claims(&self, cartridge: &Cartridge) -> impl Iterator<Item = usize> {
+        let rom_bytes = cartridge.rom().len();
+        self.points.iter().flat_map(move |point| point.claims(rom_bytes))
+    }
+}

@@ -1,0 +1,98 @@
+//! Counting the runs of chosen instructions, and capturing bytes just before each.
+//!
+//! Only the precise executor looks at them. The fast one hands it each instruction that may be
+//! watched, which in ROM is known beforehand.
+
+use core::cell::Cell;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::cartridge::ROM_BANK;
+use crate::console::Console;
+use crate::location::{Location, Place};
+use crate::time::Time;
+
+/// One watched instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Point {
+    /// Its first byte. On the bus, it is watched in every bank.
+    pub code: Location,
+    /// Where its part of [`Watchpoints::captured`] starts.
+    pub first: u32,
+    /// The length of that part.
+    pub len: u32,
+}
+
+/// What is watched, and where one machine's results go.
+#[derive(Default)]
+pub struct Watchpoints<'a> {
+    /// The instructions.
+    pub points: &'a [Point],
+    /// The bytes to capture, point after point.
+    pub captured: &'a [Location],
+    /// A count for each point.
+    pub hits: &'a [Cell<u32>],
+    /// For each byte to capture, its value at its point's last hit.
+    pub captures: &'a [Cell<u8>],
+}
+
+impl Watchpoints<'_> {
+    /// Notes the instruction at PC, which starts at `now`.
+    #[inline(always)]
+    pub(crate) fn visit(&self, console: &Console, now: Time) {
+        if !self.points.is_empty() {
+            self.record(console, now);
+        }
+    }
+
+    #[inline(never)]
+    fn record(&self, Console { machine, cartridge }: &Console, now: Time) {
+        let pc = machine.status.cpu.regs.pc;
+        if machine.boot_rom_mapped && pc < 0x100 {
+            return;
+        }
+        let on_bus = Location::from(Place::Bus(pc));
+        let in_bank = machine.mapper.place_of(cartridge, pc).map_or(on_bus, Location::from);
+        for (point, hits) in self.points.iter().zip(self.hits) {
+            if point.code == on_bus || point.code == in_bank {
+                hits.set(hits.get().wrapping_add(1));
+                for index in (point.first..point.first + point.len).map(|index| index as usize) {
+                    if let (Some(location), Some(capture)) =
+                        (self.captured.get(index), self.captures.get(index))
+                    {
+                        capture.set(machine.peek_at(cartridge, location.place(), now));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether any lies outside the ROM.
+    #[inline(always)]
+    pub(crate) fn reach_into_ram(&self) -> bool {
+        self.points.iter().any(|point| matches!(point.code.place(), Place::Bus(0x8000..)))
+    }
+
+    /// Whether the instruction at `pc`, outside the ROM, must go to the precise executor.
+    #[inline(never)]
+    pub(crate) fn claim_in_ram(&self, pc: u32) -> bool {
+        let near = |address: u16| u32::from(address).wrapping_sub(pc) <= 1;
+        self.points
+            .iter()
+            .any(|point| matches!(point.code.place(), Place::Bus(address) if near(address)))
+    }
+}
+
+impl Point {
+    /// The offsets in a ROM whose instructions must go to the precise executor. They include the one
+    /// before the point, since the fast executor runs `dec r` and a `jr nz` back to it as one.
+    pub fn claims(self, rom_bytes: usize) -> impl Iterator<Item = usize> {
+        let offsets = match self.code.place() {
+            Place::Rom(offset) => offset as usize..offset as usize + 1,
+            Place::Bus(address @ ..0x8000) => usize::from(address) % ROM_BANK..rom_bytes,
+            _ => 0..0,
+        };
+        offsets.step_by(ROM_BANK).flat_map(|offset| [offset.saturating_sub(1), offset])
+    }
+}

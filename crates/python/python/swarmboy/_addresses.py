@@ -1,0 +1,126 @@
+"""Addresses, lists of them, and watchpoints."""
+
+from __future__ import annotations
+
+import enum
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from . import _native
+from ._native import Symbols
+
+Address: TypeAlias = int | tuple[int | None, int] | str
+"""An address as the processor sees it, a (bank, address), or a symbol's name with an optional "+N"."""
+
+
+class Register(enum.Enum):
+    """Something of the processor that can be read like memory. SP and PC are two bytes, the low one first."""
+
+    A = "a"
+    F = "f"
+    B = "b"
+    C = "c"
+    D = "d"
+    E = "e"
+    H = "h"
+    L = "l"
+    SP = "sp"
+    PC = "pc"
+    LOCKED_UP = "locked_up"
+    """1 if it has hung on an illegal opcode."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """`length` bytes from an address that has a bank or a name. For any other, a `range` will do."""
+
+    first: Address
+    length: int
+
+
+Item: TypeAlias = Address | range | Span | Register
+
+
+@dataclass(frozen=True)
+class Watchpoint:
+    """An instruction whose runs are counted in each step, with bytes to capture just before it runs.
+
+    Without a bank, it is watched in every bank.
+    """
+
+    code: Address
+    capture: Sequence[Item] = ()
+
+
+class Addresses:
+    """A list of bytes to gather or write, whose names have been looked up. It knows each item's columns.
+
+    >>> Addresses([0xC000, range(0xD000, 0xD010), 0xFF80]).columns(0xFF80)
+    slice(17, 18, None)
+    """
+
+    def __init__(self, items: Iterable[Item], symbols: Symbols | None = None) -> None:
+        if isinstance(items, (str, int, Span, Register)):
+            raise TypeError(f"give a list of addresses, such as [{items!r}]")
+        self._columns: dict[Item, slice] = {}
+        self._parts: list[Item] = []
+        self._length = 0
+        parts: list[tuple[tuple[int | None, int], int] | str] = []
+        for item in items:
+            if isinstance(item, Register):
+                length = 2 if item in (Register.SP, Register.PC) else 1
+                parts.append(item.value)
+                self._parts.append(item)
+            else:
+                first, length = _first_and_length(item)
+                location = locate(first, symbols)
+                parts.append((location, length))
+                self._parts.append(Span(location, length))
+            self._columns.setdefault(item, slice(self._length, self._length + length))
+            self._length += length
+        self._native = _native.Addresses(parts)
+
+    def __len__(self) -> int:
+        """The number of bytes."""
+        return self._length
+
+    def __iter__(self) -> Iterator[Item]:
+        """The items, without their names."""
+        return iter(self._parts)
+
+    def columns(self, item: Item) -> slice:
+        """Where an item's bytes are in a gathered row. It must be written as it was given."""
+        return self._columns[item]
+
+    def column(self, item: Item) -> int:
+        """Where its first byte is."""
+        return int(self._columns[item].start)
+
+
+def _first_and_length(item: Address | range | Span) -> tuple[Address, int]:
+    if isinstance(item, range):
+        if item.step != 1:
+            raise ValueError(f"{item} has gaps: unpack it into the list")
+        return item.start, len(item)
+    if isinstance(item, Span):
+        if item.length < 0:
+            raise ValueError(f"{item} has a negative length")
+        return item.first, item.length
+    return item, 1
+
+
+def locate(address: Address, symbols: Symbols | None) -> tuple[int | None, int]:
+    """The bank, if there is one, and the address."""
+    if isinstance(address, str):
+        if symbols is None:
+            raise ValueError(f"{address!r} is a name, and no symbols were given")
+        name, _, offset = address.partition("+")
+        bank, number = symbols[name.strip()]
+        number += int(offset, 0) if offset else 0
+    else:
+        bank, number = address if isinstance(address, tuple) else (None, address)
+    if not all(0 <= operator.index(part) <= 0xFFFF for part in (bank or 0, number)):
+        raise ValueError(f"the address {address!r} is not within 0 to 0xFFFF")
+    return bank, number

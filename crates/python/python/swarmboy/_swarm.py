@@ -1,0 +1,403 @@
+"""A batch of Game Boys."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from numbers import Integral
+from typing import IO, Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._addresses import Address, Addresses, Item, Watchpoint, locate
+from ._arrays import LIBRARIES, Array, checked
+from ._native import Battery, Cartridge, Recording, State, Symbols
+from ._values import Status, TileGrid
+
+Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes]
+"""A path, a file's bytes, or a file that is open for reading them."""
+
+_File = TypeVar("_File", Battery, Cartridge, State, Symbols)
+
+
+def _read(kind: type[_File], source: _File | Source) -> _File:
+    if isinstance(source, kind):
+        return source
+    if isinstance(source, (bytearray, memoryview)):
+        return kind(bytes(source))
+    return kind(source.read() if hasattr(source, "read") else source)
+
+
+def _states(states: State | Source | Sequence[State | Source]) -> list[State]:
+    each: Any = states if isinstance(states, (list, tuple)) else [states]
+    return [_read(State, state) for state in each]
+
+
+class Swarm:
+    """Many Game Boys, called envs, that run one cartridge and step together.
+
+    Results are arrays of the library that `arrays` names. With "torch" or "cupy" on the cuda backend, nothing
+    comes to the host and no call waits: each is ordered on that library's current stream. Values on the GPU
+    cannot be checked, so there an index that is out of range counts as -1. With "jax" they stay on the GPU
+    too, but are copied, and each call waits.
+
+    Every call lets other Python threads run. One swarm must not be called from two at once.
+
+    Args:
+        rom: A ROM or a zip that holds one, or a built-in name such as "demo".
+        envs: The number of envs, or "max" for as many as fit.
+        backend: "auto" takes the faster of "cpu" and "cuda" for that number. "precise" is the slow reference.
+        arrays: "numpy", "torch", "cupy" or "jax".
+        observation: "half_mean", "half" or "half_packed", "full", "tiles" or a `TileGrid`, or "none" to draw
+            nothing.
+        frames_per_step: The frames in a step.
+        hold: For how many of them its buttons are down. If for all, they stay down into the next step.
+        state: The start state, ours or PyBoy's, or a list of which each reset takes one. By default power-on.
+        battery: A .sav or .ram to put into the cartridge at the start.
+        idle_frames: A reset starts from 0 to this many frames after the start state, by the env's seed.
+        vary_div: A reset also sets DIV by the env's seed.
+        seed: Env n has the seed `seed + n`.
+        slots: The size of the pool of states.
+        symbols: A .sym file, whose names can then stand for addresses.
+        watchpoints: The code to watch, for `hits` and `captures`.
+        device: The GPU's CUDA ordinal.
+        threads: The threads of the cpu backend. By default one for each core.
+        strict_gpu: Makes "auto" fail where there is no usable GPU.
+        vram_guard: The share of VRAM that no allocation may pass: 0.92 by default.
+        boot_rom: The 256 bytes of a boot ROM to start from.
+    """
+
+    def __init__(
+        self,
+        rom: Cartridge | Source,
+        envs: int | Literal["max"] = 1,
+        *,
+        backend: str = "auto",
+        arrays: str = "numpy",
+        observation: str | TileGrid = "half_mean",
+        frames_per_step: int = 24,
+        hold: int = 8,
+        state: State | Source | Sequence[State | Source] | None = None,
+        battery: Battery | Source | None = None,
+        idle_frames: int = 0,
+        vary_div: bool = False,
+        seed: int = 0,
+        slots: int = 0,
+        symbols: Symbols | Source | None = None,
+        watchpoints: Iterable[Watchpoint | Address] = (),
+        device: int = 0,
+        threads: int | None = None,
+        strict_gpu: bool = False,
+        vram_guard: float | None = None,
+        boot_rom: bytes | None = None,
+    ) -> None:
+        if arrays not in LIBRARIES:
+            raise ValueError(f"there are no arrays called {arrays!r}; use one of {', '.join(LIBRARIES)}")
+        counts = {
+            "envs": None if envs == "max" else envs,
+            "frames_per_step": frames_per_step,
+            "hold": hold,
+            "idle_frames": idle_frames,
+            "seed": seed,
+            "slots": slots,
+            "device": device,
+            "threads": threads,
+        }
+        for name, count in counts.items():
+            if count is not None and not (isinstance(count, Integral) and count >= 0):
+                raise ValueError(f"{name} must be a whole number that is not negative, and is {count!r}")
+        self.cartridge = _read(Cartridge, rom)
+        for warning in self.cartridge.warnings:
+            warnings.warn(warning, stacklevel=2)
+        self.symbols = None if symbols is None else _read(Symbols, symbols)
+        points = [point if isinstance(point, Watchpoint) else Watchpoint(point) for point in watchpoints]
+        captured = [self.addresses(point.capture) for point in points]
+        self._open: _native.Swarm | None = _native.Swarm(
+            counts
+            | {
+                "cartridge": self.cartridge,
+                "backend": backend,
+                "strict_gpu": strict_gpu,
+                "vram_guard": vram_guard,
+                "observation": observation,
+                "boot_rom": boot_rom,
+                "states": None if state is None else _states(state),
+                "battery": None if battery is None else _read(Battery, battery),
+                "vary_div": vary_div,
+                "watchpoints": [(locate(p.code, self.symbols), c._native) for p, c in zip(points, captured)],
+            }
+        )
+        self.envs, self.backend, self.backend_reason, self.observation_shape, size = self._open.describe()
+        self.observation_dtype = "uint8" if size == 1 else "int16"
+        self.frames_per_step, self.hold, self.slots = frames_per_step, hold, slots
+        self.arrays, self.watchpoints = arrays, tuple(points)
+        self._library = LIBRARIES[arrays](device if self.backend == "cuda" and arrays != "numpy" else None)
+        self._captured = sum(map(len, captured))
+
+    def __enter__(self) -> Swarm:  # noqa: PYI034 - Python 3.10 has no Self
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Swarm({self.cartridge.title!r}, envs={self.envs}, backend={self.backend!r})"
+
+    def close(self) -> None:
+        """Frees the envs. Arrays that it has given out stay valid."""
+        self._open = None
+
+    def step(
+        self,
+        buttons: Array,
+        *,
+        active: Array | None = None,
+        frames: int | Array | None = None,
+        hold: int | None = None,
+        draw: bool | None = None,
+    ) -> None:
+        """Runs a step, given each env's `Buttons`, and draws its last frame.
+
+        Args:
+            buttons: One for each env, or a single number for all.
+            active: A mask of the envs that take the step. The others stay as they are.
+            frames: Another length than `frames_per_step`, or for each env its own, from 0 to that.
+            hold: Another `hold`.
+            draw: Whether to draw. By default it does, unless there is no observation.
+        """
+        length, each = (frames, None) if isinstance(frames, Integral) else (self.frames_per_step, frames)
+        if active is not None and each is not None:
+            raise ValueError(
+                "give `active` or an array of `frames`, not both: 0 frames leave an env as it is"
+            )
+        draws = 0 not in self.observation_shape if draw is None else draw
+        buttons = np.full(self.envs, buttons) if isinstance(buttons, Integral) else buttons
+        inputs = (
+            self._row(buttons, "uint8", "buttons"),
+            self._mask(active),
+            self._row(each, "int32", "frames"),
+        )
+        with self._ordered() as native:
+            native.step(inputs[0], (int(length), self.hold if hold is None else hold, draws), *inputs[1:])
+
+    def play(self, script: str, frames: int | None = None) -> None:
+        """Runs a script such as "300:start:8 420:a:8" (frame:button:frames-held) on every env."""
+        with self._ordered() as native:
+            native.play(script, frames)
+
+    def reset(self, mask: Array | None = None) -> None:
+        """Begins the next episode of every env, or of those in a mask."""
+        given = self._mask(mask)
+        with self._ordered() as native:
+            native.reset(given)
+
+    def seed(self, seed: int | Sequence[int | None]) -> None:
+        """Gives env n the seed `seed + n`, or each env its own unless that is None. It resets nothing."""
+        seeds = range(int(seed), int(seed) + self.envs) if isinstance(seed, (int, Integral)) else seed
+        self._native.seed_each([None if each is None else int(each) % 2**64 for each in seeds])
+
+    def synchronize(self) -> None:
+        """Waits until all the work so far has run."""
+        self._native.synchronize()
+
+    def observations(self) -> Array:
+        """The last frames drawn, as [envs, rows, columns] of uint8, or of int16 for tiles.
+
+        With torch or cupy on a GPU this is the swarm's own buffer, which each step, reset and restore
+        overwrites: clone what you keep. No other result is ever reused.
+        """
+        shape = self.observation_shape
+        return self._result(_native.Swarm.observations, shape, self.observation_dtype, keeps=False)
+
+    def addresses(self, items: Addresses | Iterable[Item]) -> Addresses:
+        """Looks up a list of addresses once, with the swarm's symbols."""
+        return items if isinstance(items, Addresses) else Addresses(items, self.symbols)
+
+    def gather(self, addresses: Addresses | Iterable[Item]) -> Array:
+        """Reads a list of bytes from every env, as [envs, bytes] of uint8. It has no side effect."""
+        listed = self.addresses(addresses)
+        return self._result(
+            lambda native, there: native.gather(listed._native, there), (len(listed),), "uint8"
+        )
+
+    def scatter(
+        self, addresses: Addresses | Iterable[Item], values: Array, mask: Array | None = None
+    ) -> None:
+        """Writes a list of bytes in every env, or in those of a mask. `values` is [envs, bytes] or [bytes].
+
+        A write below 0x8000 goes to the mapper, and one to an I/O register has that register's effect.
+        """
+        listed, rows = self.addresses(addresses), checked(self._library, values, "uint8", "values")
+        if tuple(rows.shape) not in ((len(listed),), (self.envs, len(listed))):
+            needed = f"({len(listed)},) or ({self.envs}, {len(listed)})"
+            raise ValueError(f"the values have the shape {tuple(rows.shape)}, and must have {needed}")
+        inputs = _passed(rows), self._mask(mask)
+        with self._ordered() as native:
+            native.scatter(listed._native, *inputs)
+
+    def hits(self) -> Array:
+        """How often each watchpoint was hit in the last step, as [envs, watchpoints] of int32."""
+        return self._result(_native.Swarm.hits, (len(self.watchpoints),), "int32")
+
+    def captures(self) -> Array:
+        """What each watchpoint in turn captured at its last hit of that step, or zeros: [envs, bytes]."""
+        return self._result(_native.Swarm.captures, (self._captured,), "uint8")
+
+    def read_memory(self, env: int, start: int, stop: int) -> bytes:
+        """The bytes of one env from `start` up to `stop`, with the banks that are switched in."""
+        if not 0 <= start <= stop <= 0x10000:
+            raise ValueError(f"{start:#x} to {stop:#x} is no range within 0 to 0x10000")
+        return self._native.read_memory(self._env(env), start, stop - 1) if start < stop else b""
+
+    def write_memory(self, env: int, address: int, data: bytes | Sequence[int]) -> None:
+        """Writes bytes in one env, as `scatter` does."""
+        with self._ordered() as native:
+            native.write_memory(self._env(env), locate(address, None)[1], bytes(iter(data)))
+
+    def screen(self, env: int = 0) -> NDArray[np.uint8]:
+        """The last frame that an env drew, as [144, 160] greys in NumPy, whatever the observation."""
+        return np.frombuffer(self._native.screen(self._env(env)), np.uint8).reshape(144, 160)
+
+    def status(self, env: int = 0) -> Status:
+        """An env's registers and clock, and whether it runs, sleeps or has locked up."""
+        registers, *rest = self._native.status(self._env(env))
+        return Status(dict(zip([*"afbcdehl", "sp", "pc"], registers)), *rest)  # type: ignore[arg-type]
+
+    def serial_output(self, env: int = 0) -> bytes:
+        """The last 1,024 bytes that an env has sent through its serial port."""
+        return self._native.serial_output(self._env(env))
+
+    def state_sha256(self) -> str:
+        """A hash of all that the envs' futures depend on."""
+        return self._native.state_sha256()
+
+    def save_state(self, env: int = 0) -> State:
+        """Saves an env."""
+        return self._native.save_state(self._env(env))
+
+    def load_state(self, env: int, state: State | Source) -> None:
+        """Replaces an env, with its picture and its observation."""
+        with self._ordered() as native:
+            native.load_state(self._env(env), _read(State, state))
+
+    def set_start_state(self, state: State | Source | Sequence[State | Source]) -> None:
+        """Changes the state, or the list of states, that a reset returns to. It resets nothing."""
+        self._native.set_start_states(_states(state))
+
+    def battery(self, env: int = 0) -> Battery:
+        """What the battery of an env's cartridge keeps."""
+        return self._native.battery(self._env(env))
+
+    def load_battery(self, env: int, battery: Battery | Source) -> None:
+        """Replaces that. Most games read it only at power-on, for which the constructor takes it."""
+        with self._ordered() as native:
+            native.load_battery(self._env(env), _read(Battery, battery))
+
+    def slot(self, slot: int) -> State:
+        """The state in a slot of the pool."""
+        return self._native.slot(_index(slot, self.slots, "slot"))
+
+    def set_slot(self, slot: int, state: State | Source) -> None:
+        """Puts a state into a slot."""
+        self._native.set_slot(_index(slot, self.slots, "slot"), _read(State, state))
+
+    def save_slots(self, envs: Array) -> None:
+        """Saves envs into the pool, given for each slot the env to take, or -1 to keep what it has."""
+        given = self._row(envs, "int32", "envs")
+        with self._ordered() as native:
+            native.save_slots(given)
+
+    def restore(self, slots: int | Array, mask: Array | None = None) -> None:
+        """Restores envs from the pool: from one slot all or those in a mask, or each from its own unless -1."""
+        if isinstance(slots, Integral):
+            slot, given = _index(int(slots), self.slots, "slot"), self._mask(mask)
+            with self._ordered() as native:
+                native.restore_where(slot, b"\1" * self.envs if given is None else given)
+        elif mask is not None:
+            raise ValueError("a mask goes with one slot; in an array of slots, -1 leaves an env as it is")
+        else:
+            given = self._row(slots, "int32", "slots")
+            with self._ordered() as native:
+                native.restore(given)
+
+    def copy_envs(self, sources: Array) -> None:
+        """Copies envs over each other, given for each the env to become, or -1. Two can change places."""
+        given = self._row(sources, "int32", "sources")
+        with self._ordered() as native:
+            native.copy_envs(given)
+
+    def start_recording(self, env: int = 0) -> None:
+        """Records an env's steps until it is reset, restored or written to. Meanwhile, calls wait for the GPU."""
+        self._native.start_recording(self._env(env))
+
+    def stop_recording(self, env: int = 0) -> Recording:
+        """Ends that, and returns the recording."""
+        return self._native.stop_recording(self._env(env))
+
+    @property
+    def _native(self) -> _native.Swarm:
+        if self._open is None:
+            raise ValueError("the swarm has been closed")
+        return self._open
+
+    @contextmanager
+    def _ordered(self) -> Iterator[Any]:
+        """Puts a call after the caller's work so far, and before its later work.
+
+        The caller must have made its arrays before, and hold them until after, so that their memory is not
+        reused while the swarm reads it.
+        """
+        native = self._native
+        stream = None if self._library.gpu is None else self._library.stream()
+        if stream is not None:
+            native.follow(stream)
+        try:
+            yield native
+        finally:
+            if stream is not None:
+                native.lead(stream)
+            elif self._library.gpu is not None:
+                native.synchronize()
+
+    def _result(
+        self, read: Callable[[Any, bool], Any], row: tuple[int, ...], dtype: str, keeps: bool = True
+    ) -> Array:
+        """An array with a row for each env. One that the caller `keeps` is its own."""
+        library, native, shape = self._library, self._native, (self.envs, *row)
+        if 0 in shape:
+            return library.from_numpy(np.zeros(shape, dtype))
+        if library.gpu is None:
+            return library.from_numpy(np.frombuffer(read(native, False), dtype).reshape(shape))
+        with self._ordered():
+            lent = read(native, True)
+        array = library.borrow(lent)
+        return library.copy(array) if keeps else array
+
+    def _row(self, values: Array | None, dtype: str, what: str) -> object:
+        if values is None:
+            return None
+        row = checked(self._library, values, dtype, what)
+        if row.ndim != 1:
+            raise ValueError(f"{what} must have one axis, and have the shape {tuple(row.shape)}")
+        return _passed(row)
+
+    def _mask(self, mask: Array | None) -> object:
+        return self._row(mask, "bool", "a mask's elements")
+
+    def _env(self, env: int) -> int:
+        return _index(env, self.envs, "env")
+
+
+def _passed(array: Array) -> object:
+    """An array as the native half takes it."""
+    return array.tobytes() if isinstance(array, np.ndarray) else array
+
+
+def _index(index: int, count: int, what: str) -> int:
+    if not 0 <= index < count:
+        raise IndexError(f"there is no {what} {index}: the swarm has {count}")
+    return index

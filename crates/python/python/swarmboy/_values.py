@@ -1,0 +1,49 @@
+"""Small values: buttons, tile grids and statuses."""
+
+import enum
+from dataclasses import dataclass
+
+
+class Buttons(enum.IntFlag):
+    """A set of buttons, as one byte."""
+
+    NONE = 0
+    RIGHT = 1
+    LEFT = 2
+    UP = 4
+    DOWN = 8
+    A = 16
+    B = 32
+    SELECT = 64
+    START = 128
+
+
+@dataclass(frozen=True)
+class TileGrid:
+    """An observation of tile numbers from 0 to 383, as PyBoy's `game_area` gives them.
+
+    It is a section of the background's 32x32 map, by default the screen. With `follow_scroll` each row moves
+    with SCX and SCY, with `sprites` a sprite takes the place of the tile under its corner, and with
+    `prefer_window` the window's map is taken while WY is 0, as PyBoy does for Pokemon Red and Blue.
+    """
+
+    x: int = 0
+    y: int = 0
+    width: int = 20
+    height: int = 18
+    follow_scroll: bool = True
+    sprites: bool = True
+    prefer_window: bool = False
+
+
+@dataclass(frozen=True)
+class Status:
+    """An env's processor and clock, at the end of a frame."""
+
+    registers: dict[str, int]
+    """By name: a, f, b, c, d, e, h, l, sp and pc."""
+    activity: str
+    """One of "running", "halted", "stopped" and, after an illegal opcode, "locked_up"."""
+    interrupts_enabled: bool
+    clocks: int
+    frames: int

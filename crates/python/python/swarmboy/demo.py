@@ -1,0 +1,26 @@
+"""Honey Run, the built-in game, which is `swarmboy/Demo-v0`.
+
+A bee flies along five lanes past 250 flowers, worth a point each, and ever more wasps. The game ends at the hive
+or with the fifth sting. Random play scores about 25, and steering to the next flower about 230.
+"""
+
+from typing import Any
+
+from ._values import Buttons
+from ._vector import SwarmVectorEnv
+
+SCORE = 0xC000
+GAME_OVER = 0xC001
+LIVES = 0xC002
+ACTIONS = (Buttons.RIGHT, Buttons.LEFT, Buttons.UP, Buttons.DOWN, Buttons.A, Buttons.B)
+
+
+def make_env(num_envs: int = 1, **options: Any) -> SwarmVectorEnv:
+    """The game with its score as the reward. `ram` begins with SCORE, GAME_OVER and LIVES."""
+    defaults: dict[str, Any] = {
+        "reward": lambda ram, previous: ram[:, 0] - previous[:, 0],
+        "terminated": lambda ram: ram[:, 1] != 0,
+        "actions": ACTIONS,
+    }
+    ram = [SCORE, GAME_OVER, LIVES, *options.pop("ram", ())]
+    return SwarmVectorEnv("demo", num_envs, ram=ram, **(defaults | options))

@@ -1,0 +1,100 @@
+"""One environment over several GPUs or machines, by way of Ray, which must be installed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+import ray
+from gymnasium.vector import VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from ._vector import SwarmVectorEnv
+
+
+class _Shard:
+    def __init__(self, make_env: Callable[[int], SwarmVectorEnv], envs: int) -> None:
+        self.env = make_env(envs)
+        if self.env.swarm.arrays != "numpy" or self.env.num_envs != envs:
+            raise ValueError('make_env must make as many envs as it is told, with arrays="numpy"')
+
+    def describe(self) -> tuple[Any, ...]:
+        env = self.env
+        return env.single_observation_space, env.single_action_space, env.metadata, env.render_mode
+
+    def call(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        return getattr(self.env, method)(*args, **kwargs)
+
+
+class ShardedVectorEnv(VectorEnv[Any, Any, Any]):
+    """Deals envs out to Ray actors. With the same seed and actions, the results are those of one swarm.
+
+    They come back as NumPy arrays, over the network if need be. To keep observations on their GPU, run a
+    learner in each actor instead.
+
+    Args:
+        make_env: Makes a `SwarmVectorEnv` of so many envs. It runs in each actor, which sees only its own GPU.
+        num_envs: The number of envs in all.
+        shards: The number of actors.
+        **resources: What each asks Ray for: by default `num_gpus=1`.
+    """
+
+    def __init__(
+        self, make_env: Callable[[int], SwarmVectorEnv], num_envs: int, shards: int, **resources: Any
+    ) -> None:
+        if not 1 <= shards <= num_envs:
+            raise ValueError(f"{num_envs} envs cannot be dealt out to {shards} shards")
+        sizes = [len(range(shard, num_envs, shards)) for shard in range(shards)]
+        self._parts = [slice(*bounds) for bounds in pairwise(accumulate(sizes, initial=0))]
+        actor: Any = ray.remote(_Shard).options(**({"num_gpus": 1} | resources))
+        self._actors = [actor.remote(make_env, size) for size in sizes]
+        described = ray.get([shard.describe.remote() for shard in self._actors])[0]
+        self.single_observation_space, self.single_action_space, self.metadata, self.render_mode = described
+        self.num_envs = num_envs
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """As `SwarmVectorEnv.reset`."""
+        seeds = range(seed, seed + self.num_envs) if isinstance(seed, (int, np.integer)) else seed
+        masks = self._deal((options or {}).get("reset_mask"), "mask elements")
+        calls = [
+            shard.call.remote("reset", seed=own, options={"reset_mask": mask})
+            for shard, own, mask in zip(self._actors, self._deal(seeds, "seeds"), masks)
+        ]
+        observations, info = map(_join, zip(*ray.get(calls)))
+        return observations, info
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """As `SwarmVectorEnv.step`."""
+        # No shard may step unless all do.
+        if not self.action_space.contains(actions := np.asarray(actions)):
+            raise ValueError(f"the actions are not {self.num_envs} of {self.single_action_space}")
+        calls = [
+            shard.call.remote("step", own) for shard, own in zip(self._actors, self._deal(actions, "actions"))
+        ]
+        observations, rewards, terminated, truncated, info = map(_join, zip(*ray.get(calls)))
+        return observations, rewards, terminated, truncated, info
+
+    def render(self) -> Any:
+        """The screens that the first shard renders."""
+        return ray.get(self._actors[0].call.remote("render"))
+
+    def close_extras(self, **_: Any) -> None:
+        for shard in getattr(self, "_actors", ()) if ray.is_initialized() else ():
+            ray.kill(shard)
+
+    def _deal(self, values: Any, what: str) -> list[Any]:
+        if values is not None and len(values) != self.num_envs:
+            raise ValueError(f"{len(values)} {what} were given for {self.num_envs} envs")
+        return [None if values is None else values[part] for part in self._parts]
+
+
+def _join(parts: Sequence[Any]) -> Any:
+    if isinstance(parts[0], dict):
+        return {key: _join([part[key] for part in parts]) for key in parts[0]}
+    return np.concatenate(parts)

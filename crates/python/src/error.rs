@@ -1,0 +1,48 @@
+//! The library's errors as Python's ordinary exceptions.
+
+use std::io;
+
+use pyo3::exceptions::{PyIndexError, PyKeyError, PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+use swarmboy::Error;
+
+/// Lets `?` raise the library's errors, which are foreign to this crate and to PyO3.
+pub struct Raised(PyErr);
+
+pub type Result<T> = std::result::Result<T, Raised>;
+
+impl From<Error> for Raised {
+    fn from(error: Error) -> Self {
+        let message =
+            error.help().map_or_else(|| error.to_string(), |help| format!("{error}; {help}"));
+        Self(match error {
+            Error::Read { cause, .. } | Error::Write { cause, .. } => {
+                io::Error::new(cause.kind(), message).into()
+            }
+            Error::NoSuchEnv { .. } | Error::NoSuchSlot { .. } => PyIndexError::new_err(message),
+            Error::NoSuchSymbol { .. } => PyKeyError::new_err(message),
+            Error::TooManyEnvs { .. } | Error::NoRoom { .. } => PyMemoryError::new_err(message),
+            Error::Gpu(error) if error.is_out_of_memory() => PyMemoryError::new_err(message),
+            _ if error.is_bad_input() => PyValueError::new_err(message),
+            _ => PyRuntimeError::new_err(message),
+        })
+    }
+}
+
+impl From<swarmboy::driver::Error> for Raised {
+    fn from(error: swarmboy::driver::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<PyErr> for Raised {
+    fn from(error: PyErr) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Raised> for PyErr {
+    fn from(Raised(error): Raised) -> Self {
+        error
+    }
+}

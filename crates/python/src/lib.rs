@@ -1,0 +1,29 @@
+//! The native half of the Python package: `swarmboy._native`.
+//!
+//! Arrays cross as `bytes` on the host and by DLPack on a GPU. The Python half, in `python/swarmboy`,
+//! gives them their shapes and their library. Its `_native.pyi` declares what is here.
+
+mod addresses;
+mod array;
+mod dlpack;
+mod error;
+mod files;
+mod settings;
+mod swarm;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+#[pyo3(name = "_native")]
+fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("EMULATION_REVISION", ::swarmboy::EMULATION_REVISION)?;
+    module.add_class::<addresses::Addresses>()?;
+    module.add_class::<dlpack::DeviceArray>()?;
+    module.add_class::<files::Battery>()?;
+    module.add_class::<files::Cartridge>()?;
+    module.add_class::<files::Recording>()?;
+    module.add_class::<files::State>()?;
+    module.add_class::<files::Symbols>()?;
+    module.add_class::<swarm::Swarm>()
+}

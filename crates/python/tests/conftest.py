@@ -1,0 +1,36 @@
+import gzip
+from pathlib import Path
+
+import pytest
+
+import swarmboy
+
+SAMPLES = Path(__file__).parents[2] / "emulator/tests/samples"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="run the tests that need a GPU, and fail without one")
+
+
+@pytest.fixture
+def gpu(request):
+    if not request.config.getoption("--gpu"):
+        pytest.skip("needs an NVIDIA GPU: pass --gpu")
+
+
+@pytest.fixture
+def patched_rom():
+    """Gives the demo with some bytes replaced."""
+
+    def patch(offset, data):
+        rom = bytearray(bytes(swarmboy.Cartridge("demo")))
+        rom[offset : offset + len(data)] = data
+        return bytes(rom)
+
+    return patch
+
+
+@pytest.fixture
+def pyboy_state():
+    """Of a cartridge with MBC1 and 32 KiB of RAM."""
+    return gzip.decompress((SAMPLES / "pyboy/2.4.0.gz").read_bytes())

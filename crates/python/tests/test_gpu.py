@@ -1,0 +1,90 @@
+"""Arrays that stay on the GPU, against NumPy on the CPU."""
+
+import contextlib
+import gc
+import importlib
+
+import numpy as np
+import pytest
+
+from swarmboy import Swarm, Watchpoint, demo
+
+pytestmark = pytest.mark.usefixtures("gpu")
+ENVS = 512
+
+
+@pytest.fixture(params=["torch", "torch on a side stream", "cupy", "cupy on a side stream", "jax"])
+def library(request):
+    """Its name, the ways to and from the GPU, and something that keeps its stream busy for a while."""
+    name = request.param.split()[0]
+    module, context = (
+        importlib.import_module("jax.numpy" if name == "jax" else name),
+        contextlib.nullcontext(),
+    )
+    if name == "torch":
+        context = module.cuda.stream(module.cuda.Stream()) if "side" in request.param else context
+        put, get = (lambda x: module.tensor(x).cuda()), (lambda x: x.cpu().numpy())
+    elif name == "cupy":
+        context = module.cuda.Stream(non_blocking=True) if "side" in request.param else context
+        put, get = module.asarray, module.asnumpy
+    else:
+        put, get = module.asarray, np.asarray
+    with context:
+        square = put(np.ones((6000, 6000), np.float32))
+        yield name, put, get, lambda: (square @ square @ square)[0, 0] > 0
+
+
+def test_work_is_ordered_on_the_callers_stream(library):
+    name, put, get, stall = library
+    cpu, cuda = Swarm("demo", ENVS, backend="cpu"), Swarm("demo", ENVS, backend="cuda", arrays=name)
+    steps = np.random.default_rng(0).choice(demo.ACTIONS, (6, ENVS)).astype(np.int32)
+    buttons, kept = put(steps), []
+    for step in range(len(steps)):
+        # The buttons are made late, and the observations are read late.
+        cuda.step(buttons[step] * stall())
+        observations = cuda.observations()
+        kept.append(observations * stall())
+    for step, found in zip(steps, kept):
+        cpu.step(step)
+        assert np.array_equal(get(found), cpu.observations())
+
+    cuda.close()
+    del cuda
+    gc.collect()
+    other = Swarm("demo", ENVS, backend="cuda", arrays=name)
+    other.step(0)
+    assert np.array_equal(get(observations), cpu.observations())
+
+
+@pytest.mark.parametrize(("mode", "observation"), [("NextStep", "half_mean"), ("SameStep", "tiles")])
+def test_an_env_gives_the_results_of_the_cpu(library, mode, observation):
+    name, put, get, _ = library
+    options = {"autoreset_mode": mode, "observation": observation, "max_episode_steps": 3, "slots": 2}
+    options |= {"watchpoints": [Watchpoint(0x40, [demo.LIVES, 0xFF44])], "ram": [0xFF04]}
+    cpu = demo.make_env(ENVS, backend="cpu", **options)
+    cuda = demo.make_env(ENVS, backend="cuda", arrays=name, **options)
+    rng = np.random.default_rng(0)
+
+    def fetched(value):
+        return {key: fetched(each) for key, each in value.items()} if isinstance(value, dict) else get(value)
+
+    np.testing.assert_equal([fetched(x) for x in cuda.reset(seed=1)], list(cpu.reset(seed=1)))
+    for actions in rng.integers(6, size=(6, ENVS)):
+        np.testing.assert_equal([fetched(x) for x in cuda.step(put(actions))], list(cpu.step(actions)))
+    envs, mask = rng.integers(-1, ENVS, ENVS), rng.random(ENVS) < 0.5
+    for swarm, place in [(cpu.swarm, np.asarray), (cuda.swarm, put)]:
+        swarm.save_slots(place([7, 9]))
+        swarm.copy_envs(place(envs))
+        swarm.restore(place(envs % 3 - 1))
+        swarm.scatter([0xC200], place(envs[:, None] % 256), place(mask))
+        swarm.step(place(envs % 256), frames=place(envs % 25))
+    assert cuda.swarm.state_sha256() == cpu.swarm.state_sha256()
+
+
+def test_observations_are_handed_over_in_place():
+    swarm = Swarm("demo", 8, backend="cuda", arrays="torch")
+    first, ram = swarm.observations(), swarm.gather([0xFF04])
+    before = first.clone(), ram.clone()
+    swarm.step(0, frames=50)
+    assert swarm.observations().data_ptr() == first.data_ptr() and not first.equal(before[0])
+    assert not swarm.gather([0xFF04]).equal(ram) and ram.equal(before[1])
