@@ -12,6 +12,7 @@
 
 import gymnasium
 
+from . import demo
 from ._addresses import Addresses, Register, Span, Watchpoint
 from ._native import EMULATION_REVISION, Battery, Cartridge, Recording, State, Symbols, __version__
 from ._swarm import Swarm
@@ -35,6 +36,7 @@ __all__ = [
     "TileGrid",
     "Watchpoint",
     "__version__",
+    "demo",
 ]
 
 gymnasium.register("swarmboy/Demo-v0", vector_entry_point="swarmboy.demo:make_env", max_episode_steps=1000)
