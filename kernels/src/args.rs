@@ -11,9 +11,9 @@ use swarmboy_machine::{Board, Cartridge, Console, Location, Machine, Point, Watc
 pub struct Envs {
     pub machines: *mut Machine,
     /// `board.ram_bytes` for each env.
-    rams: *mut u8,
+    pub rams: *mut u8,
     /// The ROM, then the boot ROM.
-    roms: *const u8,
+    pub roms: *const u8,
     pub board: Board,
 }
 
@@ -110,6 +110,7 @@ pub struct Watchlist {
     captures: *const Cell<u8>,
     point_count: u32,
     capture_count: u32,
+    reach_into_ram: u64,
 }
 
 impl Watchlist {
@@ -124,6 +125,7 @@ impl Watchlist {
         unsafe {
             Watchpoints {
                 points: slice::from_raw_parts(self.points, points),
+                reach_into_ram: self.reach_into_ram != 0,
                 captured: slice::from_raw_parts(self.captured, captures),
                 hits: slice::from_raw_parts(self.hits.add(env * points), points),
                 captures: slice::from_raw_parts(self.captures.add(env * captures), captures),

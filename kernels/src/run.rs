@@ -2,8 +2,8 @@
 
 use core::slice;
 
-use swarmboy_machine::Plan;
 use swarmboy_machine::fast::{self, Op};
+use swarmboy_machine::{Board, Machine, Plan};
 
 use crate::args::{Envs, Selection, Watchlist};
 use crate::thread::global_thread;
@@ -21,7 +21,10 @@ use crate::warp::Warp;
 /// and `ops` a word for each byte of ROM.
 #[unsafe(no_mangle)]
 pub unsafe extern "ptx-kernel" fn run(
-    envs: Envs,
+    machines: *mut Machine,
+    rams: *mut u8,
+    roms: *const u8,
+    board: Board,
     ops: *const Op,
     buttons: *const u8,
     efforts: *mut u32,
@@ -35,6 +38,8 @@ pub unsafe extern "ptx-kernel" fn run(
     lanes: u32,
     patience: u32,
 ) {
+    // Only a pointer that is an argument of its own is known to be global, which is faster.
+    let envs = Envs { machines, rams, roms, board };
     let lane = global_thread() % 32;
     let place = global_thread() / 32 * lanes + lane;
     if lane >= lanes || place >= count {

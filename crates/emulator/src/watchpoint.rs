@@ -30,6 +30,7 @@ impl Watchpoint {
 #[derive(Clone, Default)]
 pub(crate) struct Watchlist {
     pub points: Vec<Point>,
+    pub reach_into_ram: bool,
     pub captured: Vec<Location>,
 }
 
@@ -45,7 +46,7 @@ impl Watchlist {
             });
             list.captured.extend(captured);
         }
-        Ok(list)
+        Ok(Self { reach_into_ram: list.points.iter().any(Point::is_in_ram), ..list })
     }
 
     /// What each env's results take.

@@ -60,52 +60,57 @@ impl Plan {
     }
 }
 
-/// How far a machine has come through a plan.
+/// What is left of a plan. It is one word, since a GPU keeps it in a register throughout the run.
 #[derive(Clone, Copy)]
-pub(crate) struct Progress {
-    plan: Plan,
-    frame: u32,
-}
+pub(crate) struct Progress(u32);
 
 impl Progress {
+    /// The field with the frames after the current one.
+    const LATER_FRAMES: u32 = Plan::MAX_FRAMES - 1;
+    const DRAW: u32 = Plan::MAX_FRAMES;
+    /// The top bits count the frames until the buttons are let go, and then wrap.
+    const HELD_FRAME: u32 = 1 << 16;
+
     #[inline(always)]
     pub fn start(plan: Plan, buttons: u8, machine: &mut Machine) -> Self {
-        let progress = Self { plan, frame: 0 };
+        let draw = if plan.draw { Self::DRAW } else { 0 };
+        let progress =
+            Self((u32::from(plan.hold) * Self::HELD_FRAME) | draw | (u32::from(plan.frames) - 1));
         machine.run_end = machine.now() + plan.clock_limit;
+        machine.status.frames += u64::from(plan.frames);
         machine.interrupts.requested |=
             machine.joypad.hold(if plan.hold > 0 { buttons } else { 0 });
-        machine.pen.start_frame(plan.draw && progress.is_last_frame());
+        machine.pen.start_frame(progress.draws_this_frame());
         progress
     }
 
     /// At [`Machine::next_pause`], whether the run ends there.
     #[inline(always)]
-    pub fn is_over(&self, machine: &Machine, now: Time) -> bool {
-        self.is_last_frame() || now.reached(machine.run_end)
+    pub fn is_over(self, machine: &Machine, now: Time) -> bool {
+        self.0 & Self::LATER_FRAMES == 0 || now.reached(machine.run_end)
     }
 
     #[inline(always)]
-    fn is_last_frame(&self) -> bool {
-        self.frame + 1 >= self.plan.frames.into()
+    fn draws_this_frame(self) -> bool {
+        self.0 & (Self::DRAW | Self::LATER_FRAMES) == Self::DRAW
     }
 
     /// Passes from a frame that is not the last to the next.
     #[inline(always)]
     pub fn next_frame(&mut self, machine: &mut Machine) {
-        self.frame += 1;
+        self.0 = self.0.wrapping_sub(Self::HELD_FRAME + 1);
         machine.lcd.start_next_frame();
-        if self.frame == self.plan.hold.into() {
+        if self.0 < Self::HELD_FRAME {
             machine.joypad.hold(0);
         }
-        if self.plan.draw && self.is_last_frame() {
+        if self.draws_this_frame() {
             machine.pen.start_frame(true);
         }
     }
 
     /// Ends the last frame, which has been drawn if it is wanted.
     #[inline(always)]
-    pub fn finish(&self, machine: &mut Machine, now: Time) {
-        machine.status.frames += u64::from(self.plan.frames);
+    pub fn finish(machine: &mut Machine, now: Time) {
         // A run that was cut short stays within its frame.
         if now.reached(machine.lcd.frame_end) {
             machine.lcd.start_next_frame();

@@ -29,6 +29,8 @@ pub struct Point {
 pub struct Watchpoints<'a> {
     /// The instructions.
     pub points: &'a [Point],
+    /// Whether any of them [is in RAM](Point::is_in_ram).
+    pub reach_into_ram: bool,
     /// The bytes to capture, point after point.
     pub captured: &'a [Location],
     /// A count for each point.
@@ -68,12 +70,6 @@ impl Watchpoints<'_> {
         }
     }
 
-    /// Whether any lies outside the ROM.
-    #[inline(always)]
-    pub(crate) fn reach_into_ram(&self) -> bool {
-        self.points.iter().any(|point| matches!(point.code.place(), Place::Bus(0x8000..)))
-    }
-
     /// Whether the instruction at `pc`, outside the ROM, must go to the precise executor.
     #[inline(never)]
     pub(crate) fn claim_in_ram(&self, pc: u32) -> bool {
@@ -85,6 +81,11 @@ impl Watchpoints<'_> {
 }
 
 impl Point {
+    /// Whether it lies outside the ROM, where the fast executor must look for it as it goes.
+    pub fn is_in_ram(&self) -> bool {
+        matches!(self.code.place(), Place::Bus(0x8000..))
+    }
+
     /// The offsets in a ROM whose instructions must go to the precise executor. They include the one
     /// before the point, since the fast executor runs `dec r` and a `jr nz` back to it as one.
     pub fn claims(self, rom_bytes: usize) -> impl Iterator<Item = usize> {

@@ -131,6 +131,7 @@ impl Engine for Cpu {
             captures.fill(0);
             let watchpoints = Watchpoints {
                 points: &batch.watchlist.points,
+                reach_into_ram: batch.watchlist.reach_into_ram,
                 captured: &batch.watchlist.captured,
                 hits: Cell::from_mut(&mut hits[..]).as_slice_of_cells(),
                 captures: Cell::from_mut(&mut captures[..]).as_slice_of_cells(),

@@ -54,7 +54,7 @@ pub(super) fn run<T: Target>(
             console.draw(now);
         }
     }
-    progress.finish(console.machine, now);
+    Progress::finish(console.machine, now);
     console.settle(now);
 }
 

@@ -11,7 +11,7 @@ use crate::watchpoints::Watchpoints;
 /// Runs a plan with `buttons` on the calling thread. `claimed` says of each offset in the ROM
 /// whether a watchpoint [claims](crate::Point::claims) it, and is empty if there are none.
 pub fn run(console: Console, buttons: u8, plan: Plan, watchpoints: &Watchpoints, claimed: &[bool]) {
-    let mut driver = Specialised { claimed, watches_ram: watchpoints.reach_into_ram() };
+    let mut driver = Specialised { claimed, watches_ram: watchpoints.reach_into_ram };
     executor::run::<Host>(console, &mut driver, buttons, plan, watchpoints);
 }
 

@@ -32,7 +32,7 @@ pub fn run_predecoded<T: Target>(
     patience: u32,
 ) -> u32 {
     let mut driver =
-        Predecoded { ops, patience, watches_ram: watchpoints.reach_into_ram(), effort: 0 };
+        Predecoded { ops, patience, watches_ram: watchpoints.reach_into_ram, effort: 0 };
     executor::run::<T>(console, &mut driver, buttons, plan, watchpoints);
     driver.effort
 }
@@ -57,11 +57,15 @@ struct Lane {
     value: u32,
 }
 
+impl Lane {
+    const IDLE: Self =
+        Self { op: Op::REFUSED, read: 0, left: Effects::empty(), address: 0, value: 0 };
+}
+
 impl Driver for Predecoded<'_> {
     #[inline(always)]
     fn run_to_pause<T: Target>(&mut self, executor: &mut Executor, mut live: bool) {
-        let mut lane =
-            Lane { op: Op::REFUSED, read: 0, left: Effects::empty(), address: 0, value: 0 };
+        let mut lane = Lane::IDLE;
         loop {
             if live {
                 self.effort += ATTENTION;
@@ -135,7 +139,8 @@ impl Predecoded<'_> {
         } else if let Some(sequel) = lane.left.sequel() {
             executor.run_sequel::<T>(sequel, lane.op);
         }
-        lane.left = Effects::empty();
+        // All of it is cleared, so that none of it takes a register across the calls above and below.
+        *lane = Lane::IDLE;
         if executor.is_due() && !executor.service() {
             return false;
         }

@@ -45,7 +45,7 @@ pub fn trace(
         progress.next_frame(console.machine);
     }
     console.draw(now);
-    progress.finish(console.machine, now);
+    Progress::finish(console.machine, now);
     console.settle(now);
 }
 
@@ -67,9 +67,14 @@ pub(crate) fn step(console: &mut Console, now: Time, watchpoints: &Watchpoints) 
 }
 
 /// Runs the instruction at PC, and returns the instant of its end.
-#[inline(never)]
+#[inline(always)]
 pub(crate) fn instruction(console: &mut Console, now: Time, watchpoints: &Watchpoints) -> Time {
     watchpoints.visit(console, now);
+    unwatched_instruction(console, now)
+}
+
+#[inline(never)]
+fn unwatched_instruction(console: &mut Console, now: Time) -> Time {
     on_bus(console, now, |processor| processor.run_instruction())
 }
 

@@ -95,7 +95,13 @@ impl GameBoy {
         let (executor, ops, mut instructions) = (self.executor, std::mem::take(&mut self.ops), 0);
         let watched = std::mem::take(&mut self.watched);
         let Watched { points, captured, claimed, hits, captures } = &watched;
-        let watchpoints = &Watchpoints { points, captured, hits, captures };
+        let watchpoints = &Watchpoints {
+            points,
+            reach_into_ram: points.iter().any(Point::is_in_ram),
+            captured,
+            hits,
+            captures,
+        };
         let mut console = self.console();
         match executor {
             Executor::Precise => {

@@ -76,6 +76,7 @@ pub struct Watchlist {
     pub captures: u64,
     pub point_count: u32,
     pub capture_count: u32,
+    pub reach_into_ram: u64,
 }
 
 #[derive(Clone, Copy, NoUninit)]

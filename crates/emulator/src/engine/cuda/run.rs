@@ -34,6 +34,7 @@ pub struct Runner {
     ops: DeviceBuffer<Op>,
     order: Order,
     points: DeviceBuffer<Point>,
+    reach_into_ram: bool,
     captured: DeviceBuffer<Location>,
     pub hits: DeviceBuffer<u32>,
     pub captures: DeviceBuffer<u8>,
@@ -70,6 +71,7 @@ impl Runner {
             ops: device.alloc_from(&ops)?,
             order: Order::new(device, module, envs)?,
             points: device.alloc_from(&watchlist.points)?,
+            reach_into_ram: watchlist.reach_into_ram,
             captured: device.alloc_from(&watchlist.captured)?,
             hits: device.alloc_zeros(envs * watchlist.points.len())?,
             captures: device.alloc_zeros(envs * watchlist.captured.len())?,
@@ -156,6 +158,7 @@ impl Runner {
             captures: address(self.captures.device_ptr()),
             point_count: self.points.len() as u32,
             capture_count: self.captured.len() as u32,
+            reach_into_ram: self.reach_into_ram.into(),
         }
     }
 
@@ -166,8 +169,12 @@ impl Runner {
     /// As for [`Self::step`].
     unsafe fn launch(&mut self, stretch: Stretch, places: Range<usize>) -> Result<()> {
         let (count, lanes) = (places.len() as u32, self.lanes(places.len()));
+        let Envs { machines, rams, roms, board } = stretch.envs;
         let args = (
-            ByValue(stretch.envs),
+            machines,
+            rams,
+            roms,
+            ByValue(board),
             &self.ops,
             stretch.buttons.slice(..self.envs)?,
             &mut self.order.efforts,
