@@ -182,3 +182,14 @@ fn a_battery_save_goes_in_and_comes_out() {
             .contains("without RAM")
     );
 }
+
+#[test]
+fn writes_to_the_latch_of_a_clock_that_is_not_there_log_nothing() {
+    let folder = Folder::new();
+    let rom = swarmboy_roms::assemble(
+        "cartridge $13\norg $100\njp again\norg $150\nagain:\ninc a\nld [$6000], a\njr again",
+    );
+    folder.write("game.gb", rom.unwrap().bytes());
+    let stderr = folder.swarmboy("run game.gb --steps 2").succeeds().stderr;
+    assert!(stderr.lines().all(|line| line.starts_with("backend: ")), "{stderr}");
+}

@@ -98,7 +98,9 @@ def main() -> None:
     args = parser.parse_args()
 
     torch.manual_seed(0)
-    env: Any = gymnasium.make_vec("swarmboy/Demo-v0", args.envs, arrays="torch", autoreset_mode="SameStep")
+    env: Any = gymnasium.make_vec(
+        "swarmboy/Demo-v0", args.envs, arrays="torch", copy=False, autoreset_mode="SameStep"
+    )
     actions = int(env.single_action_space.n)
     baseline = mean_score(
         env, lambda screens: torch.randint(actions, screens.shape[:1], device=screens.device)

@@ -20,7 +20,7 @@ def main() -> None:
     for mode in (gymnasium.vector.AutoresetMode.NEXT_STEP, gymnasium.vector.AutoresetMode.SAME_STEP):
         ram = [range(0xC100, 0xC100 + 397)]  # With the game's own three.
         env: Any = gymnasium.make_vec(
-            "swarmboy/Demo-v0", args.envs, arrays="torch", ram=ram, autoreset_mode=mode
+            "swarmboy/Demo-v0", args.envs, arrays="torch", copy=False, ram=ram, autoreset_mode=mode
         )
         swarm: swarmboy.Swarm = env.swarm
         device, ended = env.reset(seed=0)[0].device, 0

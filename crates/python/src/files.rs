@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
-use swarmboy::{Backend, Swarm};
+use pyo3::types::{PyBytes, PyIterator, PyList};
+use swarmboy::{Backend, Swarm, SwarmBuilder};
 use swarmboy_roms::Builtin;
 
 use crate::addresses::Location;
@@ -144,6 +144,14 @@ impl Symbols {
         self.0.iter().map(|(name, _)| name).collect()
     }
 
+    fn __len__(&self) -> usize {
+        self.0.iter().count()
+    }
+
+    fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
+        PyList::new(py, self.keys())?.try_iter()
+    }
+
     fn __getitem__(&self, name: &str) -> Result<Location> {
         let address = self.0.get(name)?;
         Ok((address.bank(), address.address()))
@@ -195,15 +203,22 @@ impl Recording {
     /// Plays it on the CPU, and returns the state at its end. With `gif`, it also writes that file.
     ///
     /// Raises RuntimeError, after writing the file, unless it ends in the recorded state.
-    #[pyo3(signature = (cartridge, gif=None, frames_per_picture=3))]
+    #[pyo3(signature = (rom, gif=None, frames_per_picture=3, boot_rom=None))]
     fn replay(
         &self,
         py: Python,
-        cartridge: &Cartridge,
+        rom: &Bound<'_, PyAny>,
         gif: Option<PathBuf>,
         frames_per_picture: u32,
+        boot_rom: Option<Vec<u8>>,
     ) -> Result<State> {
-        let settings = Swarm::builder(cartridge.0.clone()).backend(Backend::Cpu);
+        let cartridge = match rom.cast::<Cartridge>() {
+            Ok(cartridge) => cartridge.get().0.clone(),
+            Err(_) => Cartridge::new(rom.extract()?)?.0,
+        };
+        let settings = boot_rom
+            .into_iter()
+            .fold(Swarm::builder(cartridge).backend(Backend::Cpu), SwarmBuilder::boot_rom);
         let replay = || match gif {
             Some(path) => self.0.replay_to_gif(settings, frames_per_picture, path),
             None => self.0.replay(settings),

@@ -252,10 +252,6 @@ impl Swarm {
         self.run(py, |swarm| swarm.read_memory(env, first..=last))
     }
 
-    fn write_memory(&mut self, py: Python, env: usize, address: u16, bytes: &[u8]) -> Result<()> {
-        self.run(py, |swarm| swarm.write_memory(env, address, bytes))
-    }
-
     fn screen<'py>(&mut self, py: Python<'py>, env: usize) -> Result<Bound<'py, PyByteArray>> {
         Ok(PyByteArray::new(py, self.run(py, |swarm| swarm.screen(env))?.pixels()))
     }

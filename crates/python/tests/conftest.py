@@ -9,6 +9,7 @@ SAMPLES = Path(__file__).parents[2] / "emulator/tests/samples"
 
 
 def pytest_addoption(parser):
+    parser.addoption("--pyboy-states", type=Path, help="a folder with the files that pyboy-states.tsv lists")
     parser.addoption("--gpu", action="store_true", help="run the tests that need a GPU, and fail without one")
 
 

@@ -1,5 +1,6 @@
 import doctest
 import io
+import os
 import pickle
 import sys
 import threading
@@ -52,7 +53,8 @@ def test_names_banks_ranges_and_registers_are_gathered_and_written():
     play(swarm)
     swarm.scatter(["wLives"], [[9], [8], [7]], mask=[True, False, True])
     listed = swarm.addresses(["wScore+2", range(0x134, 0x136), Span((0, 0x136), 3), Register.PC])
-    rows = swarm.gather(listed)
+    rows = swarm.gather(listed := pickle.loads(pickle.dumps(listed)))
+    assert listed.column(0x135) == 2 and list(swarm.symbols) == ["VBlank", "wLives", "wScore"]
     assert rows[:, listed.column("wScore+2")].tolist() == [9, 5, 7]
     assert rows[0, 1:6].tobytes() == b"HONEY" == swarm.read_memory(0, 0x134, 0x139)
     assert int.from_bytes(rows[2, listed.columns(Register.PC)], "little") == swarm.status(2).registers["pc"]
@@ -86,10 +88,11 @@ def test_a_pyboy_state_and_a_battery_save_load(patched_rom, pyboy_state):
 def test_a_recording_replays_and_becomes_a_gif(tmp_path):
     swarm = Swarm("demo", 2)
     swarm.start_recording(1)
+    swarm.reset()
     play(swarm)
     swarm.stop_recording(1).save(tmp_path / "run")
     recording = swarmboy.Recording(tmp_path / "run")
-    assert recording.replay(swarm.cartridge, gif=tmp_path / "run.gif") == swarm.save_state(1)
+    assert recording.replay("demo", gif=tmp_path / "run.gif") == swarm.save_state(1)
     assert recording.frames == 120 and (tmp_path / "run.gif").read_bytes().startswith(b"GIF89a")
 
 
@@ -101,6 +104,11 @@ def test_a_recording_replays_and_becomes_a_gif(tmp_path):
         (lambda swarm: swarm.step([0.5, 1]), TypeError, "float64"),
         (lambda swarm: swarm.step([[0], [0]]), ValueError, "one axis"),
         (lambda swarm: swarm.step(0, frames=[1, 25]), ValueError, "25 frames"),
+        (lambda swarm: swarm.step(0, frames=-1), ValueError, "frames must be"),
+        (lambda swarm: swarm.step(None), TypeError, "buttons must be"),
+        (lambda swarm: swarm.copy_envs([True, False]), TypeError, "a mask"),
+        (lambda swarm: swarm.gather((1, 0x4000)), TypeError, "give a list"),
+        (lambda swarm: swarm.write_memory(0, (9, 0xC000), [1]), ValueError, "bank"),
         (lambda swarm: swarm.reset([0, 2]), ValueError, "must fit in bool"),
         (lambda swarm: swarm.restore([0, 1]), IndexError, "no slot 1"),
         (lambda swarm: swarm.screen(-1), IndexError, "no env -1"),
@@ -149,9 +157,14 @@ def test_other_threads_run_during_a_step():
         sys.setswitchinterval(interval)
 
 
-def test_writes_to_the_latch_of_a_clock_that_is_not_there_log_nothing(patched_rom, capfd):
-    with pytest.warns(UserWarning):
-        swarm = Swarm(patched_rom(0x147, [0x13]))
-    before = swarm.state_sha256()
-    swarm.scatter([0x6000] * 100, [0, 1] * 50)
-    assert capfd.readouterr() == ("", "") and swarm.state_sha256() == before
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_forked_swarm_raises_and_does_not_hang():
+    swarm = Swarm("demo", 4, threads=2)
+    if (child := os.fork()) == 0:
+        try:
+            swarm.step(0)
+        except RuntimeError:
+            os._exit(7)
+        os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7

@@ -19,8 +19,8 @@ def lane_game(mode, **options):
         "demo",
         2,
         ram=[LANE],
-        reward=lambda ram, previous: previous[:, 0] - ram[:, 0],
-        terminated=lambda ram: ram[:, 0] == 0,
+        reward=lambda step: step.previous[:, 0] - step.ram[:, 0],
+        terminated=lambda step: step.ram[:, 0] == 0,
         actions=[Buttons.NONE, Buttons.UP],
         autoreset_mode=mode,
         state=start_state(),
@@ -104,6 +104,7 @@ def test_envs_differ_by_their_seeds_alone():
     first = starts(8, 0)
     assert len(set(first)) == 8 and starts(2, 5) == first[5:7] and starts(2, [3, 1]) == [first[3], first[1]]
     assert starts(8, None) != starts(8, None)
+    np.testing.assert_equal(make(seed=5).reset(), make().reset(seed=5))
 
 
 def test_a_locked_up_env_is_truncated_and_holds_up_no_other(patched_rom):
@@ -126,8 +127,29 @@ def test_gymnasiums_wrappers_see_the_episodes():
     assert (first["episode"]["r"], first["episode_return"], "episode" in second) == (2, 2, False)
 
 
+def test_moving_states_is_no_reward_and_a_slot_can_begin_an_episode():
+    env = lane_game("Disabled", slots=1)
+    env.reset(seed=0)[1]["ram"][:] = 77
+    assert env.step([1, 0])[1].tolist() == [1, 0]
+    env.swarm.save_slots([0])
+    env.swarm.copy_envs([0, 0])
+    _, reward, ended, _, _ = env.step([1, 0])
+    assert (reward.tolist(), ended.tolist()) == ([1, 0], [True, False])
+    assert env.reset(options={"slots": [0, -1]})[1]["ram"].tolist() == [[1], [1]]
+    assert env.step([0, 0])[4]["episode_length"].tolist() == [1, 3]
+
+
+def test_a_reward_sees_the_hooks_and_the_first_step():
+    env = make(
+        watchpoints=[0x40], reward=lambda step: step.hits[:, 0] + 100 * step.is_first, max_episode_steps=2
+    )
+    _, info = env.reset(seed=0)
+    assert [env.step([0, 0])[1][0] for _ in range(4)] == [124, 24, 0, 124]
+    assert info["ram"][:, 2].tolist() == [5, 5]
+
+
 def test_mistakes_are_named():
-    env = make(reward=lambda ram, _: ram)
+    env = make(reward=lambda step: step.ram)
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step([0, 0])
     env.reset()

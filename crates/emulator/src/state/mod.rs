@@ -34,7 +34,7 @@ const MAX_BYTES: usize = 4 << 20;
 /// It loads on any backend, for the ROM that it was saved from, and in every later release.
 ///
 /// It may also be a state file of PyBoy, from 1.4.1 to 2.8.1, of an original Game Boy. That does not
-/// name its game, so only a cartridge with another mapper or size of RAM is refused.
+/// name its game, so a wrong cartridge is noticed only if it would make the file another length.
 #[derive(Clone, PartialEq, Eq)]
 pub struct State {
     /// The whole file, which has passed every check that needs no cartridge.

@@ -5,8 +5,10 @@ use bytemuck::{NoUninit, Pod};
 use crate::input::{Array, Selection};
 use crate::{Buttons, Error, Recording, Result, Sha256, State, Step, Swarm};
 
+#[derive(Default)]
 pub struct Recorder {
-    start: State,
+    /// Taken at the first step.
+    start: Option<State>,
     steps: Vec<(Buttons, Step)>,
     /// Set once something other than a step has changed the env.
     end: Option<Sha256>,
@@ -16,23 +18,20 @@ pub struct Recorder {
 impl Swarm {
     /// Begins a recording of an env, in place of any that it had.
     ///
-    /// It takes in every step until the env is reset, restored or written to, so it covers at most
-    /// one episode. Meanwhile, each call that is given an array on the GPU waits for it.
+    /// It goes from the next step until the env is reset, restored or written to, so it covers at
+    /// most one episode. Meanwhile, each call that is given an array on the GPU waits for it.
     pub fn start_recording(&mut self, env: usize) -> Result<()> {
-        let start = self.save_state(env)?;
-        self.recorders.insert(env, Recorder { start, steps: Vec::new(), end: None });
+        self.check_env(env)?;
+        self.recorders.insert(env, Recorder::default());
         Ok(())
     }
 
     /// Ends the recording of an env, and returns it.
     pub fn stop_recording(&mut self, env: usize) -> Result<Recording> {
-        self.end_recording_of(env)?;
-        match self.recorders.remove(&env) {
-            Some(Recorder { start, steps, end: Some(end) }) => {
-                Ok(Recording::new(start, steps, end))
-            }
-            _ => Err(Error::NotRecording { env }),
-        }
+        let (state, hash) = (self.save_state(env)?, self.env_sha256(env)?);
+        let Recorder { start, steps, end } =
+            self.recorders.remove(&env).ok_or(Error::NotRecording { env })?;
+        Ok(Recording::new(start.unwrap_or(state), steps, end.unwrap_or(hash)))
     }
 
     pub(super) fn record_step(
@@ -48,7 +47,12 @@ impl Swarm {
             taken.push((env, self.element(buttons, env)?, step));
         }
         for (env, buttons, step) in taken.into_iter().filter(|(.., step)| step.frames > 0) {
-            self.recorders.entry(env).and_modify(|recorder| recorder.steps.push((buttons, step)));
+            let start =
+                self.recorders[&env].start.is_none().then(|| self.save_state(env)).transpose()?;
+            self.recorders.entry(env).and_modify(|recorder| {
+                recorder.start = recorder.start.take().or(start);
+                recorder.steps.push((buttons, step));
+            });
         }
         Ok(())
     }
@@ -64,7 +68,11 @@ impl Swarm {
     }
 
     pub(super) fn end_recording_of(&mut self, env: usize) -> Result<()> {
-        if self.recorded_envs().contains(&env) {
+        if self
+            .recorders
+            .get(&env)
+            .is_some_and(|recorder| recorder.start.is_some() && recorder.end.is_none())
+        {
             let end = self.env_sha256(env)?;
             self.recorders.entry(env).and_modify(|recorder| recorder.end = Some(end));
         }

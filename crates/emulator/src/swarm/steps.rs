@@ -19,7 +19,8 @@ impl Swarm {
         self.take_step(buttons.into(), step, Selection::All(step.frames))
     }
 
-    /// Takes a step in each env whose element of `mask` is true. The others stay as they are.
+    /// Takes a step in each env whose element of `mask` is true. The others stay as they are, and have
+    /// no [hits](Self::hits).
     pub fn step_where<'a>(
         &mut self,
         buttons: impl Into<Input<'a, Buttons>>,
@@ -51,7 +52,8 @@ impl Swarm {
         self.take_step(buttons.into(), step, Selection::Each(frames))
     }
 
-    /// Runs the first `frames` frames of a script on every env, and draws the last.
+    /// Runs the first `frames` frames of a script on every env, and draws the last. That is a step
+    /// for each change of the buttons, of which [`Self::hits`] then has only the last.
     pub fn play(&mut self, script: &Script, frames: u32) -> Result<()> {
         script
             .steps(0..frames)

@@ -73,6 +73,8 @@ pub fn a_held_button_does_not_survive_a_restore(backend: Backend) {
     assert_eq!(swarm.read_memory(0, 0xFF00..=0xFF00).unwrap(), [0xDE]);
     assert_eq!(swarm.registers(0).unwrap().b, 1);
     swarm.restore(&[0]).unwrap();
+    swarm.write_memory(0, 0xFF00, &[0x10]).unwrap();
+    assert_eq!(swarm.read_memory(0, 0xFF00..=0xFF00).unwrap(), [0xDF]);
     idle(&mut swarm, 2);
     assert_eq!(swarm.registers(0).unwrap().b, 0);
 }

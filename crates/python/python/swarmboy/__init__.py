@@ -17,7 +17,7 @@ from ._addresses import Addresses, Register, Span, Watchpoint
 from ._native import EMULATION_REVISION, Battery, Cartridge, Recording, State, Symbols, __version__
 from ._swarm import Swarm
 from ._values import Buttons, Status, TileGrid
-from ._vector import SwarmVectorEnv
+from ._vector import SwarmVectorEnv, Transition
 
 __all__ = [
     "EMULATION_REVISION",
@@ -34,6 +34,7 @@ __all__ = [
     "SwarmVectorEnv",
     "Symbols",
     "TileGrid",
+    "Transition",
     "Watchpoint",
     "__version__",
     "demo",

@@ -62,8 +62,7 @@ class Addresses:
     """
 
     def __init__(self, items: Iterable[Item], symbols: Symbols | None = None) -> None:
-        if isinstance(items, (str, int, Span, Register)):
-            raise TypeError(f"give a list of addresses, such as [{items!r}]")
+        check_is_list(items)
         self._columns: dict[Item, slice] = {}
         self._parts: list[Item] = []
         self._length = 0
@@ -90,13 +89,28 @@ class Addresses:
         """The items, without their names."""
         return iter(self._parts)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Addresses, (self._parts,), {"_columns": self._columns}
+
     def columns(self, item: Item) -> slice:
         """Where an item's bytes are in a gathered row. It must be written as it was given."""
+        if item not in self._columns:
+            raise KeyError(f"{item!r} is not in the list")
         return self._columns[item]
 
     def column(self, item: Item) -> int:
-        """Where its first byte is."""
-        return int(self._columns[item].start)
+        """Where its first byte is. It may also be an address within a `range` of the list."""
+        for listed, columns in self._columns.items():
+            if isinstance(item, int) and isinstance(listed, range) and item in listed:
+                return int(columns.start) + item - listed.start
+        return int(self.columns(item).start)
+
+
+def check_is_list(items: object) -> None:
+    """Refuses one address where a list is wanted. A pair of numbers could be either, so it is refused too."""
+    is_pair = isinstance(items, tuple) and len(items) == 2 and all(isinstance(part, int) for part in items)
+    if is_pair or isinstance(items, (str, int, Span, Register, Watchpoint)):
+        raise TypeError(f"give a list, such as [{items!r}]")
 
 
 def _first_and_length(item: Address | range | Span) -> tuple[Address, int]:

@@ -114,6 +114,8 @@ def checked(library: Library, array: Array, dtype: str, what: str) -> Array:
         array = library.to_numpy(np.frombuffer(array, np.uint8) if isinstance(array, bytes) else array)
     if 0 not in array.shape and not any(kind in str(array.dtype) for kind in ("int", "bool")):
         raise TypeError(f"{what} must be integers or booleans, not {array.dtype}")
+    if dtype == "int32" and "bool" in str(array.dtype):
+        raise TypeError(f"{what} must be numbers, and these are a mask")
     if is_on_gpu:
         return library.cast(array, dtype)
     converted = array.astype(dtype)

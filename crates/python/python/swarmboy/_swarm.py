@@ -5,21 +5,25 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from numbers import Integral
+from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._addresses import Address, Addresses, Item, Watchpoint, locate
+from ._addresses import Address, Addresses, Item, Span, Watchpoint, check_is_list, locate
 from ._arrays import LIBRARIES, Array, checked
 from ._native import Battery, Cartridge, Recording, State, Symbols
 from ._values import Status, TileGrid
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes]
 """A path, a file's bytes, or a file that is open for reading them."""
+
+_WIDE = ("envs", "seed", "slots")
+"""The counts that may have 64 bits."""
 
 _File = TypeVar("_File", Battery, Cartridge, State, Symbols)
 
@@ -30,6 +34,18 @@ def _read(kind: type[_File], source: _File | Source) -> _File:
     if isinstance(source, (bytearray, memoryview)):
         return kind(bytes(source))
     return kind(source.read() if hasattr(source, "read") else source)
+
+
+def _bytes(source: Source) -> bytes:
+    if isinstance(source, (str, os.PathLike)):
+        return Path(source).read_bytes()
+    return bytes(source.read() if hasattr(source, "read") else source)
+
+
+def _count(name: str, count: object) -> int:
+    if not isinstance(count, Integral) or not 0 <= int(count) < 2 ** (64 if name in _WIDE else 32):
+        raise ValueError(f"{name} must be a whole number that is neither negative nor huge, and is {count!r}")
+    return int(count)
 
 
 def _states(states: State | Source | Sequence[State | Source]) -> list[State]:
@@ -68,7 +84,7 @@ class Swarm:
         threads: The threads of the cpu backend. By default one for each core.
         strict_gpu: Makes "auto" fail where there is no usable GPU.
         vram_guard: The share of VRAM that no allocation may pass: 0.92 by default.
-        boot_rom: The 256 bytes of a boot ROM to start from.
+        boot_rom: A boot ROM of 256 bytes to start from.
     """
 
     def __init__(
@@ -78,7 +94,7 @@ class Swarm:
         *,
         backend: str = "auto",
         arrays: str = "numpy",
-        observation: str | TileGrid = "half_mean",
+        observation: str | TileGrid | None = "half_mean",
         frames_per_step: int = 24,
         hold: int = 8,
         state: State | Source | Sequence[State | Source] | None = None,
@@ -93,27 +109,20 @@ class Swarm:
         threads: int | None = None,
         strict_gpu: bool = False,
         vram_guard: float | None = None,
-        boot_rom: bytes | None = None,
+        boot_rom: Source | None = None,
     ) -> None:
         if arrays not in LIBRARIES:
             raise ValueError(f"there are no arrays called {arrays!r}; use one of {', '.join(LIBRARIES)}")
-        counts = {
-            "envs": None if envs == "max" else envs,
-            "frames_per_step": frames_per_step,
-            "hold": hold,
-            "idle_frames": idle_frames,
-            "seed": seed,
-            "slots": slots,
-            "device": device,
-            "threads": threads,
-        }
-        for name, count in counts.items():
-            if count is not None and not (isinstance(count, Integral) and count >= 0):
-                raise ValueError(f"{name} must be a whole number that is not negative, and is {count!r}")
+        given = {"frames_per_step": frames_per_step, "hold": hold, "idle_frames": idle_frames, "seed": seed}
+        counts: dict[str, object] = {name: _count(name, count) for name, count in given.items()}
+        counts |= {"slots": _count("slots", slots), "device": _count("device", device)}
+        counts["envs"] = None if envs == "max" else _count("envs", envs)
+        counts["threads"] = None if threads is None else _count("threads", threads)
         self.cartridge = _read(Cartridge, rom)
         for warning in self.cartridge.warnings:
             warnings.warn(warning, stacklevel=2)
         self.symbols = None if symbols is None else _read(Symbols, symbols)
+        check_is_list(watchpoints)
         points = [point if isinstance(point, Watchpoint) else Watchpoint(point) for point in watchpoints]
         captured = [self.addresses(point.capture) for point in points]
         self._open: _native.Swarm | None = _native.Swarm(
@@ -121,13 +130,13 @@ class Swarm:
             | {
                 "cartridge": self.cartridge,
                 "backend": backend,
-                "strict_gpu": strict_gpu,
+                "strict_gpu": bool(strict_gpu),
                 "vram_guard": vram_guard,
-                "observation": observation,
-                "boot_rom": boot_rom,
+                "observation": "none" if observation is None else observation,
+                "boot_rom": None if boot_rom is None else _bytes(boot_rom),
                 "states": None if state is None else _states(state),
                 "battery": None if battery is None else _read(Battery, battery),
-                "vary_div": vary_div,
+                "vary_div": bool(vary_div),
                 "watchpoints": [(locate(p.code, self.symbols), c._native) for p, c in zip(points, captured)],
             }
         )
@@ -137,6 +146,7 @@ class Swarm:
         self.arrays, self.watchpoints = arrays, tuple(points)
         self._library = LIBRARIES[arrays](device if self.backend == "cuda" and arrays != "numpy" else None)
         self._captured = sum(map(len, captured))
+        self._process, self._changes = os.getpid(), 0
 
     def __enter__(self) -> Swarm:  # noqa: PYI034 - Python 3.10 has no Self
         return self
@@ -164,7 +174,7 @@ class Swarm:
 
         Args:
             buttons: One for each env, or a single number for all.
-            active: A mask of the envs that take the step. The others stay as they are.
+            active: A mask of the envs that take the step. The others stay as they are, and have no hits.
             frames: Another length than `frames_per_step`, or for each env its own, from 0 to that.
             hold: Another `hold`.
             draw: Whether to draw. By default it does, unless there is no observation.
@@ -175,24 +185,26 @@ class Swarm:
                 "give `active` or an array of `frames`, not both: 0 frames leave an env as it is"
             )
         draws = 0 not in self.observation_shape if draw is None else draw
-        buttons = np.full(self.envs, buttons) if isinstance(buttons, Integral) else buttons
+        shape = _count("frames", length), _count("hold", self.hold if hold is None else hold), bool(draws)
+        if buttons is None or isinstance(buttons, Integral):
+            buttons = np.full(self.envs, buttons)
         inputs = (
             self._row(buttons, "uint8", "buttons"),
             self._mask(active),
             self._row(each, "int32", "frames"),
         )
-        with self._ordered() as native:
-            native.step(inputs[0], (int(length), self.hold if hold is None else hold, draws), *inputs[1:])
+        with self._changing() as native:
+            native.step(inputs[0], shape, *inputs[1:])
 
     def play(self, script: str, frames: int | None = None) -> None:
         """Runs a script such as "300:start:8 420:a:8" (frame:button:frames-held) on every env."""
-        with self._ordered() as native:
-            native.play(script, frames)
+        with self._changing() as native:
+            native.play(script, None if frames is None else _count("frames", frames))
 
     def reset(self, mask: Array | None = None) -> None:
         """Begins the next episode of every env, or of those in a mask."""
         given = self._mask(mask)
-        with self._ordered() as native:
+        with self._changing() as native:
             native.reset(given)
 
     def seed(self, seed: int | Sequence[int | None]) -> None:
@@ -236,7 +248,7 @@ class Swarm:
             needed = f"({len(listed)},) or ({self.envs}, {len(listed)})"
             raise ValueError(f"the values have the shape {tuple(rows.shape)}, and must have {needed}")
         inputs = _passed(rows), self._mask(mask)
-        with self._ordered() as native:
+        with self._changing() as native:
             native.scatter(listed._native, *inputs)
 
     def hits(self) -> Array:
@@ -253,10 +265,9 @@ class Swarm:
             raise ValueError(f"{start:#x} to {stop:#x} is no range within 0 to 0x10000")
         return self._native.read_memory(self._env(env), start, stop - 1) if start < stop else b""
 
-    def write_memory(self, env: int, address: int, data: bytes | Sequence[int]) -> None:
+    def write_memory(self, env: int, address: Address, data: bytes | Sequence[int]) -> None:
         """Writes bytes in one env, as `scatter` does."""
-        with self._ordered() as native:
-            native.write_memory(self._env(env), locate(address, None)[1], bytes(iter(data)))
+        self.scatter([Span(address, len(data))], data, np.arange(self.envs) == self._env(env))
 
     def screen(self, env: int = 0) -> NDArray[np.uint8]:
         """The last frame that an env drew, as [144, 160] greys in NumPy, whatever the observation."""
@@ -281,7 +292,7 @@ class Swarm:
 
     def load_state(self, env: int, state: State | Source) -> None:
         """Replaces an env, with its picture and its observation."""
-        with self._ordered() as native:
+        with self._changing() as native:
             native.load_state(self._env(env), _read(State, state))
 
     def set_start_state(self, state: State | Source | Sequence[State | Source]) -> None:
@@ -294,7 +305,7 @@ class Swarm:
 
     def load_battery(self, env: int, battery: Battery | Source) -> None:
         """Replaces that. Most games read it only at power-on, for which the constructor takes it."""
-        with self._ordered() as native:
+        with self._changing() as native:
             native.load_battery(self._env(env), _read(Battery, battery))
 
     def slot(self, slot: int) -> State:
@@ -315,19 +326,19 @@ class Swarm:
         """Restores envs from the pool: from one slot all or those in a mask, or each from its own unless -1."""
         if isinstance(slots, Integral):
             slot, given = _index(int(slots), self.slots, "slot"), self._mask(mask)
-            with self._ordered() as native:
+            with self._changing() as native:
                 native.restore_where(slot, b"\1" * self.envs if given is None else given)
         elif mask is not None:
             raise ValueError("a mask goes with one slot; in an array of slots, -1 leaves an env as it is")
         else:
             given = self._row(slots, "int32", "slots")
-            with self._ordered() as native:
+            with self._changing() as native:
                 native.restore(given)
 
     def copy_envs(self, sources: Array) -> None:
         """Copies envs over each other, given for each the env to become, or -1. Two can change places."""
         given = self._row(sources, "int32", "sources")
-        with self._ordered() as native:
+        with self._changing() as native:
             native.copy_envs(given)
 
     def start_recording(self, env: int = 0) -> None:
@@ -342,7 +353,16 @@ class Swarm:
     def _native(self) -> _native.Swarm:
         if self._open is None:
             raise ValueError("the swarm has been closed")
+        if self._process != os.getpid():
+            raise RuntimeError(
+                "a swarm's threads and GPU do not survive a fork: build it in the process that uses it"
+            )
         return self._open
+
+    def _changing(self) -> AbstractContextManager[Any]:
+        """`_ordered`, for a call that may change the envs."""
+        self._changes += 1
+        return self._ordered()
 
     @contextmanager
     def _ordered(self) -> Iterator[Any]:
@@ -375,7 +395,12 @@ class Swarm:
         with self._ordered():
             lent = read(native, True)
         array = library.borrow(lent)
-        return library.copy(array) if keeps else array
+        if keeps:
+            array = library.copy(array)
+            # The next result goes to the same place, perhaps for another stream.
+            if (stream := library.stream()) is not None:
+                native.follow(stream)
+        return array
 
     def _row(self, values: Array | None, dtype: str, what: str) -> object:
         if values is None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,22 @@ _FRAMES_PER_SECOND = 4_194_304 / 70_224
 _ACTIONS = (Buttons.DOWN, Buttons.LEFT, Buttons.RIGHT, Buttons.UP, Buttons.A, Buttons.B, Buttons.START)
 
 
+@dataclass(frozen=True)
+class Transition:
+    """What a step led to, for the functions that give the reward and the end. Each has a row for each env."""
+
+    ram: Array
+    """The gathered bytes after the step, as int32, so that differences do not wrap."""
+    previous: Array
+    """The same before it."""
+    hits: Array
+    """As `Swarm.hits`."""
+    captures: Array
+    """As `Swarm.captures`."""
+    is_first: Array
+    """Whether it is the first step of an episode: the time to forget what a reward has remembered."""
+
+
 class SwarmVectorEnv(VectorEnv[Any, Any, Any]):
     """A `Swarm` as a Gymnasium `VectorEnv`, whose reward and end are functions of the envs' RAM.
 
@@ -33,13 +51,14 @@ class SwarmVectorEnv(VectorEnv[Any, Any, Any]):
     "_final_obs" marks those that ended. With autoreset disabled, an env that has ended waits for its reset. An
     env that locks up on an illegal opcode is truncated.
 
+    `swarm` may be written to or restored between steps. That is no reward, and the episode goes on.
+
     Args:
         rom: As for `Swarm`.
         num_envs: The number of envs.
         ram: The bytes to gather after each step.
-        reward: Gives each env's reward from `(ram, previous)`: those bytes after the step and before it, as
-            [envs, bytes] of int32. By default it is 0.
-        terminated: Gives whether each env's episode has ended, from `ram`. By default none does.
+        reward: Gives each env's reward from a `Transition`. By default it is 0.
+        terminated: Gives whether each env's episode has ended, from the same. By default none does.
         actions: The buttons of each action: by default down, left, right, up, A, B and start. On a GPU, an
             action that is out of range is taken as the nearest one.
         max_episode_steps: Truncates an episode after that many steps.
@@ -47,6 +66,7 @@ class SwarmVectorEnv(VectorEnv[Any, Any, Any]):
         render_mode: "rgb_array", for `render` to give the screens of the first `render_envs` envs.
         render_envs: See `render_mode`.
         copy: Whether to copy the observations on a GPU. If not, the next step overwrites them.
+        seed: The seed of the first reset, unless that is given its own.
         idle_frames: As for `Swarm`, but by default the envs' starts differ.
         vary_div: The same.
         **options: Any other argument of `Swarm`, such as `state`, `arrays` or `watchpoints`.
@@ -60,14 +80,15 @@ class SwarmVectorEnv(VectorEnv[Any, Any, Any]):
         num_envs: int = 1,
         *,
         ram: Addresses | Iterable[Item] = (),
-        reward: Callable[[Array, Array], Array] | None = None,
-        terminated: Callable[[Array], Array] | None = None,
+        reward: Callable[[Transition], Array] | None = None,
+        terminated: Callable[[Transition], Array] | None = None,
         actions: Sequence[int] = _ACTIONS,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         render_envs: int = 16,
-        copy: bool = False,
+        copy: bool = True,
+        seed: int | None = None,
         idle_frames: int = 30,
         vary_div: bool = True,
         **options: Any,
@@ -91,40 +112,44 @@ class SwarmVectorEnv(VectorEnv[Any, Any, Any]):
         self._reward, self._terminated = reward, terminated
         self._buttons = library.from_numpy(checked(library, list(actions), "uint8", "the actions' buttons"))
         self._render_envs, self._copies = min(render_envs, self.num_envs), copy and library.gpu is not None
-        self._is_seeded, self._ram = "seed" in options, None
+        self._first_seed: int | None = int(self.np_random.integers(2**62)) if seed is None else seed
+        self._ram, self._changes_seen = None, 0
         self._none = library.from_numpy(np.zeros(self.num_envs, bool))
-        self._ended = self._none
+        self._is_terminated = self._is_truncated = self._none
         self._length = library.cast(self._none, "int32")
         self._return = library.cast(self._none, "float32")
 
-    @property
+    @cached_property
     def observation_space(self) -> spaces.Space[Any]:  # type: ignore[override]
         """The space of all envs' observations. It is made on demand, since its bounds are as large as they."""
-        if "_observation_space_" not in vars(self):
-            self._observation_space_ = batch_space(self.single_observation_space, self.num_envs)
-        return self._observation_space_
+        return batch_space(self.single_observation_space, self.num_envs)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """Resets every env, or those of `options["reset_mask"]`. Env n gets the seed `seed + n`."""
-        mask = (options or {}).get("reset_mask")
-        chosen = (
-            ~self._none if mask is None else self._own(checked(self._library, mask, "bool", "the reset mask"))
-        )
-        if tuple(chosen.shape) != (self.num_envs,):
-            raise ValueError(f"the reset mask has the shape {tuple(chosen.shape)}, for {self.num_envs} envs")
+        """Begins new episodes. Env n gets the seed `seed + n`.
+
+        `options["reset_mask"]` limits it to some envs. Or `options["slots"]` gives for each env the slot of
+        the swarm's pool to begin from, or -1 to go on.
+        """
+        mask, slots = ((options or {}).get(name) for name in ("reset_mask", "slots"))
+        if slots is not None:
+            if mask is not None:
+                raise ValueError('give "reset_mask" or "slots", not both')
+            slots = checked(self._library, slots, "int32", "slots")
+            mask = slots >= 0
+        chosen = ~self._none if mask is None else self._one_per_env(mask, "bool", "the reset mask")
         if isinstance(seed, (int, np.integer)):
             super().reset(seed=int(seed))
-        elif seed is None and not self._is_seeded:
-            seed = int(self.np_random.integers(2**62))
+        if self._first_seed is not None:
+            self.swarm.seed(self._first_seed)
+            self._first_seed = None
         if seed is not None:
             seeds = range(seed, seed + self.num_envs) if isinstance(seed, (int, np.integer)) else seed
             if len(seeds) != self.num_envs:
                 raise ValueError(f"{len(seeds)} seeds were given for {self.num_envs} envs")
             self.swarm.seed([each if on else None for each, on in zip(seeds, self._library.to_numpy(chosen))])
-            self._is_seeded = True
-        self._begin_episodes(chosen)
+        self._begin_episodes(self._own(chosen), slots)
         info = self._read()
         return self._observations(self._copies), info
 
@@ -132,35 +157,36 @@ class SwarmVectorEnv(VectorEnv[Any, Any, Any]):
         """Takes a step, given the number of each env's action."""
         if self._ram is None:
             raise ResetNeeded("call reset before step")
-        library, where, previous = self._library, self._library.module.where, self._ram
-        buttons, active = self._buttons_of(actions), ~self._ended
+        swarm, library, buttons = self.swarm, self._library, self._buttons_of(actions)
+        if swarm._changes != self._changes_seen:
+            self._read()
+        previous, active = self._ram, ~(self._is_terminated | self._is_truncated)
+        is_first = active & (self._length == 0)
         if self.autoreset_mode == AutoresetMode.NEXT_STEP:
-            self._begin_episodes(self._ended)
-        self.swarm.step(buttons, active=active)
+            self._begin_episodes(~active)
+        swarm.step(buttons, active=active)
         info = self._read()
 
-        reward = library.cast(self._none, "float32")
+        transition = Transition(library.copy(self._ram), previous, swarm.hits(), swarm.captures(), is_first)
+        reward, ends = library.cast(self._none, "float32"), self._none
         if self._reward is not None:
-            reward = where(
-                active, self._per_env(self._reward(self._ram, previous), "float32", "reward"), reward
-            )
-        ends = self._none if self._terminated is None else self._terminated(self._ram)
+            reward = library.module.where(active, self._result(self._reward(transition), "reward"), reward)
+        if self._terminated is not None:
+            ends = self._result(self._terminated(transition), "terminated") != 0
         self._length, self._return = self._length + active, self._return + reward
         is_late = self._none if self.max_episode_steps is None else self._length >= self.max_episode_steps
         # An env that waits for its reset goes on saying why.
-        counts = active | self._ended
-        terminated = self._per_env(ends, "bool", "terminated") & counts
-        truncated = (is_late | info["locked_up"]) & counts
-        self._ended = terminated | truncated
-        info |= self._marked({"episode_return": self._return, "episode_length": self._length})
-        if self.swarm.watchpoints:
-            info |= self._marked({"hits": self.swarm.hits(), "captures": self.swarm.captures()})
+        self._is_terminated = self._is_terminated | (active & ends)
+        self._is_truncated = self._is_truncated | (active & (is_late | info["locked_up"]))
+        terminated, truncated = library.copy(self._is_terminated), library.copy(self._is_truncated)
+        totals = {"episode_return": library.copy(self._return), "episode_length": library.copy(self._length)}
+        hooks = {"hits": transition.hits, "captures": transition.captures} if swarm.watchpoints else {}
+        info |= self._marked(totals | hooks)
 
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
-            ended = self._ended
             final = {"final_obs": self._observations(library.gpu is not None), "final_info": info}
-            self._begin_episodes(ended)
-            info = info | self._read() | self._marked(final, ended)
+            self._begin_episodes(terminated | truncated)
+            info = info | self._read() | self._marked(final, terminated | truncated)
         return self._observations(self._copies), reward, terminated, truncated, info
 
     def render(self) -> tuple[Any, ...] | None:
@@ -187,37 +213,45 @@ class SwarmVectorEnv(VectorEnv[Any, Any, Any]):
         )
         return self._library.copy(observations) if copies else observations
 
-    def _begin_episodes(self, mask: Array) -> None:
-        self.swarm.reset(mask)
+    def _begin_episodes(self, mask: Array, slots: Array | None = None) -> None:
+        if slots is None:
+            self.swarm.reset(mask)
+        else:
+            self.swarm.restore(slots)
         where = self._library.module.where
         self._length, self._return = where(mask, 0, self._length), where(mask, 0, self._return)
-        self._ended = self._ended & ~mask
+        self._is_terminated, self._is_truncated = self._is_terminated & ~mask, self._is_truncated & ~mask
 
     def _read(self) -> dict[str, Any]:
-        gathered = self.swarm.gather(self._gathered)
+        gathered, self._changes_seen = self.swarm.gather(self._gathered), self.swarm._changes
         self._ram = self._library.cast(gathered[:, :-1], "int32")
-        return self._marked({"ram": self._ram, "locked_up": gathered[:, -1] != 0})
+        return self._marked({"ram": self._library.copy(self._ram), "locked_up": gathered[:, -1] != 0})
 
     def _marked(self, info: dict[str, Any], mask: Array | None = None) -> dict[str, Any]:
         """Adds for each key Gymnasium's mask of the envs that have it."""
         return info | dict.fromkeys((f"_{key}" for key in info), ~self._none if mask is None else mask)
 
     def _buttons_of(self, actions: Array) -> Array:
-        actions, last = checked(self._library, actions, "int32", "actions"), len(self._buttons) - 1
-        if tuple(actions.shape) != (self.num_envs,):
-            raise ValueError(f"the actions have the shape {tuple(actions.shape)}, for {self.num_envs} envs")
+        actions, last = self._one_per_env(actions, "int32", "actions"), len(self._buttons) - 1
         if isinstance(actions, np.ndarray) and (actions.clip(0, last) != actions).any():
             raise ValueError(
                 f"actions are from 0 to {last}, and these from {actions.min()} to {actions.max()}"
             )
         return self._buttons[self._own(actions).clip(0, last)]
 
+    def _one_per_env(self, values: Array, dtype: str, what: str) -> Array:
+        values = checked(self._library, values, dtype, what)
+        if tuple(values.shape) != (self.num_envs,):
+            raise ValueError(f"the shape of {what} is {tuple(values.shape)}, for {self.num_envs} envs")
+        return values
+
     def _own(self, array: Array) -> Array:
         return self._library.from_numpy(array) if isinstance(array, np.ndarray) else array
 
-    def _per_env(self, values: Array, dtype: str, name: str) -> Array:
+    def _result(self, values: Array, name: str) -> Array:
+        """What one of the user's functions gave, as float32."""
         if tuple(getattr(values, "shape", ())) != (self.num_envs,):
             raise ValueError(
                 f"`{name}` must give an array with one value for each of the {self.num_envs} envs"
             )
-        return self._library.cast(self._own(values), dtype)
+        return self._library.cast(self._own(values), "float32")

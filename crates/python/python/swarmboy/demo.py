@@ -6,6 +6,7 @@ or with the fifth sting. Random play scores about 25, and steering to the next f
 
 from typing import Any
 
+from ._swarm import Swarm
 from ._values import Buttons
 from ._vector import SwarmVectorEnv
 
@@ -13,13 +14,17 @@ SCORE = 0xC000
 GAME_OVER = 0xC001
 LIVES = 0xC002
 ACTIONS = (Buttons.RIGHT, Buttons.LEFT, Buttons.UP, Buttons.DOWN, Buttons.A, Buttons.B)
+_FRAMES_TO_BOOT = 12
 
 
 def make_env(num_envs: int = 1, **options: Any) -> SwarmVectorEnv:
     """The game with its score as the reward. `ram` begins with SCORE, GAME_OVER and LIVES."""
+    booting = Swarm("demo", backend="cpu")
+    booting.step(Buttons.NONE, frames=_FRAMES_TO_BOOT)
     defaults: dict[str, Any] = {
-        "reward": lambda ram, previous: ram[:, 0] - previous[:, 0],
-        "terminated": lambda ram: ram[:, 1] != 0,
+        "state": booting.save_state(),
+        "reward": lambda step: step.ram[:, 0] - step.previous[:, 0],
+        "terminated": lambda step: step.ram[:, 1] != 0,
         "actions": ACTIONS,
     }
     ram = [SCORE, GAME_OVER, LIVES, *options.pop("ram", ())]

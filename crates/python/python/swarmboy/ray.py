@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
@@ -22,7 +23,13 @@ class _Shard:
 
     def describe(self) -> tuple[Any, ...]:
         env = self.env
-        return env.single_observation_space, env.single_action_space, env.metadata, env.render_mode
+        return (
+            env.single_observation_space,
+            env.single_action_space,
+            env.metadata,
+            env.render_mode,
+            env._first_seed,
+        )
 
     def call(self, method: str, *args: Any, **kwargs: Any) -> Any:
         return getattr(self.env, method)(*args, **kwargs)
@@ -48,10 +55,18 @@ class ShardedVectorEnv(VectorEnv[Any, Any, Any]):
             raise ValueError(f"{num_envs} envs cannot be dealt out to {shards} shards")
         sizes = [len(range(shard, num_envs, shards)) for shard in range(shards)]
         self._parts = [slice(*bounds) for bounds in pairwise(accumulate(sizes, initial=0))]
-        actor: Any = ray.remote(_Shard).options(**({"num_gpus": 1} | resources))
+        resources = {"num_gpus": 1} | resources
+        actor: Any = ray.remote(_Shard).options(**resources)
         self._actors = [actor.remote(make_env, size) for size in sizes]
+        needed, there = shards * resources["num_gpus"], ray.cluster_resources().get("GPU", 0)
+        if needed > there:
+            message = f"waiting for {needed} GPUs, where the cluster has {there:.0f}; num_gpus=0 needs none"
+            warnings.warn(message, stacklevel=2)
         described = ray.get([shard.describe.remote() for shard in self._actors])[0]
-        self.single_observation_space, self.single_action_space, self.metadata, self.render_mode = described
+        self.single_observation_space, self.single_action_space, self.metadata, self.render_mode = described[
+            :4
+        ]
+        self._first_seed: int | None = described[4]
         self.num_envs = num_envs
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -59,12 +74,15 @@ class ShardedVectorEnv(VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """As `SwarmVectorEnv.reset`."""
+        """As `SwarmVectorEnv.reset`. Each shard has a pool of slots of its own."""
+        # The shards may have been given one seed, or each have drawn its own.
+        seed, self._first_seed = self._first_seed if seed is None else seed, None
         seeds = range(seed, seed + self.num_envs) if isinstance(seed, (int, np.integer)) else seed
         masks = self._deal((options or {}).get("reset_mask"), "mask elements")
+        slots = self._deal((options or {}).get("slots"), "slots")
         calls = [
-            shard.call.remote("reset", seed=own, options={"reset_mask": mask})
-            for shard, own, mask in zip(self._actors, self._deal(seeds, "seeds"), masks)
+            shard.call.remote("reset", seed=own, options={"reset_mask": mask, "slots": slot})
+            for shard, own, mask, slot in zip(self._actors, self._deal(seeds, "seeds"), masks, slots)
         ]
         observations, info = map(_join, zip(*ray.get(calls)))
         return observations, info
