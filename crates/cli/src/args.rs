@@ -110,14 +110,17 @@ pub struct Vram {
     /// The share of VRAM that no allocation may pass
     #[arg(long, default_value_t = 0.92, value_name = "SHARE")]
     vram_guard: f64,
-    /// The share of VRAM above which to warn and release memory
-    #[arg(long, default_value_t = 0.75, value_name = "SHARE")]
-    vram_backoff: f64,
+    /// The share of VRAM above which to warn and release memory [default: 0.75]
+    #[arg(long, alias = "vram-backoff-threshold", value_name = "SHARE")]
+    pub vram_backoff: Option<f64>,
 }
 
 impl Vram {
     pub fn limits(&self) -> Result<Limits> {
-        let limits = Limits::default().guard(self.vram_guard).backoff(self.vram_backoff);
+        let limits = self
+            .vram_backoff
+            .into_iter()
+            .fold(Limits::default().guard(self.vram_guard), Limits::backoff);
         Ok(limits.check().map(|()| limits)?)
     }
 }
@@ -138,15 +141,19 @@ pub struct Hardware {
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
     #[command(flatten)]
-    vram: Vram,
+    pub vram: Vram,
 }
 
 impl Hardware {
-    /// Builds the swarm, and says which backend it took.
-    pub fn build(&self, builder: SwarmBuilder) -> Result<Swarm> {
+    pub fn apply(&self, builder: SwarmBuilder) -> Result<SwarmBuilder> {
         let builder = builder.backend(self.backend).strict_gpu(self.strict_gpu).device(self.device);
         let builder = builder.vram_limits(self.vram.limits()?);
-        let swarm = self.threads.into_iter().fold(builder, SwarmBuilder::threads).build()?;
+        Ok(self.threads.into_iter().fold(builder, SwarmBuilder::threads))
+    }
+
+    /// Builds the swarm, and says which backend it took.
+    pub fn build(&self, builder: SwarmBuilder) -> Result<Swarm> {
+        let swarm = self.apply(builder)?.build()?;
         notice(format_args!("backend: {} ({})", swarm.backend(), swarm.backend_reason()));
         Ok(swarm)
     }

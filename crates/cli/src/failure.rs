@@ -1,5 +1,6 @@
 //! How a command fails: a message, a remedy and an exit code.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
@@ -24,6 +25,11 @@ impl Failure {
 
     pub fn new(message: impl ToString, help: Option<String>, is_bad_input: bool) -> Self {
         Self { message: message.to_string(), help, is_bad_input }
+    }
+
+    /// Says which file it is about.
+    pub fn in_file(self, path: &Path) -> Self {
+        Self { message: format!("{}: {}", path.display(), self.message), ..self }
     }
 
     pub fn report(self) -> ExitCode {
@@ -55,6 +61,7 @@ macro_rules! from_library_errors {
 from_library_errors!(
     swarmboy,
     swarmboy_artifacts,
+    swarmboy_explore,
     swarmboy_probe,
     swarmboy_sweep,
     swarmboy_verify,

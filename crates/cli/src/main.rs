@@ -14,8 +14,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    artifacts, baseline, bench, bench_runtime, conformance, demo, doctor, env, monitor, replay,
-    report, run, verify,
+    artifacts, baseline, bench, bench_runtime, conformance, demo, doctor, env, explore, monitor,
+    replay, report, run, verify,
 };
 use crate::output::Output;
 
@@ -39,9 +39,11 @@ enum Command {
     Demo(demo::Args),
     /// Run a ROM on many envs
     Run(run::Args),
+    /// Search a game for novel states and lock-ups
+    Explore(explore::Args),
     /// Step two backends together, and stop at the first difference
     Verify(verify::Args),
-    /// Run a stored verification or a recording again, and check that it ends the same way
+    /// Run a stored verification, a find of explore or a recording again, and check that it ends the same way
     Replay(replay::Args),
     /// Run the hardware test ROMs
     Conformance(conformance::Args),
@@ -70,6 +72,7 @@ fn main() -> ExitCode {
     let result = match cli.command {
         Command::Demo(args) => demo::run(args, output),
         Command::Run(args) => run::run(args, output),
+        Command::Explore(args) => explore::run(args, output),
         Command::Verify(args) => verify::run(args, output),
         Command::Replay(args) => replay::run(args, output),
         Command::Conformance(args) => conformance::run(args, output),

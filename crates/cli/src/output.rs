@@ -3,13 +3,15 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use crate::failure::{Failure, Result};
 
+/// The time between a ticker's lines in a log.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
 /// A run shorter than this shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 
@@ -99,6 +101,31 @@ impl Progress {
     fn reveal(&self) {
         if self.0.is_hidden() && self.0.elapsed() > PATIENCE {
             self.0.set_draw_target(ProgressDrawTarget::stderr());
+        }
+    }
+}
+
+/// A line of progress for work of no known length. A terminal shows it in place, and a log now and then.
+pub struct Ticker {
+    line: ProgressBar,
+    logged: Instant,
+}
+
+impl Ticker {
+    pub fn new() -> Self {
+        Self {
+            line: ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear),
+            logged: Instant::now(),
+        }
+    }
+
+    pub fn set(&mut self, text: String) {
+        if !self.line.is_hidden() {
+            self.line.set_message(text);
+            self.line.tick();
+        } else if self.logged.elapsed() >= LOG_INTERVAL {
+            self.logged = Instant::now();
+            notice(text);
         }
     }
 }

@@ -83,6 +83,11 @@ impl SwarmBuilder {
         Self { limits, ..self }
     }
 
+    /// Changes only the [backoff](Limits::backoff) of those limits.
+    pub fn vram_backoff(self, share: f64) -> Self {
+        Self { limits: self.limits.backoff(share), ..self }
+    }
+
     /// Runs on this watchdog's GPU and under its limits, in place of a watchdog of its own.
     pub fn watchdog(self, watchdog: Watchdog) -> Self {
         Self { device: watchdog.gpu().info().ordinal, watchdog: Some(watchdog), ..self }
@@ -170,6 +175,14 @@ impl SwarmBuilder {
     /// The code to watch, for [`Swarm::hits`] and [`Swarm::captures`].
     pub fn watchpoints(self, watchpoints: impl IntoIterator<Item = Watchpoint>) -> Self {
         Self { watchpoints: watchpoints.into_iter().collect(), ..self }
+    }
+
+    /// Whether a large batch would go to a GPU, for those who choose its size by that.
+    pub fn would_use_gpu(&self) -> bool {
+        match self.backend {
+            Backend::Auto => swarmboy_driver::Device::open(self.device).is_ok(),
+            backend => backend == Backend::Cuda,
+        }
     }
 
     /// Checks the settings, chooses the backend and allocates the envs.

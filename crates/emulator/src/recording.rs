@@ -35,8 +35,17 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub(crate) fn new(start: State, steps: Vec<(Buttons, Step)>, end: Sha256) -> Self {
-        Self { start, steps, revision: EMULATION_REVISION, end }
+    /// A recording of steps that the caller has kept track of. `end` is the [`Swarm::env_sha256`] that
+    /// they lead to. It fails if one has no frames.
+    pub fn new(start: State, mut steps: Vec<(Buttons, Step)>, end: Sha256) -> Result<Self> {
+        for (_, step) in &mut steps {
+            if step.frames == 0 {
+                return Err(Error::Zero { name: "frames per step" });
+            }
+            // As its file has it.
+            *step = Step::frames(step.frames).hold(step.held_frames());
+        }
+        Ok(Self { start, steps, revision: EMULATION_REVISION, end })
     }
 
     /// Reads a file.

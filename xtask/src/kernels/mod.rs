@@ -1,6 +1,6 @@
 //! `cargo xtask kernels`: builds the committed PTX, and tells when it is stale.
 
-mod blas;
+mod cpp;
 mod emulator;
 
 use std::ffi::OsStr;
@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use xshell::Shell;
 
-pub use self::blas::install_nvrtc;
+pub use self::cpp::install_nvrtc;
 pub use self::emulator::clippy;
 
 #[derive(clap::Args)]
@@ -22,16 +22,22 @@ pub struct Args {
 /// One file under `kernels/ptx`.
 struct Ptx {
     name: &'static str,
-    sources: &'static [&'static str],
+    sources: Vec<&'static str>,
     build: fn(&Shell, &str) -> Result<String>,
 }
 
 fn all() -> impl Iterator<Item = Ptx> {
-    let emulator =
-        Ptx { name: "emulator", sources: emulator::SOURCES, build: |sh, _| emulator::build(sh) };
-    let blas =
-        blas::TARGETS.map(|(name, _)| Ptx { name, sources: blas::SOURCES, build: blas::build });
-    [emulator].into_iter().chain(blas)
+    let emulator = Ptx {
+        name: "emulator",
+        sources: emulator::SOURCES.into(),
+        build: |sh, _| emulator::build(sh),
+    };
+    let cpp = cpp::TARGETS.map(|(folder, name, _)| Ptx {
+        name,
+        sources: vec![folder, cpp::RECIPE],
+        build: cpp::build,
+    });
+    [emulator].into_iter().chain(cpp)
 }
 
 pub fn build(sh: &Shell, args: &Args) -> Result<()> {
@@ -68,7 +74,7 @@ impl Ptx {
     /// Its first line. It is the same for a checkout with either kind of line ending.
     fn stamp(&self, sh: &Shell) -> Result<String> {
         let mut all = String::new();
-        for source in self.sources {
+        for source in &self.sources {
             for file in files(sh, sh.current_dir().join(source))? {
                 let name =
                     file.strip_prefix(sh.current_dir())?.to_string_lossy().replace('\\', "/");

@@ -8,6 +8,7 @@ pub mod conformance;
 pub mod demo;
 pub mod doctor;
 pub mod env;
+pub mod explore;
 pub mod monitor;
 pub mod replay;
 pub mod report;

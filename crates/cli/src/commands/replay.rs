@@ -39,6 +39,10 @@ pub fn run(args: Args, output: Output) -> Result {
     if args.bundle.is_file() {
         return replay_recording(&args, &Recording::open(&args.bundle)?, output);
     }
+    let recording = args.bundle.join(swarmboy_explore::RECORDING_FILE);
+    if recording.is_file() {
+        return replay_recording(&args, &Recording::open(recording)?, output);
+    }
     if args.gif.is_some() {
         return Err(Failure::usage("only a recording can be written as a GIF", "leave out --gif"));
     }

@@ -31,7 +31,7 @@ impl Swarm {
         let (state, hash) = (self.save_state(env)?, self.env_sha256(env)?);
         let Recorder { start, steps, end } =
             self.recorders.remove(&env).ok_or(Error::NotRecording { env })?;
-        Ok(Recording::new(start.unwrap_or(state), steps, end.unwrap_or(hash)))
+        Recording::new(start.unwrap_or(state), steps, end.unwrap_or(hash))
     }
 
     pub(super) fn record_step(

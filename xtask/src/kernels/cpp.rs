@@ -1,4 +1,4 @@
-//! The matrix products' PTX, from CUDA C++.
+//! PTX from CUDA C++.
 
 use std::path::PathBuf;
 
@@ -6,24 +6,25 @@ use anyhow::{Context, Result, ensure};
 use swarmboy_driver::nvrtc::{Nvrtc, Program};
 use xshell::{Shell, cmd};
 
-/// Each source in `kernels/blas`, with the oldest architecture that it runs on.
-pub const TARGETS: [(&str, &str); 4] = [
-    ("basic", "compute_61"),
-    ("sgemm", "compute_61"),
-    ("mma", "compute_80"),
-    ("wgmma", "compute_90a"),
+/// The folder and the name of each source, with the oldest architecture that it runs on.
+pub const TARGETS: [(&str, &str, &str); 5] = [
+    ("kernels/blas", "basic", "compute_61"),
+    ("kernels/blas", "sgemm", "compute_61"),
+    ("kernels/blas", "mma", "compute_80"),
+    ("kernels/blas", "wgmma", "compute_90a"),
+    ("kernels/explore", "nearest", "compute_61"),
 ];
-/// Everything that the PTX is made from, this recipe included.
-pub const SOURCES: &[&str] = &["kernels/blas", "xtask/src/kernels/blas.rs"];
+/// What the PTX is made from, besides its folder.
+pub const RECIPE: &str = "xtask/src/kernels/cpp.rs";
 /// The first that knows Hopper. A driver refuses the PTX of a later CUDA than its own.
 const NVRTC: &str = "nvidia-cuda-nvrtc-cu12==12.0.140";
 
 pub fn build(sh: &Shell, name: &str) -> Result<String> {
-    let (_, architecture) =
-        TARGETS.iter().find(|(known, _)| *known == name).context("no such source")?;
-    let program = Program::new(sh.read_file(format!("kernels/blas/{name}.cu"))?)
+    let (folder, _, architecture) =
+        TARGETS.iter().find(|(_, known, _)| *known == name).context("no such source")?;
+    let program = Program::new(sh.read_file(format!("{folder}/{name}.cu"))?)
         .name(format!("{name}.cu"))
-        .include(sh.current_dir().join("kernels/blas"))
+        .include(sh.current_dir().join(folder))
         .architecture(architecture)
         .option("--std=c++17")
         .cache(false);

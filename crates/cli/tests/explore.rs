@@ -1,0 +1,99 @@
+//! `swarmboy explore`, and using what it stores.
+
+mod common;
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use common::Folder;
+use swarmboy_artifacts::Store;
+
+const SMALL: &str = "--backend cpu --envs 8";
+
+#[test]
+fn flags_override_a_policy_file_and_the_states_load() {
+    let folder = Folder::new();
+    folder.write(
+        "policy.json",
+        br#"{"target_accepts": 50, "out_dir": "found", "accepts_per_cycle": 1}"#,
+    );
+    let command = format!("explore demo {SMALL} --policy policy.json --target-accepts 3 --json");
+    let report = folder.swarmboy(&command).succeeds().json();
+    assert!(report["accepted"] == 3 && report["cycles"].as_u64() >= Some(3), "{report}");
+    let sheet = folder.path(report["contact_sheet"].as_str().unwrap());
+    assert_eq!(common::read_png(&sheet).0, 2 * 164 + 4);
+
+    let run = report["states"][2].as_str().unwrap();
+    assert!(run.starts_with("found"));
+    folder
+        .swarmboy(&format!("run demo --state {run}/game.state --steps 0 --screenshot seen.png"))
+        .succeeds();
+    assert_eq!(
+        common::read_png(&folder.path("seen.png")),
+        common::read_png(&folder.path(run).join("screenshot.png"))
+    );
+    assert_eq!(
+        folder.swarmboy(&format!("replay {run} --json")).succeeds().json()["locked_up"],
+        false
+    );
+    folder.swarmboy("artifacts verify found").succeeds();
+}
+
+#[test]
+fn replay_shows_a_lock_up() {
+    let folder = Folder::new();
+    let source = include_str!("../../explore/tests/common/rooms.asm");
+    folder.write("rooms.gb", swarmboy_roms::assemble(source).unwrap().bytes());
+    let command =
+        "explore rooms.gb --backend cpu --envs 64 --cycles-max 60 --compare-random --json";
+    let report = folder.swarmboy(command).succeeds().json();
+    assert_eq!(report["plain_play"]["lock_ups"], 0);
+
+    let run = report["lock_ups"][0]["path"].as_str().unwrap();
+    let replay = folder
+        .swarmboy(&format!("replay {run} --rom rooms.gb --gif way.gif --json"))
+        .succeeds()
+        .json();
+    assert!(replay["locked_up"] == true && replay["pc"] == report["lock_ups"][0]["pc"], "{replay}");
+}
+
+#[test]
+fn it_resumes_after_a_kill() {
+    let folder = Folder::new();
+    let endless =
+        format!("explore demo {SMALL} --target-accepts none --novelty-min-distance 0.001");
+    let mut child = folder.command(&endless).stderr(Stdio::null()).spawn().unwrap();
+    let stored = || Store::new(folder.path("artifacts")).runs().map_or(0, |runs| runs.len());
+    while stored() < 3 {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    let before = stored();
+    let report = folder
+        .swarmboy(&format!("explore demo {SMALL} --target-accepts 2 --json"))
+        .succeeds()
+        .json();
+    assert_eq!(report["archived"], before + 2);
+    folder.swarmboy("artifacts verify artifacts").succeeds();
+}
+
+#[test]
+fn a_bad_policy_is_named_and_writes_nothing() {
+    let folder = Folder::new();
+    folder.write("policy.json", br#"{"timebox": 5}"#);
+    let cases = [
+        ("--policy policy.json", "policy.json: the policy is not valid: timebox"),
+        ("--timebox -1", "timebox_s cannot be -1"),
+        ("--novelty-min-distance nan", "novelty_min_distance"),
+        ("--vram-backoff-threshold 2", "vram_backoff_threshold"),
+        ("--target-accepts many", "--target-accepts"),
+    ];
+    for (flags, words) in cases {
+        let outcome = folder.swarmboy(&format!("explore demo {flags}")).exits_with(2);
+        assert!(outcome.stderr.contains(words), "{}", outcome.stderr);
+    }
+    assert!(!folder.path("artifacts").exists());
+}

@@ -1,0 +1,145 @@
+//! A find as a run in the artifact store.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use swarmboy::{Backend, Buttons, EMULATION_REVISION, Recording, Sha256, State, Step};
+use swarmboy_artifacts::{Run, StoredRun};
+use swarmboy_probe::Environment;
+
+use crate::Result;
+use crate::archive::Node;
+use crate::search::{Find, Reason, Setup};
+
+/// The state file in the folder of each state and lock-up.
+pub const STATE_FILE: &str = "game.state";
+/// Its screen.
+pub const SCREENSHOT_FILE: &str = "screenshot.png";
+/// The [`Recording`] that leads to it from the start state.
+pub const RECORDING_FILE: &str = "buttons.rec";
+const FEATURES_FILE: &str = "features.bin";
+
+pub const KIND: &str = "explore";
+pub const FORMAT: u64 = 1;
+
+/// Runs belong to one archive if they agree in all of this.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    rom_sha256: String,
+    /// Of the machine, not of its file, so that it outlasts a change of the state format.
+    start_sha256: String,
+    features: String,
+    emulation_revision: u32,
+}
+
+impl Identity {
+    pub fn of(setup: &Setup) -> Result<Self> {
+        let mut swarm = setup.single(Backend::Cpu, &setup.start)?;
+        Ok(Self {
+            rom_sha256: swarm.cartridge().sha256().to_string(),
+            start_sha256: swarm.env_sha256(0)?.to_string(),
+            features: setup.features.name(),
+            emulation_revision: EMULATION_REVISION,
+        })
+    }
+
+    /// Eight digits that tell it from others.
+    pub fn tag(&self) -> String {
+        let Self { rom_sha256, start_sha256, features, emulation_revision } = self;
+        let all = format!("{rom_sha256} {start_sha256} {features} {emulation_revision}");
+        format!("{:.8}", Sha256::of(all.as_bytes()))
+    }
+}
+
+/// `entity.json`.
+#[derive(Serialize, Deserialize)]
+pub struct Entity {
+    kind: String,
+    format: u64,
+    pub search: Identity,
+    pub number: usize,
+    id: String,
+    /// None for the start state.
+    parent: Option<String>,
+    family: Option<String>,
+    depth: u32,
+    pub lock_up_pc: Option<u16>,
+    frames: u64,
+    /// As a script.
+    buttons: String,
+}
+
+/// A find that has been replayed, and is ready to store.
+pub struct Checked {
+    pub run: Run,
+    pub reproduced: bool,
+}
+
+/// Replays a find from its parent, which was replayed in its turn, so that the whole way from the
+/// start state has been.
+pub fn check(
+    find: &Find,
+    setup: &Setup,
+    search: &Identity,
+    environment: &Environment,
+) -> Result<Checked> {
+    let Find { node, parent, number, reason } = find;
+    let mut precise = setup.single(Backend::Precise, &parent.state)?;
+    for &(buttons, step) in &node.steps[parent.steps.len()..] {
+        precise.step_with(&[buttons], step)?;
+    }
+    let (distance, row, lock_up_pc) = match reason {
+        Reason::Novel { distance, row } => (Some(distance), Some(row), None),
+        Reason::LockedUp { pc } => (None, None, Some(*pc)),
+    };
+    let precise_row = setup.features.read(&mut precise)?;
+    let reproduced =
+        precise.save_state(0)? == node.state && row.is_none_or(|row| *row == precise_row);
+
+    let mut found = setup.single(Backend::Cpu, &node.state)?;
+    let recording = Recording::new(setup.start.clone(), node.steps.clone(), found.env_sha256(0)?)?;
+    let entity = Entity {
+        kind: KIND.into(),
+        format: FORMAT,
+        search: search.clone(),
+        number: *number,
+        id: node.id().into(),
+        parent: (parent.depth > 0).then(|| parent.id().into()),
+        family: node.family.clone(),
+        depth: node.depth,
+        lock_up_pc,
+        frames: recording.frames(),
+        buttons: script(&node.steps),
+    };
+    let validation = json!({
+        "distance": distance,
+        "novelty_min_distance": setup.policy.novelty_min_distance,
+        "reproduced_on_precise": reproduced,
+    });
+    let mut run = Run::new(&entity, &validation, environment)?;
+    run.add(STATE_FILE, node.state.as_bytes())?;
+    run.add(SCREENSHOT_FILE, found.screen(0)?.to_png())?;
+    run.add(RECORDING_FILE, recording.to_bytes())?;
+    run.add(FEATURES_FILE, precise_row)?;
+    Ok(Checked { run, reproduced })
+}
+
+/// The node and its features, unless a file is damaged or it was not reproduced.
+pub fn load(stored: &StoredRun, entity: Entity) -> Option<(Node, Vec<u8>)> {
+    let validation: serde_json::Value = stored.json("validation.json").ok()?;
+    let state = State::from_bytes(stored.read(STATE_FILE).ok()?).ok()?;
+    let steps = Recording::from_bytes(&stored.read(RECORDING_FILE).ok()?).ok()?.steps().into();
+    let node = Node::new(state, entity.depth, entity.family, steps);
+    (validation["reproduced_on_precise"] == true)
+        .then_some((node, stored.read(FEATURES_FILE).ok()?))
+}
+
+fn script(steps: &[(Buttons, Step)]) -> String {
+    let (mut frame, mut presses) = (0, Vec::new());
+    for &(buttons, step) in steps {
+        if buttons != Buttons::NONE {
+            presses.push(format!("{frame}:{buttons}:{}", step.held_frames()));
+        }
+        frame += u64::from(step.frame_count());
+    }
+    presses.join(" ")
+}

@@ -1,0 +1,110 @@
+//! The bytes by which states are compared, and the distance between them.
+
+use rayon::prelude::*;
+use swarmboy::{Addresses, Observation, Region, Swarm};
+
+use crate::{Error, Result};
+
+/// The screen is shrunk from this, by the means of squares of `BLOCK`. `nearest.cu` does the same.
+pub const OBSERVATION: Observation = Observation::HalfMean;
+const BLOCK: usize = 4;
+const ROWS: usize = OBSERVATION.shape().0 / BLOCK;
+const COLUMNS: usize = OBSERVATION.shape().1 / BLOCK;
+/// So few that a sum of squares fits in 32 bits, with room to spare.
+const MAX_RAM_BYTES: usize = 16_384;
+
+#[derive(Clone)]
+pub enum Features {
+    /// 18 rows of 20 greys.
+    Screen,
+    Ram(Vec<Region>),
+}
+
+impl Features {
+    pub fn new(regions: &[String]) -> Result<Self> {
+        let refuse = |value, allowed| Error::OutOfRange { key: "novelty_ram", value, allowed };
+        let parse = |text: &String| {
+            let allowed = "regions such as C000:C100, in hexadecimal with the end excluded";
+            text.parse().map_err(|_| refuse(format!("{text:?}"), allowed))
+        };
+        let ram = Self::Ram(regions.iter().map(parse).collect::<Result<_>>()?);
+        match ram.len() {
+            0 => Ok(Self::Screen),
+            1..=MAX_RAM_BYTES => Ok(ram),
+            len => Err(refuse(format!("{len} bytes"), "at most 16,384 bytes")),
+        }
+    }
+
+    /// The bytes of one state.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Screen => ROWS * COLUMNS,
+            Self::Ram(regions) => regions.iter().map(|region| region.size()).sum(),
+        }
+    }
+
+    /// `screen`, or the regions.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Screen => "screen".into(),
+            Self::Ram(regions) => Vec::from_iter(regions.iter().map(Region::to_string)).join(" "),
+        }
+    }
+
+    pub fn addresses(&self) -> Option<Addresses> {
+        let Self::Ram(regions) = self else { return None };
+        Some(regions.iter().copied().fold(Addresses::new(), Addresses::region))
+    }
+
+    /// A row for each env, worked out on the host.
+    pub fn read(&self, swarm: &mut Swarm) -> Result<Vec<u8>> {
+        Ok(match self.addresses() {
+            Some(addresses) => swarm.gather(&addresses)?,
+            None => swarm
+                .observations()?
+                .par_chunks(OBSERVATION.bytes())
+                .flat_map_iter(shrink)
+                .collect(),
+        })
+    }
+}
+
+fn shrink(observation: &[u8]) -> impl Iterator<Item = u8> {
+    (0..ROWS * COLUMNS).map(|index| {
+        let rows = observation.chunks(COLUMNS * BLOCK).skip(index / COLUMNS * BLOCK).take(BLOCK);
+        let greys = rows.flat_map(|row| &row[index % COLUMNS * BLOCK..][..BLOCK]);
+        (greys.map(|&grey| usize::from(grey)).sum::<usize>() / (BLOCK * BLOCK)) as u8
+    })
+}
+
+/// The sum of the squared differences. It is exact, so every decision rests on it.
+pub fn squares(a: &[u8], b: &[u8]) -> u32 {
+    let each = a.iter().zip(b).map(|(&a, &b)| u32::from(a.abs_diff(b)));
+    each.fold(0, |sum, difference| sum.wrapping_add(difference.wrapping_mul(difference)))
+}
+
+/// The root mean square of `len` differences, scaled to 0..1.
+pub fn distance(squares: u32, len: usize) -> f64 {
+    (f64::from(squares) / len as f64).sqrt() / 255.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn distance_is_the_scaled_root_mean_square() {
+        assert_eq!(distance(squares(&[0; 360], &[255; 360]), 360), 1.0);
+        assert_eq!(distance(squares(&[255, 7, 7, 7], &[0, 7, 7, 7]), 4), 0.5);
+        assert_eq!(distance(squares(&[51], &[0]), 1), 0.2);
+    }
+
+    #[test]
+    fn a_small_screen_has_the_mean_of_each_block() {
+        let mut observation = vec![0; OBSERVATION.bytes()];
+        (observation[4 * 80 + 8], observation[7 * 80 + 11]) = (255, 85);
+        let mut expected = [0; 360];
+        expected[20 + 2] = 21;
+        assert_eq!(Vec::from_iter(shrink(&observation)), expected);
+    }
+}

@@ -1,0 +1,42 @@
+//! Searches a game for states unlike any seen before, and for lock-ups.
+//!
+//! An [`Explorer`] restores envs from an archive, plays random buttons, and adds to the archive the
+//! arrivals that are farthest from all that it holds. Each is replayed on the precise executor and
+//! stored as an artifact. What it finds does not depend on the backend.
+//!
+//! ```
+//! use std::ops::ControlFlow;
+//! use swarmboy::{Cartridge, State, Swarm};
+//! use swarmboy_explore::{Explorer, Policy, STATE_FILE};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let cartridge = Cartridge::from_bytes(swarmboy_roms::Builtin::Demo.rom().into_bytes())?;
+//! let mut policy = Policy::from_json(r#"{"target_accepts": 2, "envs": 8}"#)?;
+//! policy.out_dir = folder.path().into();
+//! let explorer = Explorer::open(Swarm::builder(cartridge), policy)?;
+//! let report = explorer.run(|_cycle| ControlFlow::Continue(()))?;
+//!
+//! assert_eq!(report.states.len(), 2);
+//! let state = State::open(report.states[0].join(STATE_FILE))?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod archive;
+mod artifact;
+mod batch;
+mod error;
+mod explorer;
+mod features;
+mod folder;
+mod gpu;
+mod novelty;
+mod player;
+mod policy;
+mod report;
+mod search;
+
+pub use artifact::{RECORDING_FILE, SCREENSHOT_FILE, STATE_FILE};
+pub use error::{Error, Result};
+pub use explorer::Explorer;
+pub use policy::Policy;
+pub use report::{Cycle, LockUp, PlainPlay, Report, Stop};

@@ -1,0 +1,137 @@
+//! Choosing the candidates that are farthest from the archive, exactly.
+//!
+//! Each candidate comes with a guess at its nearest archived row. The exact distance from that row
+//! is an upper bound on its distance from all, and only the candidate with the highest bound is ever
+//! compared with more. So a good guess saves work, and a bad one cannot change the result.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rayon::prelude::*;
+
+use crate::features::{distance, squares};
+
+/// Where each env has arrived.
+pub struct Arrivals {
+    /// The features, a row for each env.
+    pub rows: Vec<u8>,
+    /// For each, the number of an archived row that is probably the nearest.
+    pub guesses: Vec<u32>,
+}
+
+/// The guesses that are right.
+pub fn nearest(rows: &[u8], archived: &[u8], len: usize) -> Vec<u32> {
+    let nearest = |row| archived.chunks(len).zip(0..).min_by_key(|(other, _)| squares(row, other));
+    rows.par_chunks(len).map(|row| nearest(row).map_or(0, |(_, number)| number)).collect()
+}
+
+/// Ordered by its bound, and then so that the lowest env wins.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    bound: u32,
+    env: Reverse<usize>,
+    /// It has been compared with the rows from the first one accepted in this cycle up to this.
+    seen_new: usize,
+    has_seen_old: bool,
+}
+
+pub struct Queue<'a> {
+    rows: &'a [u8],
+    len: usize,
+    /// The rows that were archived before this cycle.
+    old: usize,
+    least_distance: f64,
+    heap: BinaryHeap<Candidate>,
+    /// The rows that it has compared, after the guesses.
+    pub comparisons: u64,
+}
+
+impl<'a> Queue<'a> {
+    pub fn new(arrivals: &'a Arrivals, archived: &[u8], len: usize, least_distance: f64) -> Self {
+        let old = archived.len() / len;
+        let rows = arrivals.rows.chunks(len).zip(&arrivals.guesses).enumerate();
+        let candidates = rows.map(|(env, (row, &guess))| {
+            let guessed = archived.chunks(len).nth(guess as usize);
+            let bound = guessed.map_or(u32::MAX, |other| squares(row, other));
+            Candidate { bound, env: Reverse(env), seen_new: old, has_seen_old: false }
+        });
+        let heap = candidates.filter(|one| distance(one.bound, len) >= least_distance).collect();
+        Self { rows: &arrivals.rows, len, old, least_distance, heap, comparisons: 0 }
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
+        self.heap.retain(|candidate| keep(candidate.env.0));
+    }
+
+    pub fn row(&self, env: usize) -> &'a [u8] {
+        &self.rows[env * self.len..][..self.len]
+    }
+
+    /// Takes out the env that is farthest from an archive that has only grown, with that distance.
+    pub fn pop_farthest(&mut self, archived: &[u8]) -> Option<(usize, f64)> {
+        let count = archived.len() / self.len;
+        loop {
+            let mut top = self.heap.pop()?;
+            // The new rows come first: they are few, and most of the top's rivals are like one.
+            let unseen = if top.seen_new < count {
+                std::mem::replace(&mut top.seen_new, count)..count
+            } else if !std::mem::replace(&mut top.has_seen_old, true) {
+                0..self.old
+            } else {
+                return Some((top.env.0, distance(top.bound, self.len)));
+            };
+            self.comparisons += unseen.len() as u64;
+            let others = archived[unseen.start * self.len..unseen.end * self.len].chunks(self.len);
+            top.bound =
+                others.map(|other| squares(self.row(top.env.0), other)).fold(top.bound, u32::min);
+            if distance(top.bound, self.len) >= self.least_distance {
+                self.heap.push(top);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::player::Dice;
+
+    const LEN: usize = 3;
+
+    fn by_brute_force(rows: &[u8], mut archived: Vec<u8>, least: f64) -> Vec<(usize, f64)> {
+        let farthest = || {
+            let gaps = rows
+                .chunks(LEN)
+                .map(|row| archived.chunks(LEN).map(|other| squares(row, other)).min());
+            let (env, gap) = gaps.enumerate().min_by_key(|&(_, gap)| Reverse(gap))?;
+            archived.extend(&rows[env * LEN..][..LEN]);
+            Some((env, distance(gap?, LEN))).filter(|&(_, distance)| distance >= least)
+        };
+        std::iter::from_fn(farthest).collect()
+    }
+
+    #[test]
+    fn the_choice_does_not_depend_on_the_guesses() {
+        for seed in 0..50 {
+            let mut dice = Dice::new(seed, 0);
+            // Few values, so that there are ties, and distances of exactly the least.
+            let mut rows =
+                |count| Vec::from_iter((0..count * LEN).map(|_| dice.below(6) as u8 * 51));
+            let (archived, rows) = (rows(9), rows(100));
+            let expected = by_brute_force(&rows, archived.clone(), 0.2);
+            assert!(expected.len() > 5);
+
+            for guesses in [nearest(&rows, &archived, LEN), vec![0; 100], vec![u32::MAX; 100]] {
+                let (arrivals, mut archived) =
+                    (Arrivals { rows: rows.clone(), guesses }, archived.clone());
+                let mut queue = Queue::new(&arrivals, &archived, LEN, 0.2);
+                let next = || {
+                    queue
+                        .pop_farthest(&archived)
+                        .inspect(|&(env, _)| archived.extend(queue.row(env)))
+                };
+                assert_eq!(Vec::from_iter(std::iter::from_fn(next)), expected);
+            }
+        }
+    }
+}

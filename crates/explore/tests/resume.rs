@@ -1,0 +1,90 @@
+//! Running again on a folder.
+
+mod common;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use common::{demo, explore, json, policy, read, rooms};
+use serde_json::json;
+use swarmboy::Recording;
+use swarmboy_artifacts::{Run, Store};
+use swarmboy_explore::{Error, Explorer, RECORDING_FILE, STATE_FILE};
+use tempfile::tempdir;
+
+fn files(folder: &Path) -> Vec<(PathBuf, SystemTime)> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut all = Vec::from_iter(entries.flat_map(|path| match path.metadata().unwrap() {
+        metadata if metadata.is_dir() => files(&path),
+        metadata => vec![(path, metadata.modified().unwrap())],
+    }));
+    all.sort();
+    all
+}
+
+fn open(folder: &Path) -> Result<Explorer, Error> {
+    Explorer::open(rooms(), policy(folder, json!({"envs": 1})))
+}
+
+#[test]
+fn each_run_adds_to_the_last_and_repeats_nothing() {
+    let (folder, keys) = (tempdir().unwrap(), json!({"envs": 32, "target_accepts": 5}));
+    let [first, second] = [(); 2].map(|()| explore(rooms(), folder.path(), keys.clone()));
+    assert_eq!((first.archived, second.accepted, second.archived), (5, 5, 10));
+
+    let mut screens = Vec::from_iter(
+        first.states.iter().chain(&second.states).map(|run| read(run, "features.bin")),
+    );
+    screens.sort();
+    screens.dedup();
+    assert_eq!(screens.len(), 10);
+    let is_old = |id: &serde_json::Value| {
+        first.states.iter().any(|run| json(run, "entity.json")["id"] == *id)
+    };
+    assert!(second.states.iter().any(|run| is_old(&json(run, "entity.json")["parent"])));
+    for run in &second.states {
+        Recording::open(run.join(RECORDING_FILE)).unwrap().replay(rooms()).unwrap();
+    }
+}
+
+#[test]
+fn a_stall_writes_nothing() {
+    let folder = tempdir().unwrap();
+    explore(rooms(), folder.path(), json!({"envs": 8, "target_accepts": 2}));
+    let before = files(folder.path());
+    let report = explore(
+        rooms(),
+        folder.path(),
+        json!({"envs": 8, "cycles_max": 3, "novelty_min_distance": 1}),
+    );
+    assert_eq!((report.accepted, report.zero_delta_stalls), (0, 3));
+    assert_eq!(files(folder.path()), before);
+}
+
+#[test]
+fn damaged_finds_and_those_of_other_searches_are_passed_over() {
+    let folder = tempdir().unwrap();
+    let ours = explore(rooms(), folder.path(), json!({"envs": 32, "target_accepts": 3}));
+    let others = explore(demo(), folder.path(), json!({"envs": 4, "target_accepts": 1}));
+    assert_ne!(ours.contact_sheet, others.contact_sheet);
+    Store::new(folder.path())
+        .publish(&Run::new(&json!({"kind": "bench"}), &0, &0).unwrap())
+        .unwrap();
+    fs::write(ours.states[0].join(STATE_FILE), "damaged").unwrap();
+
+    let explorer = open(folder.path()).unwrap();
+    assert_eq!((explorer.archived(), explorer.passed_over()), (2, 2));
+}
+
+#[test]
+fn a_folder_in_use_or_of_a_later_release_is_refused() {
+    let folder = tempdir().unwrap();
+    let first = open(folder.path()).unwrap();
+    assert!(matches!(open(folder.path()), Err(Error::Busy { .. })));
+    drop(first);
+
+    let later = Run::new(&json!({"kind": "explore", "format": 2}), &0, &0).unwrap();
+    Store::new(folder.path()).publish(&later).unwrap();
+    assert!(matches!(open(folder.path()), Err(Error::NewerFormat { version: 2, .. })));
+}
