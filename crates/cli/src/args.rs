@@ -111,7 +111,7 @@ pub struct Vram {
     #[arg(long, default_value_t = 0.92, value_name = "SHARE")]
     vram_guard: f64,
     /// The share of VRAM above which to warn and release memory [default: 0.75]
-    #[arg(long, alias = "vram-backoff-threshold", value_name = "SHARE")]
+    #[arg(long, visible_alias = "vram-backoff-threshold", value_name = "SHARE")]
     pub vram_backoff: Option<f64>,
 }
 

@@ -11,6 +11,7 @@ pub fn watch() -> impl Fn() -> bool + Sync {
         if PRESSED.swap(true, Ordering::Relaxed) {
             std::process::exit(130);
         }
+        crate::output::notice("stopping: press Ctrl-C again to quit without saving");
     });
     || PRESSED.load(Ordering::Relaxed)
 }

@@ -2,7 +2,7 @@
 
 mod common;
 
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use common::Folder;
@@ -44,10 +44,10 @@ fn replay_shows_a_lock_up() {
     let folder = Folder::new();
     let source = include_str!("../../explore/tests/common/rooms.asm");
     folder.write("rooms.gb", swarmboy_roms::assemble(source).unwrap().bytes());
-    let command =
-        "explore rooms.gb --backend cpu --envs 64 --cycles-max 60 --compare-random --json";
+    let command = "explore rooms.gb --backend cpu --envs 64 --cycles-max 60 --json";
     let report = folder.swarmboy(command).succeeds().json();
-    assert_eq!(report["plain_play"]["lock_ups"], 0);
+    let plain = folder.swarmboy(&format!("{command} --plain")).succeeds().json();
+    assert!(plain["lock_ups"] == 0 && plain["frames"] == report["frames"], "{plain}");
 
     let run = report["lock_ups"][0]["path"].as_str().unwrap();
     let replay = folder
@@ -57,21 +57,46 @@ fn replay_shows_a_lock_up() {
     assert!(replay["locked_up"] == true && replay["pc"] == report["lock_ups"][0]["pc"], "{replay}");
 }
 
+/// Starts a search with no end, and waits until it has stored something.
+fn start_endless(folder: &Folder) -> Child {
+    let endless =
+        format!("explore demo {SMALL} --target-accepts none --novelty-min-distance 0.001 --json");
+    let mut child =
+        folder.command(&endless).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    while stored(folder) < 3 && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    child
+}
+
+fn stored(folder: &Folder) -> usize {
+    Store::new(folder.path("artifacts")).runs().map_or(0, |runs| runs.len())
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_keeps_all_that_was_accepted() {
+    let folder = Folder::new();
+    let child = start_endless(&folder);
+    let kill = format!("kill -INT {}", child.id());
+    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    let report: serde_json::Value =
+        serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    assert!(
+        report["stopped"] == "interrupted" && report["accepted"] == stored(&folder),
+        "{report}"
+    );
+}
+
 #[test]
 fn it_resumes_after_a_kill() {
     let folder = Folder::new();
-    let endless =
-        format!("explore demo {SMALL} --target-accepts none --novelty-min-distance 0.001");
-    let mut child = folder.command(&endless).stderr(Stdio::null()).spawn().unwrap();
-    let stored = || Store::new(folder.path("artifacts")).runs().map_or(0, |runs| runs.len());
-    while stored() < 3 {
-        assert!(child.try_wait().unwrap().is_none());
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    let mut child = start_endless(&folder);
     child.kill().unwrap();
     child.wait().unwrap();
 
-    let before = stored();
+    let before = stored(&folder);
+    assert!(before >= 3);
     let report = folder
         .swarmboy(&format!("explore demo {SMALL} --target-accepts 2 --json"))
         .succeeds()

@@ -113,6 +113,8 @@ pub enum Register {
     Pc,
     /// 1 if it has hung on an illegal opcode, and otherwise 0.
     LockedUp,
+    /// The ROM bank that PC is in, or 0 outside the ROM. Two bytes, the low one first.
+    PcBank,
 }
 
 impl Register {
@@ -132,6 +134,7 @@ impl Register {
             Self::Sp => (offset_of!(Registers, sp), 2),
             Self::Pc => (offset_of!(Registers, pc), 2),
             Self::LockedUp => return vec![Place::LockedUp],
+            Self::PcBank => return vec![Place::PcBank(0), Place::PcBank(1)],
         };
         (offset..offset + len).map(|offset| Place::Register(offset as u32)).collect()
     }

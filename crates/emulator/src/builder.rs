@@ -27,6 +27,7 @@ pub struct SwarmBuilder {
     model: Model,
     /// None for as many as fit.
     envs: Option<usize>,
+    cpu_envs: Option<usize>,
     limits: Limits,
     watchdog: Option<Watchdog>,
     backend: Backend,
@@ -50,6 +51,7 @@ impl SwarmBuilder {
             cartridge,
             model: Model::default(),
             envs: Some(1),
+            cpu_envs: None,
             limits: Limits::default(),
             watchdog: None,
             backend: Backend::default(),
@@ -70,12 +72,17 @@ impl SwarmBuilder {
 
     /// The number of envs. The default is 1.
     pub fn envs(self, envs: usize) -> Self {
-        Self { envs: Some(envs), ..self }
+        Self { envs: Some(envs), cpu_envs: None, ..self }
+    }
+
+    /// One number of envs for a GPU, and another for when the swarm ends up on the CPU.
+    pub fn envs_by_backend(self, on_gpu: usize, on_cpu: usize) -> Self {
+        Self { envs: Some(on_gpu), cpu_envs: Some(on_cpu), ..self }
     }
 
     /// Takes as many envs as the VRAM guard allows, or on the CPU as fit in half the available RAM.
     pub fn max_envs(self) -> Self {
-        Self { envs: None, ..self }
+        Self { envs: None, cpu_envs: None, ..self }
     }
 
     /// The fill levels of VRAM at which the swarm's own watchdog backs off and refuses.
@@ -177,21 +184,16 @@ impl SwarmBuilder {
         Self { watchpoints: watchpoints.into_iter().collect(), ..self }
     }
 
-    /// Whether a large batch would go to a GPU, for those who choose its size by that.
-    pub fn would_use_gpu(&self) -> bool {
-        match self.backend {
-            Backend::Auto => swarmboy_driver::Device::open(self.device).is_ok(),
-            backend => backend == Backend::Cuda,
-        }
-    }
-
     /// Checks the settings, chooses the backend and allocates the envs.
     pub fn build(self) -> Result<Swarm> {
         self.limits.check()?;
         let envs = self.envs.unwrap_or(1);
         let threads = self.threads.unwrap_or_else(swarmboy_watchdog::cores);
-        let counts =
-            [("envs", envs), ("frames per step", self.step.frames as usize), ("threads", threads)];
+        let counts = [
+            ("envs", self.cpu_envs.unwrap_or(envs).min(envs)),
+            ("frames per step", self.step.frames as usize),
+            ("threads", threads),
+        ];
         if let Some(&(name, _)) = counts.iter().find(|(_, count)| *count == 0) {
             return Err(Error::Zero { name });
         }
@@ -226,6 +228,7 @@ impl SwarmBuilder {
             device: self.device,
             threads,
             takes_what_fits: self.envs.is_none(),
+            cpu_envs: self.cpu_envs,
             limits: self.limits,
             watchdog: self.watchdog,
         };

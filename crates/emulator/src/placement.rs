@@ -21,6 +21,8 @@ pub struct Placement {
     pub threads: usize,
     /// The batch's size is to be replaced by the largest that fits.
     pub takes_what_fits: bool,
+    /// Replaces the batch's size on the CPU.
+    pub cpu_envs: Option<usize>,
     pub limits: Limits,
     pub watchdog: Option<Watchdog>,
 }
@@ -74,6 +76,7 @@ impl Placement {
     }
 
     fn on_cpu(&self, mut batch: Batch, starts: &[Env], why: &str) -> Result<Placed> {
+        batch.envs = self.cpu_envs.unwrap_or(batch.envs);
         if self.takes_what_fits {
             batch.envs = cpu::room(&batch, starts)
                 .map_or(MAX_ENVS_UNMEASURED, |room| batch.fitting_envs(&room) / 2)

@@ -6,9 +6,10 @@ use swarmboy::{Backend, Buttons, EMULATION_REVISION, Recording, Sha256, State, S
 use swarmboy_artifacts::{Run, StoredRun};
 use swarmboy_probe::Environment;
 
-use crate::Result;
 use crate::archive::Node;
-use crate::search::{Find, Reason, Setup};
+use crate::search::{Find, Reason};
+use crate::setup::Setup;
+use crate::{Result, Site};
 
 /// The state file in the folder of each state and lock-up.
 pub const STATE_FILE: &str = "game.state";
@@ -62,7 +63,7 @@ pub struct Entity {
     parent: Option<String>,
     family: Option<String>,
     depth: u32,
-    pub lock_up_pc: Option<u16>,
+    pub lock_up: Option<Site>,
     frames: u64,
     /// As a script.
     buttons: String,
@@ -87,9 +88,9 @@ pub fn check(
     for &(buttons, step) in &node.steps[parent.steps.len()..] {
         precise.step_with(&[buttons], step)?;
     }
-    let (distance, row, lock_up_pc) = match reason {
+    let (distance, row, lock_up) = match reason {
         Reason::Novel { distance, row } => (Some(distance), Some(row), None),
-        Reason::LockedUp { pc } => (None, None, Some(*pc)),
+        Reason::LockedUp(site) => (None, None, Some(*site)),
     };
     let precise_row = setup.features.read(&mut precise)?;
     let reproduced =
@@ -106,7 +107,7 @@ pub fn check(
         parent: (parent.depth > 0).then(|| parent.id().into()),
         family: node.family.clone(),
         depth: node.depth,
-        lock_up_pc,
+        lock_up,
         frames: recording.frames(),
         buttons: script(&node.steps),
     };

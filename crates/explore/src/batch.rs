@@ -2,12 +2,12 @@
 
 use swarmboy::{Addresses, Backend, Register, Step, Swarm, SwarmBuilder};
 
-use crate::Result;
 use crate::archive::Archive;
 use crate::features::Features;
 use crate::gpu::Gpu;
 use crate::novelty::{self, Arrivals};
 use crate::player::{Dice, Player};
+use crate::{Result, Site};
 
 /// How many states are drawn for a cycle to set out from.
 const SLOTS: usize = 64;
@@ -66,14 +66,16 @@ impl Batch {
     }
 
     /// For each env that has locked up, where.
-    pub fn lock_ups(&mut self) -> Result<Vec<Option<u16>>> {
+    pub fn lock_ups(&mut self) -> Result<Vec<Option<Site>>> {
+        let registers = [Register::LockedUp, Register::PcBank, Register::Pc];
         let rows = self
             .swarm
-            .gather(&Addresses::new().register(Register::LockedUp).register(Register::Pc))?;
-        let pc = |&[is_locked, low, high]: &[u8; 3]| {
-            (is_locked != 0).then_some(u16::from_le_bytes([low, high]))
+            .gather(&registers.into_iter().fold(Addresses::new(), Addresses::register))?;
+        let site = |row: &[u8]| {
+            let word = |at: usize| u16::from_le_bytes([row[at], row[at + 1]]);
+            (row[0] != 0).then(|| Site { bank: word(1), pc: word(3) })
         };
-        Ok(rows.as_chunks().0.iter().map(pc).collect())
+        Ok(rows.chunks(5).map(site).collect())
     }
 
     pub fn is_short_of_vram(&mut self) -> bool {

@@ -17,6 +17,9 @@ pub enum Error {
     #[error("{key} cannot be {value}")]
     #[non_exhaustive]
     OutOfRange { key: &'static str, value: String, allowed: &'static str },
+    #[error("the start state has already locked up, at {pc:04X}")]
+    #[non_exhaustive]
+    StartLockedUp { pc: u16 },
     #[error("another search is running in {}", folder.display())]
     #[non_exhaustive]
     Busy { folder: PathBuf },
@@ -51,6 +54,7 @@ impl Error {
                 r#"write one JSON object, such as {"target_accepts": 100}"#.into()
             }
             Self::OutOfRange { allowed, .. } => format!("give {allowed}"),
+            Self::StartLockedUp { .. } => "start from an earlier state".into(),
             Self::Busy { .. } => "wait for it to end, or use another folder".into(),
             Self::Lock { .. } => "use a folder on a local disk".into(),
             Self::NewerFormat { .. } => "upgrade Swarmboy, or use another folder".into(),
@@ -66,7 +70,10 @@ impl Error {
     /// Whether the caller's input was at fault.
     pub fn is_bad_input(&self) -> bool {
         match self {
-            Self::Policy { .. } | Self::OutOfRange { .. } | Self::NewerFormat { .. } => true,
+            Self::Policy { .. }
+            | Self::OutOfRange { .. }
+            | Self::StartLockedUp { .. }
+            | Self::NewerFormat { .. } => true,
             Self::Busy { .. } | Self::Lock { .. } | Self::NotReproduced { .. } | Self::Blas(_) => {
                 false
             }

@@ -2,14 +2,15 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Instant, UNIX_EPOCH};
 use std::{fmt, panic, thread};
 
 use swarmboy::{Backend, SwarmBuilder};
 use swarmboy_probe::Environment;
 
-use crate::folder::Folder;
-use crate::search::{Find, Reason, Search, Setup};
+use crate::folder::{Earlier, Folder};
+use crate::search::Search;
+use crate::setup::Setup;
 use crate::{Cycle, PlainPlay, Policy, Report, Result, Stop};
 
 /// A search that is ready to run. It has its folder to itself.
@@ -18,9 +19,7 @@ pub struct Explorer {
     folder: Folder,
     search: Search,
     environment: Environment,
-    backend: Backend,
-    backend_reason: String,
-    passed_over: usize,
+    earlier: Earlier,
 }
 
 impl Explorer {
@@ -30,25 +29,24 @@ impl Explorer {
     /// size, step, observation and backoff limit, though a watchdog that it is given keeps its own limits.
     pub fn open(settings: SwarmBuilder, policy: Policy) -> Result<Self> {
         let setup = Arc::new(Setup::new(settings, policy)?);
-        let mut batch = setup.batch(setup.policy.envs)?;
+        let mut search = Search::new(setup.clone())?;
         let folder = Folder::open(setup.clone())?;
-        let (backend, backend_reason) =
-            (batch.swarm.backend(), batch.swarm.backend_reason().into());
-        let environment =
-            Environment::capture(batch.swarm.device_io().map_or(0, |io| io.device.ordinal()));
-        let mut search = Search::new(setup.clone(), batch);
-        let passed_over = folder.resume(&mut search)?;
-        Ok(Self { setup, folder, search, environment, backend, backend_reason, passed_over })
+        let earlier = folder.resume(&mut search)?;
+        if setup.policy.seed.is_none() && search.next_number > 0 {
+            search.seed = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+        }
+        let environment = Environment::capture(search.gpu_ordinal);
+        Ok(Self { setup, folder, search, environment, earlier })
     }
 
     /// The backend that plays.
     pub fn backend(&self) -> Backend {
-        self.backend
+        self.search.backend
     }
 
     /// Why, for a person to read.
     pub fn backend_reason(&self) -> &str {
-        &self.backend_reason
+        &self.search.backend_reason
     }
 
     /// The batch size.
@@ -61,89 +59,98 @@ impl Explorer {
         self.search.archive.nodes().len() - 1
     }
 
-    /// The finds in the folder that it does not build on: damaged ones, and those of another ROM,
-    /// start state, `novelty_ram` or emulation revision.
-    pub fn passed_over(&self) -> usize {
-        self.passed_over
+    /// The finds in the folder that cannot be built on, since their files are damaged.
+    pub fn damaged(&self) -> usize {
+        self.earlier.damaged
+    }
+
+    /// The finds in the folder that are of another ROM, start state, `novelty_ram` or emulation revision.
+    pub fn of_other_searches(&self) -> usize {
+        self.earlier.of_other_searches
     }
 
     /// Searches until the policy or `on_cycle` stops it. Everything that it accepts is stored by then.
-    pub fn run(self, mut on_cycle: impl FnMut(&Cycle) -> ControlFlow<()>) -> Result<Report> {
-        let Self { setup, folder, mut search, environment, .. } = self;
-        let (policy, began, mut report) = (&setup.policy, Instant::now(), Report::default());
-        let mut unstored: Vec<Find> = Vec::new();
-        report.stopped = loop {
-            if let Some(stop) = reason_to_stop(policy, &report, began) {
-                break stop;
-            }
-            search.obey_watchdog();
-            let room = policy.target_accepts.map_or(u64::MAX, |target| target - report.accepted);
+    pub fn run(self, on_cycle: impl FnMut(&Cycle) -> ControlFlow<()>) -> Result<Report> {
+        let Self { setup, folder, mut search, environment, earlier } = self;
+        let mut stored = Report { lock_ups: earlier.lock_ups, ..Report::default() };
+        let mut unstored = Vec::new();
+        let report = run_cycles(&mut search, &setup.policy, on_cycle, |search, room| {
             // The last cycle's finds are replayed and stored while this one plays.
             unstored = thread::scope(|scope| {
-                let keeper = scope.spawn(|| folder.keep(&unstored, &environment, &mut report));
+                let keeper = scope.spawn(|| folder.keep(&unstored, &environment, &mut stored));
                 let finds = search.cycle(true, room);
                 keeper.join().unwrap_or_else(|panic| panic::resume_unwind(panic)).and(finds)
             })?;
-
-            report.cycles += 1;
-            report.candidates += search.envs as u64;
-            report.accepted +=
-                unstored.iter().filter(|find| matches!(find.reason, Reason::Novel { .. })).count()
-                    as u64;
-            report.zero_delta_stalls += u64::from(unstored.is_empty());
-            let cycle = Cycle {
-                number: report.cycles,
-                envs: search.envs,
-                accepted: report.accepted,
-                zero_delta_stall: unstored.is_empty(),
-                seconds: began.elapsed().as_secs_f64(),
-            };
-            if on_cycle(&cycle).is_break() {
-                break Stop::Interrupted;
-            }
-        };
-        folder.keep(&unstored, &environment, &mut report)?;
-
-        let nodes = &search.archive.nodes()[1..];
-        Ok(Report {
-            contact_sheet: folder.contact_sheet(nodes)?,
-            seconds: began.elapsed().as_secs_f64(),
-            envs: search.envs,
-            frames: report.candidates * frames_per_cycle(policy),
-            acceptance_rate: report.accepted as f64 / report.candidates.max(1) as f64,
-            exact_comparisons: search.comparisons,
-            archived: nodes.len(),
-            depth: nodes.iter().map(|node| node.depth).max().unwrap_or(0),
-            ..report
-        })
+            Ok(())
+        })?;
+        folder.keep(&unstored, &environment, &mut stored)?;
+        let contact_sheet = folder.contact_sheet(&search.archive.nodes()[1..])?;
+        Ok(Report { contact_sheet, states: stored.states, lock_ups: stored.lock_ups, ..report })
     }
 
-    /// The yardstick for a search: plays the same kind of buttons from the start state, with no
-    /// restoring, for as many frames as `report`'s run or until `should_stop`. It counts by the same
-    /// rule, and stores nothing.
+    /// The yardstick for a new search: the same buttons, rule and limits, but no env is ever restored,
+    /// and no folder is read or written.
     pub fn plain_play(
         settings: SwarmBuilder,
         policy: Policy,
-        report: &Report,
-        should_stop: impl Fn() -> bool,
+        on_cycle: impl FnMut(&Cycle) -> ControlFlow<()>,
     ) -> Result<PlainPlay> {
         let setup = Arc::new(Setup::new(settings, policy)?);
-        let mut search = Search::new(setup.clone(), setup.batch(Some(report.envs))?);
-        let mut frames = 0;
-        while frames < report.frames && !should_stop() {
-            search.cycle(false, u64::MAX)?;
-            frames += search.envs as u64 * frames_per_cycle(&setup.policy);
-        }
+        let mut search = Search::new(setup.clone())?;
+        let report = run_cycles(&mut search, &setup.policy, on_cycle, |search, room| {
+            search.cycle(false, room).map(drop)
+        })?;
         Ok(PlainPlay {
-            frames,
-            accepted: search.archive.nodes().len() - 1,
+            frames: report.frames,
+            accepted: report.archived,
             lock_ups: search.lock_ups.len(),
         })
     }
 }
 
-fn frames_per_cycle(policy: &Policy) -> u64 {
-    u64::from(policy.cycle_steps) * u64::from(policy.frames_per_step)
+/// `play` runs one cycle, given how many states may still be accepted. The report has no paths yet.
+fn run_cycles(
+    search: &mut Search,
+    policy: &Policy,
+    mut on_cycle: impl FnMut(&Cycle) -> ControlFlow<()>,
+    mut play: impl FnMut(&mut Search, u64) -> Result<()>,
+) -> Result<Report> {
+    let (began, old, mut report) =
+        (Instant::now(), search.archive.nodes().len(), Report::default());
+    report.stopped = loop {
+        if let Some(stop) = reason_to_stop(policy, &report, began) {
+            break stop;
+        }
+        let finds = search.next_number;
+        search.obey_watchdog();
+        play(search, policy.target_accepts.map_or(u64::MAX, |target| target - report.accepted))?;
+
+        let cycle = Cycle {
+            number: report.cycles + 1,
+            envs: search.envs,
+            accepted: (search.archive.nodes().len() - old) as u64,
+            zero_delta_stall: search.next_number == finds,
+            seconds: began.elapsed().as_secs_f64(),
+        };
+        (report.cycles, report.accepted) = (cycle.number, cycle.accepted);
+        report.candidates += cycle.envs as u64;
+        report.zero_delta_stalls += u64::from(cycle.zero_delta_stall);
+        if on_cycle(&cycle).is_break() {
+            break Stop::Interrupted;
+        }
+    };
+    let nodes = &search.archive.nodes()[1..];
+    Ok(Report {
+        seed: search.seed,
+        seconds: began.elapsed().as_secs_f64(),
+        envs: search.envs,
+        frames: report.candidates * policy.frames_per_cycle(),
+        acceptance_rate: report.accepted as f64 / report.candidates.max(1) as f64,
+        exact_comparisons: search.comparisons,
+        archived: nodes.len(),
+        depth: nodes.iter().map(|node| node.depth).max().unwrap_or(0),
+        ..report
+    })
 }
 
 fn reason_to_stop(policy: &Policy, report: &Report, began: Instant) -> Option<Stop> {

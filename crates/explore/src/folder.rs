@@ -13,12 +13,21 @@ use swarmboy_probe::Environment;
 
 use crate::archive::Node;
 use crate::artifact::{self, Entity, FORMAT, Identity, KIND};
-use crate::search::{Find, Reason, Search, Setup};
+use crate::search::{Find, Reason, Search};
+use crate::setup::Setup;
 use crate::{Error, LockUp, Report, Result};
 
 /// Held for as long as a search runs, since two would not know of each other's states.
 const LOCK_FILE: &str = ".explore.lock";
 const SHEET_SCREENS: usize = 100;
+
+/// What earlier runs left, besides the states.
+#[derive(Default)]
+pub struct Earlier {
+    pub lock_ups: Vec<LockUp>,
+    pub damaged: usize,
+    pub of_other_searches: usize,
+}
 
 pub struct Folder {
     setup: Arc<Setup>,
@@ -41,9 +50,9 @@ impl Folder {
         Ok(Self { identity: Identity::of(&setup)?, setup, store, lock })
     }
 
-    /// Gives a search what earlier runs found, and counts the runs of `explore` that it passed over.
-    pub fn resume(&self, search: &mut Search) -> Result<usize> {
-        let (mut ours, mut passed_over) = (Vec::new(), 0);
+    /// Gives a search what earlier runs found.
+    pub fn resume(&self, search: &mut Search) -> Result<Earlier> {
+        let (mut ours, mut earlier) = (Vec::new(), Earlier::default());
         for stored in self.store.runs()? {
             let entity = match stored.json::<Value>("entity.json") {
                 Ok(entity) if entity["kind"] != KIND => continue,
@@ -52,23 +61,29 @@ impl Folder {
             if let Some(version) = entity["format"].as_u64().filter(|&version| version > FORMAT) {
                 return Err(Error::NewerFormat { path: stored.path().into(), version });
             }
-            let entity = serde_json::from_value::<Entity>(entity)
-                .ok()
-                .filter(|entity| entity.search == self.identity);
-            let loaded = entity.and_then(|entity| {
-                Some((entity.number, entity.lock_up_pc, artifact::load(&stored, entity)?))
-            });
-            passed_over += usize::from(loaded.is_none());
-            ours.extend(loaded);
-        }
-        ours.sort_by_key(|&(number, ..)| number);
-        for (_, lock_up_pc, (node, row)) in ours {
-            match lock_up_pc {
-                Some(pc) => drop(search.lock_ups.insert(pc)),
-                None => search.archive.push(Arc::new(node), &row),
+            match serde_json::from_value::<Entity>(entity) {
+                Ok(entity) if entity.search == self.identity => ours.push((entity, stored)),
+                Ok(_) => earlier.of_other_searches += 1,
+                Err(_) => earlier.damaged += 1,
             }
         }
-        Ok(passed_over)
+        ours.sort_by_key(|(entity, _)| entity.number);
+        for (entity, stored) in ours {
+            search.next_number = entity.number.saturating_add(1);
+            match (entity.lock_up, artifact::load(&stored, entity)) {
+                (_, None) => earlier.damaged += 1,
+                (None, Some((node, row))) => search.archive.push(Arc::new(node), &row),
+                (Some(site), Some(_)) => {
+                    search.lock_ups.insert(site);
+                    earlier.lock_ups.push(LockUp {
+                        site,
+                        is_new: false,
+                        path: stored.path().into(),
+                    });
+                }
+            }
+        }
+        Ok(earlier)
     }
 
     /// Checks finds and stores them in order, so that a kill never leaves a child without its parent.
@@ -85,7 +100,7 @@ impl Folder {
             match find.reason {
                 _ if !checked.reproduced => return Err(Error::NotReproduced { path }),
                 Reason::Novel { .. } => report.states.push(path),
-                Reason::LockedUp { pc } => report.lock_ups.push(LockUp { pc, path }),
+                Reason::LockedUp(site) => report.lock_ups.push(LockUp { site, is_new: true, path }),
             }
         }
         Ok(())
@@ -114,5 +129,31 @@ impl Drop for Folder {
     fn drop(&mut self) {
         // Closing is not enough while a child that another thread has forked shares the file.
         let _ = self.lock.unlock();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use swarmboy::{Cartridge, Swarm};
+    use swarmboy_roms::Builtin;
+
+    use super::*;
+    use crate::Policy;
+
+    #[test]
+    fn a_state_that_its_buttons_do_not_lead_to_ends_the_search_and_is_not_built_on() {
+        let root = tempfile::tempdir().unwrap();
+        let game = Swarm::builder(Cartridge::from_bytes(Builtin::Demo.rom().into_bytes()).unwrap());
+        let policy = Policy { out_dir: root.path().into(), envs: Some(2), ..Policy::default() };
+        let setup = Arc::new(Setup::new(game, policy).unwrap());
+        let (folder, mut search) =
+            (Folder::open(setup.clone()).unwrap(), Search::new(setup.clone()).unwrap());
+        let mut finds = search.cycle(true, 1).unwrap();
+        let Node { state, steps, .. } = &*finds[0].node;
+        finds[0].node = Arc::new(Node::new(state.clone(), 1, None, steps[1..].into()));
+
+        let kept = folder.keep(&finds, &Environment::capture(0), &mut Report::default());
+        assert!(matches!(kept, Err(Error::NotReproduced { .. })));
+        assert_eq!(folder.resume(&mut Search::new(setup).unwrap()).unwrap().damaged, 1);
     }
 }

@@ -34,9 +34,10 @@ mod player;
 mod policy;
 mod report;
 mod search;
+mod setup;
 
 pub use artifact::{RECORDING_FILE, SCREENSHOT_FILE, STATE_FILE};
 pub use error::{Error, Result};
 pub use explorer::Explorer;
 pub use policy::Policy;
-pub use report::{Cycle, LockUp, PlainPlay, Report, Stop};
+pub use report::{Cycle, LockUp, PlainPlay, Report, Site, Stop};

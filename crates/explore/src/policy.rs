@@ -36,15 +36,16 @@ pub struct Policy {
     pub vram_backoff_threshold: f64,
     /// The batch size. The default is 16,384 on a GPU, and 128 on the CPU.
     pub envs: Option<usize>,
-    /// The seed of all its choices. The default is 0.
-    pub seed: u64,
+    /// The seed of all its choices. Without one, it is 0 in a new archive, and taken from the clock in a
+    /// resumed one, so that a run that found nothing is not played again.
+    pub seed: Option<u64>,
     /// The most states that one cycle accepts, the farthest first. The default is 8.
     pub accepts_per_cycle: u32,
     /// The steps of a cycle. The default is 4.
     pub cycle_steps: u32,
     /// The frames of a step. The default is 24.
     pub frames_per_step: u32,
-    /// The frames of a step for which its buttons are down. The default is 16.
+    /// The frames of a step for which its buttons are down, or all if it has fewer. The default is 16.
     pub hold: u32,
 }
 
@@ -61,7 +62,7 @@ impl Default for Policy {
             redundancy_ceiling: None,
             vram_backoff_threshold: 0.75,
             envs: None,
-            seed: 0,
+            seed: None,
             accepts_per_cycle: 8,
             cycle_steps: 4,
             frames_per_step: 24,
@@ -105,10 +106,22 @@ impl Policy {
         within("vram_backoff_threshold", Some(self.vram_backoff_threshold), share, SHARE)?;
         within("envs", self.envs, 1.., "1 or more")?;
         within("accepts_per_cycle", Some(self.accepts_per_cycle), 1.., "1 or more")?;
-        within("cycle_steps", Some(self.cycle_steps), 1..=256, "from 1 to 256")?;
-        within("frames_per_step", Some(self.frames_per_step), 1..=600, "from 1 to 600")?;
-        within("hold", Some(self.hold), 1..=600, "from 1 to 600")?;
+        within("cycle_steps", Some(self.cycle_steps), 1.., "1 or more")?;
+        within("frames_per_step", Some(self.frames_per_step), 1.., "1 or more")?;
+        within("hold", Some(self.hold), 1.., "1 or more")?;
+        // A cycle cannot be broken off.
+        let frames = Some(self.frames_per_cycle());
+        within(
+            "cycle_steps times frames_per_step",
+            frames,
+            ..=1440,
+            "at most 1,440 frames to a cycle",
+        )?;
         Features::new(&self.novelty_ram).map(drop)
+    }
+
+    pub(crate) fn frames_per_cycle(&self) -> u64 {
+        u64::from(self.cycle_steps) * u64::from(self.frames_per_step)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A cycle that has just ended.
 #[derive(Clone, Copy, Debug)]
@@ -37,12 +37,31 @@ pub enum Stop {
     Interrupted,
 }
 
+/// Where the processor is. It prints as a `.sym` file has it: `01:4A2F`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Site {
+    /// The ROM bank, or 0 outside the ROM.
+    pub bank: u16,
+    /// The address.
+    pub pc: u16,
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:02X}:{:04X}", self.bank, self.pc)
+    }
+}
+
 /// An illegal opcode that hangs the game.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct LockUp {
-    /// Its address.
-    pub pc: u16,
+    /// Where it is.
+    #[serde(flatten)]
+    pub site: Site,
+    /// Whether this run was the first to find it.
+    pub is_new: bool,
     /// The artifact with the buttons that lead to it.
     #[serde(serialize_with = "lossy::one")]
     pub path: PathBuf,
@@ -54,6 +73,8 @@ pub struct LockUp {
 pub struct Report {
     /// Why it ended.
     pub stopped: Stop,
+    /// The seed that it used.
+    pub seed: u64,
     /// How long it ran.
     pub seconds: f64,
     /// The batch size at its end.
@@ -71,6 +92,8 @@ pub struct Report {
     /// Their share of the candidates.
     pub acceptance_rate: f64,
     /// The distances that the exact decisions took, beyond one for each candidate.
+    #[doc(hidden)]
+    #[serde(skip)]
     pub exact_comparisons: u64,
     /// The states in the archive, with those of earlier runs.
     pub archived: usize,
@@ -79,7 +102,7 @@ pub struct Report {
     /// The folders of the states that it accepted, in order.
     #[serde(serialize_with = "lossy::each")]
     pub states: Vec<PathBuf>,
-    /// The lock-ups that no earlier run had found.
+    /// The lock-ups, with those of earlier runs.
     pub lock_ups: Vec<LockUp>,
     /// A picture of the archive, unless that is empty.
     #[serde(serialize_with = "lossy::any")]
@@ -94,31 +117,32 @@ pub struct PlainPlay {
     pub frames: u64,
     /// The states that a search would have accepted from it.
     pub accepted: usize,
-    /// The addresses at which it locked up.
+    /// The sites at which it locked up.
     pub lock_ups: usize,
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { seconds, cycles, frames, candidates, accepted, archived, depth, .. } = self;
+        let Self { seconds, cycles, frames, candidates, accepted, archived, depth, seed, .. } =
+            self;
         let stopped = match self.stopped {
             Stop::Target => "reached the target",
             Stop::Timebox => "reached the timebox",
             Stop::Cycles => "reached the limit on cycles",
             Stop::Interrupted => "interrupted",
         };
-        writeln!(f, "{stopped} after {seconds:.1} s, {cycles} cycles and {frames} frames")?;
         writeln!(
             f,
-            "accepted {accepted} of {candidates} candidates ({:.3}%)",
-            100.0 * self.acceptance_rate
+            "{stopped} after {seconds:.1} s (cycles: {cycles}, frames: {frames}, seed: {seed})"
         )?;
+        writeln!(f, "accepted {accepted} of {candidates} ({:.3}%)", 100.0 * self.acceptance_rate)?;
         if self.zero_delta_stalls > 0 {
             writeln!(f, "zero-delta stall in {} of the cycles", self.zero_delta_stalls)?;
         }
-        writeln!(f, "the archive has {archived} states, to a depth of {depth}")?;
-        for LockUp { pc, path } in &self.lock_ups {
-            writeln!(f, "lock-up at {pc:04X}: {}", path.display())?;
+        writeln!(f, "states in the archive: {archived}, to a depth of {depth}")?;
+        for LockUp { site, is_new, path } in &self.lock_ups {
+            let age = if *is_new { "new" } else { "known" };
+            writeln!(f, "{age} lock-up at {site}: {}", path.display())?;
         }
         self.contact_sheet
             .iter()
@@ -131,7 +155,7 @@ impl fmt::Display for PlainPlay {
         let Self { frames, accepted, lock_ups } = self;
         writeln!(
             f,
-            "plain random play found {accepted} states and {lock_ups} lock-ups in {frames} frames"
+            "plain random play (frames: {frames}, states: {accepted}, lock-ups: {lock_ups})"
         )
     }
 }

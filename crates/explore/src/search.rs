@@ -3,76 +3,30 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use swarmboy::{Backend, Step, Swarm, SwarmBuilder, Variation};
+use swarmboy::Backend;
 
 use crate::archive::{Archive, Node};
 use crate::batch::Batch;
-use crate::features::{self, Features};
 use crate::novelty::Queue;
 use crate::player::Dice;
-use crate::{Policy, Result};
+use crate::setup::Setup;
+use crate::{Result, Site};
 
 const GPU_ENVS: usize = 16_384;
 const CPU_ENVS: usize = 128;
 /// A smaller batch would free next to nothing.
 const FEWEST_ENVS: usize = 256;
 
-/// What all the cycles of a search have in common.
-pub struct Setup {
-    pub policy: Policy,
-    pub features: Features,
-    /// Every env of a swarm with these begins in `start`.
-    pub settings: SwarmBuilder,
-    pub start: swarmboy::State,
-    start_row: Vec<u8>,
-}
-
-impl Setup {
-    pub fn new(settings: SwarmBuilder, policy: Policy) -> Result<Self> {
-        policy.check()?;
-        let features = Features::new(&policy.novelty_ram)?;
-        let settings =
-            settings.observation(features::OBSERVATION).vram_backoff(policy.vram_backoff_threshold);
-        let mut single = settings.clone().backend(Backend::Cpu).envs(1).build()?;
-        let (start, start_row) = (single.save_state(0)?, features.read(&mut single)?);
-        let settings = settings.start_state(start.clone()).variation(Variation::default());
-        Ok(Self { policy, features, settings, start, start_row })
-    }
-
-    pub fn step(&self) -> Step {
-        Step::frames(self.policy.frames_per_step)
-            .hold(self.policy.hold.min(self.policy.frames_per_step))
-    }
-
-    /// A swarm of one env on the CPU, in that state.
-    pub fn single(&self, backend: Backend, state: &swarmboy::State) -> Result<Swarm> {
-        let mut swarm = self.settings.clone().backend(backend).envs(1).threads(1).build()?;
-        swarm.load_state(0, state)?;
-        Ok(swarm)
-    }
-
-    /// Without a size, it takes one that suits the backend.
-    pub fn batch(&self, envs: Option<usize>) -> Result<Batch> {
-        let settings = self.settings.clone();
-        let settings = match envs {
-            Some(envs) => settings.envs(envs),
-            None if settings.would_use_gpu() => settings.envs(GPU_ENVS),
-            None => settings.envs(CPU_ENVS),
-        };
-        Batch::new(settings, self.features.clone())
-    }
-}
-
 pub enum Reason {
     Novel { distance: f64, row: Vec<u8> },
-    LockedUp { pc: u16 },
+    LockedUp(Site),
 }
 
 /// A state to keep.
 pub struct Find {
     pub node: Arc<Node>,
     pub parent: Arc<Node>,
-    /// How many states were accepted before it.
+    /// Its place in the order of all finds.
     pub number: usize,
     pub reason: Reason,
 }
@@ -80,19 +34,34 @@ pub struct Find {
 pub struct Search {
     setup: Arc<Setup>,
     pub archive: Archive,
-    /// The addresses of those found so far.
-    pub lock_ups: BTreeSet<u16>,
+    /// Those found so far.
+    pub lock_ups: BTreeSet<Site>,
     /// None from when it is dropped to free VRAM until the next cycle.
     batch: Option<Batch>,
     pub envs: usize,
+    pub backend: Backend,
+    pub backend_reason: String,
+    pub gpu_ordinal: u32,
+    pub next_number: usize,
     pub comparisons: u64,
     cycles: u64,
+    pub seed: u64,
     dice: Option<Dice>,
 }
 
 impl Search {
-    pub fn new(setup: Arc<Setup>, batch: Batch) -> Self {
-        Self {
+    pub fn new(setup: Arc<Setup>) -> Result<Self> {
+        let settings = match setup.policy.envs {
+            Some(envs) => setup.settings.clone().envs(envs),
+            None => setup.settings.clone().envs_by_backend(GPU_ENVS, CPU_ENVS),
+        };
+        let mut batch = Batch::new(settings, setup.features.clone())?;
+        Ok(Self {
+            backend: batch.swarm.backend(),
+            backend_reason: batch.swarm.backend_reason().into(),
+            gpu_ordinal: batch.swarm.device_io().map_or(0, |io| io.device.ordinal()),
+            next_number: 0,
+            seed: setup.policy.seed.unwrap_or(0),
             archive: Archive::new(setup.start.clone(), &setup.start_row, &setup.policy),
             setup,
             lock_ups: BTreeSet::new(),
@@ -101,7 +70,7 @@ impl Search {
             comparisons: 0,
             cycles: 0,
             dice: None,
-        }
+        })
     }
 
     /// Halves the batch if the watchdog is backing off.
@@ -113,12 +82,17 @@ impl Search {
 
     /// Restores, unless it is plain play, then plays, and accepts at most `room` states.
     pub fn cycle(&mut self, restores: bool, room: u64) -> Result<Vec<Find>> {
-        let mut batch = self.batch.take().map_or_else(|| self.setup.batch(Some(self.envs)), Ok)?;
+        // `auto` would take a small batch to the CPU.
+        let smaller = || self.setup.settings.clone().backend(self.backend).envs(self.envs);
+        let mut batch = self
+            .batch
+            .take()
+            .map_or_else(|| Batch::new(smaller(), self.setup.features.clone()), Ok)?;
         let policy = &self.setup.policy;
         // A resumed search must not play its first run again.
         let dice = self
             .dice
-            .get_or_insert_with(|| Dice::new(policy.seed, self.archive.nodes().len() as u64));
+            .get_or_insert_with(|| Dice::new(self.seed, self.archive.nodes().len() as u64));
         if restores {
             batch.restore(&mut self.archive, self.cycles, dice)?;
         }
@@ -132,35 +106,33 @@ impl Search {
         Ok(finds)
     }
 
-    /// Keeps the shortest way to each new address.
+    /// Keeps the shortest way to each new site.
     fn note_lock_ups(
         &mut self,
         batch: &mut Batch,
-        pcs: &[Option<u16>],
+        sites: &[Option<Site>],
         most: u64,
     ) -> Result<Vec<Find>> {
         let mut locked = Vec::new();
-        for (env, (player, pc)) in batch.players.iter_mut().zip(pcs).enumerate() {
-            if let Some(pc) = *pc {
+        for (env, (player, site)) in batch.players.iter_mut().zip(sites).enumerate() {
+            if let Some(site) = *site {
+                let steps = self.archive.nodes()[player.parent].steps.len() + player.trail.len();
+                locked.push((steps, env, site));
                 player.is_done = true;
-                locked.push((
-                    self.archive.nodes()[player.parent].steps.len() + player.trail.len(),
-                    env,
-                    pc,
-                ));
             }
         }
         locked.sort_unstable();
-        let new = Vec::from_iter(
-            locked.into_iter().filter(|&(.., pc)| self.lock_ups.insert(pc)).take(most as usize),
-        );
-        new.into_iter().map(|(_, env, pc)| self.find(batch, env, Reason::LockedUp { pc })).collect()
+        let new = locked.into_iter().filter(|&(.., site)| self.lock_ups.insert(site));
+        let new = Vec::from_iter(new.take(most as usize));
+        new.into_iter()
+            .map(|(_, env, site)| self.find(batch, env, Reason::LockedUp(site)))
+            .collect()
     }
 
     fn accept(
         &mut self,
         batch: &mut Batch,
-        lock_ups: &[Option<u16>],
+        lock_ups: &[Option<Site>],
         most: u64,
     ) -> Result<Vec<Find>> {
         let arrivals = batch.arrivals(self.archive.rows())?;
@@ -183,10 +155,11 @@ impl Search {
         Ok(finds)
     }
 
-    fn find(&self, batch: &mut Batch, env: usize, reason: Reason) -> Result<Find> {
-        let (player, nodes) = (&batch.players[env], self.archive.nodes());
-        let parent = nodes[player.parent].clone();
+    fn find(&mut self, batch: &mut Batch, env: usize, reason: Reason) -> Result<Find> {
+        let player = &batch.players[env];
+        let parent = self.archive.nodes()[player.parent].clone();
         let node = parent.child(batch.swarm.save_state(env)?, &player.trail, self.setup.step());
-        Ok(Find { node: Arc::new(node), parent, number: nodes.len() - 1, reason })
+        self.next_number += 1;
+        Ok(Find { node: Arc::new(node), parent, number: self.next_number - 1, reason })
     }
 }

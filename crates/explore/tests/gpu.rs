@@ -4,7 +4,7 @@ mod common;
 
 use std::ops::ControlFlow;
 
-use common::{contents, demo, explore, policy, rooms};
+use common::{banks, contents, demo, explore, policy, rooms};
 use serde_json::json;
 use swarmboy::Backend;
 use swarmboy_explore::Explorer;
@@ -43,8 +43,11 @@ fn the_batch_shrinks_until_vram_is_under_the_threshold() {
     let sizes = |threshold: f64| {
         let (folder, mut sizes) = (tempdir().unwrap(), Vec::new());
         let keys = json!({"envs": 2048, "cycles_max": 4, "target_accepts": null, "vram_backoff_threshold": threshold});
-        let explorer =
-            Explorer::open(demo().backend(Backend::Cuda), policy(folder.path(), keys)).unwrap();
+        let explorer = Explorer::open(
+            demo().backend(Backend::Auto).threads(16).strict_gpu(true),
+            policy(folder.path(), keys),
+        )
+        .unwrap();
         let report = explorer.run(|cycle| {
             sizes.push(cycle.envs);
             ControlFlow::Continue(())
@@ -54,4 +57,18 @@ fn the_batch_shrinks_until_vram_is_under_the_threshold() {
     };
     assert_eq!(sizes(0.9), [2048; 4]);
     assert_eq!(sizes(0.0001), [1024, 512, 256, 256]);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU: cargo xtask check-gpu"]
+fn both_backends_tell_the_bank_of_a_lock_up() {
+    let [cpu, cuda] = [Backend::Cpu, Backend::Cuda].map(|backend| {
+        let folder = tempdir().unwrap();
+        contents(&explore(
+            banks().backend(backend),
+            folder.path(),
+            json!({"envs": 32, "cycles_max": 2}),
+        ))
+    });
+    assert_eq!((cuda.len(), cuda), (2, cpu));
 }

@@ -6,7 +6,7 @@ use swarmboy_explore::Policy;
 fn keys_that_are_left_out_have_their_defaults() {
     let policy =
         Policy::from_json("\u{FEFF}\r\n{\"seed\": 3,\r\n\"cycles_max\": null}\r\n").unwrap();
-    assert_eq!((policy.seed, policy.target_accepts, policy.timebox_s), (3, Some(25), 600.0));
+    assert_eq!((policy.seed, policy.target_accepts, policy.timebox_s), (Some(3), Some(25), 600.0));
     assert_eq!((policy.novelty_min_distance, policy.vram_backoff_threshold), (0.04, 0.75));
     assert_eq!(Policy::from_json(r#"{"target_accepts": null}"#).unwrap().target_accepts, None);
 }
@@ -32,7 +32,7 @@ fn an_error_names_its_key() {
         ("vram_backoff_threshold", "75"),
         ("envs", "0"),
         ("accepts_per_cycle", "0"),
-        ("cycle_steps", "257"),
+        ("cycle_steps", "61"),
         ("frames_per_step", "0"),
         ("hold", "0"),
         ("seed", "1, \"seed\": 2"),

@@ -29,7 +29,7 @@ fn open(folder: &Path) -> Result<Explorer, Error> {
 
 #[test]
 fn each_run_adds_to_the_last_and_repeats_nothing() {
-    let (folder, keys) = (tempdir().unwrap(), json!({"envs": 32, "target_accepts": 5}));
+    let (folder, keys) = (tempdir().unwrap(), json!({"envs": 32, "target_accepts": 5, "seed": 0}));
     let [first, second] = [(); 2].map(|()| explore(rooms(), folder.path(), keys.clone()));
     assert_eq!((first.archived, second.accepted, second.archived), (5, 5, 10));
 
@@ -74,7 +74,10 @@ fn damaged_finds_and_those_of_other_searches_are_passed_over() {
     fs::write(ours.states[0].join(STATE_FILE), "damaged").unwrap();
 
     let explorer = open(folder.path()).unwrap();
-    assert_eq!((explorer.archived(), explorer.passed_over()), (2, 2));
+    assert_eq!((explorer.archived(), explorer.damaged(), explorer.of_other_searches()), (2, 1, 1));
+    drop(explorer);
+    let next = explore(rooms(), folder.path(), json!({"envs": 32, "target_accepts": 1, "seed": 0}));
+    assert_eq!(json(&next.states[0], "entity.json")["number"], 3);
 }
 
 #[test]
@@ -87,4 +90,17 @@ fn a_folder_in_use_or_of_a_later_release_is_refused() {
     let later = Run::new(&json!({"kind": "explore", "format": 2}), &0, &0).unwrap();
     Store::new(folder.path()).publish(&later).unwrap();
     assert!(matches!(open(folder.path()), Err(Error::NewerFormat { version: 2, .. })));
+}
+
+#[test]
+fn the_sample_of_format_1_resumes() {
+    let (folder, sample) =
+        (tempdir().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/format-1"));
+    for (file, _) in files(&sample) {
+        let copy = folder.path().join(file.strip_prefix(&sample).unwrap());
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::copy(file, copy).unwrap();
+    }
+    let explorer = open(folder.path()).unwrap();
+    assert_eq!((explorer.archived(), explorer.damaged()), (2, 0));
 }

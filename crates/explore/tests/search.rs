@@ -5,10 +5,10 @@ mod common;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use common::{contents, demo, explore, json, policy, read, rooms};
+use common::{banks, contents, demo, explore, json, policy, read, rooms};
 use serde_json::json;
 use swarmboy::{Activity, Backend, Recording, Script, State};
-use swarmboy_explore::{Explorer, RECORDING_FILE, SCREENSHOT_FILE, STATE_FILE, Stop};
+use swarmboy_explore::{Error, Explorer, RECORDING_FILE, SCREENSHOT_FILE, STATE_FILE, Stop};
 use tempfile::tempdir;
 
 #[test]
@@ -17,18 +17,32 @@ fn it_finds_a_lock_up_that_plain_play_misses() {
     let keys = json!({"envs": 64, "cycles_max": 60});
     let report = explore(rooms(), folder.path(), keys.clone());
     let plain =
-        Explorer::plain_play(rooms(), policy(folder.path(), keys), &report, || false).unwrap();
+        Explorer::plain_play(rooms(), policy(folder.path(), keys), |_| ControlFlow::Continue(()))
+            .unwrap();
     assert_eq!((report.lock_ups.len(), plain.lock_ups, plain.frames), (1, 0, report.frames));
     assert!((2..report.archived).contains(&plain.accepted), "{plain:?}");
 
     let recording = Recording::open(report.lock_ups[0].path.join(RECORDING_FILE)).unwrap();
     let mut swarm = recording.replay(rooms().backend(Backend::Precise)).unwrap();
     assert_eq!(swarm.status(0).unwrap().activity, Activity::LockedUp);
-    assert_eq!(swarm.registers(0).unwrap().pc, report.lock_ups[0].pc);
+    assert_eq!(swarm.registers(0).unwrap().pc, report.lock_ups[0].site.pc);
     assert_eq!(swarm.read_memory(0, 0xC000..=0xC000).unwrap(), [16]);
+}
 
-    let again = explore(rooms(), folder.path(), json!({"envs": 64, "cycles_max": 10}));
-    assert_eq!(again.lock_ups, []);
+#[test]
+fn each_bank_has_its_own_lock_ups_and_they_are_kept_once() {
+    let folder = tempdir().unwrap();
+    let [first, again] = [(); 2]
+        .map(|()| explore(banks(), folder.path(), json!({"envs": 32, "cycles_max": 2, "seed": 0})));
+    for (report, is_new) in [(&first, true), (&again, false)] {
+        let mut found =
+            Vec::from_iter(report.lock_ups.iter().map(|one| (one.site.to_string(), one.is_new)));
+        found.sort();
+        assert_eq!(found, [("01:4000".into(), is_new), ("102:4000".into(), is_new)]);
+    }
+    let locked = banks().start_state(State::open(first.lock_ups[0].path.join(STATE_FILE)).unwrap());
+    let refused = Explorer::open(locked, policy(folder.path(), json!({})));
+    assert!(matches!(refused, Err(Error::StartLockedUp { pc: 0x4000, .. })));
 }
 
 #[test]
@@ -121,7 +135,7 @@ fn the_limits_on_lineage_hold() {
         let descendants = |one: &serde_json::Value| {
             all.iter().filter(|other| other["family"] == one["id"]).count()
         };
-        let states = all.iter().filter(|entity| entity["lock_up_pc"].is_null()).count();
+        let states = all.iter().filter(|entity| entity["lock_up"].is_null()).count();
         all.iter().map(descendants).max().unwrap() as f64 / states as f64
     };
     assert!((0.01..=0.25).contains(&share(json!(0.25))));
@@ -136,6 +150,7 @@ fn whatever_stops_it_keeps_what_was_accepted() {
     assert_eq!((report.stopped, report.cycles), (Stop::Interrupted, 1));
     assert!(report.accepted > 0 && report.states.len() as u64 == report.accepted);
 
-    let keys = json!({"envs": 4, "timebox_s": 0.01, "target_accepts": null});
-    assert_eq!(explore(demo(), folder.path(), keys).stopped, Stop::Timebox);
+    let report = explore(demo(), folder.path(), json!({"timebox_s": 0.01, "target_accepts": null}));
+    assert_eq!((report.stopped, report.envs), (Stop::Timebox, 128));
+    assert_ne!(report.seed, 0);
 }

@@ -26,6 +26,8 @@ pub enum Place {
     Register(u32),
     /// Nowhere: it is 1 if the processor has locked up.
     LockedUp,
+    /// Nowhere: a byte, 0 or 1, of the ROM bank that PC is in, which is 0 outside the ROM.
+    PcBank(u32),
 }
 
 const KIND_SHIFT: u32 = 28;
@@ -39,6 +41,7 @@ impl From<Place> for Location {
             Place::CartridgeRam(offset) => (2, offset),
             Place::Register(offset) => (3, offset),
             Place::LockedUp => (4, 0),
+            Place::PcBank(offset) => (5, offset),
         };
         Self(kind << KIND_SHIFT | offset)
     }
@@ -54,7 +57,8 @@ impl Location {
             1 => Place::Rom(offset),
             2 => Place::CartridgeRam(offset),
             3 => Place::Register(offset),
-            _ => Place::LockedUp,
+            4 => Place::LockedUp,
+            _ => Place::PcBank(offset),
         }
     }
 }
@@ -88,6 +92,9 @@ impl Machine {
                 byte(registers, offset)
             }
             Place::LockedUp => (self.status.cpu.mode == Mode::Locked).into(),
+            Place::PcBank(offset) => {
+                (self.mapper.rom_bank_at(self.status.cpu.regs.pc) >> (offset % 2 * 8)) as u8
+            }
         }
     }
 }
@@ -109,7 +116,7 @@ impl Console<'_> {
                     *byte = value;
                 }
             }
-            Place::Rom(_) | Place::Register(_) | Place::LockedUp => {}
+            Place::Rom(_) | Place::Register(_) | Place::LockedUp | Place::PcBank(_) => {}
         }
     }
 }

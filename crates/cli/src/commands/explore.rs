@@ -1,13 +1,12 @@
 //! `swarmboy explore`.
 
-use std::fmt;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::Serialize;
 use swarmboy::{Backend, State, Swarm};
-use swarmboy_explore::{Cycle, Explorer, PlainPlay, Policy, Report, Stop};
+use swarmboy_explore::{Cycle, Explorer, Policy, Report};
 
 use crate::args::{self, Hardware, Opening};
 use crate::failure::{Failure, Result};
@@ -29,9 +28,9 @@ pub struct Args {
     state: Option<PathBuf>,
     #[command(flatten)]
     opening: Opening,
-    /// Afterwards, count what plain random play finds in as many frames
+    /// Never restore and store nothing: count what plain random play finds, as a yardstick
     #[arg(long)]
-    compare_random: bool,
+    plain: bool,
     #[command(flatten)]
     hardware: Hardware,
 }
@@ -44,7 +43,7 @@ struct Flags {
     /// Stop after this many new states, or none [default: 25]
     #[arg(long, value_name = "N")]
     target_accepts: Option<Limit<u64>>,
-    /// Stop after this long [default: 600]
+    /// Begin no cycle after this long [default: 600]
     #[arg(long = "timebox", alias = "timebox-s", value_name = "SECONDS")]
     timebox_s: Option<f64>,
     /// Stop after this many cycles [default: none]
@@ -53,7 +52,7 @@ struct Flags {
     /// The least distance of a new state from every archived one, up to 1 [default: 0.04]
     #[arg(long, value_name = "DISTANCE")]
     novelty_min_distance: Option<f64>,
-    /// Compare this memory, such as C000:C010, in place of the screen. Repeatable
+    /// Compare this memory, such as C000:C010, in place of the screen, or none. Repeatable
     #[arg(long, value_name = "REGION")]
     novelty_ram: Option<Vec<String>>,
     /// The most generations from the start state [default: none]
@@ -65,7 +64,7 @@ struct Flags {
     /// Game Boys to run [default: 16,384 on a GPU, 128 on the CPU]
     #[arg(long, value_name = "N")]
     envs: Option<usize>,
-    /// Seed of all its choices [default: 0]
+    /// Seed of all its choices [default: 0, or the clock when resuming]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// The most states that one cycle accepts, the farthest first [default: 8]
@@ -104,11 +103,12 @@ impl Flags {
         set(&mut policy.timebox_s, self.timebox_s);
         set(&mut policy.cycles_max, self.cycles_max.map(|limit| limit.0));
         set(&mut policy.novelty_min_distance, self.novelty_min_distance);
-        set(&mut policy.novelty_ram, self.novelty_ram);
+        let regions = |texts: Vec<String>| if texts == ["none"] { Vec::new() } else { texts };
+        set(&mut policy.novelty_ram, self.novelty_ram.map(regions));
         set(&mut policy.recursion_depth_max, self.recursion_depth_max.map(|limit| limit.0));
         set(&mut policy.redundancy_ceiling, self.redundancy_ceiling.map(|limit| limit.0));
         set(&mut policy.envs, self.envs.map(Some));
-        set(&mut policy.seed, self.seed);
+        set(&mut policy.seed, self.seed.map(Some));
         set(&mut policy.accepts_per_cycle, self.accepts_per_cycle);
         set(&mut policy.cycle_steps, self.cycle_steps);
         set(&mut policy.frames_per_step, self.frames_per_step);
@@ -117,11 +117,10 @@ impl Flags {
 }
 
 #[derive(Serialize)]
-struct Outcome {
+struct Outcome<'a> {
     backend: String,
     #[serde(flatten)]
-    report: Report,
-    plain_play: Option<PlainPlay>,
+    report: &'a Report,
 }
 
 pub fn run(args: Args, output: Output) -> Result {
@@ -142,30 +141,14 @@ pub fn run(args: Args, output: Output) -> Result {
         Backend::Cpu,
     )?;
     let settings = args.hardware.apply(game.start_state(start))?;
-    let explorer = Explorer::open(settings.clone(), policy.clone())?;
+    if args.plain {
+        return output.result(&Explorer::plain_play(settings, policy, follow())?);
+    }
+    let explorer = Explorer::open(settings, policy)?;
     introduce(&explorer);
-
-    let (backend, mut envs) = (explorer.backend().to_string(), explorer.envs());
-    let (is_interrupted, mut ticker) = (interrupt::watch(), Ticker::new());
-    let report = explorer.run(|cycle| {
-        if std::mem::replace(&mut envs, cycle.envs) != cycle.envs {
-            notice(format_args!("VRAM is short: going on with {} envs", count(envs as f64)));
-        }
-        ticker.set(progress(cycle));
-        if is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    })?;
-    drop(ticker);
-
-    let compares = args.compare_random && report.stopped != Stop::Interrupted;
-    let plain = compares
-        .then(|| Explorer::plain_play(settings, policy, &report, is_interrupted))
-        .transpose();
-    output.result(&Outcome {
-        backend,
-        report,
-        plain_play: plain.as_ref().ok().copied().flatten(),
-    })?;
-    Ok(plain.map(drop)?)
+    let backend = explorer.backend().to_string();
+    let report = explorer.run(follow())?;
+    output.result_as(&Outcome { backend, report: &report }, &report)
 }
 
 fn introduce(explorer: &Explorer) {
@@ -175,26 +158,31 @@ fn introduce(explorer: &Explorer) {
         explorer.backend(),
         explorer.backend_reason()
     ));
-    if explorer.archived() > 0 {
-        notice(format_args!("resuming from {} states", explorer.archived()));
+    let counts = [
+        ("resuming. States in the archive", explorer.archived()),
+        (
+            "left alone, as finds of another ROM, start state, novelty_ram or emulation revision",
+            explorer.of_other_searches(),
+        ),
+        ("warning: damaged finds, which `swarmboy artifacts verify` lists", explorer.damaged()),
+    ];
+    for (words, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
+        notice(format_args!("{words}: {count}"));
     }
-    if explorer.passed_over() > 0 {
-        notice(format_args!(
-            "warning: {} finds in the folder are left aside: they are damaged, or of another ROM, start state, \
-             novelty_ram or emulation revision",
-            explorer.passed_over()
+}
+
+/// Shows each cycle, and breaks off after Ctrl-C.
+fn follow() -> impl FnMut(&Cycle) -> ControlFlow<()> {
+    let (is_interrupted, mut ticker, mut envs) = (interrupt::watch(), Ticker::new(), None);
+    move |cycle| {
+        if envs.replace(cycle.envs).is_some_and(|envs| envs != cycle.envs) {
+            notice(format_args!("VRAM is short: going on with {} envs", count(cycle.envs as f64)));
+        }
+        let stall = if cycle.zero_delta_stall { ", zero-delta stall" } else { "" };
+        ticker.set(format!(
+            "{:.0} s, cycle {}: {} accepted{stall}",
+            cycle.seconds, cycle.number, cycle.accepted
         ));
-    }
-}
-
-fn progress(cycle: &Cycle) -> String {
-    let stall = if cycle.zero_delta_stall { ", zero-delta stall" } else { "" };
-    format!("{:.0} s, cycle {}: {} accepted{stall}", cycle.seconds, cycle.number, cycle.accepted)
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.report)?;
-        self.plain_play.iter().try_for_each(|plain| write!(f, "{plain}"))
+        if is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

@@ -1,5 +1,6 @@
 ; Sixteen rooms in a row, and an illegal opcode behind the last. In each, one direction leads on, and
 ; the opposite one or B leads back to the first. The screen has a black row for each room passed.
+; The stored sample of an archive is of this ROM, so its bytes must not change.
 
 title "ROOMS"
 

@@ -52,6 +52,12 @@ impl Mapper {
         cartridge.rom.get(self.rom_offset(address)).copied().unwrap_or(0xFF)
     }
 
+    /// The bank that an address leads to, or 0 outside the ROM.
+    #[inline]
+    pub fn rom_bank_at(&self, address: u16) -> usize {
+        if address < 0x8000 { self.rom_offset(address) / ROM_BANK } else { 0 }
+    }
+
     /// The byte of the cartridge that an address leads to, if any.
     #[inline]
     pub fn place_of(&self, cartridge: &Cartridge, address: u16) -> Option<Place> {

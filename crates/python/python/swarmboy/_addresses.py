@@ -30,6 +30,8 @@ class Register(enum.Enum):
     PC = "pc"
     LOCKED_UP = "locked_up"
     """1 if it has hung on an illegal opcode."""
+    PC_BANK = "pc_bank"
+    """The ROM bank that PC is in, or 0 outside the ROM. Two bytes."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,45 @@
+//! A policy and a game, checked and made ready.
+
+use swarmboy::{Activity, Backend, State, Step, Swarm, SwarmBuilder, Variation};
+
+use crate::features::{self, Features};
+use crate::{Error, Policy, Result};
+
+/// What all the cycles of a search have in common.
+pub struct Setup {
+    pub policy: Policy,
+    pub features: Features,
+    /// Every env of a swarm with these begins in `start`.
+    pub settings: SwarmBuilder,
+    pub start: State,
+    pub start_row: Vec<u8>,
+}
+
+impl Setup {
+    pub fn new(settings: SwarmBuilder, policy: Policy) -> Result<Self> {
+        policy.check()?;
+        let features = Features::new(&policy.novelty_ram)?;
+        let settings =
+            settings.observation(features::OBSERVATION).vram_backoff(policy.vram_backoff_threshold);
+        let mut single = settings.clone().backend(Backend::Cpu).envs(1).build()?;
+        let status = single.status(0)?;
+        if status.activity == Activity::LockedUp {
+            return Err(Error::StartLockedUp { pc: status.registers.pc });
+        }
+        let (start, start_row) = (single.save_state(0)?, features.read(&mut single)?);
+        let settings = settings.start_state(start.clone()).variation(Variation::default());
+        Ok(Self { policy, features, settings, start, start_row })
+    }
+
+    pub fn step(&self) -> Step {
+        Step::frames(self.policy.frames_per_step)
+            .hold(self.policy.hold.min(self.policy.frames_per_step))
+    }
+
+    /// A swarm of one env on the CPU, in that state.
+    pub fn single(&self, backend: Backend, state: &State) -> Result<Swarm> {
+        let mut swarm = self.settings.clone().backend(backend).envs(1).threads(1).build()?;
+        swarm.load_state(0, state)?;
+        Ok(swarm)
+    }
+}
