@@ -2,18 +2,11 @@
 
 mod common;
 
-use common::{builder, explain, scene};
-use swarmboy::{Backend, EMULATION_REVISION, Error, Recording, Sha256};
+use common::{builder, explain, forged, scene};
+use swarmboy::{Backend, EMULATION_REVISION, Error, Recording};
 
 /// Five random steps of samples/scene.asm, after two that were not recorded.
 const VERSION_1: &[u8] = include_bytes!("samples/version-1.recording");
-
-fn forged(change: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
-    let mut bytes = VERSION_1[..VERSION_1.len() - 32].to_vec();
-    change(&mut bytes);
-    bytes.extend(Sha256::of(&bytes).0);
-    bytes
-}
 
 /// If a fix of accuracy makes this fail, `EMULATION_REVISION` must go up.
 #[test]
@@ -26,7 +19,7 @@ fn version_1_opens_whole_and_replays() {
 
 #[test]
 fn a_replay_that_ends_elsewhere_names_the_revisions_and_still_gives_its_gif() {
-    let file = forged(|bytes| (bytes[12], bytes[16]) = (0, !bytes[16]));
+    let file = forged(VERSION_1, |bytes| (bytes[12], bytes[16]) = (0, !bytes[16]));
     let (recording, folder) = (Recording::from_bytes(&file).unwrap(), tempfile::tempdir().unwrap());
     let error = recording
         .replay_to_gif(builder(scene(), Backend::Cpu, 1), 7, folder.path().join("a.gif"))
@@ -43,11 +36,11 @@ fn damage_is_refused() {
     for (file, expected) in [
         (vec![], "is not a Swarmboy recording"),
         (VERSION_1[..VERSION_1.len() - 1].into(), "is damaged or truncated"),
-        (forged(|bytes| bytes[8] = 2), "has format version 2"),
-        (forged(|bytes| bytes.push(0)), "is not valid"),
-        (forged(|bytes| bytes.extend([0; 9])), "is not valid"),
-        (forged(|bytes| bytes[51] = 1), "is not valid"),
-        (forged(|bytes| bytes.truncate(20)), "is not valid"),
+        (forged(VERSION_1, |bytes| bytes[8] = 2), "has format version 2"),
+        (forged(VERSION_1, |bytes| bytes.push(0)), "is not valid"),
+        (forged(VERSION_1, |bytes| bytes.extend([0; 9])), "is not valid"),
+        (forged(VERSION_1, |bytes| bytes[51] = 1), "is not valid"),
+        (forged(VERSION_1, |bytes| bytes.truncate(20)), "is not valid"),
     ] {
         assert!(explain(Recording::from_bytes(&file)).contains(expected), "{expected}");
     }

@@ -2,8 +2,8 @@
 
 mod common;
 
-use common::{builder, explain, play_randomly};
-use swarmboy::{Backend, Cartridge, Sha256, State, Swarm};
+use common::{builder, explain, forged, play_randomly};
+use swarmboy::{Backend, Cartridge, State, Swarm};
 
 /// Each was written after three random steps of samples/busy.asm.
 const VERSION_1: &[u8] = include_bytes!("samples/version-1.state");
@@ -12,14 +12,6 @@ const VERSION_2: &[u8] = include_bytes!("samples/version-2.state");
 fn swarm() -> Swarm {
     let rom = swarmboy_roms::assemble(include_str!("samples/busy.asm")).unwrap();
     builder(Cartridge::from_bytes(rom.into_bytes()).unwrap(), Backend::Cpu, 1).build().unwrap()
-}
-
-/// Changes the sample, and gives it a valid checksum again.
-fn forged(change: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
-    let mut bytes = VERSION_1[..VERSION_1.len() - 32].to_vec();
-    change(&mut bytes);
-    bytes.extend(Sha256::of(&bytes).0);
-    bytes
 }
 
 #[test]
@@ -64,12 +56,15 @@ fn damage_is_refused_and_changes_nothing() {
         (VERSION_1[..5].into(), "is damaged or truncated"),
         (VERSION_1[..VERSION_1.len() - 1].into(), "is damaged or truncated"),
         (flipped, "is damaged or truncated"),
-        (forged(|bytes| bytes[8] = 99), "has format version 99, and this release reads up to"),
-        (forged(|bytes| bytes[12] = 9), "a model that this release does not emulate"),
-        (forged(|bytes| bytes[16] ^= 1), "was saved from another ROM"),
-        (forged(|bytes| bytes[48] |= 1), "its clock is out of range"),
-        (forged(|bytes| bytes.push(0)), "wrong length"),
-        (forged(|bytes| bytes.truncate(48)), "wrong length"),
+        (
+            forged(VERSION_1, |bytes| bytes[8] = 99),
+            "has format version 99, and this release reads up to",
+        ),
+        (forged(VERSION_1, |bytes| bytes[12] = 9), "a model that this release does not emulate"),
+        (forged(VERSION_1, |bytes| bytes[16] ^= 1), "was saved from another ROM"),
+        (forged(VERSION_1, |bytes| bytes[48] |= 1), "its clock is out of range"),
+        (forged(VERSION_1, |bytes| bytes.push(0)), "wrong length"),
+        (forged(VERSION_1, |bytes| bytes.truncate(48)), "wrong length"),
     ] {
         let error = explain(State::from_bytes(file).and_then(|state| swarm.load_state(0, &state)));
         assert!(error.contains(expected), "{error}");

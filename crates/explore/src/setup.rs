@@ -32,8 +32,7 @@ impl Setup {
     }
 
     pub fn step(&self) -> Step {
-        Step::frames(self.policy.frames_per_step)
-            .hold(self.policy.hold.min(self.policy.frames_per_step))
+        Step::frames(self.policy.frames_per_step).hold(self.policy.hold)
     }
 
     /// A swarm of one env on the CPU, in that state.

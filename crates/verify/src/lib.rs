@@ -33,7 +33,7 @@ mod verdict;
 
 use std::collections::BTreeMap;
 
-pub use bundle::{Bundle, Replay};
+pub use bundle::{Bundle, Replay, builtin_cartridge};
 pub use compare::{Aspect, Difference};
 pub use emulator::{Backend, Emulator, Setup};
 pub use error::{Error, Result};

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use swarmboy::{Backend, Recording, Swarm};
-use swarmboy_roms::Builtin;
-use swarmboy_verify::Bundle;
+use swarmboy_verify::{Bundle, builtin_cartridge};
 
 use crate::args;
 use crate::backends::Backends;
@@ -61,12 +60,7 @@ pub fn run(args: Args, output: Output) -> Result {
 }
 
 fn replay_recording(args: &Args, recording: &Recording, output: Output) -> Result {
-    let built_in = || {
-        let mut all = Builtin::ALL
-            .iter()
-            .filter_map(|builtin| swarmboy::Cartridge::from_bytes(builtin.rom().into_bytes()).ok());
-        all.find(|cartridge| Some(cartridge.sha256()) == recording.start().rom_sha256())
-    };
+    let built_in = || builtin_cartridge(&recording.start().rom_sha256()?.to_string());
     let cartridge = args.rom.as_deref().map(args::cartridge).transpose()?.or_else(built_in);
     let cartridge = cartridge
         .ok_or_else(|| Failure::usage("a recording does not hold its ROM", "give it with --rom"))?;

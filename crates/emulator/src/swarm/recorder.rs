@@ -43,7 +43,7 @@ impl Swarm {
         let mut taken = Vec::new();
         for env in self.recorded_envs() {
             let frames = self.number(frames, env)?.unwrap_or(0).min(step.frames);
-            let step = Step::frames(frames).hold(step.hold.min(frames));
+            let step = Step::frames(frames).hold(step.hold);
             taken.push((env, self.element(buttons, env)?, step));
         }
         for (env, buttons, step) in taken.into_iter().filter(|(.., step)| step.frames > 0) {

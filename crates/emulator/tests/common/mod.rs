@@ -5,7 +5,7 @@
 pub mod contract;
 pub mod training;
 
-use swarmboy::{Backend, Buttons, Cartridge, Swarm, SwarmBuilder};
+use swarmboy::{Backend, Buttons, Cartridge, Sha256, Swarm, SwarmBuilder};
 use swarmboy_roms::Builtin;
 
 pub fn demo() -> Cartridge {
@@ -56,4 +56,12 @@ pub fn explain<T: std::fmt::Debug>(result: swarmboy::Result<T>) -> String {
     let error = result.unwrap_err();
     assert!(error.is_bad_input(), "{error}");
     format!("{error}; {}", error.help().unwrap_or_default())
+}
+
+/// Changes a file that ends in its checksum, and gives it a valid one again.
+pub fn forged(file: &[u8], change: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
+    let mut bytes = file[..file.len() - 32].to_vec();
+    change(&mut bytes);
+    bytes.extend(Sha256::of(&bytes).0);
+    bytes
 }

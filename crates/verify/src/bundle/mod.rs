@@ -107,7 +107,7 @@ impl Bundle {
             return Ok(Cartridge::from_bytes(self.run.read(ROM)?)?);
         }
         let sha256 = &self.entity.rom_sha256;
-        builtin(sha256).ok_or_else(|| Error::RomNeeded { sha256: sha256.clone() })
+        builtin_cartridge(sha256).ok_or_else(|| Error::RomNeeded { sha256: sha256.clone() })
     }
 
     /// Runs it again from power-on, with the whole batch, as far as it ran before.
@@ -148,7 +148,8 @@ impl Bundle {
     }
 }
 
-fn builtin(sha256: &str) -> Option<Cartridge> {
+/// The built-in ROM with this SHA-256, in hexadecimal.
+pub fn builtin_cartridge(sha256: &str) -> Option<Cartridge> {
     let all = swarmboy_roms::Builtin::ALL.iter();
     let mut cartridges =
         all.filter_map(|builtin| Cartridge::from_bytes(builtin.rom().into_bytes()).ok());

@@ -32,7 +32,8 @@ impl Verdict {
         };
         let mut run =
             Run::new(&entity, self, &crate::with_provenance(environment, &self.provenance))?;
-        if include_rom || (!self.passed() && super::builtin(&entity.rom_sha256).is_some()) {
+        if include_rom || (!self.passed() && super::builtin_cartridge(&entity.rom_sha256).is_some())
+        {
             run.add(ROM, cartridge.rom())?;
         }
         if let Some((mismatch, evidence)) = self.mismatch().zip(self.evidence.as_ref()) {
