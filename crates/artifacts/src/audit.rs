@@ -28,20 +28,27 @@ pub struct Audit {
 #[allow(missing_docs, reason = "the messages describe the fields")]
 pub enum Problem {
     #[error("{name} has changed")]
+    #[non_exhaustive]
     Changed { name: String },
     #[error("{name} is missing")]
+    #[non_exhaustive]
     Missing { name: String },
     #[error("{} is not in the index", name.escape_debug())]
+    #[non_exhaustive]
     Extra { name: String },
     #[error("{name} cannot be read: {reason}")]
+    #[non_exhaustive]
     Unreadable { name: String, reason: String },
     #[error("index.json is missing")]
     MissingIndex,
     #[error("index.json cannot be read: {reason}")]
+    #[non_exhaustive]
     UnreadableIndex { reason: String },
     #[error("index.json describes a run with the hash {found}, and not {expected}")]
+    #[non_exhaustive]
     HashMismatch { expected: String, found: String },
     #[error("the folder cannot be read: {reason}")]
+    #[non_exhaustive]
     UnreadableFolder { reason: String },
 }
 

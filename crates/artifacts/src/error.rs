@@ -15,33 +15,46 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[allow(missing_docs, reason = "the messages describe the fields")]
 pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
+    #[non_exhaustive]
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot write {}: {cause}", path.display())]
+    #[non_exhaustive]
     Write { path: PathBuf, cause: io::Error },
     #[error("cannot lock {}: {cause}", path.display())]
+    #[non_exhaustive]
     Lock { path: PathBuf, cause: io::Error },
     #[error("cannot store runs in {}: it is {what}", path.display())]
+    #[non_exhaustive]
     NotAStore { path: PathBuf, what: &'static str },
     #[error("{} is not a run's folder: it has no index.json", path.display())]
+    #[non_exhaustive]
     NotARun { path: PathBuf },
     #[error("the file name {name:?} {problem}")]
+    #[non_exhaustive]
     Name { name: String, problem: &'static str },
     #[error("the run already has a file called {name:?}")]
+    #[non_exhaustive]
     NameTaken { name: String },
     #[error("cannot turn {name} into JSON: {cause}")]
+    #[non_exhaustive]
     Serialize { name: &'static str, cause: serde_json::Error },
     #[error("{} is not a valid index: {reason}", path.display())]
+    #[non_exhaustive]
     Index { path: PathBuf, reason: String },
     #[error(
         "{} has format version {version}, and this program reads version {FORMAT_VERSION}",
         path.display()
     )]
+    #[non_exhaustive]
     Version { path: PathBuf, version: u64 },
     #[error("the run in {} has no file called {name:?}", run.display())]
+    #[non_exhaustive]
     NoSuchFile { run: PathBuf, name: String },
     #[error("{} has changed since it was stored", path.display())]
+    #[non_exhaustive]
     Changed { path: PathBuf },
     #[error("{} does not hold the expected JSON: {cause}", path.display())]
+    #[non_exhaustive]
     Json { path: PathBuf, cause: serde_json::Error },
 }
 

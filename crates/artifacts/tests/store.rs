@@ -36,7 +36,7 @@ fn entry(text: &str) -> Value {
 
 /// Damages a run, and checks how each reported problem starts and that the run can be stored anew.
 #[track_caller]
-fn check_damage(damage: impl FnOnce(&Path), expected: &[&str]) {
+fn check_damage(damage: impl FnOnce(&Path), expected: &[&str]) -> Vec<Problem> {
     let (_folder, store, path) = one_run();
     damage(&path);
     let audits = store.verify().unwrap();
@@ -46,6 +46,7 @@ fn check_damage(damage: impl FnOnce(&Path), expected: &[&str]) {
     assert!(found.iter().zip(expected).all(|(text, start)| text.starts_with(start)), "{found:?}");
     assert!(!store.publish(&run(0)).unwrap().zero_delta_stall);
     assert!(store.publish(&run(0)).unwrap().zero_delta_stall);
+    audits[0].problems.clone()
 }
 
 #[test]
@@ -198,9 +199,8 @@ fn changed_missing_and_extra_files_are_found_together() {
         "notes is not in the index",
         "plots is not in the index",
     ];
-    check_damage(damage, &expected);
-    let problem = Problem::Changed { name: "log.txt".into() };
-    assert_eq!(json!(problem), json!({"kind": "changed", "name": "log.txt"}));
+    let problems = check_damage(damage, &expected);
+    assert_eq!(json!(problems[1]), json!({"kind": "changed", "name": "log.txt"}));
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Arguments that several commands share.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -9,7 +8,8 @@ use swarmboy::{Backend, Cartridge, Limits, Script, State, Swarm, SwarmBuilder};
 use swarmboy_roms::Builtin;
 
 use crate::failure::{Failure, Result};
-use crate::output::{Progress, notice};
+use crate::output::notice;
+use crate::progress::Progress;
 
 /// Frames of a script between updates of the progress bar.
 const FRAMES_PER_UPDATE: u32 = 2048;
@@ -26,13 +26,6 @@ pub fn seconds(text: &str) -> Result<Duration> {
     seconds
         .map(Duration::from_secs_f64)
         .ok_or_else(|| Failure::usage("that is not a time", "give a positive number of seconds"))
-}
-
-/// Reads a text file that the user wrote.
-pub fn read_text(path: &Path) -> Result<String> {
-    let help = "check the path, and that the file is UTF-8";
-    fs::read_to_string(path)
-        .map_err(|cause| Failure::usage(format!("cannot read {}: {cause}", path.display()), help))
 }
 
 /// Opens a file, or failing that the built-in ROM of that name.
@@ -53,31 +46,6 @@ pub fn cartridge(rom: &Path) -> Result<Cartridge> {
         notice(format_args!("warning: {warning}"));
     }
     Ok(cartridge)
-}
-
-/// Refuses, before any work is done, output files that cannot be written or would destroy
-/// something else of the same command.
-pub fn check_outputs(outputs: &[&Option<PathBuf>], inputs: &[&Path]) -> Result {
-    let mut taken: Vec<_> = inputs.iter().flat_map(fs::canonicalize).collect();
-    for path in outputs.iter().copied().flatten() {
-        let refuse = |problem, help| {
-            Failure::usage(format!("cannot write {}: {problem}", path.display()), help)
-        };
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
-        let is_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
-        let name = path.file_name().filter(|_| !is_folder);
-        let name = name.ok_or_else(|| refuse("it is a folder", "give the name of a file"))?;
-        let folder = fs::canonicalize(folder).ok().filter(|folder| folder.is_dir());
-        let folder =
-            folder.ok_or_else(|| refuse("its folder does not exist", "create the folder first"))?;
-        let full = fs::canonicalize(path).unwrap_or_else(|_| folder.join(name));
-        if taken.contains(&full) {
-            return Err(refuse("it is an input, or another output", "give each file its own name"));
-        }
-        taken.push(full);
-    }
-    Ok(())
 }
 
 /// A batch size.

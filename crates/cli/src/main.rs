@@ -4,8 +4,10 @@ mod args;
 mod backends;
 mod commands;
 mod failure;
+mod files;
 mod interrupt;
 mod output;
+mod progress;
 mod rollout;
 mod store;
 

@@ -10,7 +10,8 @@ use swarmboy::image::Image;
 use swarmboy::{Buttons, Swarm};
 
 use crate::failure::Result;
-use crate::output::{Progress, count};
+use crate::output::count;
+use crate::progress::Progress;
 
 /// The most envs in a mosaic.
 const MOSAIC_ENVS: usize = 36;

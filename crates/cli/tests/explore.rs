@@ -36,6 +36,10 @@ fn flags_override_a_policy_file_and_the_states_load() {
         folder.swarmboy(&format!("replay {run} --json")).succeeds().json()["locked_up"],
         false
     );
+    for file in ["buttons.rec", "game.state", "way.gif"] {
+        let refused = folder.swarmboy(&format!("replay {run} --gif {run}/{file}")).exits_with(2);
+        assert!(refused.stderr.contains("would change the stored run"), "{}", refused.stderr);
+    }
     folder.swarmboy("artifacts verify found").succeeds();
 }
 

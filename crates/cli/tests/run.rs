@@ -14,7 +14,11 @@ fn the_demo_needs_nothing_and_its_envs_diverge() {
     assert!(
         outcome.stdout.contains("steps per second") && outcome.stdout.contains("frames per second")
     );
-    assert!(outcome.stderr.contains("no usable GPU: "), "{}", outcome.stderr);
+    assert!(
+        outcome.stderr.contains("to use a GPU, install the NVIDIA driver"),
+        "{}",
+        outcome.stderr
+    );
     let (width, pixels) = read_png(&folder.path("swarmboy-demo.png"));
     let tile = |index: usize| {
         let corner = (4 + index / 3 * 148) * width + 4 + index % 3 * 164;

@@ -74,6 +74,7 @@ mod module;
 pub mod nvrtc;
 mod pinned;
 mod pool;
+mod size;
 mod slice;
 mod stream;
 mod sys;
@@ -90,5 +91,10 @@ pub use pinned::PinnedBuffer;
 pub use pool::{Pool, PoolUsage};
 pub use slice::{DeviceSlice, DeviceSliceMut};
 pub use stream::Stream;
+
+// For the other crates of this workspace only.
 #[doc(hidden)]
-pub use tensor_map::{TensorElement, TensorMap};
+pub use {
+    size::size,
+    tensor_map::{TensorElement, TensorMap},
+};

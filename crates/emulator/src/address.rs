@@ -35,11 +35,6 @@ impl Address {
         self.address
     }
 
-    /// The address that many bytes on, in the same bank, unless that is beyond FFFF.
-    pub fn checked_add(self, bytes: u16) -> Option<Self> {
-        Some(Self { address: self.address.checked_add(bytes)?, ..self })
-    }
-
     pub(crate) fn place(self, cartridge: &Cartridge) -> Result<Place> {
         let (Some(bank), address) = (self.bank.map(usize::from), usize::from(self.address)) else {
             return Ok(Place::Bus(self.address));

@@ -5,7 +5,7 @@ use crate::placement::Placement;
 use crate::watchpoint::Watchlist;
 use crate::{
     Backend, Battery, Cartridge, Error, Limits, Observation, Result, State, Step, Swarm, Variation,
-    Watchdog, Watchpoint,
+    Watchpoint,
 };
 
 const BOOT_ROM_BYTES: usize = 256;
@@ -29,7 +29,6 @@ pub struct SwarmBuilder {
     envs: Option<usize>,
     cpu_envs: Option<usize>,
     limits: Limits,
-    watchdog: Option<Watchdog>,
     backend: Backend,
     strict_gpu: bool,
     device: u32,
@@ -53,7 +52,6 @@ impl SwarmBuilder {
             envs: Some(1),
             cpu_envs: None,
             limits: Limits::default(),
-            watchdog: None,
             backend: Backend::default(),
             strict_gpu: false,
             device: 0,
@@ -85,7 +83,7 @@ impl SwarmBuilder {
         Self { envs: None, cpu_envs: None, ..self }
     }
 
-    /// The fill levels of VRAM at which the swarm's own watchdog backs off and refuses.
+    /// The fill levels of VRAM at which the swarm's watchdog backs off and refuses.
     pub fn vram_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
@@ -95,12 +93,7 @@ impl SwarmBuilder {
         Self { limits: self.limits.backoff(share), ..self }
     }
 
-    /// Runs on this watchdog's GPU and under its limits, in place of a watchdog of its own.
-    pub fn watchdog(self, watchdog: Watchdog) -> Self {
-        Self { device: watchdog.gpu().info().ordinal, watchdog: Some(watchdog), ..self }
-    }
-
-    /// The kind of Game Boy.
+    /// The kind of Game Boy. The default is [`Model::Dmg`], whatever else the cartridge supports.
     pub fn model(self, model: Model) -> Self {
         Self { model, ..self }
     }
@@ -118,8 +111,7 @@ impl SwarmBuilder {
 
     /// The GPU to use, by its CUDA ordinal. The default is 0.
     pub fn device(self, device: u32) -> Self {
-        let watchdog = self.watchdog.filter(|watchdog| watchdog.gpu().info().ordinal == device);
-        Self { device, watchdog, ..self }
+        Self { device, ..self }
     }
 
     /// The threads of the cpu and precise backends. The default is one for each core.
@@ -230,7 +222,6 @@ impl SwarmBuilder {
             takes_what_fits: self.envs.is_none(),
             cpu_envs: self.cpu_envs,
             limits: self.limits,
-            watchdog: self.watchdog,
         };
         let step = self.step.draw(self.observation != Observation::None);
         let mut swarm = Swarm::new(placement.start(batch, &starts)?, step);

@@ -4,6 +4,9 @@ use std::fmt;
 use std::io;
 use std::path::PathBuf;
 
+use swarmboy_driver::size;
+use thousands::Separable;
+
 use crate::{Backend, EMULATION_REVISION, RomError, StateError};
 
 /// A result whose error is this crate's.
@@ -56,7 +59,7 @@ pub enum Error {
     Zero { name: &'static str },
     #[error(
         "{} envs need {}, and {room}",
-        Count(*envs), Bytes(*needed_bytes)
+        envs.separate_with_commas(), size(*needed_bytes)
     )]
     #[non_exhaustive]
     TooManyEnvs {
@@ -82,10 +85,10 @@ pub enum Error {
     #[error("env {env} is to run {frames} frames of a step that has {limit}")]
     #[non_exhaustive]
     Frames { env: usize, frames: i32, limit: u32 },
-    #[error("the start states with their idle frames make {} states, and the limit is {}", Count(*count), Count(*limit))]
+    #[error("the start states with their idle frames make {} states, and the limit is {}", count.separate_with_commas(), limit.separate_with_commas())]
     #[non_exhaustive]
     TooManyStarts { count: usize, limit: usize },
-    #[error("there is no room for {what}, which would take {}", Bytes(*bytes))]
+    #[error("there is no room for {what}, which would take {}", size(*bytes))]
     #[non_exhaustive]
     NoRoom { what: &'static str, bytes: u128 },
     #[error("{width} by {height} tiles from column {x} and row {y} are no section of the tile map")]
@@ -142,8 +145,8 @@ impl Error {
             Self::BootRomSize { .. } => "give a DMG boot ROM, or none".into(),
             Self::Zero { name } => format!("set {name} to 1 or more"),
             Self::TooManyEnvs { fitting_envs: 0, .. } => "free some memory".into(),
-            Self::TooManyEnvs { fitting_envs, is_vram: true, .. } => format!("use at most {} envs, or raise --vram-guard", Count(*fitting_envs)),
-            Self::TooManyEnvs { fitting_envs, .. } => format!("use at most {} envs", Count(*fitting_envs)),
+            Self::TooManyEnvs { fitting_envs, is_vram: true, .. } => format!("use at most {} envs, or raise --vram-guard", fitting_envs.separate_with_commas()),
+            Self::TooManyEnvs { fitting_envs, .. } => format!("use at most {} envs", fitting_envs.separate_with_commas()),
             Self::NoSuchEnv { envs, .. } => format!("envs are numbered from 0 to {}", envs - 1),
             Self::NotOnePerEnv { .. } => "give exactly one for each env".into(),
             Self::Region { .. } => {
@@ -207,31 +210,6 @@ impl fmt::Display for Subject<'_> {
         match self.0 {
             Some(path) => path.display().fmt(f),
             None => self.1.fmt(f),
-        }
-    }
-}
-
-/// A number with commas between its thousands.
-pub(crate) struct Count(pub usize);
-
-impl fmt::Display for Count {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            ..1000 => write!(f, "{}", self.0),
-            count => write!(f, "{},{:03}", Count(count / 1000), count % 1000),
-        }
-    }
-}
-
-/// A size in binary units.
-pub(crate) struct Bytes(pub u128);
-
-impl fmt::Display for Bytes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let units = [(40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")];
-        match units.into_iter().find(|(bits, _)| self.0 >> bits > 0) {
-            Some((bits, unit)) => write!(f, "{:.1} {unit}", self.0 as f64 / f64::from(bits).exp2()),
-            None => write!(f, "{} bytes", self.0),
         }
     }
 }

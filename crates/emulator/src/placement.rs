@@ -2,11 +2,11 @@
 
 use swarmboy_driver::Device;
 use swarmboy_watchdog::Gpu;
+use thousands::Separable;
 
 use crate::engine::cpu::{self, Cpu, Executor};
 use crate::engine::cuda::Cuda;
 use crate::engine::{Batch, Engine, Env};
-use crate::error::Count;
 use crate::{Backend, Error, Limits, Result, Watchdog};
 
 /// A core steps about this many envs in the time that a GPU takes for a step of any small batch.
@@ -24,7 +24,6 @@ pub struct Placement {
     /// Replaces the batch's size on the CPU.
     pub cpu_envs: Option<usize>,
     pub limits: Limits,
-    pub watchdog: Option<Watchdog>,
 }
 
 pub struct Placed {
@@ -54,10 +53,10 @@ impl Placement {
             return self.on_cpu(
                 batch,
                 starts,
-                &format!("faster than a GPU up to {} envs", Count(parity)),
+                &format!("faster than a GPU up to {} envs", parity.separate_with_commas()),
             );
         }
-        let why = format!("faster than the CPU above {} envs", Count(parity));
+        let why = format!("faster than the CPU above {} envs", parity.separate_with_commas());
         match Device::open(self.device)
             .map(|device| self.on_gpu(device, batch.clone(), starts, &why))
         {
@@ -103,8 +102,8 @@ impl Placement {
         starts: &[Env],
         why: &str,
     ) -> Result<Placed> {
-        let own = || Watchdog::builder(Gpu::find(self.device)?).limits(self.limits).start();
-        let watchdog = self.watchdog.clone().map_or_else(own, Ok)?;
+        let gpu = Gpu::find(self.device).map_err(swarmboy_watchdog::Error::from)?;
+        let watchdog = Watchdog::builder(gpu).limits(self.limits).start()?;
         if self.takes_what_fits {
             batch.envs = batch.fitting_envs(&Cuda::room(&watchdog, &batch, starts)?).max(1);
         }

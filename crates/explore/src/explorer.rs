@@ -8,7 +8,7 @@ use std::{fmt, panic, thread};
 use swarmboy::{Backend, SwarmBuilder};
 use swarmboy_probe::Environment;
 
-use crate::folder::{Earlier, Folder};
+use crate::folder::{Earlier, Folder, Kept};
 use crate::search::Search;
 use crate::setup::Setup;
 use crate::{Cycle, PlainPlay, Policy, Report, Result, Stop};
@@ -26,7 +26,7 @@ impl Explorer {
     /// Checks the policy, builds the batch, and reads what earlier runs left in the policy's folder.
     ///
     /// `settings` gives the game, its start state and the hardware. The policy overrides its batch
-    /// size, step, observation and backoff limit, though a watchdog that it is given keeps its own limits.
+    /// size, step, observation and backoff limit.
     pub fn open(settings: SwarmBuilder, policy: Policy) -> Result<Self> {
         let setup = Arc::new(Setup::new(settings, policy)?);
         let mut search = Search::new(setup.clone())?;
@@ -72,7 +72,7 @@ impl Explorer {
     /// Searches until the policy or `on_cycle` stops it. Everything that it accepts is stored by then.
     pub fn run(self, on_cycle: impl FnMut(&Cycle) -> ControlFlow<()>) -> Result<Report> {
         let Self { setup, folder, mut search, environment, earlier } = self;
-        let mut stored = Report { lock_ups: earlier.lock_ups, ..Report::default() };
+        let mut stored = Kept { states: Vec::new(), lock_ups: earlier.lock_ups };
         let mut unstored = Vec::new();
         let report = run_cycles(&mut search, &setup.policy, on_cycle, |search, room| {
             // The last cycle's finds are replayed and stored while this one plays.

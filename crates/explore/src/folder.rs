@@ -15,7 +15,7 @@ use crate::archive::Node;
 use crate::artifact::{self, Entity, FORMAT, Identity, KIND};
 use crate::search::{Find, Reason, Search};
 use crate::setup::Setup;
-use crate::{Error, LockUp, Report, Result};
+use crate::{Error, LockUp, Result};
 
 /// Held for as long as a search runs, since two would not know of each other's states.
 const LOCK_FILE: &str = ".explore.lock";
@@ -27,6 +27,13 @@ pub struct Earlier {
     pub lock_ups: Vec<LockUp>,
     pub damaged: usize,
     pub of_other_searches: usize,
+}
+
+/// Where the finds are stored.
+#[derive(Default)]
+pub struct Kept {
+    pub states: Vec<PathBuf>,
+    pub lock_ups: Vec<LockUp>,
 }
 
 pub struct Folder {
@@ -87,20 +94,15 @@ impl Folder {
     }
 
     /// Checks finds and stores them in order, so that a kill never leaves a child without its parent.
-    pub fn keep(
-        &self,
-        finds: &[Find],
-        environment: &Environment,
-        report: &mut Report,
-    ) -> Result<()> {
+    pub fn keep(&self, finds: &[Find], environment: &Environment, kept: &mut Kept) -> Result<()> {
         let check = |find| artifact::check(find, &self.setup, &self.identity, environment);
         let checked: Vec<_> = finds.par_iter().map(check).collect::<Result<_>>()?;
         for (find, checked) in finds.iter().zip(checked) {
             let path = self.store.publish(&checked.run)?.path;
             match find.reason {
                 _ if !checked.reproduced => return Err(Error::NotReproduced { path }),
-                Reason::Novel { .. } => report.states.push(path),
-                Reason::LockedUp(site) => report.lock_ups.push(LockUp { site, is_new: true, path }),
+                Reason::Novel { .. } => kept.states.push(path),
+                Reason::LockedUp(site) => kept.lock_ups.push(LockUp { site, is_new: true, path }),
             }
         }
         Ok(())
@@ -152,7 +154,7 @@ mod tests {
         let Node { state, steps, .. } = &*finds[0].node;
         finds[0].node = Arc::new(Node::new(state.clone(), 1, None, steps[1..].into()));
 
-        let kept = folder.keep(&finds, &Environment::capture(0), &mut Report::default());
+        let kept = folder.keep(&finds, &Environment::capture(0), &mut Kept::default());
         assert!(matches!(kept, Err(Error::NotReproduced { .. })));
         assert_eq!(folder.resume(&mut Search::new(setup).unwrap()).unwrap().damaged, 1);
     }

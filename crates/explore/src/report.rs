@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use thousands::Separable;
 
 /// A cycle that has just ended.
 #[derive(Clone, Copy, Debug)]
@@ -91,7 +92,7 @@ pub struct Report {
     pub accepted: u64,
     /// Their share of the candidates.
     pub acceptance_rate: f64,
-    /// The distances that the exact decisions took, beyond one for each candidate.
+    /// The distances that the exact decisions took, beyond one for each candidate. For this crate's tests only.
     #[doc(hidden)]
     #[serde(skip)]
     pub exact_comparisons: u64,
@@ -125,6 +126,8 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { seconds, cycles, frames, candidates, accepted, archived, depth, seed, .. } =
             self;
+        let [cycles, frames, candidates, accepted] =
+            [cycles, frames, candidates, accepted].map(Separable::separate_with_commas);
         let stopped = match self.stopped {
             Stop::Target => "reached the target",
             Stop::Timebox => "reached the timebox",
@@ -153,6 +156,7 @@ impl fmt::Display for Report {
 impl fmt::Display for PlainPlay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { frames, accepted, lock_ups } = self;
+        let frames = frames.separate_with_commas();
         writeln!(
             f,
             "plain random play (frames: {frames}, states: {accepted}, lock-ups: {lock_ups})"

@@ -58,7 +58,7 @@ impl Gpu {
 
 /// The version of the driver, such as `580.65.06`.
 pub(crate) fn driver_version() -> Result<String> {
-    Ok(nvml()?.sys_driver_version()?)
+    nvml()?.sys_driver_version().map_err(nvml_error)
 }
 
 pub(crate) fn nvml() -> Result<&'static Nvml> {
@@ -72,11 +72,10 @@ pub(crate) fn nvml() -> Result<&'static Nvml> {
     NVML.as_ref().map_err(|cause| Error::Nvml { cause: cause.clone() })
 }
 
-impl From<NvmlError> for Error {
-    fn from(error: NvmlError) -> Self {
-        match error {
-            NvmlError::GpuLost => Self::GpuLost,
-            other => Self::Nvml { cause: other.to_string() },
-        }
+/// Not a `From`, which would make NVML's wrapper a part of this crate's API.
+pub(crate) fn nvml_error(error: NvmlError) -> Error {
+    match error {
+        NvmlError::GpuLost => Error::GpuLost,
+        other => Error::Nvml { cause: other.to_string() },
     }
 }

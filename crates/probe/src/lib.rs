@@ -26,7 +26,10 @@ pub use doctor::{Check, Diagnosis, Status};
 pub use environment::{Environment, Provenance};
 pub use error::{Error, Result};
 pub use gpu::Gpu;
-pub use host::{cores, host_memory, now_utc};
 pub use lock::{Drift, Lock};
 pub use sample::{Memory, MemorySource, Process, Sample};
 pub use surface::Surface;
+
+// For the other crates of this workspace only.
+#[doc(hidden)]
+pub use host::{cores, host_memory, now_utc};

@@ -153,9 +153,9 @@ impl Gpu {
         &self,
         question: impl FnOnce(nvml_wrapper::Device) -> Result<T, NvmlError>,
     ) -> Result<Option<T>> {
-        unless_lost(
-            gpu::nvml().and_then(|nvml| Ok(nvml.device_by_uuid(self.uuid()).and_then(question)?)),
-        )
+        unless_lost(gpu::nvml().and_then(|nvml| {
+            nvml.device_by_uuid(self.uuid()).and_then(question).map_err(gpu::nvml_error)
+        }))
     }
 }
 

@@ -20,7 +20,7 @@ pub struct Surface {
 
 impl Surface {
     /// The surface that this process runs on, with this GPU.
-    pub fn detect(gpu: Option<&Gpu>) -> Self {
+    pub(crate) fn detect(gpu: Option<&Gpu>) -> Self {
         let kernel = sysinfo::System::kernel_version().unwrap_or_default().to_ascii_lowercase();
         let system = match std::env::consts::OS {
             "linux" if kernel.contains("microsoft") => "WSL2".into(),

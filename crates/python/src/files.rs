@@ -203,7 +203,7 @@ impl Recording {
     /// Plays it on the CPU, and returns the state at its end. With `gif`, it also writes that file.
     ///
     /// Raises RuntimeError, after writing the file, unless it ends in the recorded state.
-    #[pyo3(signature = (rom, gif=None, frames_per_picture=3, boot_rom=None))]
+    #[pyo3(signature = (rom, *, gif=None, frames_per_picture=3, boot_rom=None))]
     fn replay(
         &self,
         py: Python,

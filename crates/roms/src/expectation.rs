@@ -18,6 +18,7 @@ pub enum Expectation {
     /// in C.
     Registers,
     /// The program settles on one picture.
+    #[non_exhaustive]
     Screen {
         /// The SHA-256 of the 160x144 grey bytes (255, 153, 85 or 0), in lower-case hexadecimal.
         sha256: &'static str,

@@ -33,7 +33,7 @@ fn each_expectation_suits_its_program() {
         let expectation = builtin.expectation();
         let checks_itself = builtin.rom().symbol("Pass.spin").is_some();
         assert_eq!(expectation == Some(Expectation::Registers), checks_itself, "{builtin:?}");
-        if let Some(Expectation::Screen { sha256 }) = expectation {
+        if let Some(Expectation::Screen { sha256, .. }) = expectation {
             assert_eq!(sha256.len(), 64, "{builtin:?}");
             assert!(sha256.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f')), "{builtin:?}");
         }

@@ -1,5 +1,4 @@
-//! Measures throughput over batch sizes, against a baseline, and draws the result. It also
-//! measures the CUDA runtime and the matrix products, with [`RuntimeBench`].
+//! Measures throughput over batch sizes, against a baseline, and draws the result.
 //!
 //! ```
 //! use swarmboy::{Backend, Cartridge, Script};
@@ -32,6 +31,9 @@ pub use plot::Plot;
 pub use point::{Measurement, Point};
 pub use report::Report;
 pub use results::Results;
-pub use runtime::{ColdStart, RuntimeBench, RuntimeResults};
 pub use swarmboy_verify::Game;
 pub use sweep::{Contender, Sweep};
+
+// For `swarmboy bench-runtime` only, which is also the process that a cold start measures.
+#[doc(hidden)]
+pub use runtime::{ColdStart, RuntimeBench, RuntimeResults};

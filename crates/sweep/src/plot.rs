@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::report::{Row, Table};
 use crate::text::grouped;
@@ -66,7 +67,10 @@ fn draw(table: &Table, y_label: &str, value: impl Fn(&Row) -> Option<f64>) -> Op
     let decades: Vec<_> = decades.collect();
     let x_axis =
         (counts[0] / 1.6..counts[counts.len() - 1] * 1.6).log_scale().with_key_points(counts);
-    let y_axis = (decades[0]..decades[decades.len() - 1]).log_scale().with_key_points(decades);
+    // Under the lowest point, there is room for its figure.
+    let y_axis = (decades[0].min(low / 2.0)..decades[decades.len() - 1])
+        .log_scale()
+        .with_key_points(decades);
 
     let mut svg = String::new();
     let area = SVGBackend::with_string(&mut svg, (820, 480)).into_drawing_area();
@@ -93,8 +97,8 @@ fn draw(table: &Table, y_label: &str, value: impl Fn(&Row) -> Option<f64>) -> Op
                 series.values().flatten().any(|other| other.0 == point.0 && other.1 > point.1);
             let text = Text::new(
                 grouped(point.1),
-                (-16, if is_lower { 10 } else { -20 }),
-                (FONT, 13).into_font().color(&colour),
+                (0, if is_lower { 16 } else { -14 }),
+                (FONT, 13).into_font().color(&colour).pos(Pos::new(HPos::Center, VPos::Center)),
             );
             EmptyElement::at(point) + Circle::new((0, 0), 4, colour.filled()) + text
         };

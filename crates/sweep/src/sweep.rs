@@ -67,7 +67,7 @@ pub struct Sweep {
 
 impl Sweep {
     /// The batch sizes unless others are given.
-    pub const ENV_COUNTS: [usize; 6] = [1, 8, 64, 512, 2048, 8192];
+    pub const ENV_COUNTS: &[usize] = &[1, 8, 64, 512, 2048, 8192];
 
     /// With no baseline, 40 steps of warm-up, 64 timed steps of 24 frames held 8, and 600 s in all.
     pub fn new(games: impl IntoIterator<Item = Game>, backend: Contender) -> Self {
@@ -99,9 +99,14 @@ impl Sweep {
         Self { baseline, ..self }
     }
 
-    /// The GPU's CUDA ordinal, and the limits on its memory.
-    pub fn device(self, device: u32, limits: Limits) -> Self {
-        Self { device, limits, ..self }
+    /// The GPU's CUDA ordinal.
+    pub fn device(self, device: u32) -> Self {
+        Self { device, ..self }
+    }
+
+    /// The limits on the GPU's memory.
+    pub fn vram_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
     }
 
     /// Keeps `auto` from falling back to the CPU.
@@ -129,9 +134,14 @@ impl Sweep {
         self.with(|settings| settings.warmup = steps)
     }
 
-    /// The frames in a step, and for how many of them its button is down.
-    pub fn frames_per_step(self, frames: u32, hold: u32) -> Self {
-        self.with(|settings| (settings.frames_per_step, settings.hold) = (frames, hold))
+    /// The frames in a step.
+    pub fn frames_per_step(self, frames: u32) -> Self {
+        self.with(|settings| settings.frames_per_step = frames)
+    }
+
+    /// The frames of a step for which its button is down.
+    pub fn hold(self, frames: u32) -> Self {
+        self.with(|settings| settings.hold = frames)
     }
 
     /// The seed of the random buttons.

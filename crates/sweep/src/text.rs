@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use thousands::Separable;
+
 /// A number with commas between its thousands, or with three digits if it is small.
 pub fn grouped(value: f64) -> String {
     match value.round() as u64 {
-        whole @ 1000.. => format!("{},{:03}", grouped((whole / 1000) as f64), whole % 1000),
-        whole if whole >= 100 || value.fract() == 0.0 => whole.to_string(),
+        whole if whole >= 100 || value.fract() == 0.0 => whole.separate_with_commas(),
         _ => format!("{value:.*}", if value < 10.0 { 2 } else { 1 }),
     }
 }

@@ -22,7 +22,8 @@ fn sweep(games: &[&str]) -> Sweep {
         .env_counts([2, 1])
         .warmup(1)
         .steps(3)
-        .frames_per_step(2, 1)
+        .frames_per_step(2)
+        .hold(1)
 }
 
 fn run(sweep: &Sweep) -> Results {

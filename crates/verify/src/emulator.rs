@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use swarmboy::image::Image;
-use swarmboy::{Buttons, Cartridge, Region, Registers, Step, Swarm};
+use swarmboy::{Buttons, Cartridge, Model, Region, Registers, Step, Swarm};
 
 use crate::Result;
 
@@ -13,17 +13,19 @@ use crate::Result;
 pub struct Setup {
     /// The game.
     pub cartridge: Cartridge,
+    /// The kind of Game Boy. [`Backend::start`] must fail on one that it does not emulate.
+    pub model: Model,
     /// 256 bytes to run from power-on, with all RAM zero. Without them, the emulator starts the
     /// cartridge in its own way.
     pub boot_rom: Option<Vec<u8>>,
-    /// How many independent DMGs to run.
+    /// How many independent machines to run.
     pub envs: usize,
 }
 
 impl Setup {
-    /// One env, with no boot ROM.
+    /// One DMG, with no boot ROM.
     pub fn new(cartridge: Cartridge) -> Self {
-        Self { cartridge, boot_rom: None, envs: 1 }
+        Self { cartridge, model: Model::Dmg, boot_rom: None, envs: 1 }
     }
 }
 

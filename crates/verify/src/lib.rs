@@ -24,6 +24,7 @@ mod error;
 mod games;
 mod lockstep;
 mod narrow;
+mod provenance;
 mod pyboy;
 mod settings;
 mod swarm;
@@ -31,26 +32,18 @@ mod table;
 mod text;
 mod verdict;
 
-use std::collections::BTreeMap;
-
-pub use bundle::{Bundle, Replay, builtin_cartridge};
+pub use bundle::{Bundle, Replay};
 pub use compare::{Aspect, Difference};
 pub use emulator::{Backend, Emulator, Setup};
 pub use error::{Error, Result};
 pub use games::Game;
 pub use lockstep::Lockstep;
 pub use narrow::Instruction;
-pub use pyboy::{PyBoy, PyBoyError, PyBoyPool};
+pub use pyboy::{PyBoy, PyBoyError};
 pub use swarm::SwarmBackend;
 pub use swarmboy_probe::Environment;
 pub use verdict::{Mismatch, Verdict};
 
-/// Adds the kernels' hash to an environment, and what the emulators said of themselves.
-pub fn with_provenance(
-    mut environment: Environment,
-    emulators: &BTreeMap<String, String>,
-) -> Environment {
-    environment.provenance.other.insert("ptx_sha256".into(), swarmboy::ptx_sha256().to_string());
-    environment.provenance.other.extend(emulators.clone());
-    environment
-}
+// For the other crates of this workspace only.
+#[doc(hidden)]
+pub use {bundle::builtin_cartridge, provenance::with_provenance, pyboy::PyBoyPool};

@@ -158,9 +158,9 @@ pub struct Pair<'a> {
 impl<'a> Pair<'a> {
     fn start(lockstep: &'a Lockstep, reference: &dyn Backend, dut: &dyn Backend) -> Result<Self> {
         let setup = |envs| Setup {
-            cartridge: lockstep.cartridge.clone(),
             boot_rom: Some(lockstep.boot_rom.clone()),
             envs,
+            ..Setup::new(lockstep.cartridge.clone())
         };
         let dut = dut.start(&setup(lockstep.settings.envs))?;
         Ok(Self {

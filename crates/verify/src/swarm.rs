@@ -30,7 +30,7 @@ impl Backend for SwarmBackend {
         if let Some(boot_rom) = &setup.boot_rom {
             builder = builder.boot_rom(&**boot_rom);
         }
-        Ok(Box::new(builder.envs(setup.envs).build()?))
+        Ok(Box::new(builder.model(setup.model).envs(setup.envs).build()?))
     }
 }
 

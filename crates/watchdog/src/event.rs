@@ -33,7 +33,7 @@ pub enum Event {
 
 impl Event {
     /// Whether it is the start of a problem.
-    pub fn is_warning(self) -> bool {
+    pub(crate) fn is_warning(self) -> bool {
         !matches!(self, Self::BackoffEnded { .. } | Self::GuardOpened { .. } | Self::Cooled { .. })
     }
 }

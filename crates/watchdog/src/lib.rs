@@ -31,5 +31,9 @@ pub use event::Event;
 pub use metrics::{Metrics, MetricsServer};
 pub use policy::{Band, Limits};
 pub use statistics::Summary;
-pub use swarmboy_probe::{Gpu, Sample, cores, host_memory};
+pub use swarmboy_probe::{Gpu, Sample};
 pub use watchdog::{Hook, Watchdog, WatchdogBuilder};
+
+// For the other crates of this workspace only.
+#[doc(hidden)]
+pub use swarmboy_probe::{cores, host_memory};

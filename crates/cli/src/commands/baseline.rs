@@ -6,7 +6,9 @@ use std::time::Duration;
 use swarmboy_watchdog::{Baseline, Gpu};
 
 use crate::failure::Result;
-use crate::output::{self, Output, Progress, notice};
+use crate::files;
+use crate::output::{Output, notice};
+use crate::progress::Progress;
 use crate::{args, interrupt};
 
 #[derive(clap::Args)]
@@ -27,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> Result {
     let gpu = Gpu::find(args.device)?;
-    output::create_folder(&args.out_dir)?;
+    files::create_folder(&args.out_dir)?;
     notice(format_args!(
         "sampling {} for {:?}, every {:?}",
         gpu.info().name,
@@ -44,7 +46,7 @@ pub fn run(args: Args, output: Output) -> Result {
     let json = serde_json::to_string_pretty(&baseline).expect("every key is a string");
     notice(format_args!(
         "wrote {}",
-        output::write_file(&args.out_dir, "gpu_baseline_metrics.json", &json)?.display()
+        files::write_file(&args.out_dir, "gpu_baseline_metrics.json", &json)?.display()
     ));
     Ok(())
 }

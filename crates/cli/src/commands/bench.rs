@@ -11,6 +11,7 @@ use swarmboy_sweep::{Contender, Game, Report, Results, Sweep};
 use crate::args::{self, Opening, Vram};
 use crate::backends::Backends;
 use crate::failure::{Failure, Result};
+use crate::files;
 use crate::interrupt;
 use crate::output::{Output, notice};
 use crate::store::{self, OutDir};
@@ -126,12 +127,14 @@ impl Args {
                     .as_ref()
                     .map(|_| threads.saturating_mul(HEADLINE_ENVS_PER_CORE))),
             )
-            .device(self.backends.device, self.vram.limits()?)
+            .device(self.backends.device)
+            .vram_limits(self.vram.limits()?)
             .strict_gpu(self.strict_gpu)
             .env_counts(counts)
             .steps(self.steps)
             .warmup(self.warmup)
-            .frames_per_step(self.frames_per_step, self.hold)
+            .frames_per_step(self.frames_per_step)
+            .hold(self.hold)
             .seed(self.seed)
             .sync_every(self.sync_every)
             .threads(threads)
@@ -141,7 +144,7 @@ impl Args {
     fn games(&self) -> Result<Vec<Game>> {
         if let Some(list) = &self.games {
             let folder = self.roms.as_deref().or(list.parent()).unwrap_or(".".as_ref());
-            return Ok(Game::from_list(&args::read_text(list)?, folder)?);
+            return Ok(Game::from_list(&files::read_text(list)?, folder)?);
         }
         let (rom, (script, frames)) =
             (self.rom.as_ref().expect("clap requires one of the two"), self.opening.script());

@@ -8,8 +8,10 @@ use swarmboy_verify::conformance::Suite;
 
 use crate::backends::Backends;
 use crate::failure::{Failure, Result};
-use crate::output::{Output, Progress, notice};
-use crate::{args, store};
+use crate::files;
+use crate::output::{Output, notice};
+use crate::progress::Progress;
+use crate::store;
 
 const DEFAULT_FOLDER: &str = "roms";
 
@@ -40,7 +42,7 @@ pub fn run(args: Args, output: Output) -> Result {
         args.roms.as_deref().or(Some(Path::new(DEFAULT_FOLDER))
             .filter(|folder| folder.join("conformance.tsv").exists()));
     let suite = match (folder, &args.list) {
-        (Some(folder), Some(list)) => Suite::from_list(&args::read_text(list)?, folder)?,
+        (Some(folder), Some(list)) => Suite::from_list(&files::read_text(list)?, folder)?,
         (Some(folder), None) => Suite::built_in().and(Suite::from_list(Suite::LIST, folder)?),
         (None, _) => {
             notice(

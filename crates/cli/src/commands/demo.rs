@@ -8,8 +8,9 @@ use swarmboy::driver::Device;
 use swarmboy::{Backend, Cartridge, Swarm};
 use swarmboy_roms::Builtin;
 
-use crate::args::{self, Envs, Hardware};
-use crate::failure::{Failure, Result};
+use crate::args::{Envs, Hardware};
+use crate::failure::Result;
+use crate::files;
 use crate::output::{Output, notice};
 use crate::rollout::{self, Policy, Rates, Rollout};
 
@@ -43,21 +44,19 @@ struct Report {
 }
 
 pub fn run(args: Args, output: Output) -> Result {
-    args::check_outputs(&[&Some(args.mosaic.clone())], &[])?;
+    files::check_outputs(&[&Some(args.mosaic.clone())], &[])?;
     let cartridge = Cartridge::from_bytes(Builtin::Demo.rom().into_bytes())?;
-    let may_use_gpu = matches!(args.hardware.backend, Backend::Auto | Backend::Cuda);
-    let gpu = may_use_gpu.then(|| Device::open(args.hardware.device));
-    let has_gpu = matches!(gpu, Some(Ok(_)));
-    let envs = args.envs.unwrap_or(Envs::Count(if has_gpu {
-        ENVS_ON_A_GPU
-    } else {
-        ENVS_PER_CORE * swarmboy_probe::cores()
-    }));
-    let mut swarm = args
-        .hardware
-        .build(envs.apply(Swarm::builder(cartridge)).frames_per_step(FRAMES_PER_STEP))?;
-    if let Some(Err(error)) = gpu {
-        notice(format_args!("no usable GPU: {}", Failure::from(swarmboy::Error::from(error))));
+    let settings = Swarm::builder(cartridge).frames_per_step(FRAMES_PER_STEP);
+    let mut swarm = args.hardware.build(match args.envs {
+        Some(envs) => envs.apply(settings),
+        None => settings.envs_by_backend(ENVS_ON_A_GPU, ENVS_PER_CORE * swarmboy_probe::cores()),
+    })?;
+    if args.hardware.backend == Backend::Auto
+        && swarm.backend() == Backend::Cpu
+        && let Some(help) =
+            Device::describe(args.hardware.device).err().and_then(|error| error.help())
+    {
+        notice(format_args!("help: to use a GPU, {help}"));
     }
 
     let rollout =

@@ -10,8 +10,8 @@ use serde_json::json;
 use swarmboy::driver::Device;
 use swarmboy_probe::{Diagnosis, Drift, Lock};
 
-use crate::args;
 use crate::failure::{Failure, Result};
+use crate::files;
 use crate::output::Output;
 
 /// Leaves a second to end the process within ten.
@@ -43,7 +43,7 @@ pub fn run(args: Args, output: Output) -> Result {
     }
     let saved = args
         .lock
-        .map(|path| Ok::<_, Failure>(Lock::from_json(&args::read_text(&path)?)?))
+        .map(|path| Ok::<_, Failure>(Lock::from_json(&files::read_text(&path)?)?))
         .transpose()?;
     let drift = saved.as_ref().map(|saved| Lock::capture(args.device, "", false).drift_from(saved));
     let report = Report { diagnosis: Diagnosis::run(args.device), drift };

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use swarmboy_probe::Lock;
 
 use crate::failure::Result;
-use crate::output::{self, Output};
+use crate::files;
+use crate::output::Output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,6 +27,6 @@ pub struct Args {
 pub fn run(args: Args, output: Output) -> Result {
     // It looks before it writes, so that its own file cannot make a repository dirty.
     let lock = Lock::capture(args.device, &args.precision, args.amp == 1);
-    let path = output::write_file(&args.out_dir, "env.json", &lock.to_json())?;
+    let path = files::write_file(&args.out_dir, "env.json", &lock.to_json())?;
     output.result_as(&lock, format_args!("WROTE env.json: {}", path.display()))
 }

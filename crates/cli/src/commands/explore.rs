@@ -10,8 +10,10 @@ use swarmboy_explore::{Cycle, Explorer, Policy, Report};
 
 use crate::args::{self, Hardware, Opening};
 use crate::failure::{Failure, Result};
+use crate::files;
 use crate::interrupt;
-use crate::output::{Output, Ticker, count, notice};
+use crate::output::{Output, count, notice};
+use crate::progress::Ticker;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -125,7 +127,7 @@ struct Outcome<'a> {
 
 pub fn run(args: Args, output: Output) -> Result {
     let mut policy = match &args.policy {
-        Some(path) => Policy::from_json(&args::read_text(path)?)
+        Some(path) => Policy::from_json(&files::read_text(path)?)
             .map_err(|error| Failure::from(error).in_file(path))?,
         None => Policy::default(),
     };

@@ -9,6 +9,7 @@ use swarmboy_verify::{Bundle, builtin_cartridge};
 use crate::args;
 use crate::backends::Backends;
 use crate::failure::{Failure, Result};
+use crate::files;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -35,12 +36,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: Output) -> Result {
-    if args.bundle.is_file() {
-        return replay_recording(&args, &Recording::open(&args.bundle)?, output);
-    }
-    let recording = args.bundle.join(swarmboy_explore::RECORDING_FILE);
-    if recording.is_file() {
-        return replay_recording(&args, &Recording::open(recording)?, output);
+    let candidates = [args.bundle.clone(), args.bundle.join(swarmboy_explore::RECORDING_FILE)];
+    if let Some(path) = candidates.iter().find(|path| path.is_file()) {
+        return replay_recording(&args, &Recording::open(path)?, output);
     }
     if args.gif.is_some() {
         return Err(Failure::usage("only a recording can be written as a GIF", "leave out --gif"));
@@ -64,7 +62,7 @@ fn replay_recording(args: &Args, recording: &Recording, output: Output) -> Resul
     let cartridge = args.rom.as_deref().map(args::cartridge).transpose()?.or_else(built_in);
     let cartridge = cartridge
         .ok_or_else(|| Failure::usage("a recording does not hold its ROM", "give it with --rom"))?;
-    args::check_outputs(
+    files::check_outputs(
         &[&args.gif],
         &Vec::from_iter(args.rom.iter().chain([&args.bundle]).map(PathBuf::as_path)),
     )?;

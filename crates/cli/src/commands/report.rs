@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use swarmboy_sweep::{Report, Results};
 
 use crate::failure::Result;
-use crate::output::{self, Output, notice};
+use crate::files;
+use crate::output::{Output, notice};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +32,7 @@ pub fn run(args: Args, output: Output) -> Result {
     for plot in report.plots() {
         notice(format_args!(
             "wrote {}",
-            output::write_file(&folder, &plot.file_name, &plot.svg)?.display()
+            files::write_file(&folder, &plot.file_name, &plot.svg)?.display()
         ));
     }
     Ok(())

@@ -10,6 +10,7 @@ use swarmboy::{Activity, Battery, Region, Registers, State, Step, Swarm, SwarmBu
 
 use crate::args::{self, Envs, Hardware, Opening};
 use crate::failure::{Failure, Result};
+use crate::files;
 use crate::output::{Output, notice};
 use crate::rollout::{self, Policy, Rates, Rollout};
 
@@ -82,9 +83,9 @@ pub fn run(args: Args, output: Output) -> Result {
     let (state, battery) =
         (Vec::from_iter(args.state.as_deref()), Vec::from_iter(args.battery.as_deref()));
     let new = [&args.screenshot, &args.mosaic, &args.gif, &args.record];
-    args::check_outputs(&[&new[..], &[&args.save_battery]].concat(), &state)?;
-    args::check_outputs(&[&new[..], &[&args.save_state]].concat(), &battery)?;
-    args::check_outputs(
+    files::check_outputs(&[&new[..], &[&args.save_battery]].concat(), &state)?;
+    files::check_outputs(&[&new[..], &[&args.save_state]].concat(), &battery)?;
+    files::check_outputs(
         &[&new[..], &[&args.save_state, &args.save_battery]].concat(),
         &[&args.rom],
     )?;

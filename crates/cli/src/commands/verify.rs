@@ -8,7 +8,8 @@ use swarmboy_verify::{Aspect, Environment, Lockstep};
 use crate::args::{self, Opening};
 use crate::backends::Backends;
 use crate::failure::{Failure, Result};
-use crate::output::{Output, Progress};
+use crate::output::Output;
+use crate::progress::Progress;
 use crate::rollout::Policy;
 use crate::store::{self, OutDir};
 

@@ -24,6 +24,7 @@ mod search;
 pub use self::compiled::Compiled;
 pub use self::compiler::Nvrtc;
 pub use self::program::Program;
+#[doc(hidden)]
 pub use self::search::{Location, folders, locate};
 use crate::{Device, Module, Result};
 

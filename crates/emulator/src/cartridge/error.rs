@@ -1,6 +1,6 @@
 //! What can be wrong with a ROM.
 
-use crate::error::Count;
+use thousands::Separable;
 
 /// Why a file cannot be run. Each message follows the file's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -9,7 +9,7 @@ use crate::error::Count;
 pub enum RomError {
     #[error("is empty")]
     Empty,
-    #[error("is truncated: it has {} bytes, and needs {}", Count(*bytes), Count(*expected_bytes))]
+    #[error("is truncated: it has {} bytes, and needs {}", bytes.separate_with_commas(), expected_bytes.separate_with_commas())]
     #[non_exhaustive]
     Truncated { bytes: usize, expected_bytes: usize },
     #[error("is too large: a Game Boy ROM has at most 8 MiB")]
@@ -67,7 +67,7 @@ pub enum RomWarning {
     )]
     #[non_exhaustive]
     HeaderChecksum { stored: u8, computed: u8 },
-    #[error("the header's ROM size (code {code:02X}) does not match the file; running all its {} bytes", Count(*bytes))]
+    #[error("the header's ROM size (code {code:02X}) does not match the file; running all its {} bytes", bytes.separate_with_commas())]
     #[non_exhaustive]
     RomSize { code: u8, bytes: usize },
     #[error("the header's RAM size (code {code:02X}) is unknown; giving it 32 KiB")]

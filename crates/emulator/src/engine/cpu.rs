@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use swarmboy_driver::size;
 use swarmboy_machine::{
     Console, Episode, Location, Picture, Place, Plan, SerialOutput, Status, Watchpoints, fast,
     precise,
 };
 
 use super::{Batch, Engine, Env, Holder, Room, Transfer};
-use crate::error::Bytes;
 use crate::input::{Array, Selection};
 use crate::{Buttons, Error, Result, Sha256, Step};
 
@@ -114,7 +114,7 @@ impl Crew {
 /// The RAM that this process can still get, where that is known.
 pub fn room(batch: &Batch, starts: &[Env]) -> Option<Room> {
     let (_, available_bytes) = swarmboy_watchdog::host_memory()?;
-    let description = format!("{} of RAM is available", Bytes(available_bytes.into()));
+    let description = format!("{} of RAM is available", size(available_bytes));
     Some(Room {
         available_bytes,
         shared_bytes: batch.shelved_bytes(starts.len()),

@@ -185,7 +185,11 @@ pub trait Engine: Send + Sync {
     /// [`hash`] of every env.
     fn hashes(&mut self) -> Result<Vec<Sha256>>;
 
-    fn as_cuda(&mut self) -> Option<&mut cuda::Cuda> {
+    fn as_cuda(&self) -> Option<&cuda::Cuda> {
+        None
+    }
+
+    fn as_cuda_mut(&mut self) -> Option<&mut cuda::Cuda> {
         None
     }
 }

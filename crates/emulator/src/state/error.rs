@@ -31,7 +31,7 @@ pub enum StateError {
     #[non_exhaustive]
     UnknownPyBoyVersion { version: u8 },
     #[error("is a PyBoy state of a Game Boy Color, and only the original Game Boy is emulated")]
-    Colour,
+    Color,
     #[error("is a PyBoy state of version {version} that is truncated or damaged: {problem}")]
     #[non_exhaustive]
     DamagedPyBoy { version: u8, problem: String },
@@ -61,7 +61,7 @@ impl StateError {
             Self::UnknownPyBoyVersion { .. } => {
                 "save it again with a PyBoy from 1.4.1 to 2.8.1, or upgrade Swarmboy"
             }
-            Self::Colour => "save it from PyBoy(..., cgb=False)",
+            Self::Color => "save it from PyBoy(..., cgb=False)",
             Self::InPyBoysBootRom => "save it after PyBoy's first 65 frames",
             Self::NeedsBootRom => "build the swarm with the same boot ROM",
         }

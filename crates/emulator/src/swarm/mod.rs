@@ -81,12 +81,12 @@ impl Swarm {
     }
 
     /// The VRAM that all its buffers take, if it runs on a GPU.
-    pub fn vram_bytes(&mut self) -> Option<u64> {
+    pub fn vram_bytes(&self) -> Option<u64> {
         Some(self.engine.as_cuda()?.vram_bytes())
     }
 
     /// The watchdog of its GPU, if it runs on one.
-    pub fn watchdog(&mut self) -> Option<&crate::Watchdog> {
+    pub fn watchdog(&self) -> Option<&crate::Watchdog> {
         Some(&self.engine.as_cuda()?.watchdog)
     }
 
@@ -99,7 +99,7 @@ impl Swarm {
 /// Checking arguments.
 impl Swarm {
     fn cuda(&mut self) -> Result<&mut Cuda> {
-        self.engine.as_cuda().ok_or(Error::NotOnDevice { backend: self.backend })
+        self.engine.as_cuda_mut().ok_or(Error::NotOnDevice { backend: self.backend })
     }
 
     fn check_env(&self, env: usize) -> Result<()> {

@@ -65,6 +65,7 @@ class Recording:
     def replay(
         self,
         rom: Cartridge | _Path | bytes,
+        *,
         gif: _Path | None = None,
         frames_per_picture: int = 3,
         boot_rom: bytes | None = None,

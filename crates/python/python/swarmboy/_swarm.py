@@ -275,8 +275,14 @@ class Swarm:
 
     def status(self, env: int = 0) -> Status:
         """An env's registers and clock, and whether it runs, sleeps or has locked up."""
-        registers, *rest = self._native.status(self._env(env))
-        return Status(dict(zip([*"afbcdehl", "sp", "pc"], registers)), *rest)  # type: ignore[arg-type]
+        registers, activity, interrupts_enabled, clocks, frames = self._native.status(self._env(env))
+        return Status(
+            registers=dict(zip([*"afbcdehl", "sp", "pc"], registers)),
+            activity=activity,
+            interrupts_enabled=interrupts_enabled,
+            clocks=clocks,
+            frames=frames,
+        )
 
     def serial_output(self, env: int = 0) -> bytes:
         """The last 1,024 bytes that an env has sent through its serial port."""

@@ -1,7 +1,7 @@
 """Small values: buttons, tile grids and statuses."""
 
 import enum
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 
 class Buttons(enum.IntFlag):
@@ -31,12 +31,13 @@ class TileGrid:
     y: int = 0
     width: int = 20
     height: int = 18
+    _: KW_ONLY
     follow_scroll: bool = True
     sprites: bool = True
     prefer_window: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Status:
     """An env's processor and clock, at the end of a frame."""
 

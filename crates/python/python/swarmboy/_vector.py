@@ -23,7 +23,7 @@ _FRAMES_PER_SECOND = 4_194_304 / 70_224
 _ACTIONS = (Buttons.DOWN, Buttons.LEFT, Buttons.RIGHT, Buttons.UP, Buttons.A, Buttons.B, Buttons.START)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Transition:
     """What a step led to, for the functions that give the reward and the end. Each has a row for each env."""
 
@@ -167,7 +167,13 @@ class SwarmVectorEnv(VectorEnv[Any, Any, Any]):
         swarm.step(buttons, active=active)
         info = self._read()
 
-        transition = Transition(library.copy(self._ram), previous, swarm.hits(), swarm.captures(), is_first)
+        transition = Transition(
+            ram=library.copy(self._ram),
+            previous=previous,
+            hits=swarm.hits(),
+            captures=swarm.captures(),
+            is_first=is_first,
+        )
         reward, ends = library.cast(self._none, "float32"), self._none
         if self._reward is not None:
             reward = library.module.where(active, self._result(self._reward(transition), "reward"), reward)

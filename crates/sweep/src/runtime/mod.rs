@@ -11,6 +11,7 @@ use std::process::Command;
 use swarmboy_blas::Blas;
 use swarmboy_blas::driver::Device;
 use swarmboy_probe::Environment;
+use swarmboy_watchdog::Summary;
 
 pub use self::cold::ColdStart;
 use self::cublas::Cublas;
@@ -111,7 +112,6 @@ impl RuntimeBench {
     }
 }
 
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
+fn median(samples: Vec<f64>) -> f64 {
+    Summary::of(samples).expect("there are samples").p50
 }

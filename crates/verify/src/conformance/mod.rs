@@ -52,7 +52,7 @@ impl Suite {
     pub fn built_in() -> Self {
         let test = |builtin: &Builtin| {
             let signal = match builtin.expectation()? {
-                Expectation::Screen { sha256 } => Signal::Screen { sha256: sha256.into() },
+                Expectation::Screen { sha256, .. } => Signal::Screen { sha256: sha256.into() },
                 _ => Signal::Registers,
             };
             Some(Test {

@@ -60,6 +60,7 @@ impl PyBoy {
     }
 
     /// Checks that it is there and of the right version, and says where it came from.
+    #[doc(hidden)]
     pub fn identify(&self) -> Result<BTreeMap<String, String>> {
         Ok(Worker::spawn(&self.python, self.deadline)?.provenance().clone())
     }

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use bytemuck::{CheckedBitPattern, Pod};
 use rayon::prelude::*;
+use swarmboy_driver::size;
 use swarmboy_driver::{Device, DeviceBuffer, Function, PinnedBuffer, Stream};
 use swarmboy_machine::fast::Op;
 use swarmboy_machine::{Board, Location, Machine, Picture, Plan, SerialOutput, Status};
@@ -24,7 +25,6 @@ use self::run::Runner;
 use self::shelf::{MACHINE, Shelf, decode};
 use self::staging::{LEAST_SCRATCH_BYTES, Staged, Staging};
 use super::{Batch, Engine, Env, Holder, Room, Transfer};
-use crate::error::Bytes;
 use crate::input::{Array, Selection};
 use crate::{Buttons, Result, Sha256, Step, Watchdog};
 
@@ -101,12 +101,11 @@ impl Cuda {
     pub fn room(watchdog: &Watchdog, batch: &Batch, starts: &[Env]) -> Result<Room> {
         let (gpu, available_bytes) = (watchdog.gpu(), watchdog.available_bytes()?);
         let total = gpu.memory().map_err(swarmboy_watchdog::Error::from)?.total_bytes;
-        let (available, guard) =
-            (Bytes(available_bytes.into()), 100.0 * watchdog.limits().guard_share());
+        let (available, guard) = (size(available_bytes), 100.0 * watchdog.limits().guard_share());
         let description = format!(
             "the VRAM guard leaves {available} on {} ({guard:.0}% of {})",
             gpu.info().name,
-            Bytes(total.into())
+            size(total)
         );
         let shared_bytes =
             shared_bytes(batch, starts.len()).saturating_add((total / 16).min(HEADROOM_BYTES));
@@ -342,7 +341,11 @@ impl Engine for Cuda {
         Ok(hashes)
     }
 
-    fn as_cuda(&mut self) -> Option<&mut Cuda> {
+    fn as_cuda(&self) -> Option<&Cuda> {
+        Some(self)
+    }
+
+    fn as_cuda_mut(&mut self) -> Option<&mut Cuda> {
         Some(self)
     }
 }

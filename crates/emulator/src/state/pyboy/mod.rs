@@ -112,7 +112,7 @@ impl<'a> PyBoyState<'a> {
         input.skip_from(29, 1)?;
         input.skip_from(8, 2)?;
         if version >= 8 && input.flag()? {
-            return Err(StateError::Colour);
+            return Err(StateError::Color);
         }
         let cpu = Cpu::read(input)?;
         let dma = (version >= 29).then(|| Dma::read(input)).transpose()?;

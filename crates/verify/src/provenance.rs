@@ -1,0 +1,15 @@
+//! What a stored run says of the software that made it.
+
+use std::collections::BTreeMap;
+
+use crate::Environment;
+
+/// Adds the kernels' hash to an environment, and what the emulators said of themselves.
+pub fn with_provenance(
+    mut environment: Environment,
+    emulators: &BTreeMap<String, String>,
+) -> Environment {
+    environment.provenance.other.insert("ptx_sha256".into(), swarmboy::ptx_sha256().to_string());
+    environment.provenance.other.extend(emulators.clone());
+    environment
+}
