@@ -4,6 +4,8 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use swarmboy_artifacts::StoredRun;
+
 use crate::failure::{Failure, Result};
 
 /// Reads a text file that the user wrote.
@@ -14,7 +16,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 /// Refuses, before any work is done, output files that cannot be written or would destroy
-/// something else of the same command. An input may be a folder, which is then to stay as it is.
+/// a ROM, a stored run, or something else of the same command.
 pub fn check_outputs(outputs: &[&Option<PathBuf>], inputs: &[&Path]) -> Result {
     let mut taken: Vec<_> = inputs.iter().flat_map(fs::canonicalize).collect();
     for path in outputs.iter().copied().flatten() {
@@ -33,18 +35,32 @@ pub fn check_outputs(outputs: &[&Option<PathBuf>], inputs: &[&Path]) -> Result {
         if taken.contains(&full) {
             return Err(refuse("it is an input, or another output", "give each file its own name"));
         }
-        if taken.iter().any(|input| full.starts_with(input)) {
-            return Err(refuse(
-                "that would change the stored run",
-                "give a path outside its folder",
-            ));
+        if full.exists() && is_named_like_a_rom(&full) {
+            return Err(refuse("that would replace a ROM", "give the file another name"));
         }
+        check_outside_runs(path)?;
         taken.push(full);
     }
     Ok(())
 }
 
+fn is_named_like_a_rom(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["gb", "gbc", "zip"].iter().any(|rom| extension.eq_ignore_ascii_case(rom))
+}
+
+/// A stored run is damaged by any change, even a new file. The path need not exist yet.
+fn check_outside_runs(path: &Path) -> Result {
+    let existing = Path::new(".").join(path).ancestors().find_map(|part| part.canonicalize().ok());
+    if existing.unwrap_or_default().ancestors().any(|folder| StoredRun::open(folder).is_ok()) {
+        let problem = format!("cannot write {}: that would change a stored run", path.display());
+        return Err(Failure::usage(problem, "give a path outside the run's folder"));
+    }
+    Ok(())
+}
+
 pub fn create_folder(folder: &Path) -> Result {
+    check_outside_runs(folder)?;
     let help = "give a folder that can be written";
     fs::create_dir_all(folder).map_err(|cause| {
         Failure::usage(format!("cannot create {}: {cause}", folder.display()), help)

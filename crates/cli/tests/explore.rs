@@ -36,10 +36,18 @@ fn flags_override_a_policy_file_and_the_states_load() {
         folder.swarmboy(&format!("replay {run} --json")).succeeds().json()["locked_up"],
         false
     );
-    for file in ["buttons.rec", "game.state", "way.gif"] {
-        let refused = folder.swarmboy(&format!("replay {run} --gif {run}/{file}")).exits_with(2);
-        assert!(refused.stderr.contains("would change the stored run"), "{}", refused.stderr);
+    for command in [
+        "replay RUN --gif RUN/game.state",
+        "replay RUN/buttons.rec --gif RUN/way.gif",
+        "run demo --state RUN/game.state --save-state RUN/game.state",
+        "demo --mosaic RUN/screenshot.png",
+        "env --out-dir RUN/new/folder",
+    ] {
+        let refused = folder.swarmboy(&command.replace("RUN", run)).exits_with(2);
+        assert!(refused.stderr.contains("would change a stored run"), "{}", refused.stderr);
     }
+    let refused = folder.swarmboy(&format!("replay {run} --ref-backend cpu")).exits_with(2);
+    assert!(refused.stderr.contains("leave out --ref-backend"), "{}", refused.stderr);
     folder.swarmboy("artifacts verify found").succeeds();
 }
 
@@ -125,4 +133,12 @@ fn a_bad_policy_is_named_and_writes_nothing() {
         assert!(outcome.stderr.contains(words), "{}", outcome.stderr);
     }
     assert!(!folder.path("artifacts").exists());
+}
+
+#[test]
+fn a_search_of_ram_that_finds_nothing_says_how_far_one_byte_goes() {
+    let command = format!("explore demo {SMALL} --cycles-max 1 --novelty-ram C000:C004");
+    let outcome = Folder::new().swarmboy(&command).succeeds();
+    assert!(outcome.stdout.contains("accepted 0 of"), "{}", outcome.stdout);
+    assert!(outcome.stderr.contains("lower --novelty-min-distance"), "{}", outcome.stderr);
 }

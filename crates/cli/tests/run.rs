@@ -98,6 +98,7 @@ fn bad_input_exits_with_2_and_loses_nothing() {
     let folder = Folder::new();
     let rom = swarmboy_roms::Builtin::AluLoop.rom().into_bytes();
     folder.write("game.gb", &rom);
+    folder.write("game.bin", &rom);
     folder.write("empty.gb", b"");
     folder.swarmboy("run demo --steps 0 --save-state demo.state").succeeds();
     for (arguments, expected) in [
@@ -113,9 +114,11 @@ fn bad_input_exits_with_2_and_loses_nothing() {
         ("demo --state game.gb", "game.gb is neither a Swarmboy state"),
         ("game.gb --state demo.state", "was saved from another ROM"),
         ("demo --screenshot absent/s.png", "its folder does not exist"),
-        ("game.gb --save-state game.gb", "it is an input, or another output"),
+        ("game.bin --save-state game.bin", "it is an input, or another output"),
         ("demo --state demo.state --gif demo.state", "it is an input, or another output"),
         ("demo --screenshot absent/", "it is a folder"),
+        ("demo --screenshot game.gb", "that would replace a ROM"),
+        ("demo --save-battery demo.sav", "use a state"),
     ] {
         let outcome = folder.swarmboy(&format!("run {arguments}")).exits_with(2);
         assert!(
@@ -125,7 +128,9 @@ fn bad_input_exits_with_2_and_loses_nothing() {
         );
         assert_eq!(outcome.stdout, "");
     }
-    assert!(std::fs::read(folder.path("game.gb")).unwrap() == rom);
+    for name in ["game.gb", "game.bin"] {
+        assert!(std::fs::read(folder.path(name)).unwrap() == rom);
+    }
 }
 
 #[test]

@@ -101,7 +101,7 @@ impl Battery {
 fn check_keeps_something(cartridge: &Cartridge) -> Result<()> {
     match cartridge.ram_bytes() > 0 || cartridge.chip() == Chip::Mbc3Clock {
         true => Ok(()),
-        false => Err(Error::Battery { problem: "has no place in a cartridge without RAM".into() }),
+        false => Err(Error::NoBattery),
     }
 }
 

@@ -40,6 +40,9 @@ pub enum Error {
     #[error("the battery save {problem}")]
     #[non_exhaustive]
     Battery { problem: String },
+    #[error("a battery save has no place in a cartridge without RAM")]
+    #[non_exhaustive]
+    NoBattery,
     #[error("{} {problem}", Subject(path, "the recording"))]
     #[non_exhaustive]
     Recording { path: Option<PathBuf>, problem: String },
@@ -132,6 +135,7 @@ impl Error {
             Self::NoSuchSymbol { nearest: Some(nearest), .. } => format!("did you mean {nearest:?}?"),
             Self::NoSuchSymbol { .. } => "names are case-sensitive, and a local label is Parent.local".into(),
             Self::Battery { .. } => "give the .sav or .ram of this game".into(),
+            Self::NoBattery => "this game saves nothing itself: use a state".into(),
             Self::Recording { .. } => "give a whole file written by --record or Recording::save, of no later release".into(),
             Self::ReplayDiffers { recorded_revision: EMULATION_REVISION } => "check that the boot ROM is the same, and otherwise report it".into(),
             Self::ReplayDiffers { .. } => "a fix of accuracy has changed this run: replay it with the release that recorded it".into(),

@@ -78,6 +78,10 @@ fn damaged_finds_and_those_of_other_searches_are_passed_over() {
     drop(explorer);
     let next = explore(rooms(), folder.path(), json!({"envs": 32, "target_accepts": 1, "seed": 0}));
     assert_eq!(json(&next.states[0], "entity.json")["number"], 3);
+
+    fs::remove_file(ours.states[1].join("index.json")).unwrap();
+    let explorer = open(folder.path()).unwrap();
+    assert_eq!((explorer.archived(), explorer.damaged()), (2, 2));
 }
 
 #[test]

@@ -152,7 +152,8 @@ fn compiler(cuda: Option<(u32, u32)>, gpu: Option<&Gpu>) -> Finding {
     let is_old = gpu.is_some_and(|gpu| gpu.info().compute_capability < (7, 5));
     let usable = 12..=cuda.map_or(13, |(major, _)| major).min(if is_old { 12 } else { 13 });
     let all = nvrtc::locate();
-    let remedy = "only kernels compiled at run time need it: install NVRTC 12, and set CUDA_PATH to its folder";
+    let remedy = "only kernels compiled at run time need it: \
+                  `pip install nvidia-cuda-nvrtc-cu12`, or install NVRTC 12 and set CUDA_PATH to its folder";
     match (all.iter().find(|found| usable.contains(&found.major)), all.first()) {
         (Some(found), _) => fine(format!("{}, at {}", found.major, found.path.display())),
         (None, Some(found)) => warning(

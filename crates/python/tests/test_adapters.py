@@ -52,6 +52,8 @@ def test_shards_on_a_local_cluster_give_the_results_of_one_swarm():
         np.testing.assert_equal(sharded.reset(seed=9), one.reset(seed=9))
         with pytest.raises(ValueError, match="the actions"):
             sharded.step([0, 0, 0, 0, 6])
+        with pytest.raises(ValueError, match="no reset option 'mask'"):
+            sharded.reset(options={"mask": [True] * 5})
         for actions in np.random.default_rng(0).integers(6, size=(10, 5)):
             np.testing.assert_equal(sharded.step(actions), one.step(actions))
         partly = {"seed": 2, "options": {"reset_mask": np.arange(5) % 2 == 1}}

@@ -112,6 +112,7 @@ def test_a_recording_replays_and_becomes_a_gif(tmp_path):
         (lambda swarm: swarm.reset([0, 2]), ValueError, "must fit in bool"),
         (lambda swarm: swarm.restore([0, 1]), IndexError, "no slot 1"),
         (lambda swarm: swarm.screen(-1), IndexError, "no env -1"),
+        (lambda swarm: swarm.save_state("a.state"), TypeError, "number of the env"),
         (lambda swarm: swarm.gather(["wscore"]), KeyError, "did you mean"),
         (lambda swarm: swarm.gather([0x10000]), ValueError, "not within"),
         (lambda swarm: swarm.gather("wScore"), TypeError, "give a list"),

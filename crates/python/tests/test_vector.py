@@ -161,3 +161,7 @@ def test_mistakes_are_named():
     ]:
         with pytest.raises(ValueError, match=message):
             env.step(actions)
+    with pytest.raises(ValueError, match="no reset option 'mask'"):
+        env.reset(options={"mask": [True, False]})
+    with pytest.raises(TypeError, match="num_envs"):
+        SwarmVectorEnv("demo", envs=4)

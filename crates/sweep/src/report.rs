@@ -80,9 +80,8 @@ impl Report {
 
     /// For each table, env count against steps per second, and against speed-up if it has any.
     pub fn plots(&self) -> Vec<Plot> {
-        let suffix = |index: usize| {
-            if self.tables.len() == 1 { String::new() } else { format!("-{}", index + 1) }
-        };
+        let suffix =
+            |index: usize| if index == 0 { String::new() } else { format!("-{}", index + 1) };
         self.tables
             .iter()
             .enumerate()

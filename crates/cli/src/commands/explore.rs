@@ -146,10 +146,17 @@ pub fn run(args: Args, output: Output) -> Result {
     if args.plain {
         return output.result(&Explorer::plain_play(settings, policy, follow())?);
     }
+    let compares_ram = !policy.novelty_ram.is_empty();
     let explorer = Explorer::open(settings, policy)?;
     introduce(&explorer);
     let backend = explorer.backend().to_string();
     let report = explorer.run(follow())?;
+    if compares_ram && report.cycles > 0 && report.archived == 0 {
+        notice(format_args!(
+            "help: a change of 1 in one of n bytes is a distance of 1/(255 sqrt n), \
+             so you may need to lower --novelty-min-distance"
+        ));
+    }
     output.result_as(&Outcome { backend, report: &report }, &report)
 }
 

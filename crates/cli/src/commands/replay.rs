@@ -22,7 +22,7 @@ pub struct Args {
     /// Another reference than the stored one
     #[arg(long, value_name = "BACKEND")]
     ref_backend: Option<String>,
-    /// Another backend under test than the stored one
+    /// Another backend under test than the stored one, or than cpu for a recording
     #[arg(long, visible_alias = "backend", value_name = "BACKEND")]
     dut_backend: Option<String>,
     /// Write a recording as a GIF, at the game's own speed
@@ -39,6 +39,10 @@ pub fn run(args: Args, output: Output) -> Result {
     let candidates = [args.bundle.clone(), args.bundle.join(swarmboy_explore::RECORDING_FILE)];
     if let Some(path) = candidates.iter().find(|path| path.is_file()) {
         return replay_recording(&args, &Recording::open(path)?, output);
+    }
+    if !args.bundle.exists() {
+        let problem = format!("there is no file or folder {}", args.bundle.display());
+        return Err(Failure::usage(problem, "give a stored run's folder, or a recording"));
     }
     if args.gif.is_some() {
         return Err(Failure::usage("only a recording can be written as a GIF", "leave out --gif"));
@@ -58,6 +62,10 @@ pub fn run(args: Args, output: Output) -> Result {
 }
 
 fn replay_recording(args: &Args, recording: &Recording, output: Output) -> Result {
+    if args.ref_backend.is_some() {
+        let problem = "a recording is checked against its own hash, not against a reference";
+        return Err(Failure::usage(problem, "leave out --ref-backend"));
+    }
     let built_in = || builtin_cartridge(&recording.start().rom_sha256()?.to_string());
     let cartridge = args.rom.as_deref().map(args::cartridge).transpose()?.or_else(built_in);
     let cartridge = cartridge
@@ -67,7 +75,7 @@ fn replay_recording(args: &Args, recording: &Recording, output: Output) -> Resul
         &Vec::from_iter(args.rom.iter().chain([&args.bundle]).map(PathBuf::as_path)),
     )?;
     let backend = args.dut_backend.as_deref().map_or(Ok(Backend::Cpu), args::parse)?;
-    let settings = Swarm::builder(cartridge).backend(backend);
+    let settings = Swarm::builder(cartridge).backend(backend).device(args.backends.device);
     let mut swarm = match &args.gif {
         Some(path) => recording.replay_to_gif(settings, args.frames_per_picture, path)?,
         None => recording.replay(settings)?,

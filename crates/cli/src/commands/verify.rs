@@ -86,9 +86,10 @@ pub fn run(args: Args, output: Output) -> Result {
     drop(progress);
     let run = verdict.to_run(Environment::capture(args.backends.device), args.include_rom)?;
     store::publish(&store, &run, &verdict, output)?;
-    Failure::unless(
-        verdict.passed(),
-        "the backends differ",
-        "look at the stored bundle, and repeat it with `swarmboy replay`",
-    )
+    let mut help = String::from("look at the stored bundle, and repeat it with `swarmboy replay`");
+    if [reference.name(), dut.name()].iter().any(|name| name == "pyboy_single") {
+        help += ". PyBoy's LCD is a few clocks late, so for a ROM that waits on it, \
+                 use --compare screen,memory";
+    }
+    Failure::unless(verdict.passed(), "the backends differ", &help)
 }

@@ -429,6 +429,8 @@ def _passed(array: Array) -> object:
 
 
 def _index(index: int, count: int, what: str) -> int:
+    if not hasattr(index, "__index__"):
+        raise TypeError(f"give the number of the {what}, not {index!r}")
     if not 0 <= index < count:
         raise IndexError(f"there is no {what} {index}: the swarm has {count}")
     return index

@@ -39,6 +39,15 @@ class Transition:
     """Whether it is the first step of an episode: the time to forget what a reward has remembered."""
 
 
+def reset_options(options: dict[str, Any] | None) -> tuple[Any, Any]:
+    """The mask and the slots. A misspelt key is refused, since to ignore it would reset every env."""
+    rest = dict(options or {})
+    mask, slots = rest.pop("reset_mask", None), rest.pop("slots", None)
+    if rest:
+        raise ValueError(f'there is no reset option {next(iter(rest))!r}; use "reset_mask" or "slots"')
+    return mask, slots
+
+
 class SwarmVectorEnv(VectorEnv[Any, Any, Any]):
     """A `Swarm` as a Gymnasium `VectorEnv`, whose reward and end are functions of the envs' RAM.
 
@@ -93,6 +102,8 @@ class SwarmVectorEnv(VectorEnv[Any, Any, Any]):
         vary_div: bool = True,
         **options: Any,
     ) -> None:
+        if "envs" in options:
+            raise TypeError("the number of envs is called num_envs here, as in Gymnasium")
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f'there is no render mode {render_mode!r}; use "rgb_array"')
         if max_episode_steps is not None and max_episode_steps < 1:
@@ -132,7 +143,7 @@ class SwarmVectorEnv(VectorEnv[Any, Any, Any]):
         `options["reset_mask"]` limits it to some envs. Or `options["slots"]` gives for each env the slot of
         the swarm's pool to begin from, or -1 to go on.
         """
-        mask, slots = ((options or {}).get(name) for name in ("reset_mask", "slots"))
+        mask, slots = reset_options(options)
         if slots is not None:
             if mask is not None:
                 raise ValueError('give "reset_mask" or "slots", not both')

@@ -1,7 +1,7 @@
 """Honey Run, the built-in game, which is `swarmboy/Demo-v0`.
 
 A bee flies along five lanes past 250 flowers, worth a point each, and ever more wasps. The game ends at the hive
-or with the fifth sting. Random play scores about 25, and steering to the next flower about 230.
+or with the fifth sting. Random play scores about 25, and steering to the flowers and around the wasps about 230.
 """
 
 from typing import Any
@@ -18,7 +18,10 @@ _FRAMES_TO_BOOT = 12
 
 
 def make_env(num_envs: int = 1, **options: Any) -> SwarmVectorEnv:
-    """The game with its score as the reward. `ram` begins with SCORE, GAME_OVER and LIVES."""
+    """The game with its score as the reward. `ram` begins with SCORE, GAME_OVER and LIVES.
+
+    `options` are those of `SwarmVectorEnv`. `swarmboy/Demo-v0` adds `max_episode_steps=1000`.
+    """
     booting = Swarm("demo", backend="cpu")
     booting.step(Buttons.NONE, frames=_FRAMES_TO_BOOT)
     defaults: dict[str, Any] = {

@@ -12,7 +12,7 @@ import ray
 from gymnasium.vector import VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ._vector import SwarmVectorEnv
+from ._vector import SwarmVectorEnv, reset_options
 
 
 class _Shard:
@@ -75,11 +75,11 @@ class ShardedVectorEnv(VectorEnv[Any, Any, Any]):
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """As `SwarmVectorEnv.reset`. Each shard has a pool of slots of its own."""
+        mask, slots = reset_options(options)
         # The shards may have been given one seed, or each have drawn its own.
         seed, self._first_seed = self._first_seed if seed is None else seed, None
         seeds = range(seed, seed + self.num_envs) if isinstance(seed, (int, np.integer)) else seed
-        masks = self._deal((options or {}).get("reset_mask"), "mask elements")
-        slots = self._deal((options or {}).get("slots"), "slots")
+        masks, slots = self._deal(mask, "mask elements"), self._deal(slots, "slots")
         calls = [
             shard.call.remote("reset", seed=own, options={"reset_mask": mask, "slots": slot})
             for shard, own, mask, slot in zip(self._actors, self._deal(seeds, "seeds"), masks, slots)

@@ -101,6 +101,7 @@ impl RuntimeBench {
             share_of_cublas: Shares {
                 fp32: share("fp32"),
                 tf32: share("tf32"),
+                f16: share("f16"),
                 bf16: share("bf16"),
             },
             cublas_version: cublas.as_ref().ok().map(Cublas::version),

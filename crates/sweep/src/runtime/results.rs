@@ -52,6 +52,7 @@ pub struct Figures {
 pub struct Shares {
     pub fp32: Option<f64>,
     pub tf32: Option<f64>,
+    pub f16: Option<f64>,
     pub bf16: Option<f64>,
 }
 
