@@ -55,7 +55,7 @@ impl Store {
         Writer::lock(&RealDisk, &self.root)?.publish(run, content_sha256)
     }
 
-    /// The runs whose index can be read, oldest first. [`Store::verify`] reports the others.
+    /// The runs whose index can be read, oldest first. [`Store::verify`] says what ails the others.
     ///
     /// The root may also be a time-stamp folder or one run's folder. It must exist.
     pub fn runs(&self) -> Result<Vec<StoredRun>> {
@@ -66,6 +66,15 @@ impl Store {
         let mut runs: Vec<_> = self.find()?.into_iter().filter_map(open).collect();
         runs.sort_by_cached_key(StoredRun::created);
         Ok(runs)
+    }
+
+    /// What [`Store::runs`] leaves out, sorted. It reads only the indexes.
+    pub fn unreadable(&self) -> Result<Vec<PathBuf>> {
+        let fails = |found| match found {
+            Found::Run(folder) => StoredRun::open(&folder).is_err().then_some(folder),
+            Found::Unreadable(folder, _) => Some(folder),
+        };
+        Ok(self.find()?.into_iter().filter_map(fails).collect())
     }
 
     /// Checks every file of every run, and gives one audit for each run's folder, sorted by path.

@@ -1,6 +1,6 @@
 //! A run on disk.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
@@ -20,6 +20,21 @@ impl StoredRun {
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let path = folder.as_ref().to_owned();
         Ok(Self { index: Index::read(&path)?, path })
+    }
+
+    /// The run that holds a path, at any depth. The path need not exist.
+    ///
+    /// Any change damages a run, even a new file, so ask this before you write to a user's path.
+    pub fn holding(path: impl AsRef<Path>) -> Option<Self> {
+        let mut real = PathBuf::new();
+        for part in std::path::absolute(path).ok()?.components() {
+            match part {
+                Component::ParentDir => drop(real.pop()),
+                part => real.push(part),
+            }
+            real = real.canonicalize().unwrap_or(real);
+        }
+        real.ancestors().find_map(|folder| Self::open(folder).ok())
     }
 
     /// The run's folder.

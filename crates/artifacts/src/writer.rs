@@ -13,7 +13,7 @@ use crate::disk::{Disk, Step};
 use crate::index::Index;
 use crate::layout::{self, HASH_DIGITS, INDEX, LOCK, Level, STAGING};
 use crate::run::to_json;
-use crate::{Error, Published, Result, Run, audit};
+use crate::{Error, Published, Result, Run, StoredRun, audit};
 
 /// The sole right to change a store, until it is dropped.
 pub(crate) struct Writer<'a> {
@@ -134,6 +134,9 @@ fn create_root(disk: &dyn Disk, root: &Path) -> Result<()> {
     }
     if root.exists() && !root.is_dir() {
         return refuse("a file");
+    }
+    if StoredRun::holding(root).is_some() {
+        return refuse("within a stored run");
     }
     perform(disk, Step::CreateFolder(root))?;
     match Level::of(root)? {

@@ -132,9 +132,23 @@ fn runs_come_oldest_first_without_the_unreadable() {
     let folder = tempdir().unwrap();
     let store = Store::new(folder.path());
     let mut paths: Vec<_> = (0..20).map(|id| store.publish(&run(id)).unwrap().path).collect();
-    fs::remove_file(paths.remove(7).join("index.json")).unwrap();
+    let lost = paths.remove(7);
+    fs::remove_file(lost.join("index.json")).unwrap();
+    assert_eq!(store.unreadable().unwrap(), [lost]);
     assert!(store.runs().unwrap().iter().map(StoredRun::path).eq(&paths));
     assert_eq!(store.verify().unwrap().len(), 20);
+}
+
+#[test]
+fn no_store_is_made_within_a_run() {
+    let (folder, store, path) = one_run();
+    let roundabout = folder.path().join("absent/..").join(path.strip_prefix(&folder).unwrap());
+    for root in [path.join("new/deep"), roundabout.join("new")] {
+        assert_eq!(StoredRun::holding(&root).unwrap().hash(), store.runs().unwrap()[0].hash());
+        assert!(matches!(Store::new(root).prepare(), Err(Error::NotAStore { .. })));
+    }
+    assert!(StoredRun::holding(path.join("../../plot.svg")).is_none());
+    assert_eq!(store.verify().unwrap()[0].problems, []);
 }
 
 #[test]

@@ -49,10 +49,8 @@ fn is_named_like_a_rom(path: &Path) -> bool {
     ["gb", "gbc", "zip"].iter().any(|rom| extension.eq_ignore_ascii_case(rom))
 }
 
-/// A stored run is damaged by any change, even a new file. The path need not exist yet.
 fn check_outside_runs(path: &Path) -> Result {
-    let existing = Path::new(".").join(path).ancestors().find_map(|part| part.canonicalize().ok());
-    if existing.unwrap_or_default().ancestors().any(|folder| StoredRun::open(folder).is_ok()) {
+    if StoredRun::holding(path).is_some() {
         let problem = format!("cannot write {}: that would change a stored run", path.display());
         return Err(Failure::usage(problem, "give a path outside the run's folder"));
     }

@@ -42,9 +42,10 @@ fn flags_override_a_policy_file_and_the_states_load() {
         "run demo --state RUN/game.state --save-state RUN/game.state",
         "demo --mosaic RUN/screenshot.png",
         "env --out-dir RUN/new/folder",
+        "explore demo --out-dir RUN/more",
     ] {
         let refused = folder.swarmboy(&command.replace("RUN", run)).exits_with(2);
-        assert!(refused.stderr.contains("would change a stored run"), "{}", refused.stderr);
+        assert!(refused.stderr.contains(" a stored run"), "{}", refused.stderr);
     }
     let refused = folder.swarmboy(&format!("replay {run} --ref-backend cpu")).exits_with(2);
     assert!(refused.stderr.contains("leave out --ref-backend"), "{}", refused.stderr);

@@ -59,7 +59,7 @@ impl Explorer {
         self.search.archive.nodes().len() - 1
     }
 
-    /// The finds in the folder that cannot be built on, since their files are damaged.
+    /// The runs in the folder that are damaged, and are or may have been finds of this search.
     pub fn damaged(&self) -> usize {
         self.earlier.damaged
     }

@@ -1,6 +1,5 @@
 //! The archive on disk.
 
-use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,7 +8,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 use swarmboy::Backend;
 use swarmboy::image::Image;
-use swarmboy_artifacts::{Audit, Store, StoredRun};
+use swarmboy_artifacts::Store;
 use swarmboy_probe::Environment;
 
 use crate::archive::Node;
@@ -61,9 +60,8 @@ impl Folder {
     /// Gives a search what earlier runs found.
     pub fn resume(&self, search: &mut Search) -> Result<Earlier> {
         let (mut ours, mut earlier) = (Vec::new(), Earlier::default());
-        let runs = self.store.runs()?;
-        earlier.damaged = self.without_index(&runs)?;
-        for stored in runs {
+        earlier.damaged = self.store.unreadable()?.len();
+        for stored in self.store.runs()? {
             let entity = match stored.json::<Value>("entity.json") {
                 Ok(entity) if entity["kind"] != KIND => continue,
                 entity => entity.unwrap_or_default(),
@@ -94,13 +92,6 @@ impl Folder {
             }
         }
         Ok(earlier)
-    }
-
-    /// Counts the runs that cannot be opened, and so may have been of any search.
-    fn without_index(&self, runs: &[StoredRun]) -> Result<usize> {
-        let opened = BTreeSet::from_iter(runs.iter().map(StoredRun::path));
-        let is_lost = |audit: &&Audit| !audit.problems.is_empty() && !opened.contains(&*audit.path);
-        Ok(self.store.verify()?.iter().filter(is_lost).count())
     }
 
     /// Checks finds and stores them in order, so that a kill never leaves a child without its parent.

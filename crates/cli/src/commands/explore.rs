@@ -173,7 +173,7 @@ fn introduce(explorer: &Explorer) {
             "left alone, as finds of another ROM, start state, novelty_ram or emulation revision",
             explorer.of_other_searches(),
         ),
-        ("warning: damaged finds, which `swarmboy artifacts verify` lists", explorer.damaged()),
+        ("warning: damaged runs, which `swarmboy artifacts verify` lists", explorer.damaged()),
     ];
     for (words, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
         notice(format_args!("{words}: {count}"));

@@ -67,6 +67,8 @@ pub struct Args {
 pub fn run(args: Args, output: Output) -> Result {
     let (reference, dut) =
         (args.backends.named(&args.ref_backend)?, args.backends.named(&args.dut_backend)?);
+    let against_pyboy = [&reference, &dut].iter().any(|side| side.name() == "pyboy_single");
+    let may_be_its_lcd = against_pyboy && args.compare.is_empty();
     let (script, start_frames) = args.opening.script();
     let lockstep = Lockstep::new(args::cartridge(&args.rom)?)
         .opening(script, start_frames)
@@ -87,9 +89,9 @@ pub fn run(args: Args, output: Output) -> Result {
     let run = verdict.to_run(Environment::capture(args.backends.device), args.include_rom)?;
     store::publish(&store, &run, &verdict, output)?;
     let mut help = String::from("look at the stored bundle, and repeat it with `swarmboy replay`");
-    if [reference.name(), dut.name()].iter().any(|name| name == "pyboy_single") {
+    if may_be_its_lcd {
         help += ". PyBoy's LCD is a few clocks late, so for a ROM that waits on it, \
-                 use --compare screen,memory";
+                 use --compare screen,memory --mem-region C000:E000";
     }
     Failure::unless(verdict.passed(), "the backends differ", &help)
 }
