@@ -108,3 +108,12 @@ fn bad_input_exits_with_2_and_a_missing_backend_with_1() {
             .exits_with(1);
     assert!(outcome.stderr.contains("cannot start Python as absent"), "{}", outcome.stderr);
 }
+
+#[test]
+fn the_samples_of_conformance_and_bench_runtime_open_whole() {
+    let mut command = Folder::new().command("artifacts list tests/samples/format-1");
+    let listed = common::finish(command.current_dir(env!("CARGO_MANIFEST_DIR"))).succeeds().stdout;
+    for expected in ["  bench-runtime\n", "  conformance\n", "runs: 2, damaged: 0"] {
+        assert!(listed.contains(expected), "{listed}");
+    }
+}

@@ -141,6 +141,22 @@ fn a_baseline_says_whether_the_gpu_was_idle() {
 }
 
 #[test]
+fn a_baseline_has_every_key_of_the_sample_of_format_1() {
+    fake::with_nvml().run(|| {
+        let sample: serde_json::Value =
+            serde_json::from_str(include_str!("samples/baseline-1.json")).unwrap();
+        let json = serde_json::to_value(baseline()).unwrap();
+        assert_eq!(json["format"], sample["format"]);
+        for (key, value) in sample.as_object().unwrap() {
+            assert!(json.get(key).is_some(), "{key}");
+            for inner in value.as_object().into_iter().flat_map(|object| object.keys()) {
+                assert!(json[key].get(inner).is_some(), "{key}.{inner}");
+            }
+        }
+    });
+}
+
+#[test]
 fn metrics_are_served_and_leave_out_what_is_not_reported() {
     fake::with_nvml().devices(2).set("FAKE_NVML_FAIL", "Power=3").run(|| {
         let metrics = Metrics::new(Gpu::all().unwrap());
