@@ -1,4 +1,4 @@
-//! Products of what is on a device.
+//! Products of matrices in a GPU's memory.
 
 use std::sync::Arc;
 
@@ -13,12 +13,13 @@ use crate::modules::{Modules, Source};
 use crate::product::{Operand, Product};
 use crate::{Element, Error, Gemm, Generation, Result};
 
-/// The copy engine cannot step further than this from row to row.
+/// The largest distance between rows that the copy engine (TMA) accepts.
 const MAX_STRIDE_BYTES: u64 = (1 << 40) - 1;
-/// The side of the square that each block of a packing kernel copies.
+/// The side, in elements, of the square that each block of a packing kernel copies.
 const PACK_SIDE: u32 = 64;
 
-/// The matrix kernels of one GPU. Clones share them, and any thread may use them on any stream.
+/// The matrix multiplication kernels of one GPU. Clones share the kernels, and any thread may use
+/// them on any stream of that GPU.
 ///
 /// ```no_run
 /// use swarmboy_blas::driver::Device;
@@ -41,12 +42,13 @@ pub struct Blas {
     device: Device,
     generation: Generation,
     modules: Arc<Modules>,
-    /// For copies of operands.
+    /// The pool for temporary copies of operands.
     pub(crate) pool: Pool,
 }
 
 impl Blas {
-    /// Readies the newest kernels that a GPU can run. Each is compiled on its first use.
+    /// Selects the newest kernels that `device` can run. Each is compiled on its first use. Fails
+    /// with [`Error::OldGpu`] below compute capability 6.1.
     pub fn new(device: &Device) -> Result<Self> {
         let (major, minor) = device.compute_capability();
         let generation = Generation::of((major, minor)).ok_or_else(|| Error::OldGpu {
@@ -62,28 +64,29 @@ impl Blas {
         })
     }
 
-    /// Keeps to kernels no newer than `newest`.
+    /// Restricts this `Blas` to kernels no newer than the generation `newest`.
     #[must_use]
     pub fn limit(self, newest: Generation) -> Self {
         Self { generation: self.generation.at_most(newest), ..self }
     }
 
-    /// The newest kernels that it uses.
+    /// Returns the newest generation of kernels that this `Blas` uses.
     pub fn generation(&self) -> Generation {
         self.generation
     }
 
-    /// Describes the kernel that [`Self::tensor_core_matmul`] would take, for a person to read. The
-    /// words may change.
+    /// Describes the kernel that [`Self::tensor_core_matmul`] would use for `gemm`, for a person to
+    /// read. The wording may change.
     pub fn kernel_for<T: Element>(&self, gemm: Gemm) -> Result<&'static str> {
         gemm.check_dimensions()?;
         Ok(self.choose(T::kind(gemm.allow_tf32), gemm).description())
     }
 
-    /// Queues a product in true fp32, whatever [`Gemm::allow_tf32`] says.
+    /// Queues on `stream` the matrix product that `gemm` describes, in true fp32 whatever
+    /// [`Gemm::allow_tf32`] says.
     ///
-    /// A slice may be longer than its matrix. One that is too short, or any other bad shape, is an
-    /// error that leaves C as it was.
+    /// A slice may be longer than its matrix. A slice that is too short, or any other bad shape, is
+    /// an error that leaves C unchanged.
     pub fn sgemm(
         &self,
         stream: &Stream,
@@ -95,13 +98,14 @@ impl Blas {
         self.tensor_core_matmul(stream, gemm.allow_tf32(false), a, b, c)
     }
 
-    /// Queues a product on the tensor cores, summed and stored in fp32. Operands of `f32` go there
-    /// only with [`Gemm::allow_tf32`]. Without that, or without tensor cores, it is [`Self::sgemm`].
+    /// Queues on `stream` the matrix product that `gemm` describes, on the tensor cores, summed and
+    /// stored in fp32. Operands of `f32` use the tensor cores only with [`Gemm::allow_tf32`].
+    /// Without that, or without tensor cores, the product is computed as by [`Self::sgemm`].
     ///
-    /// An operand that the kernel cannot read as it lies is first copied, into a pool. That is the
-    /// case if its address or leading dimension is no multiple of 16 bytes, and, except for 16-bit
-    /// types on Hopper, if its adjacent elements do not lie along k. Other GPUs also need k to
-    /// fill a multiple of 16 bytes.
+    /// An operand that the kernel cannot read in place is first copied into pooled memory. That
+    /// happens if its address or leading dimension is not a multiple of 16 bytes, or, except for
+    /// 16-bit types on Hopper, if its adjacent elements do not lie along k. GPUs other than Hopper
+    /// also need k elements to fill a multiple of 16 bytes.
     pub fn tensor_core_matmul<T: Element>(
         &self,
         stream: &Stream,
@@ -133,7 +137,8 @@ impl Blas {
         Kernel::choose(self.generation, kind, gemm.kernel_shape(), self.device.multiprocessors())
     }
 
-    /// If the kernel cannot read an operand, queues a copy that it can, and points the operand there.
+    /// If `kernel` cannot read `operand` in place, queues a copy in a form that it can read, points
+    /// `operand` at the copy, and returns the copy's buffer.
     fn pack(
         &self,
         stream: &Stream,
@@ -164,8 +169,10 @@ impl Blas {
         let function = self.modules.function(&self.device, Source::Basic, entry)?;
         let config =
             LaunchConfig::new(lines.div_ceil(PACK_SIDE).saturating_mul(k.div_ceil(PACK_SIDE)), 256);
-        // SAFETY: the arguments are the kernel's, the operand has been checked against its slice,
-        // and the copy has `lines` of `stride`.
+        // SAFETY: each packing kernel takes an `Operand`, a pointer, a 64-bit stride and two 32-bit
+        // counts. It reads the operand's `lines` lines of `k` elements, which `Gemm::product`
+        // checked against the slice, and writes `lines` lines of `stride` elements, the size of
+        // `copy`.
         unsafe {
             stream.launch(&function, config, (ByValue(*operand), &mut copy, stride, lines, k))?
         };
@@ -179,12 +186,13 @@ impl Blas {
         let config = kernel
             .config(product.m as usize, product.n as usize, self.device.multiprocessors())
             .shared_bytes(source.shared_bytes());
-        // SAFETY: the arguments are the kernel's. Each matrix has been checked against its slice,
-        // and lies as the kernel needs.
+        // SAFETY: each product kernel takes a `Product`, and the wgmma kernels also take two tensor
+        // maps. `Gemm::product` checked each matrix against its slice, and `pack` has given each
+        // operand the alignment and layout that this kernel needs.
         Ok(unsafe {
             if source == Source::Wgmma {
-                let a = self.map(kind, product.a, product.m, product.k)?;
-                let b = self.map(kind, product.b, product.n, product.k)?;
+                let a = self.tensor_map(kind, product.a, product.m, product.k)?;
+                let b = self.tensor_map(kind, product.b, product.n, product.k)?;
                 stream.launch(&function, config, (ByValue(product), ByValue(a), ByValue(b)))
             } else {
                 stream.launch(&function, config, (ByValue(product),))
@@ -192,7 +200,8 @@ impl Blas {
         }?)
     }
 
-    fn map(&self, kind: Type, operand: Operand, lines: u32, k: u32) -> Result<TensorMap> {
+    /// Describes an operand of `lines` lines of `k` elements to the copy engine (TMA).
+    fn tensor_map(&self, kind: Type, operand: Operand, lines: u32, k: u32) -> Result<TensorMap> {
         let element = if kind.bytes() == 2 { TensorElement::Bits16 } else { TensorElement::Tf32 };
         let (lines, k, row_bytes) =
             (lines.into(), k.into(), operand.stride() * kind.bytes() as u64);

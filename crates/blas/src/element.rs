@@ -2,16 +2,18 @@
 
 use half::{bf16, f16};
 
-/// [`f16`](struct@f16), [`bf16`] or `f32`. The trait is sealed.
+/// A type that the elements of the operands A and B can have: [`f16`](struct@f16), [`bf16`] or
+/// `f32`. The trait is sealed.
 pub trait Element: bytemuck::Pod + sealed::Typed {}
 
+/// An operand's element type, as the kernels distinguish them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
     F16,
     Bf16,
-    /// `f32`, which the tensor cores may round.
+    /// `f32` that the tensor cores may round to tf32.
     Tf32,
-    /// `f32`, which they may not.
+    /// `f32` that must keep its full precision, and so cannot use the tensor cores.
     F32,
 }
 

@@ -1,36 +1,44 @@
-//! Why a product was not made.
+//! The crate's error type.
 
-/// A result whose error is this crate's.
+/// The result of a call into this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// An error. Its message says what happened, and [`Error::help`] what to do.
+/// The reason that a matrix product failed. `Display` says what happened, and [`Error::help`] says
+/// what to do.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]
 pub enum Error {
+    /// A call into the CUDA runtime failed, as when there is no GPU or its memory is full.
     #[error(transparent)]
     Driver(#[from] swarmboy_driver::Error),
+    /// One of m, n and k exceeds the limit of 2^30.
     #[error("{name} is {value}, and the limit is {limit}")]
     #[non_exhaustive]
     Dimension { name: char, value: usize, limit: usize },
+    /// A matrix's leading dimension is less than the length of its stored rows or columns.
     #[error(
         "the leading dimension of {matrix} is {given}, but each of its stored {lines} has {needed} elements"
     )]
     #[non_exhaustive]
     LeadingDimension { matrix: char, given: usize, needed: usize, lines: &'static str },
+    /// A slice is too short for its matrix or, in [`matmul`](crate::matmul), is not exactly its
+    /// matrix's length.
     #[error("{matrix} has {given} elements, and its shape takes {needed}")]
     #[non_exhaustive]
     Length { matrix: char, given: usize, needed: u128 },
+    /// The host has no room for the m by n result of [`matmul`](crate::matmul).
     #[error("there is no room on the host for a product of {m} by {n}")]
     #[non_exhaustive]
     HostMemory { m: usize, n: usize },
+    /// The GPU's compute capability is below 6.1, the oldest that the kernels run on.
     #[error("{gpu} has compute capability {major}.{minor}, and the kernels need 6.1")]
     #[non_exhaustive]
     OldGpu { gpu: String, major: u32, minor: u32 },
 }
 
 impl Error {
-    /// What the user can do about it.
+    /// Returns advice on how to fix this error, or `None` if no remedy is known.
     pub fn help(&self) -> Option<String> {
         let help = match self {
             Self::Driver(error) => return error.help(),
@@ -44,7 +52,8 @@ impl Error {
         Some(help.into())
     }
 
-    /// Whether the cause lies in what the caller gave, and not in the computer.
+    /// Returns whether the error comes from the caller's shapes or slice lengths, and not from the
+    /// computer.
     pub fn is_bad_input(&self) -> bool {
         matches!(self, Self::Dimension { .. } | Self::LeadingDimension { .. } | Self::Length { .. })
     }

@@ -1,16 +1,18 @@
-//! A product as BLAS describes it.
+//! The description of a matrix product, in BLAS's terms.
 
 use crate::product::{Operand, Product};
 use crate::{Error, Result};
 
-/// The kernels count with `int`s, and round up to whole tiles.
+/// The limit on m, n and k. The kernels count with `int`s, and need room to round up to whole
+/// tiles.
 const MAX_DIMENSION: usize = 1 << 30;
 
-/// The settings of C = alpha * op(A) * op(B) + beta * C, where op(A) is m by k and op(B) is k by n.
+/// The settings of the matrix product C = alpha * op(A) * op(B) + beta * C, where op(A) is m by k,
+/// op(B) is k by n, and op optionally transposes.
 ///
-/// As in BLAS, matrices are stored by columns unless told otherwise, a beta of zero reads nothing of
-/// C, and an alpha of zero nothing of A and B. By default alpha is 1, beta is 0, nothing is
-/// transposed, and no matrix has gaps.
+/// As in BLAS, matrices are stored by columns unless told otherwise, C is not read if beta is zero,
+/// and A and B are not read if alpha is zero. By default alpha is 1, beta is 0, nothing is
+/// transposed, and no matrix has gaps between its columns or rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Gemm {
@@ -26,7 +28,8 @@ pub struct Gemm {
 }
 
 impl Gemm {
-    /// A product of that shape. Each dimension may be from 0 to 2^30.
+    /// Describes the product of an m by k matrix and a k by n matrix, with the default settings.
+    /// Each dimension may be from 0 to 2^30.
     pub const fn new(m: usize, n: usize, k: usize) -> Self {
         Self {
             m,
@@ -41,45 +44,50 @@ impl Gemm {
         }
     }
 
-    /// All three matrices are stored by rows, as in C and NumPy.
+    /// Declares that all three matrices are stored by rows, as in the C language and NumPy.
     pub const fn row_major(self) -> Self {
         Self { row_major: true, ..self }
     }
 
-    /// Whether op transposes A, and B.
+    /// Sets whether A is transposed (`a`) and whether B is transposed (`b`) before they are
+    /// multiplied.
     pub const fn transpose(self, a: bool, b: bool) -> Self {
         Self { transposes: [a, b], ..self }
     }
 
-    /// Scales the product.
+    /// Sets alpha, the factor on the product of A and B. The default is 1.
     pub const fn alpha(self, alpha: f32) -> Self {
         Self { alpha, ..self }
     }
 
-    /// Scales what C held.
+    /// Sets beta, the factor on C's previous contents, which are added to the product. The default
+    /// is 0.
     pub const fn beta(self, beta: f32) -> Self {
         Self { beta, ..self }
     }
 
-    /// The elements from each stored column, or row, to the next.
+    /// Sets, for A, B and C, the distance in elements from the start of one stored column to the
+    /// next, or from row to row with [`Self::row_major`].
     pub const fn leading_dimensions(self, lda: usize, ldb: usize, ldc: usize) -> Self {
         Self { leading_dimensions: Some([lda, ldb, ldc]), ..self }
     }
 
-    /// Lets [`tensor_core_matmul`](crate::Blas::tensor_core_matmul) round `f32` operands to tf32,
-    /// which has 10 bits of mantissa.
+    /// Sets whether [`tensor_core_matmul`](crate::Blas::tensor_core_matmul) may round `f32`
+    /// operands to tf32, which has 10 bits of mantissa. By default it may not.
     pub const fn allow_tf32(self, allow_tf32: bool) -> Self {
         Self { allow_tf32, ..self }
     }
 
-    /// Checks it against the address and length of A, B and C, and puts it as the kernels take it.
+    /// Checks these settings against the lengths of A, B and C, each given as an address and a
+    /// length, and converts them to the kernels' row-major form.
     pub(crate) fn product(&self, [a, b, c]: [(u64, usize); 3]) -> Result<Product> {
         let &Self { m, n, k, row_major, transposes, alpha, beta, .. } = self;
         self.check_dimensions()?;
         let a = self.operand(0, a, (m, k), row_major != transposes[0])?;
         let b = self.operand(1, b, (n, k), row_major == transposes[1])?;
         let c = self.operand(2, c, (m, n), row_major)?;
-        // By columns, C is its transpose by rows, and that is the product of B's and A's transposes.
+        // A column-major C is its transpose in row-major order, and that transpose is the product
+        // of B's transpose and A's.
         let (a, b, ldc) = if row_major { (a, b, c.line_stride) } else { (b, a, c.k_stride) };
         let [m, n, k] = self.kernel_shape().map(|dimension| dimension as u32);
         // With no terms the product is zero, even if alpha is not finite.
@@ -95,13 +103,15 @@ impl Gemm {
         }
     }
 
-    /// m, n and k of the product by rows that the kernels make.
+    /// Returns m, n and k of the row-major product that the kernels compute. k is 0 if alpha is.
     pub(crate) fn kernel_shape(&self) -> [usize; 3] {
         let k = if self.alpha == 0.0 { 0 } else { self.k };
         if self.row_major { [self.m, self.n, k] } else { [self.n, self.m, k] }
     }
 
-    /// Matrix `index` of the three, as `lines` of `depth` elements, which are adjacent or not.
+    /// Checks A, B or C (`index` 0, 1 or 2) against its slice's length, and describes it as `lines`
+    /// lines of `depth` elements. `lines_are_contiguous` says whether a line's elements are
+    /// adjacent.
     fn operand(
         &self,
         index: usize,
@@ -124,7 +134,7 @@ impl Gemm {
         if needed > given as u128 {
             return Err(Error::Length { matrix, given, needed });
         }
-        // A stride that is never taken may be anything, so it becomes one that every kernel accepts.
+        // An unused stride may be anything, so it is replaced with one that every kernel accepts.
         let stride =
             if runs > 1 && run > 0 { leading } else { (run + 1).next_multiple_of(8) } as u64;
         let (line_stride, k_stride) = if lines_are_contiguous { (stride, 1) } else { (1, stride) };

@@ -6,14 +6,16 @@ use swarmboy_driver::{Device, Stream};
 
 use crate::{Blas, Error, Gemm, Result};
 
-/// Below this many multiply-adds, about 400 cubed, a CPU is done before the copies are.
+/// The fewest multiply-adds, about 400 cubed, for which the GPU is used. Below this, a CPU is done
+/// before the copies are.
 const LEAST_FOR_GPU: u128 = 1 << 26;
-/// The same for the multiply-adds that each element copied takes part in.
+/// The fewest multiply-adds per copied element for which the GPU is used.
 const LEAST_REUSE: u128 = 32;
-/// More than this is given back to the GPU after a product.
+/// The most GPU memory that the pool keeps after a product. A pool that holds more is trimmed.
 const KEPT_BYTES: u64 = 256 << 20;
 
-/// Opened by the first product that is large enough and finds a GPU.
+/// Returns the process's shared kernels and stream on the first GPU, opening it if no earlier call
+/// has.
 fn gpu() -> Result<(Blas, Stream)> {
     static GPU: OnceLock<(Blas, Stream)> = OnceLock::new();
     if let Some(gpu) = GPU.get() {
@@ -24,10 +26,12 @@ fn gpu() -> Result<(Blas, Stream)> {
     Ok(GPU.get_or_init(|| opened).clone())
 }
 
-/// Multiplies `a`, which is m by k, and `b`, which is k by n, in true fp32. All are stored by rows.
+/// Returns the m by n product of `a`, which is m by k, and `b`, which is k by n, computed in true
+/// fp32. All three matrices are stored by rows. Fails if a slice's length does not match its shape.
 ///
-/// A large product runs on the first GPU. A small one runs on the CPU, as does any for which there
-/// is no GPU or no room on it. The two may differ in their last bits.
+/// A large product runs on the first GPU, and the call blocks until it is done. A small product
+/// runs on the CPU, as does any for which there is no usable GPU or no room on it. The GPU's and
+/// the CPU's results may differ in their last bits.
 pub fn matmul(a: &[f32], b: &[f32], m: usize, n: usize, k: usize) -> Result<Vec<f32>> {
     let gemm = Gemm::new(m, n, k).row_major();
     gemm.check_dimensions()?;
@@ -45,18 +49,19 @@ pub fn matmul(a: &[f32], b: &[f32], m: usize, n: usize, k: usize) -> Result<Vec<
 
     let (work, copied) = (wide_m * wide_n * wide_k, (a.len() + b.len() + c.len()) as u128);
     if work >= LEAST_FOR_GPU.max(LEAST_REUSE * copied)
-        && let Some((blas, stream)) = unless_unusable(gpu())?
+        && let Some((blas, stream)) = none_if_gpu_unusable(gpu())?
     {
         let outcome = on_gpu(&blas, &stream, gemm, a, b, &mut c);
         if blas.pool.usage()?.reserved_bytes > KEPT_BYTES {
             blas.pool.trim()?;
         }
-        if unless_unusable(outcome)?.is_some() {
+        if none_if_gpu_unusable(outcome)?.is_some() {
             return Ok(c);
         }
     }
     let (n_stride, k_stride) = (n.cast_signed(), k.cast_signed());
-    // SAFETY: each slice has been checked to hold its matrix, by rows and with no gaps.
+    // SAFETY: `a` and `b` were checked above to hold exactly m * k and k * n elements, and `c` is a
+    // separate vector of m * n. The strides are those of row-major matrices with no gaps.
     unsafe {
         let (a, b, c) = (a.as_ptr(), b.as_ptr(), c.as_mut_ptr());
         matrixmultiply::sgemm(m, k, n, 1.0, a, k_stride, 1, b, n_stride, 1, 0.0, c, n_stride, 1);
@@ -78,8 +83,8 @@ fn on_gpu(
     Ok(stream.download(product.as_slice(), c)?)
 }
 
-/// Turns into `None` each failure that only means that the CPU must do it.
-fn unless_unusable<T>(outcome: Result<T>) -> Result<Option<T>> {
+/// Turns each failure that only means that the CPU must compute the product into `Ok(None)`.
+fn none_if_gpu_unusable<T>(outcome: Result<T>) -> Result<Option<T>> {
     const PTX_TOO_NEW: i32 = 222;
     match outcome {
         Err(Error::OldGpu { .. }) => Ok(None),

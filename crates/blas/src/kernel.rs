@@ -5,29 +5,36 @@ use swarmboy_driver::LaunchConfig;
 use crate::element::Type;
 use crate::product::Product;
 
-/// Up to this many multiply-adds, a thread for each element of C is quickest.
+/// The most multiply-adds for which the direct kernel, with a thread for each element of C, is
+/// quickest.
 const TINY: u128 = 1 << 12;
-/// A box of the copy engine has this many rows.
+/// The number of rows in the box that the copy engine (TMA) moves in one copy.
 pub const BOX_ROWS: u32 = 64;
 
-/// A family of kernels. Each GPU takes the newest that it can run.
+/// A family of matrix kernels, named for the instructions that it uses. Each GPU takes the newest
+/// family that it can run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Generation {
-    /// Fused multiply-adds, from compute capability 6.1. Half-precision operands are widened first.
+    /// Kernels that use fp32 fused multiply-adds, for compute capability 6.1 and later.
+    /// Half-precision operands are widened first.
     Fp32,
-    /// Tensor cores by `mma.sync`, from 8.0.
+    /// Kernels that use the tensor cores through `mma.sync`, for compute capability 8.0 and later.
     Mma,
-    /// Tensor cores by `wgmma` and the copy engine (TMA), on 9.0 alone.
+    /// Kernels that use the tensor cores through `wgmma` and the copy engine (TMA), for compute
+    /// capability 9.0 only.
     Wgmma,
 }
 
 impl Generation {
-    /// The newest that is no newer than `limit`, of those that a GPU with these kernels can run.
+    /// Returns the older of this generation and `limit`. A GPU that runs one generation also runs
+    /// the older ones.
     pub(crate) fn at_most(self, limit: Self) -> Self {
         if self as u8 <= limit as u8 { self } else { limit }
     }
 
+    /// Returns the newest generation that a GPU of this compute capability can run, if there is
+    /// one.
     pub(crate) fn of(capability: (u32, u32)) -> Option<Self> {
         match capability {
             (9, 0) => Some(Self::Wgmma),
@@ -48,6 +55,7 @@ pub enum Kernel {
 }
 
 impl Kernel {
+    /// Returns the kernel that should be quickest for a row-major product of this shape and type.
     pub fn choose(
         generation: Generation,
         kind: Type,
@@ -89,7 +97,8 @@ impl Kernel {
         matches!(self, Self::Mma | Self::NarrowWgmma | Self::WideWgmma)
     }
 
-    /// Its name in its module.
+    /// Returns the kernel's name in its PTX module, for this element type and these operand
+    /// layouts.
     pub fn entry(self, kind: Type, product: &Product) -> &'static str {
         let layout =
             2 * usize::from(product.a.lies_along_k()) + usize::from(product.b.lies_along_k());
@@ -103,19 +112,20 @@ impl Kernel {
         }
     }
 
-    /// The launch for a C of that shape, which must fit in a GPU's memory.
+    /// Returns the grid and block for an m by n matrix C, which must fit in a GPU's memory.
     pub fn config(self, m: usize, n: usize, multiprocessors: u32) -> LaunchConfig {
         let blocks = u32::try_from(self.blocks(m, n)).unwrap_or(u32::MAX);
         match self {
             Self::Direct | Self::LargeSgemm => LaunchConfig::new(blocks, 256),
             Self::SmallSgemm | Self::Mma => LaunchConfig::new(blocks, 128),
-            // These blocks stay, and take one tile after another. The wide come in pairs.
+            // These blocks are persistent: each takes one tile after another. The wide kernel's
+            // blocks come in clusters of two.
             Self::NarrowWgmma => LaunchConfig::new(blocks.min(multiprocessors), 384),
             Self::WideWgmma => LaunchConfig::new(blocks.min(multiprocessors.max(2) / 2 * 2), 384),
         }
     }
 
-    /// The rows and columns of C that a block makes at a time.
+    /// Returns the rows and columns of C that a block computes at a time.
     fn tile(self) -> (u32, u32) {
         match self {
             Self::Direct => (1, 256),

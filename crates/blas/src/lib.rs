@@ -8,7 +8,7 @@
 //! # Ok::<(), swarmboy_blas::Error>(())
 //! ```
 //!
-//! [`Blas`] multiplies what is on a device, as a [`Gemm`] describes: in true fp32 with
+//! [`Blas`] multiplies matrices in a GPU's memory, as a [`Gemm`] describes: in true fp32 with
 //! [`Blas::sgemm`], or on the tensor cores with [`Blas::tensor_core_matmul`].
 
 mod blas;

@@ -1,8 +1,9 @@
-//! A product as the kernels take it. These are twins of the structs in `kernels/blas/product.cuh`.
+//! The arguments of the kernels. These structs must match those in `kernels/blas/product.cuh`.
 
 use bytemuck::{Pod, Zeroable};
 
-/// A or B, as lines of k elements: A's rows, or B's columns. One of the strides is 1.
+/// The matrix A or B, seen as lines of k elements: A's rows, or B's columns. The strides are in
+/// elements, and one of them is 1.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Operand {
@@ -12,22 +13,24 @@ pub struct Operand {
 }
 
 impl Operand {
+    /// Returns whether the k elements of each line are adjacent in memory.
     pub fn lies_along_k(&self) -> bool {
         self.k_stride == 1
     }
 
-    /// The elements from one contiguous run to the next.
+    /// Returns the distance in elements from the start of one contiguous run to the next.
     pub fn stride(&self) -> u64 {
         if self.lies_along_k() { self.line_stride } else { self.k_stride }
     }
 
-    /// Whether every run starts on a 16-byte boundary.
+    /// Returns whether every contiguous run starts on a 16-byte boundary.
     pub fn is_aligned(&self, element_bytes: usize) -> bool {
         (self.address | (self.stride() * element_bytes as u64)).is_multiple_of(16)
     }
 }
 
-/// C is in rows of `n`.
+/// The arguments of C = alpha * A * B + beta * C, where C has `m` rows of `n` elements, and its
+/// rows start `ldc` elements apart.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Product {

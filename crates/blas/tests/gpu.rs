@@ -8,7 +8,8 @@ use reference::{Case, Value};
 use swarmboy_blas::driver::Device;
 use swarmboy_blas::{Blas, Generation, bf16, f16, matmul};
 
-/// Ragged shapes with 0 and 1 in each place, and some that take the largest tiles, several to a block.
+/// Ragged shapes with 0 and 1 in each place, and some that take the largest tiles, several to a
+/// block.
 #[rustfmt::skip]
 const SHAPES: [[usize; 3]; 16] = [
     [0, 5, 7], [5, 0, 7], [5, 7, 0], [1, 1, 1], [1, 70, 131], [70, 1, 131], [97, 83, 1], [2, 2, 2],

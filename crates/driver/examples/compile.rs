@@ -5,7 +5,7 @@ use swarmboy_driver::cudarc::driver::DriverError;
 use swarmboy_driver::nvrtc::Program;
 use swarmboy_driver::{Device, LaunchConfig};
 
-// This error prints its remedy when `main` returns it.
+// `DriverError` prints its remedy when `main` returns it.
 fn main() -> Result<(), DriverError> {
     let device = Device::open(0)?;
     let program = Program::new(include_str!("compile.cu")).kernel("prefix_sum<float>");
@@ -14,7 +14,8 @@ fn main() -> Result<(), DriverError> {
 
     let mut numbers = [0.5_f32; 32];
     let mut buffer = pool.alloc_from(&stream, &numbers)?;
-    // SAFETY: the kernel takes one pointer, and the buffer has a number for each thread of its warp.
+    // SAFETY: `prefix_sum<float>` takes one `float*` and touches one number per thread. The buffer
+    // holds 32, for the launch's one full warp.
     unsafe { stream.launch(&prefix_sum, LaunchConfig::new(1, 32), (&mut buffer,))? };
     stream.download(buffer.as_slice(), &mut numbers)?;
     println!("{numbers:?}");

@@ -23,7 +23,8 @@ fn run() -> Result<()> {
     let mut numbers = [1_u32, 2, 3, 4, 5, 6, 7, 8];
     let mut buffer = device.alloc_from(&numbers)?;
     let config = LaunchConfig::new(1, numbers.len() as u32);
-    // SAFETY: the kernel takes one pointer, and the buffer has a word for each thread.
+    // SAFETY: `square` takes one pointer and touches one `u32` per thread, and the launch has as
+    // many threads as the buffer has elements.
     unsafe { stream.launch(&square, config, (&mut buffer,))? };
     stream.download(buffer.as_slice(), &mut numbers)?;
 

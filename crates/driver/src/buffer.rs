@@ -4,14 +4,14 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 
-use crate::pool::Loan;
+use crate::pool::PoolAllocation;
 use crate::slice::Region;
 use crate::{DeviceSlice, DeviceSliceMut, Result, sys};
 
 /// An array in a device's memory, made by a [`Device`](crate::Device) or a [`Pool`](crate::Pool).
 ///
-/// Dropping one that a device made first waits for all work queued on the device, since any of that
-/// may use it. In a hot loop, keep buffers or take them from a pool.
+/// Dropping a buffer that a `Device` allocated blocks until all work queued on the device is done,
+/// since any of that work may use the buffer. In a hot loop, keep buffers or take them from a pool.
 ///
 /// A buffer that has been dropped cannot be used:
 ///
@@ -29,61 +29,63 @@ pub struct DeviceBuffer<T> {
     element: PhantomData<T>,
 }
 
+/// The allocation behind a [`DeviceBuffer`], which is freed on drop.
 pub(crate) enum Memory {
     Plain(sys::DeviceMemory),
-    Pooled(Loan),
+    Pooled(PoolAllocation),
 }
 
 impl<T> DeviceBuffer<T> {
-    /// `memory` must have room for `len` elements.
+    /// Wraps `memory`, which must have room for `len` elements, on the device `ordinal`.
     pub(crate) fn new(memory: Memory, ordinal: u32, len: usize) -> Self {
         let address = match &memory {
             Memory::Plain(memory) => memory.address(),
-            Memory::Pooled(loan) => loan.address,
+            Memory::Pooled(pooled) => pooled.address,
         };
         Self { region: Region { address, len, ordinal }, memory, element: PhantomData }
     }
 
-    pub(crate) fn loan(&self) -> Option<&Loan> {
+    pub(crate) fn pool_allocation(&self) -> Option<&PoolAllocation> {
         match &self.memory {
             Memory::Plain(_) => None,
-            Memory::Pooled(loan) => Some(loan),
+            Memory::Pooled(pooled) => Some(pooled),
         }
     }
 
-    /// The number of elements.
+    /// Returns the number of elements in the buffer.
     pub fn len(&self) -> usize {
         self.region.len
     }
 
-    /// Whether it has no elements.
+    /// Returns whether the buffer has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The device address of the first element: a multiple of 256, and zero if it takes no bytes.
+    /// Returns the device address of the first element: a multiple of 256, or zero if the buffer
+    /// takes no bytes.
     pub fn device_ptr(&self) -> u64 {
         self.region.address
     }
 
-    /// Borrows all of it for reading.
+    /// Borrows the whole buffer for reading.
     pub fn as_slice(&self) -> DeviceSlice<'_, T> {
-        DeviceSlice::new(self.region, self.loan())
+        DeviceSlice::new(self.region, self.pool_allocation())
     }
 
-    /// Borrows all of it for writing.
+    /// Borrows the whole buffer for writing.
     pub fn as_mut_slice(&mut self) -> DeviceSliceMut<'_, T> {
-        DeviceSliceMut::new(self.region, self.loan())
+        DeviceSliceMut::new(self.region, self.pool_allocation())
     }
 
-    /// Borrows a range of elements for reading.
+    /// Borrows a range of elements for reading. Fails if the range is out of bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<DeviceSlice<'_, T>> {
         self.as_slice().slice(range)
     }
 
-    /// Borrows a range of elements for writing.
+    /// Borrows a range of elements for writing. Fails if the range is out of bounds.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<DeviceSliceMut<'_, T>> {
-        Ok(DeviceSliceMut::new(self.region.part::<T>(range)?, self.loan()))
+        Ok(DeviceSliceMut::new(self.region.part::<T>(range)?, self.pool_allocation()))
     }
 }
 

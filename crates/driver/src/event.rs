@@ -1,4 +1,4 @@
-//! Markers in a stream.
+//! Events, which mark a point in a stream's work.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use crate::{Result, sys};
 
 /// A point in a stream's work, set by [`Stream::record`](crate::Stream::record).
 ///
-/// One that has never been recorded counts as done.
+/// An event that has never been recorded counts as done.
 #[derive(Debug)]
 pub struct Event {
     pub(crate) raw: sys::Event,
@@ -20,18 +20,18 @@ impl Event {
         Ok(Self { raw: sys::Event::new(context)?, ordinal })
     }
 
-    /// Waits until the work before the event is done.
+    /// Blocks until the work queued before the event is done.
     pub fn synchronize(&self) -> Result<()> {
         self.raw.synchronize()
     }
 
-    /// Whether the work before the event is done. It does not wait.
+    /// Returns whether the work queued before the event is done, without blocking.
     pub fn is_done(&self) -> Result<bool> {
         self.raw.is_done()
     }
 
-    /// Waits for both events, and gives the time on the device's clock from `start` to this one,
-    /// or zero if this one came first. Both must have been recorded.
+    /// Blocks until both events are done, then returns the time on the device's clock from `start`
+    /// to this event, or zero if this event came first. Fails unless both have been recorded.
     pub fn elapsed_since(&self, start: &Event) -> Result<Duration> {
         same_device(self.ordinal, start.ordinal)?;
         start.synchronize()?;

@@ -7,7 +7,7 @@ use bytemuck::NoUninit;
 
 use crate::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Result, Stream};
 
-/// How many threads a launch runs, and with how much dynamic shared memory.
+/// The shape of a kernel launch: its grid, its block size and its dynamic shared memory.
 ///
 /// ```
 /// use swarmboy_driver::LaunchConfig;
@@ -24,12 +24,12 @@ pub struct LaunchConfig {
 }
 
 impl LaunchConfig {
-    /// A one-dimensional launch without dynamic shared memory.
+    /// Describes a one-dimensional launch without dynamic shared memory.
     pub const fn new(blocks: u32, threads_per_block: u32) -> Self {
         Self { grid: [blocks, 1, 1], block: [threads_per_block, 1, 1], shared_bytes: 0 }
     }
 
-    /// Sets the number of blocks along each axis.
+    /// Sets the number of blocks along each axis of the grid.
     pub const fn grid(self, x: u32, y: u32, z: u32) -> Self {
         Self { grid: [x, y, z], ..self }
     }
@@ -39,13 +39,14 @@ impl LaunchConfig {
         Self { block: [x, y, z], ..self }
     }
 
-    /// Sets each block's dynamic shared memory.
+    /// Sets each block's dynamic shared memory, in bytes. More than 48 KiB needs
+    /// [`Function::allow_shared_bytes`](crate::Function::allow_shared_bytes).
     pub const fn shared_bytes(self, shared_bytes: u32) -> Self {
         Self { shared_bytes, ..self }
     }
 }
 
-/// Passes a `repr(C)` struct or an array to a kernel by value.
+/// A wrapper that passes a `repr(C)` struct or an array to a kernel by value.
 #[derive(Clone, Copy, Debug)]
 pub struct ByValue<T: NoUninit>(pub T);
 
@@ -66,13 +67,13 @@ mod sealed {
     use crate::{Result, Stream};
 
     pub trait Arg {
-        /// The address of the parameter's bytes, valid while `self` is borrowed, if the argument
-        /// may be used on `stream`.
+        /// Returns the address of the parameter's bytes, which is valid while `self` is borrowed.
+        /// Fails if the argument may not be used on `stream`.
         fn parameter(&self, stream: &Stream) -> Result<*const c_void>;
     }
 
     pub trait Args {
-        /// [`Arg::parameter`] of each argument.
+        /// Returns the [`Arg::parameter`] of each argument, in order.
         fn parameters(&self, stream: &Stream) -> Result<impl AsRef<[*const c_void]>>;
     }
 }
@@ -99,7 +100,7 @@ macro_rules! pointer_args {
     ($($memory:ty),* $(,)?) => {$(
         impl<T> sealed::Arg for $memory {
             fn parameter(&self, stream: &Stream) -> Result<*const c_void> {
-                stream.address_of(DeviceSlice::<T>::new(self.region, self.loan()))?;
+                stream.address_of(DeviceSlice::<T>::new(self.region, self.pool_allocation()))?;
                 Ok(ptr::from_ref(&self.region.address).cast())
             }
         }

@@ -3,7 +3,7 @@
 //! The NVIDIA driver is opened on first use, so one binary runs with or without a GPU. A [`Device`]
 //! makes everything else: [`DeviceBuffer`]s and [`PinnedBuffer`]s, [`Stream`]s that order copies
 //! and launches, [`Event`]s, [`Pool`]s, and [`Module`]s compiled from PTX or, by [`nvrtc`], from
-//! CUDA C++. Programs written for that crate can use [`cudarc`] instead.
+//! CUDA C++. Programs written for the cudarc crate can use the [`cudarc`] module instead.
 //!
 //! ```
 //! use swarmboy_driver::Device;
@@ -50,7 +50,8 @@
 //! # Embedding
 //!
 //! `cust` expects to be linked against the driver. This crate defines the `cu*` functions that
-//! `cust` refers to, as forwarders to the library opened at run time. That has three edges:
+//! `cust` refers to, as forwarders to the library opened at run time. The forwarders have three
+//! consequences for a program that embeds this crate:
 //!
 //! 1. **They catch the program's own `cu*` calls**, if those are resolved by the linker and not
 //!    with `dlsym`. Such calls reach the same driver, but a result code newer than CUDA 11.4 comes

@@ -7,18 +7,21 @@ use crate::error::code::NO_BINARY_FOR_GPU;
 use crate::nvrtc::Compiled;
 use crate::{Device, Error, Result, sys};
 
-/// Kernels for one device, from [`Device::load_ptx`], [`Device::compile`] or [`Device::load`].
+/// Compiled kernels that are loaded on one device, from [`Device::load_ptx`], [`Device::compile`]
+/// or [`Device::load`].
 ///
-/// It is unloaded once it and its functions are dropped, after waiting for the device's work.
+/// The module is unloaded once it and all its [`Function`]s are dropped. The last of those drops
+/// blocks until the device's queued work is done.
 #[derive(Clone, Debug)]
 pub struct Module {
     raw: Arc<sys::Module>,
     ordinal: u32,
-    /// Kernels as C++ names them, each with its name in the module.
+    /// Each kernel's C++ name, with its mangled symbol in the module.
     aliases: Arc<[(String, String)]>,
 }
 
-/// A kernel, to give to [`Stream::launch`](crate::Stream::launch). It keeps its module loaded.
+/// A kernel, to give to [`Stream::launch`](crate::Stream::launch). A function keeps its module
+/// loaded.
 #[derive(Clone, Debug)]
 pub struct Function {
     pub(crate) raw: sys::Function,
@@ -31,9 +34,11 @@ impl Module {
         Ok(Self { raw: Arc::new(raw), ordinal: device.ordinal(), aliases: Arc::default() })
     }
 
+    /// Loads the program's binary, or its PTX if it has no binary that suits this GPU.
     pub(crate) fn from_compiled(device: &Device, compiled: &Compiled) -> Result<Self> {
         let binary = Some(compiled.cubin.as_slice()).filter(|cubin| !cubin.is_empty());
-        // SAFETY: NVRTC made it, and the cache gives back only what has its hash.
+        // SAFETY: `from_image` needs a whole binary from a compiler. A `Compiled` gets its binary
+        // only from NVRTC, or from a cache entry whose SHA-256 has been checked.
         let raw = match binary
             .map(|cubin| unsafe { sys::Module::from_image(device.context(), cubin) })
         {
@@ -48,8 +53,9 @@ impl Module {
         Ok(Self { raw: Arc::new(raw), ordinal: device.ordinal(), aliases })
     }
 
-    /// Finds a kernel: one that is `extern "C"` or follows `.entry` in the PTX, or one that was
-    /// named with [`Program::kernel`](crate::nvrtc::Program::kernel).
+    /// Finds a kernel by name: one that is `extern "C"` or follows `.entry` in the PTX, or one that
+    /// was named with [`Program::kernel`](crate::nvrtc::Program::kernel). Fails with
+    /// [`Error::NoSuchFunction`] if the module has none of that name.
     pub fn function(&self, name: &str) -> Result<Function> {
         let alias = self.aliases.iter().find(|(alias, _)| alias == name);
         let symbol = c_string("kernel name", alias.map_or(name, |(_, symbol)| symbol))?;
@@ -60,18 +66,20 @@ impl Module {
 }
 
 impl Function {
-    /// Lets its launches ask for up to that much dynamic shared memory, where the limit is
-    /// otherwise 48 KiB.
+    /// Lets launches of this kernel ask for up to `bytes` of dynamic shared memory per block, where
+    /// the limit is otherwise 48 KiB. Fails if the GPU has less than `bytes`.
     pub fn allow_shared_bytes(&self, bytes: u32) -> Result<()> {
         self.raw.allow_shared_bytes(bytes)
     }
 
-    /// The `CUfunction`. It is valid until the last clone is dropped.
+    /// Returns the kernel's `CUfunction`, which is valid until the last clone of this function is
+    /// dropped.
     pub fn as_raw(&self) -> *mut c_void {
         self.raw.as_raw()
     }
 }
 
+/// Converts `text` to a C string. `what` names the text in the error for a NUL byte.
 pub(crate) fn c_string(what: &'static str, text: &str) -> Result<CString> {
     CString::new(text).map_err(|error| Error::NulByte { what, offset: error.nul_position() })
 }

@@ -12,7 +12,8 @@ use crate::{Device, Event, Result, Stream, sys};
 /// An array in page-locked host memory, made by [`Device::alloc_pinned`]. The device copies to
 /// and from it at full speed while the host does something else.
 ///
-/// It remembers its last transfer. Reading it, writing it and dropping it wait for that to end.
+/// The buffer tracks its last transfer. Reading, writing or dropping the buffer blocks until that
+/// transfer has ended.
 pub struct PinnedBuffer<T> {
     device: Device,
     memory: ManuallyDrop<sys::HostMemory>,
@@ -26,19 +27,19 @@ pub struct PinnedBuffer<T> {
 #[derive(Clone, Copy)]
 enum Transfer {
     Done,
-    /// It ends at the buffer's event.
+    /// The transfer ends at the event `transfer_end`.
     Recorded,
-    /// It may have been queued, but a call failed before its end was recorded.
+    /// The transfer may have been queued, but a call failed before its end was recorded.
     Unrecorded,
 }
 
 impl<T> PinnedBuffer<T> {
-    /// The number of elements.
+    /// Returns the number of elements in the buffer.
     pub fn len(&self) -> usize {
         self.len
     }
 
-    /// Whether it has no elements.
+    /// Returns whether the buffer has no elements.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
@@ -53,7 +54,7 @@ impl<T> PinnedBuffer<T> {
 }
 
 impl<T: Pod> PinnedBuffer<T> {
-    /// `memory` must be initialised, aligned for `T` and have room for `len` elements.
+    /// Wraps `memory`, which must be initialised, aligned for `T` and have room for `len` elements.
     pub(crate) fn new(device: Device, memory: sys::HostMemory, len: usize, event: Event) -> Self {
         Self {
             device,
@@ -65,26 +66,30 @@ impl<T: Pod> PinnedBuffer<T> {
         }
     }
 
-    /// Waits for the last transfer, then lends the elements for reading.
+    /// Blocks until the buffer's last transfer has ended, then borrows the elements for reading.
     pub fn as_slice(&self) -> Result<&[T]> {
         self.wait()?;
-        // SAFETY: the memory is as `new` requires, and any bytes are a valid `T`. No transfer is
-        // running, and starting one takes `&mut self`.
+        // SAFETY: `new` requires `len` initialised and aligned elements, and any bytes are a valid
+        // `T`, which is `Pod`. The last transfer has ended, and starting another takes `&mut self`,
+        // so nothing writes the memory during the borrow.
         Ok(unsafe { slice::from_raw_parts(self.memory.as_ptr().cast(), self.len) })
     }
 
-    /// Waits for the last transfer, then lends the elements for writing.
+    /// Blocks until the buffer's last transfer has ended, then borrows the elements for writing.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.wait()?;
         self.transfer = Transfer::Done;
-        // SAFETY: as in `as_slice`, and the borrow is exclusive.
+        // SAFETY: `new` requires `len` initialised and aligned elements, and any bytes are a valid
+        // `T`, which is `Pod`. The last transfer has ended, and `&mut self` excludes every other
+        // use of the memory during the borrow.
         Ok(unsafe { slice::from_raw_parts_mut(self.memory.as_ptr().cast(), self.len) })
     }
 
-    /// Has `queue` put a copy to or from the buffer's address on `stream`, and remembers it.
+    /// Calls `queue` with the buffer's address to put a copy on `stream`, and records where that
+    /// copy ends.
     ///
-    /// The copy runs after the previous one, even if that is on another stream, so waiting for
-    /// the last is waiting for all.
+    /// The copy runs after the buffer's previous one, even if that is on another stream, so waiting
+    /// for the last copy waits for all of them.
     pub(crate) fn transfer(
         &mut self,
         stream: &Stream,
@@ -107,7 +112,7 @@ impl<T> Drop for PinnedBuffer<T> {
     fn drop(&mut self) {
         // If the wait fails, the device may still be copying, so the memory is leaked.
         if self.wait().is_ok() {
-            // SAFETY: the field is not used again.
+            // SAFETY: `memory` is dropped only here, and is not used after `drop` returns.
             unsafe { ManuallyDrop::drop(&mut self.memory) };
         }
     }

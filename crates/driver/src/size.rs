@@ -1,6 +1,6 @@
-//! Sizes for a person to read.
+//! Formatting sizes for a person to read.
 
-/// A number of bytes in the largest binary unit that it fills.
+/// Formats a number of bytes in the largest binary unit that it fills, such as `1.5 GiB`.
 pub fn size(bytes: impl Into<u128>) -> String {
     let bytes = bytes.into();
     [(40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")]

@@ -5,7 +5,7 @@ use std::ops::{Bound, RangeBounds};
 
 use bytemuck::Pod;
 
-use crate::pool::Loan;
+use crate::pool::PoolAllocation;
 use crate::{Device, Error, Result};
 
 /// A run of elements within one allocation.
@@ -13,12 +13,12 @@ use crate::{Device, Error, Result};
 pub(crate) struct Region {
     pub address: u64,
     pub len: usize,
-    /// The device that it is on.
+    /// The ordinal of the device that holds the elements.
     pub ordinal: u32,
 }
 
 impl Region {
-    /// The part that `range` selects, the elements being `T`.
+    /// Returns the part of the region that `range` selects, counting in elements of type `T`.
     pub fn part<T>(self, range: impl RangeBounds<usize>) -> Result<Self> {
         let start = match range.start_bound() {
             Bound::Included(&start) => Some(start),
@@ -47,7 +47,7 @@ impl Region {
 
 /// Part of a [`DeviceBuffer`](crate::DeviceBuffer), borrowed for reading.
 ///
-/// It cannot outlive the buffer:
+/// A slice cannot outlive its buffer:
 ///
 /// ```compile_fail,E0505
 /// # fn example(device: &swarmboy_driver::Device) -> swarmboy_driver::Result<()> {
@@ -60,7 +60,7 @@ impl Region {
 #[derive(Debug)]
 pub struct DeviceSlice<'a, T> {
     pub(crate) region: Region,
-    loan: Option<&'a Loan>,
+    pool_allocation: Option<&'a PoolAllocation>,
     borrow: PhantomData<&'a [T]>,
 }
 
@@ -73,56 +73,59 @@ impl<T> Clone for DeviceSlice<'_, T> {
 impl<T> Copy for DeviceSlice<'_, T> {}
 
 impl<'a, T> DeviceSlice<'a, T> {
-    pub(crate) fn new(region: Region, loan: Option<&'a Loan>) -> Self {
-        Self { region, loan, borrow: PhantomData }
+    pub(crate) fn new(region: Region, pool_allocation: Option<&'a PoolAllocation>) -> Self {
+        Self { region, pool_allocation, borrow: PhantomData }
     }
 
-    /// Borrows `len` elements that another library owns.
+    /// Borrows for reading `len` elements of device memory that another library owns.
     ///
     /// # Safety
     ///
-    /// They must lie at `address` on `device`, aligned for `T`, and stay allocated until all the
-    /// work that is queued with the slice has run.
+    /// The elements must lie at `address` on `device`, be aligned for `T`, and stay allocated until
+    /// all the work that is queued with the slice has run.
     pub unsafe fn from_raw_parts(device: &Device, address: u64, len: usize) -> Self {
         Self::new(Region { address, len, ordinal: device.ordinal() }, None)
     }
 
-    pub(crate) fn loan(&self) -> Option<&'a Loan> {
-        self.loan
+    pub(crate) fn pool_allocation(&self) -> Option<&'a PoolAllocation> {
+        self.pool_allocation
     }
 
-    /// The same memory as bytes.
+    /// Returns a view of the slice's memory as bytes.
     pub fn as_bytes(&self) -> DeviceSlice<'a, u8>
     where
         T: Pod,
     {
-        DeviceSlice::new(Region { len: self.len() * size_of::<T>(), ..self.region }, self.loan)
+        DeviceSlice::new(
+            Region { len: self.len() * size_of::<T>(), ..self.region },
+            self.pool_allocation,
+        )
     }
 
-    /// The number of elements.
+    /// Returns the number of elements in the slice.
     pub fn len(&self) -> usize {
         self.region.len
     }
 
-    /// Whether it has no elements.
+    /// Returns whether the slice has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The device address of the first element.
+    /// Returns the device address of the first element.
     pub fn device_ptr(&self) -> u64 {
         self.region.address
     }
 
-    /// A range of its elements.
+    /// Borrows a range of the slice's elements for reading. Fails if the range is out of bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
-        Ok(Self::new(self.region.part::<T>(range)?, self.loan))
+        Ok(Self::new(self.region.part::<T>(range)?, self.pool_allocation))
     }
 }
 
 /// Part of a [`DeviceBuffer`](crate::DeviceBuffer), borrowed for writing.
 ///
-/// Nothing else can use the buffer meanwhile:
+/// Nothing else can use the buffer while the slice is alive:
 ///
 /// ```compile_fail,E0502
 /// # fn example(device: &swarmboy_driver::Device) -> swarmboy_driver::Result<()> {
@@ -133,67 +136,70 @@ impl<'a, T> DeviceSlice<'a, T> {
 #[derive(Debug)]
 pub struct DeviceSliceMut<'a, T> {
     pub(crate) region: Region,
-    loan: Option<&'a Loan>,
+    pool_allocation: Option<&'a PoolAllocation>,
     borrow: PhantomData<&'a mut [T]>,
 }
 
 impl<'a, T> DeviceSliceMut<'a, T> {
-    pub(crate) fn new(region: Region, loan: Option<&'a Loan>) -> Self {
-        Self { region, loan, borrow: PhantomData }
+    pub(crate) fn new(region: Region, pool_allocation: Option<&'a PoolAllocation>) -> Self {
+        Self { region, pool_allocation, borrow: PhantomData }
     }
 
-    /// Borrows `len` elements that another library owns.
+    /// Borrows for writing `len` elements of device memory that another library owns.
     ///
     /// # Safety
     ///
-    /// As for [`DeviceSlice::from_raw_parts`], and no other slice may overlap them.
+    /// The elements must lie at `address` on `device`, be aligned for `T`, and stay allocated until
+    /// all the work that is queued with the slice has run. No other slice may overlap them.
     pub unsafe fn from_raw_parts(device: &Device, address: u64, len: usize) -> Self {
         Self::new(Region { address, len, ordinal: device.ordinal() }, None)
     }
 
-    pub(crate) fn loan(&self) -> Option<&'a Loan> {
-        self.loan
+    pub(crate) fn pool_allocation(&self) -> Option<&'a PoolAllocation> {
+        self.pool_allocation
     }
 
-    /// The number of elements.
+    /// Returns the number of elements in the slice.
     pub fn len(&self) -> usize {
         self.region.len
     }
 
-    /// Whether it has no elements.
+    /// Returns whether the slice has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The device address of the first element.
+    /// Returns the device address of the first element.
     pub fn device_ptr(&self) -> u64 {
         self.region.address
     }
 
-    /// Borrows all of it for reading.
+    /// Borrows the whole slice for reading.
     pub fn as_slice(&self) -> DeviceSlice<'_, T> {
-        DeviceSlice::new(self.region, self.loan)
+        DeviceSlice::new(self.region, self.pool_allocation)
     }
 
-    /// Borrows all of it for writing, so that it can be passed to a call and then used again.
+    /// Reborrows the whole slice for writing, so that it can be passed to a call and then used
+    /// again.
     pub fn as_mut_slice(&mut self) -> DeviceSliceMut<'_, T> {
-        DeviceSliceMut::new(self.region, self.loan)
+        DeviceSliceMut::new(self.region, self.pool_allocation)
     }
 
-    /// Borrows a range of elements for reading.
+    /// Borrows a range of elements for reading. Fails if the range is out of bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<DeviceSlice<'_, T>> {
         self.as_slice().slice(range)
     }
 
-    /// Borrows a range of elements for writing.
+    /// Borrows a range of elements for writing. Fails if the range is out of bounds.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<DeviceSliceMut<'_, T>> {
-        Ok(DeviceSliceMut::new(self.region.part::<T>(range)?, self.loan))
+        Ok(DeviceSliceMut::new(self.region.part::<T>(range)?, self.pool_allocation))
     }
 
-    /// Splits it into `..middle` and `middle..`, as a copy within one buffer needs.
+    /// Splits the slice into `..middle` and `middle..`, as a copy within one buffer needs. Fails if
+    /// `middle` is beyond the end.
     pub fn split_at(self, middle: usize) -> Result<(Self, Self)> {
         let front = self.region.part::<T>(..middle)?;
         let back = self.region.part::<T>(middle..)?;
-        Ok((Self::new(front, self.loan), Self::new(back, self.loan)))
+        Ok((Self::new(front, self.pool_allocation), Self::new(back, self.pool_allocation)))
     }
 }

@@ -13,7 +13,7 @@ use crate::{
 
 /// A queue of work that a device does in order, made by [`Device::stream`](crate::Device::stream).
 ///
-/// The two sides of a copy must be equally long. Work still queued when the stream is dropped
+/// A copy fails unless its two sides are equally long. Work still queued when the stream is dropped
 /// runs to its end. Clones are the same stream.
 #[derive(Clone, Debug)]
 pub struct Stream {
@@ -26,39 +26,44 @@ impl Stream {
         Ok(Self { raw: Arc::new(sys::Stream::new(context)?), ordinal })
     }
 
-    /// The `CUstream`, for another library to queue work on. It is valid until the last clone is dropped.
+    /// Returns the `CUstream`, for another library to queue work on. The handle is valid until the
+    /// last clone of this stream is dropped.
     pub fn as_raw(&self) -> *mut c_void {
         self.raw.as_raw()
     }
 
-    /// Waits for all the work queued so far.
+    /// Blocks until all the work queued so far on this stream is done.
     pub fn synchronize(&self) -> Result<()> {
         self.raw.synchronize()
     }
 
-    /// Moves `event` to the end of the work queued so far.
+    /// Records `event` at the end of the work queued so far on this stream, replacing any earlier
+    /// recording. Does not block.
     pub fn record(&self, event: &Event) -> Result<()> {
         same_device(self.ordinal, event.ordinal)?;
         self.raw.record(&event.raw)
     }
 
-    /// Holds back the work queued from now on until `event`, as last recorded, is done. The host
-    /// does not wait.
+    /// Makes the work queued on this stream from now on wait until `event`, as last recorded, is
+    /// done. The host does not block.
     pub fn wait(&self, event: &Event) -> Result<()> {
         same_device(self.ordinal, event.ordinal)?;
         self.raw.wait(&event.raw)
     }
 
-    /// Copies from the host after the work queued so far, and waits until it is done.
+    /// Copies `source` from the host to the device after the work queued so far, and blocks until
+    /// the copy is done. Fails if the lengths differ.
     pub fn upload<T: Pod>(&self, source: &[T], destination: DeviceSliceMut<'_, T>) -> Result<()> {
         same_length(source.len(), destination.len())?;
         let (address, bytes) = self.extent(destination.as_slice())?;
-        // SAFETY: both sides hold `bytes`, and stay borrowed until the copy has ended.
+        // SAFETY: the lengths are equal, so both sides hold `bytes`. Both stay borrowed until
+        // `finish_host_copy` has waited for the copy.
         unsafe { self.raw.upload(source.as_ptr().cast(), address, bytes)? };
         self.raw.finish_host_copy()
     }
 
-    /// Copies to the host after the work queued so far, and waits until it is done.
+    /// Copies `source` from the device to the host after the work queued so far, and blocks until
+    /// the copy is done. Fails if the lengths differ.
     pub fn download<T: Pod>(
         &self,
         source: DeviceSlice<'_, T>,
@@ -66,13 +71,14 @@ impl Stream {
     ) -> Result<()> {
         same_length(source.len(), destination.len())?;
         let (address, bytes) = self.extent(source)?;
-        // SAFETY: both sides hold `bytes`, and stay borrowed until the copy has ended. Any bytes
-        // are a valid `T`.
+        // SAFETY: the lengths are equal, so both sides hold `bytes`. Both stay borrowed, the
+        // destination exclusively, until `finish_host_copy` has waited for the copy. Any bytes are
+        // a valid `T`, which is `Pod`.
         unsafe { self.raw.download(address, destination.as_mut_ptr().cast(), bytes)? };
         self.raw.finish_host_copy()
     }
 
-    /// Queues a copy from pinned memory.
+    /// Queues a copy from pinned host memory to the device. Fails if the lengths differ.
     pub fn upload_pinned_async<T: Pod>(
         &self,
         source: &mut PinnedBuffer<T>,
@@ -80,12 +86,14 @@ impl Stream {
     ) -> Result<()> {
         same_length(source.len(), destination.len())?;
         let (address, bytes) = self.extent(destination.as_slice())?;
-        // SAFETY: both sides hold `bytes`. Neither is freed, nor the pinned side lent to the host,
-        // before the copy is done.
+        // SAFETY: the lengths are equal, so both sides hold `bytes`. `transfer` makes the pinned
+        // buffer wait for the copy before it is borrowed or freed, and device memory is freed only
+        // after the work queued on it.
         source.transfer(self, |host| unsafe { self.raw.upload(host, address, bytes) })
     }
 
-    /// Queues a copy to pinned memory.
+    /// Queues a copy from the device to pinned host memory. Reading `destination` blocks until the
+    /// copy is done. Fails if the lengths differ.
     pub fn download_pinned_async<T: Pod>(
         &self,
         source: DeviceSlice<'_, T>,
@@ -93,11 +101,13 @@ impl Stream {
     ) -> Result<()> {
         same_length(source.len(), destination.len())?;
         let (address, bytes) = self.extent(source)?;
-        // SAFETY: as in `upload_pinned_async`, and any bytes are a valid `T`.
+        // SAFETY: the lengths are equal, so both sides hold `bytes`. `transfer` makes the pinned
+        // buffer wait for the copy before it is borrowed or freed, and device memory is freed only
+        // after the work queued on it. Any bytes are a valid `T`, which is `Pod`.
         destination.transfer(self, |host| unsafe { self.raw.download(address, host, bytes) })
     }
 
-    /// Queues a copy within the device.
+    /// Queues a copy between two slices of the device's memory. Fails if the lengths differ.
     pub fn copy_async<T: Pod>(
         &self,
         source: DeviceSlice<'_, T>,
@@ -106,23 +116,25 @@ impl Stream {
         same_length(source.len(), destination.len())?;
         let (from, bytes) = self.extent(source)?;
         let (to, _) = self.extent(destination.as_slice())?;
-        // SAFETY: both sides hold `bytes`, the borrows keep them from overlapping, and neither is
-        // freed before the copy is done.
+        // SAFETY: the lengths are equal, so both sides hold `bytes`. The destination's exclusive
+        // borrow keeps them from overlapping, and device memory is freed only after the work queued
+        // on it.
         unsafe { self.raw.copy(from, to, bytes) }
     }
 
     /// Queues filling `destination` with zeros.
     pub fn zero_async<T: Pod>(&self, destination: DeviceSliceMut<'_, T>) -> Result<()> {
         let (address, bytes) = self.extent(destination.as_slice())?;
-        // SAFETY: the slice holds `bytes`, and is not freed before the fill is done.
+        // SAFETY: the slice holds `bytes`, and device memory is freed only after the work queued on
+        // it.
         unsafe { self.raw.zero(address, bytes) }
     }
 
     /// Queues a kernel. `args` is a tuple of [`KernelArg`](crate::KernelArg)s, such as
     /// `(&buffer, 2.0_f32, len as u32)`. A grid of no blocks does nothing.
     ///
-    /// The function and the buffers may be dropped straight afterwards. A fault in the kernel is
-    /// reported by a later call.
+    /// The function and the buffers may be dropped as soon as this call returns. A fault in the
+    /// kernel is reported by a later call.
     ///
     /// # Safety
     ///
@@ -135,14 +147,19 @@ impl Stream {
         args: impl KernelArgs,
     ) -> Result<()> {
         let parameters = args.parameters(self)?;
-        // SAFETY: the parameters point into `args`, which outlives the call. The caller vouches for
-        // the rest.
+        // SAFETY: `parameters` holds the address of each argument in `args`, which outlives the
+        // call. By this function's contract, the arguments match the kernel's parameters and the
+        // kernel stays within their memory.
         unsafe { self.launch_raw(function, config, parameters.as_ref()) }
     }
 
+    /// Queues a kernel, given the address of each argument.
+    ///
     /// # Safety
     ///
-    /// As for [`Self::launch`], given the address of each argument.
+    /// `parameters` must point at values that match the kernel's parameters in number, order and
+    /// layout. With those values and `config`, the kernel must stay within the memory that it is
+    /// given.
     #[inline]
     pub(crate) unsafe fn launch_raw(
         &self,
@@ -155,21 +172,23 @@ impl Stream {
             return Ok(());
         }
         let LaunchConfig { grid, block, shared_bytes } = config;
-        // SAFETY: the caller vouches for it.
+        // SAFETY: by this function's contract, `parameters` points at arguments that match the
+        // kernel's, and with which the kernel stays within its memory.
         unsafe { self.raw.launch(&function.raw, grid, block, shared_bytes, parameters) }
     }
 
-    /// The address of a slice that work on this stream is to use by some other way than as an
-    /// argument: through a struct, say, or another library. Like a launch, it checks the device, and
-    /// keeps memory from a [`Pool`](crate::Pool) from being reused before that work has run.
+    /// Returns the device address of a slice that work on this stream will reach other than as a
+    /// kernel argument: through a struct, say, or another library. Like a launch, this fails if the
+    /// slice is on another device, and keeps memory from a [`Pool`](crate::Pool) from being reused
+    /// before that work has run.
     #[inline]
     pub fn address_of<T>(&self, slice: DeviceSlice<'_, T>) -> Result<u64> {
         same_device(self.ordinal, slice.region.ordinal)?;
-        slice.loan().map_or(Ok(()), |loan| loan.admit(self))?;
+        slice.pool_allocation().map_or(Ok(()), |pooled| pooled.prepare_for(self))?;
         Ok(slice.device_ptr())
     }
 
-    /// The address of a slice, and its size in bytes.
+    /// Returns a slice's address, checked by [`Self::address_of`], and its size in bytes.
     pub(crate) fn extent<T>(&self, slice: DeviceSlice<'_, T>) -> Result<(u64, usize)> {
         Ok((self.address_of(slice)?, slice.len() * size_of::<T>()))
     }

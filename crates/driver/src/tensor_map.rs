@@ -4,20 +4,21 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::{Device, Result, sys};
 
-/// A `CUtensorMap`, to pass [`ByValue`](crate::ByValue) to a `__grid_constant__` parameter.
+/// A `CUtensorMap`, which describes a matrix to the copy engine (TMA) of Hopper and later GPUs.
+/// Pass it [`ByValue`](crate::ByValue) to a `__grid_constant__` parameter.
 ///
-/// It is public only for `swarmboy-blas`, and may change in any release.
+/// This type is public only for `swarmboy-blas`, and may change in any release.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub struct TensorMap([u64; 16]);
 
-/// How the copy engine treats each element.
+/// How the copy engine (TMA) treats each element of the matrix that a [`TensorMap`] describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TensorElement {
-    /// Two bytes, copied as they are.
+    /// Each element is two bytes, which are copied unchanged.
     Bits16,
-    /// An `f32`, rounded to tf32.
+    /// Each element is an `f32`, which is rounded to tf32 as it is copied.
     Tf32,
 }
 
@@ -26,7 +27,8 @@ impl TensorMap {
     /// `box_rows` rows of 128 bytes, swizzles it, and fills what lies outside with zeros.
     ///
     /// `address` and `row_bytes`, the distance between rows, must be multiples of 16. The map
-    /// borrows nothing, so whoever launches a kernel with it vouches for the memory.
+    /// borrows nothing, so whoever launches a kernel with it must keep the matrix allocated until
+    /// that kernel has run.
     pub fn swizzled_matrix(
         device: &Device,
         element: TensorElement,

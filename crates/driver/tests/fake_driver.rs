@@ -260,7 +260,8 @@ fn resources_of_two_devices_do_not_mix() {
         let (stream, mut own) = (device.stream()?, device.alloc_zeros::<u32>(7)?);
         let (mut buffer, event) = (other.alloc_zeros::<u32>(7)?, other.event()?);
         let launch = |function, out: &DeviceBuffer<u32>| {
-            // SAFETY: the kernel takes one pointer, and writes seven words there.
+            // SAFETY: `launch` is only given the kernel `shape`, which takes one pointer and writes
+            // seven `u32`s there, the length of both buffers.
             unsafe { stream.launch(&function, LaunchConfig::new(1, 1), (out,)) }
         };
         for outcome in [
@@ -359,7 +360,8 @@ fn a_blocking_copy_has_ended_even_when_its_wait_fails() {
     });
 }
 
-/// The fake aborts if the way out of a failure frees memory that queued work still uses.
+/// Fails each driver call in turn. The fake aborts if the cleanup after a failure frees memory that
+/// queued work still uses.
 #[test]
 fn any_call_may_fail() {
     const MORE_THAN_THE_CALLS_MADE: usize = 120;

@@ -19,7 +19,8 @@ fn with_cache(scenario: impl FnOnce(&Path)) {
         .run(|| scenario(&variable("SWARMBOY_CACHE_DIR")));
 }
 
-/// In a scenario, the folder that its parent process made.
+/// Returns the path in an environment variable, by which a scenario finds the folder that its
+/// parent process made.
 fn variable(name: &str) -> PathBuf {
     std::env::var_os(name).unwrap().into()
 }

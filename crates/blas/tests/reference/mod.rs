@@ -38,9 +38,10 @@ pub struct Case {
     row_major: bool,
     transposes: [bool; 2],
     scales: (f32, f32),
-    /// Each leading dimension is rounded up to the first, and the second is added.
+    /// Each leading dimension is rounded up to a multiple of the first number, and the second is
+    /// then added.
     padding: (usize, usize),
-    /// The elements before each matrix, and after it.
+    /// The number of unused elements before each matrix, and again after it.
     pub offset: usize,
     allow_tf32: bool,
 }
@@ -70,7 +71,9 @@ impl Layout {
             + if self.by_rows { row * self.leading + column } else { column * self.leading + row }
     }
 
-    /// It ends with its last element, unless there is an offset, so that a sanitizer sees any overrun.
+    /// Returns storage for the matrix, with random elements if `is_read`, and NaN everywhere else.
+    /// Unless there is an offset, the storage ends with the last element, so that a sanitizer sees
+    /// any overrun.
     fn random<T: Value>(&self, is_read: bool, rng: &mut fastrand::Rng) -> Vec<T> {
         let is_empty = self.rows * self.columns == 0;
         let end = if is_empty { self.offset } else { self.at(self.rows - 1, self.columns - 1) + 1 };
@@ -85,7 +88,7 @@ impl Layout {
 }
 
 impl Case {
-    /// By rows, with no gaps.
+    /// Returns a case whose matrices are stored by rows, with no gaps.
     pub fn plain(shape: [usize; 3]) -> Self {
         let (transposes, scales) = ([false; 2], (1.0, 0.0));
         Self {
@@ -99,8 +102,9 @@ impl Case {
         }
     }
 
-    /// Each shape with each transpose: aligned in both layouts, then with no gaps, with odd leading
-    /// dimensions, at odd addresses, and with no product. A large shape takes only two of those.
+    /// Returns cases for each shape with each transpose: aligned in both layouts, with no gaps,
+    /// with odd leading dimensions, at odd addresses, and with an alpha of zero. A large shape
+    /// takes only two of those variants.
     pub fn all(shapes: &[[usize; 3]], allow_tf32: bool) -> impl Iterator<Item = Self> {
         #[rustfmt::skip]
         const VARIANTS: [Variant; 6] = [
@@ -187,7 +191,7 @@ impl Case {
         assert_eq!(poison.count(), found.len() - m * n, "a gap of C was written in {self:?}");
     }
 
-    /// Of op(A), op(B) and C.
+    /// Returns the layouts of op(A), op(B) and C.
     fn layouts(&self) -> [Layout; 3] {
         let ([m, n, k], [a, b]) = (self.shape, self.transposes);
         [(m, k, a), (k, n, b), (m, n, false)].map(|(rows, columns, transposed)| {

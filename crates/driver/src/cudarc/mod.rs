@@ -1,6 +1,6 @@
-//! The `CudaDevice` and `CudaSlice` API of cudarc 0.13.9, over this crate's own.
+//! The `CudaDevice` and `CudaSlice` API of cudarc 0.13.9, implemented on this crate's own API.
 //!
-//! A program moves over by importing this module in place of that crate:
+//! To port a program, import this module in place of the cudarc crate:
 //!
 //! ```no_run
 //! use swarmboy_driver::cudarc;
@@ -16,7 +16,8 @@
 //! let count = device.get_func("example", "count").expect("it has just been loaded");
 //!
 //! let mut numbers = device.alloc_zeros::<i32>(3)?;
-//! // SAFETY: the arguments are the kernel's, and it writes three numbers.
+//! // SAFETY: the kernel takes an `int*` and an `int`, and writes only `len` numbers, which is the
+//! // slice's length.
 //! unsafe { count.launch(LaunchConfig::for_num_elems(3), (&mut numbers, 3))? };
 //! assert_eq!(device.sync_reclaim(numbers)?, [0, 1, 2]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -27,8 +28,8 @@
 pub mod driver;
 pub mod nvrtc;
 
-/// Declares an error that wraps this crate's. Each is a type of its own, since programs convert
-/// from both.
+/// Declares an error type that wraps this crate's. The driver's and NVRTC's are distinct types,
+/// since a program may implement `From` for both.
 macro_rules! wrapped_error {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
@@ -36,11 +37,14 @@ macro_rules! wrapped_error {
         #[error(transparent)]
         pub struct $name(#[from] pub crate::Error);
 
-        /// `main` and `unwrap` print this, so it has the remedy too.
+        /// Prints the message and the remedy, since `main` and `unwrap` show an error with `Debug`.
         impl std::fmt::Debug for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 write!(f, "{self}")?;
-                self.0.help().iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
+                match self.0.help() {
+                    Some(help) => write!(f, "\nhelp: {help}"),
+                    None => Ok(()),
+                }
             }
         }
     };

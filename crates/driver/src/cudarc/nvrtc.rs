@@ -1,4 +1,4 @@
-//! What programs import from `cudarc::nvrtc`.
+//! The counterpart of `cudarc::nvrtc`, which compiles CUDA C++ to PTX at run time.
 
 use std::borrow::Cow;
 use std::fs;
@@ -8,11 +8,11 @@ use crate::Error;
 use crate::nvrtc::{Nvrtc, Program};
 
 super::wrapped_error! {
-    /// NVRTC was not found, or it rejected the program.
+    /// An error from compiling CUDA C++: NVRTC was not found, or it rejected the program.
     CompileError
 }
 
-/// PTX, or the file that holds it.
+/// PTX text, or the path of a file that holds it.
 #[derive(Clone, Debug)]
 pub struct Ptx(Source);
 
@@ -23,21 +23,21 @@ enum Source {
 }
 
 impl Ptx {
-    /// A file, which is read when it is loaded.
+    /// Refers to a PTX file, which is not read until the PTX is used.
     pub fn from_file<P: Into<PathBuf>>(path: P) -> Self {
         Self(Source::File(path.into()))
     }
 
-    /// PTX as text.
+    /// Wraps PTX text.
     pub fn from_src<S: Into<String>>(src: S) -> Self {
         Self(Source::Text(src.into()))
     }
 
-    /// The text.
+    /// Returns the PTX text, reading the file if the PTX came from [`Self::from_file`].
     ///
     /// # Panics
     ///
-    /// If it is a file that cannot be read.
+    /// Panics if the file cannot be read.
     pub fn to_src(&self) -> String {
         self.text().unwrap_or_else(|error| panic!("{error}")).into_owned()
     }
@@ -60,36 +60,38 @@ impl<S: Into<String>> From<S> for Ptx {
     }
 }
 
-/// NVRTC's options. What is `None` keeps NVRTC's default.
+/// NVRTC's options, for [`compile_ptx_with_opts`]. A field that is `None` keeps NVRTC's default.
 #[derive(Clone, Debug, Default, Hash, PartialEq, Eq)]
 pub struct CompileOptions {
-    /// `--ftz`.
+    /// Whether to flush single-precision denormals to zero (`--ftz`).
     pub ftz: Option<bool>,
-    /// `--prec-sqrt`.
+    /// Whether single-precision square roots are correctly rounded instead of approximate
+    /// (`--prec-sqrt`).
     pub prec_sqrt: Option<bool>,
-    /// `--prec-div`.
+    /// Whether single-precision division is correctly rounded instead of approximate
+    /// (`--prec-div`).
     pub prec_div: Option<bool>,
-    /// `--fmad`.
+    /// Whether multiplies and adds may be fused (`--fmad`).
     pub fmad: Option<bool>,
-    /// Any others.
+    /// Further options, which are passed to NVRTC as they are.
     pub options: Vec<String>,
-    /// As in cudarc, this only allows fused multiply-adds. For more, put `--use_fast_math` in
-    /// `options`.
+    /// Whether to allow fused multiply-adds whatever `fmad` says. As in cudarc, `Some(true)` does
+    /// nothing more: for NVRTC's fast math, put `--use_fast_math` in `options`.
     pub use_fast_math: Option<bool>,
-    /// `--maxrregcount`.
+    /// The most registers that each thread of a kernel may use (`--maxrregcount`).
     pub maxrregcount: Option<usize>,
     /// Folders in which to look for headers.
     pub include_paths: Vec<String>,
-    /// `--gpu-architecture`.
+    /// The architecture to compile for, such as `compute_80` (`--gpu-architecture`).
     pub arch: Option<&'static str>,
 }
 
-/// Compiles CUDA C++ with NVRTC's default options.
+/// Compiles CUDA C++ to PTX with NVRTC's default options.
 pub fn compile_ptx<S: AsRef<str>>(src: S) -> Result<Ptx, CompileError> {
     compile_ptx_with_opts(src, CompileOptions::default())
 }
 
-/// Compiles CUDA C++.
+/// Compiles CUDA C++ to PTX with the given options.
 pub fn compile_ptx_with_opts<S: AsRef<str>>(
     src: S,
     opts: CompileOptions,
@@ -107,12 +109,14 @@ pub fn compile_ptx_with_opts<S: AsRef<str>>(
         .chain(opts.maxrregcount.map(|count| format!("--maxrregcount={count}")))
         .chain(opts.options);
     let program = options.fold(Program::new(src.as_ref()), Program::option);
-    let program = opts.include_paths.iter().fold(program, Program::include);
-    let program = opts.arch.into_iter().fold(program, Program::architecture);
+    let mut program = opts.include_paths.iter().fold(program, Program::include);
+    if let Some(arch) = opts.arch {
+        program = program.architecture(arch);
+    }
     Ok(Ptx::from_src(Nvrtc::find()?.compile(&program)?.ptx()))
 }
 
-/// cudarc has each item here too.
+/// Re-exports of the `nvrtc` module's items, which cudarc also offers under `nvrtc::safe`.
 pub mod safe {
     pub use super::{CompileError, CompileOptions, Ptx, compile_ptx, compile_ptx_with_opts};
 }

@@ -4,7 +4,7 @@ use super::{Error, code};
 use crate::size;
 
 impl Error {
-    /// What to do about it, where that is known.
+    /// Returns advice on how to fix this error, or `None` if no remedy is known.
     pub fn help(&self) -> Option<String> {
         let help = match self {
             Self::BuiltWithoutCuda => "rebuild it with the `cuda` feature",
@@ -58,6 +58,7 @@ const FREE_MEMORY: &str = "ask for less, or stop other programs that use the mem
 const CHECK_THE_HARDWARE: &str =
     "the GPU may be faulty: check `nvidia-smi -q` and the system log for Xid errors";
 
+/// Returns the remedy for the driver function `call` failing with `code`, if one is known.
 fn driver_help(call: &str, code: i32) -> Option<&'static str> {
     use code::*;
 

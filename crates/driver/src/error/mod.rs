@@ -1,4 +1,4 @@
-//! What can go wrong.
+//! The crate's error type.
 
 mod help;
 
@@ -9,7 +9,7 @@ use crate::size;
 /// The result of a call into this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// The driver's result codes that get a treatment of their own.
+/// The driver's result codes that this crate handles specially or has advice for.
 pub(crate) mod code {
     pub const INVALID_VALUE: i32 = 1;
     pub const OUT_OF_MEMORY: i32 = 2;
@@ -33,11 +33,12 @@ pub(crate) mod code {
     pub const COMPAT_NOT_SUPPORTED: i32 = 804;
 }
 
-/// A failure. `Display` says what happened, and [`help`](Self::help) gives the remedy.
+/// An error from the CUDA driver, from NVRTC, or from this crate's checks of its arguments.
+/// `Display` says what happened, and [`help`](Self::help) gives the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The `cuda` feature is off.
+    /// The crate was built without its `cuda` feature, so no GPU can be used.
     #[error("this program was built without CUDA")]
     BuiltWithoutCuda,
 
@@ -45,19 +46,19 @@ pub enum Error {
     #[error("cannot load the CUDA driver {library}: {reason}")]
     #[non_exhaustive]
     NoDriver {
-        /// The name or path that was tried.
+        /// The name or path of the library that was tried.
         library: String,
         /// The system loader's message.
         reason: String,
     },
 
-    /// The driver library lacks a function.
+    /// The driver library lacks a function that was called.
     #[error("the CUDA driver {library} has no function {call}")]
     #[non_exhaustive]
     MissingSymbol {
-        /// The name or path of the library.
+        /// The name or path of the driver library.
         library: String,
-        /// The function that it lacks.
+        /// The name of the missing function.
         call: &'static str,
     },
 
@@ -67,7 +68,7 @@ pub enum Error {
     NoSuchDevice {
         /// The ordinal asked for.
         ordinal: u32,
-        /// How many devices there are.
+        /// The number of devices that the driver lists.
         count: u32,
     },
 
@@ -75,26 +76,27 @@ pub enum Error {
     #[error("{call} failed with {name} ({code})")]
     #[non_exhaustive]
     Driver {
-        /// The driver function.
+        /// The name of the driver function that failed.
         call: &'static str,
-        /// Its result code.
+        /// The `CUresult` code that the function returned.
         code: i32,
-        /// The code's name, from `cuGetErrorName`.
+        /// The result code's name, from `cuGetErrorName`.
         name: String,
     },
 
-    /// An allocation did not fit.
+    /// An allocation of device memory or pinned host memory did not fit.
     #[error(
         "cannot allocate {}: {call} failed with CUDA_ERROR_OUT_OF_MEMORY (2)",
         size(*.requested_bytes)
     )]
     #[non_exhaustive]
     OutOfMemory {
-        /// The driver function.
+        /// The name of the driver function that failed to allocate.
         call: &'static str,
-        /// The size asked for.
+        /// The size of the failed allocation, in bytes.
         requested_bytes: u64,
-        /// The device's free memory just afterwards. Unknown for pinned host memory.
+        /// The device's free memory in bytes just after the failure. `None` for pinned host memory,
+        /// or if the driver could not say.
         free_bytes: Option<u64>,
     },
 
@@ -102,9 +104,9 @@ pub enum Error {
     #[error("cannot compile the PTX: cuModuleLoadDataEx failed with {name} ({code})\n{log}")]
     #[non_exhaustive]
     Jit {
-        /// The result code.
+        /// The `CUresult` code that `cuModuleLoadDataEx` returned.
         code: i32,
-        /// The code's name, from `cuGetErrorName`.
+        /// The result code's name, from `cuGetErrorName`.
         name: String,
         /// The compiler's messages.
         log: String,
@@ -114,9 +116,9 @@ pub enum Error {
     #[error("cannot find a usable NVRTC, the CUDA C++ compiler{}", searched(.rejected, .folders))]
     #[non_exhaustive]
     NoNvrtc {
-        /// Each copy that was found, with why it could not be used.
+        /// Each copy of NVRTC that was found, with why it could not be used.
         rejected: Vec<String>,
-        /// Where it was looked for.
+        /// The folders that were searched for NVRTC.
         folders: Vec<PathBuf>,
     },
 
@@ -132,13 +134,13 @@ pub enum Error {
         log: String,
     },
 
-    /// A file could not be read.
+    /// A PTX file could not be read.
     #[error("cannot read {}: {reason}", path.display())]
     #[non_exhaustive]
     File {
-        /// The file.
+        /// The path of the file that could not be read.
         path: PathBuf,
-        /// The system's message.
+        /// The operating system's error message.
         reason: String,
     },
 
@@ -146,7 +148,7 @@ pub enum Error {
     #[error("the module has no kernel named {name:?}")]
     #[non_exhaustive]
     NoSuchFunction {
-        /// The name asked for.
+        /// The kernel name asked for.
         name: String,
     },
 
@@ -154,9 +156,9 @@ pub enum Error {
     #[error("the warm-up kernel gave {found} instead of {expected}")]
     #[non_exhaustive]
     WrongResult {
-        /// The right result.
+        /// The value that the warm-up kernel should have computed.
         expected: u32,
-        /// What the device gave.
+        /// The value that was read back from the device.
         found: u32,
     },
 
@@ -170,15 +172,15 @@ pub enum Error {
         destination_len: usize,
     },
 
-    /// A range is backwards or reaches past the end.
+    /// A range of elements ends before it starts, or reaches past the end of its buffer or slice.
     #[error("the range {start}..{end} does not lie within {len} elements")]
     #[non_exhaustive]
     OutOfRange {
-        /// The first index, capped at `usize::MAX`.
+        /// The range's first index, capped at `usize::MAX`.
         start: usize,
-        /// The index after the last, capped at `usize::MAX`.
+        /// The index after the range's last, capped at `usize::MAX`.
         end: usize,
-        /// The length of what was sliced.
+        /// The length of the buffer or slice, in elements.
         len: usize,
     },
 
@@ -188,7 +190,7 @@ pub enum Error {
     SizeOverflow {
         /// The number of elements asked for.
         len: usize,
-        /// The size of one.
+        /// The size of one element, in bytes.
         element_bytes: usize,
     },
 
@@ -202,7 +204,7 @@ pub enum Error {
         limit: usize,
     },
 
-    /// Resources of two devices met in one call.
+    /// A buffer, stream, event or kernel of one device was used with another device.
     #[error("a resource of device {found} was used on device {expected}")]
     #[non_exhaustive]
     WrongDevice {
@@ -212,19 +214,20 @@ pub enum Error {
         found: u32,
     },
 
-    /// Text for the driver holds a NUL byte.
+    /// Text for the driver or NVRTC holds a NUL byte, which a C string cannot.
     #[error("the {what} has a NUL byte at offset {offset}")]
     #[non_exhaustive]
     NulByte {
-        /// Which text it was.
+        /// The kind of text, such as `"PTX"` or `"kernel name"`.
         what: &'static str,
-        /// Where the first NUL is, in bytes.
+        /// The offset of the first NUL in the text, in bytes.
         offset: usize,
     },
 }
 
 impl Error {
-    /// The driver's result code, even one that is newer than this crate.
+    /// Returns the driver's result code, even one that is newer than this crate, or `None` if the
+    /// error did not come from a driver function.
     pub fn code(&self) -> Option<i32> {
         match self {
             Self::Driver { code, .. } | Self::Jit { code, .. } => Some(*code),
@@ -233,12 +236,13 @@ impl Error {
         }
     }
 
-    /// Whether the driver ran out of device or pinned memory. The device remains usable.
+    /// Returns whether the driver ran out of device or pinned memory. The device remains usable.
     pub fn is_out_of_memory(&self) -> bool {
         self.code() == Some(code::OUT_OF_MEMORY)
     }
 
-    /// Whether there is no GPU to use: no working driver, no device, or a build without CUDA.
+    /// Returns whether the error means that there is no GPU to use: no working driver, no available
+    /// device, or a build without CUDA.
     ///
     /// A wrong ordinal on a machine that has devices does not count.
     pub fn is_unavailable(&self) -> bool {
@@ -253,6 +257,7 @@ impl Error {
     }
 }
 
+/// Lists the rejected copies of NVRTC and the searched folders, one to a line.
 fn searched(rejected: &[String], folders: &[PathBuf]) -> String {
     let rejected = rejected.iter().map(|copy| format!("\n  found {copy}"));
     rejected

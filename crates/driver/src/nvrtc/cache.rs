@@ -1,7 +1,8 @@
-//! Compiled programs on disk.
+//! The cache of compiled programs on disk.
 //!
-//! An entry's name is the hash of all that went into it. It holds the SHA-256 of the rest, then the
-//! PTX, the log, the binary and each kernel's symbol, each after its length.
+//! An entry's file name is the hash of all the inputs to the compilation. The file starts with the
+//! SHA-256 of the rest, which is the PTX, the log, the binary and each kernel's symbol, each
+//! preceded by its length.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -13,16 +14,19 @@ use sha2::{Digest, Sha256};
 use super::search::variable;
 use super::{Compiled, Nvrtc, Program};
 
-/// Part of every key, so that another layout is never read as this one.
+/// The version of the file layout. It is part of every key, so that another layout is never read as
+/// this one.
 const FORMAT: &str = "1";
 
+/// The place of one program in the cache. The file need not exist.
 pub struct Entry {
     folder: PathBuf,
     name: String,
 }
 
 impl Entry {
-    /// None if the program cannot be cached, or there is nowhere to do it.
+    /// Returns a program's entry, or `None` if the program cannot be cached or there is no cache
+    /// folder.
     pub fn of(nvrtc: &Nvrtc, program: &Program) -> Option<Self> {
         let folder = folder().filter(|_| program.cache)?.join("nvrtc");
         // The size tells apart the patch releases, whose version is the same.
@@ -33,6 +37,7 @@ impl Entry {
         Some(Self { folder, name: format!("{:x}", key.finalize()) })
     }
 
+    /// Returns the cached compilation, or `None` if the file is missing or damaged.
     pub fn read(&self, program: &Program) -> Option<Compiled> {
         let file = fs::read(self.folder.join(&self.name)).ok()?;
         let (hash, mut rest) = file.split_first_chunk::<32>()?;
@@ -52,7 +57,8 @@ impl Entry {
         Some(Compiled { ptx, log, cubin, names: names.collect::<Option<_>>()?, was_cached: true })
     }
 
-    /// Whole or not at all, whoever else writes it too.
+    /// Writes the entry atomically, so that a reader sees a whole file even if several processes
+    /// write at once.
     pub fn write(&self, compiled: &Compiled) -> io::Result<()> {
         let symbols = compiled.names.iter().map(|(_, symbol)| symbol.as_bytes());
         let mut body = Vec::new();
@@ -80,8 +86,8 @@ fn folder() -> Option<PathBuf> {
     path("SWARMBOY_CACHE_DIR").or_else(|| Some(users()?.join("swarmboy")))
 }
 
-/// A hash of every file that the program may include, whatever its conditions. None if a macro
-/// names one, since only the preprocessor could tell which.
+/// Hashes every file that the program may include, ignoring `#if` conditions. Returns `None` if a
+/// macro names a header, since only the preprocessor could tell which.
 fn hash_headers(program: &Program) -> Option<[u8; 32]> {
     let beside = |file: &Path| file.parent().unwrap_or(file).to_owned();
     let own =
@@ -106,7 +112,7 @@ fn hash_headers(program: &Program) -> Option<[u8; 32]> {
     Some(hash.finalize().into())
 }
 
-/// What each `#include` names. None if one is not followed by a name in quotes or brackets.
+/// Returns the file name in each `#include`, or `None` if one has no name in quotes or brackets.
 fn includes(text: &str) -> Option<Vec<String>> {
     let directives = text
         .lines()

@@ -1,11 +1,11 @@
-//! What NVRTC made.
+//! The output of NVRTC.
 
 /// A compiled program, to give to [`Device::load`](crate::Device::load).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Compiled {
     pub(super) ptx: String,
     pub(super) log: String,
-    /// Empty unless it was compiled for a real architecture.
+    /// The binary, which is empty unless the program was compiled for a real architecture (`sm_*`).
     pub(crate) cubin: Vec<u8>,
     /// Each kernel that the program named, with its symbol.
     pub(crate) names: Vec<(String, String)>,
@@ -13,22 +13,23 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    /// Its PTX.
+    /// Returns the program's PTX.
     pub fn ptx(&self) -> &str {
         &self.ptx
     }
 
-    /// The compiler's warnings.
+    /// Returns the compiler's log, which holds its warnings.
     pub fn log(&self) -> &str {
         &self.log
     }
 
-    /// The symbol of a kernel that was named with [`Program::kernel`](super::Program::kernel).
+    /// Returns the mangled symbol of a kernel that was named with
+    /// [`Program::kernel`](super::Program::kernel), or `None` for any other name.
     pub fn symbol(&self, kernel: &str) -> Option<&str> {
         self.names.iter().find(|(name, _)| name == kernel).map(|(_, symbol)| symbol.as_str())
     }
 
-    /// Whether it came from the cache on disk.
+    /// Returns whether the program was read from the cache on disk instead of being compiled.
     pub fn was_cached(&self) -> bool {
         self.was_cached
     }

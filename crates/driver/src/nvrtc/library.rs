@@ -24,7 +24,8 @@ macro_rules! functions {
 
         impl Functions {
             fn find(library: &libloading::Library) -> Result<Self, libloading::Error> {
-                // SAFETY: each row has the signature in `nvrtc.h`.
+                // SAFETY: each row given to this macro copies the function's signature from
+                // `nvrtc.h`. The pointers stay valid because a `Library` keeps its file open.
                 unsafe { Ok(Self { $($field: *library.get(stringify!($symbol).as_bytes())?,)* }) }
             }
         }
@@ -50,19 +51,20 @@ functions! {
     cubin = nvrtcGetCUBIN: GetBytes;
 }
 
-/// One copy. It is opened once and never closed.
+/// One copy of NVRTC, which is opened once and never closed.
 #[derive(Debug)]
 pub struct Library {
     pub path: PathBuf,
     pub version: (u32, u32),
-    /// Such as 86.
+    /// The compute capabilities that this copy can compile for, such as 86 for 8.6.
     pub architectures: Vec<u32>,
     functions: Functions,
     _open: Vec<libloading::Library>,
 }
 
 impl Library {
-    /// The error says why not, after "but".
+    /// Opens the library at `path`, unless it is already open. An error is a clause that can follow
+    /// "but", such as "it cannot be loaded: ...".
     pub fn open(path: &Path) -> Result<&'static Self, String> {
         static OPEN: Mutex<Vec<&'static Library>> = Mutex::new(Vec::new());
         let path = path::absolute(path).map_err(|error| error.to_string())?;
@@ -78,7 +80,8 @@ impl Library {
     }
 
     fn load(path: PathBuf) -> Result<Self, libloading::Error> {
-        // SAFETY: this runs the initialisers of NVIDIA's libraries, as linking them would.
+        // SAFETY: loading runs the initialisers of NVIDIA's libraries, just as linking against them
+        // would.
         let load = |path: &Path| unsafe { libloading::Library::new(path) };
         // NVRTC opens its builtins by name alone, which finds them once they are loaded.
         let mut open: Vec<_> =
@@ -87,7 +90,8 @@ impl Library {
         let functions = Functions::find(&library)?;
         open.push(library);
         let (mut version, mut count) = ((0, 0), 0);
-        // SAFETY: the first two calls write one `int` to each pointer, and the last `count` of them.
+        // SAFETY: the first two calls write one `int` to each local. The last writes `count` of
+        // them, which is the vector's length.
         let architectures = unsafe {
             (functions.version)(&mut version.0, &mut version.1);
             (functions.count_architectures)(&mut count);
@@ -108,45 +112,47 @@ impl Library {
             (all("option", &program.options)?, all("kernel name", &program.kernels)?);
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let api = &self.functions;
-        let mut job = Job { api, name: &program.name, handle: ptr::null_mut() };
+        let mut raw = RawProgram { api, name: &program.name, handle: ptr::null_mut() };
 
-        // SAFETY: every text ends in NUL, there are as many options as is said, and the handle is
-        // live once it has been made. A symbol lives as long as the handle.
+        // SAFETY: every text is a `CString` that outlives the calls, and the count of options is
+        // their vector's length. The handle is used only once `create` has succeeded, and each
+        // symbol is copied while the handle, which owns it, is live.
         unsafe {
             let none = ptr::null();
             let created =
-                (api.create)(&mut job.handle, source.as_ptr(), name.as_ptr(), 0, none, none);
-            job.check(created)?;
+                (api.create)(&mut raw.handle, source.as_ptr(), name.as_ptr(), 0, none, none);
+            raw.check(created)?;
             kernels
                 .iter()
-                .try_for_each(|kernel| job.check((api.add_name)(job.handle, kernel.as_ptr())))?;
-            job.check((api.compile)(job.handle, options.len() as c_int, options.as_ptr()))?;
+                .try_for_each(|kernel| raw.check((api.add_name)(raw.handle, kernel.as_ptr())))?;
+            raw.check((api.compile)(raw.handle, options.len() as c_int, options.as_ptr()))?;
             let mut names = Vec::new();
             for (name, kernel) in program.kernels.iter().zip(&kernels) {
                 let mut symbol = ptr::null();
-                job.check((api.symbol)(job.handle, kernel.as_ptr(), &mut symbol))?;
+                raw.check((api.symbol)(raw.handle, kernel.as_ptr(), &mut symbol))?;
                 names.push((name.clone(), CStr::from_ptr(symbol).to_string_lossy().into_owned()));
             }
             let (ptx, cubin) =
-                (job.text(api.ptx_size, api.ptx), job.bytes(api.cubin_size, api.cubin));
-            Ok(Compiled { ptx, log: job.log(), cubin, names, was_cached: false })
+                (raw.text(api.ptx_size, api.ptx), raw.bytes(api.cubin_size, api.cubin));
+            Ok(Compiled { ptx, log: raw.log(), cubin, names, was_cached: false })
         }
     }
 }
 
-/// An `nvrtcProgram`, or null.
-struct Job<'a> {
+/// The owner of an `nvrtcProgram`, which it destroys on drop. The handle is null until the program
+/// has been created.
+struct RawProgram<'a> {
     api: &'a Functions,
     name: &'a str,
     handle: Handle,
 }
 
-impl Job<'_> {
+impl RawProgram<'_> {
     fn check(&self, code: c_int) -> Result<()> {
         if code == 0 {
             return Ok(());
         }
-        // SAFETY: it gives a static C string for any code.
+        // SAFETY: `nvrtcGetErrorString` returns a static C string for any code.
         let reason =
             unsafe { CStr::from_ptr((self.api.error_name)(code)) }.to_string_lossy().into();
         Err(Error::Compile { name: self.name.into(), reason, log: self.log() })
@@ -160,10 +166,12 @@ impl Job<'_> {
         String::from_utf8_lossy(&self.bytes(size, get)).trim_end_matches('\0').into()
     }
 
-    /// One of the outputs, which is empty if there is none.
+    /// Returns one of the program's outputs, given NVRTC's functions for its size and its contents.
+    /// The result is empty if there is no such output.
     fn bytes(&self, size: GetSize, get: GetBytes) -> Vec<u8> {
         let mut len = 0;
-        // SAFETY: both refuse a null handle, and `get` writes as much as `size` says.
+        // SAFETY: the handle is live or null, and both functions return an error for null. `get`
+        // writes the number of bytes that `size` reported, which is the vector's length.
         unsafe {
             if size(self.handle, &mut len) != 0 || len == 0 {
                 return Vec::new();
@@ -174,10 +182,11 @@ impl Job<'_> {
     }
 }
 
-impl Drop for Job<'_> {
+impl Drop for RawProgram<'_> {
     fn drop(&mut self) {
         if !self.handle.is_null() {
-            // SAFETY: the handle is live, and is not used again.
+            // SAFETY: a handle that is not null came from `nvrtcCreateProgram`, and is destroyed
+            // only here.
             unsafe { (self.api.destroy)(&mut self.handle) };
         }
     }

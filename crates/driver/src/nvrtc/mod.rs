@@ -4,15 +4,16 @@
 //! use swarmboy_driver::Device;
 //! use swarmboy_driver::nvrtc::Program;
 //!
-//! let source = "template <class T> __global__ void halve(T* values) { values[threadIdx.x] /= 2; }";
+//! let source =
+//!     "template <class T> __global__ void halve(T* values) { values[threadIdx.x] /= 2; }";
 //! let module = Device::open(0)?.compile(&Program::new(source).kernel("halve<float>"))?;
 //! let halve = module.function("halve<float>")?;
 //! # Ok::<(), swarmboy_driver::Error>(())
 //! ```
 //!
-//! [`folders`] says where the library is looked for. Results are kept in `nvrtc` under
-//! `SWARMBOY_CACHE_DIR`, or else under `swarmboy` in the user's cache folder, which may be emptied
-//! at any time.
+//! [`folders`] says where the NVRTC library is looked for. Compiled programs are cached in the
+//! folder `nvrtc` under `SWARMBOY_CACHE_DIR`, or else under `swarmboy` in the user's cache folder.
+//! The cache may be emptied at any time.
 
 mod cache;
 mod compiled;
@@ -40,7 +41,8 @@ impl Device {
         }
     }
 
-    /// Loads what [`Nvrtc::compile`] made.
+    /// Loads onto this GPU a program that [`Nvrtc::compile`] made. The program's binary is used if
+    /// it suits the GPU, and otherwise its PTX.
     pub fn load(&self, compiled: &Compiled) -> Result<Module> {
         Module::from_compiled(self, compiled)
     }

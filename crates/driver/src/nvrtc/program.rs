@@ -1,11 +1,11 @@
-//! What to compile.
+//! The input to NVRTC: source text and options.
 
 use std::path::Path;
 
 const ARCHITECTURE: [&str; 2] = ["--gpu-architecture", "-arch"];
 const INCLUDE: [&str; 2] = ["--include-path", "-I"];
 
-/// CUDA C++, with the options to compile it with.
+/// CUDA C++ source, with the NVRTC options to compile it with.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Program {
@@ -17,13 +17,13 @@ pub struct Program {
 }
 
 impl Program {
-    /// A program with NVRTC's default options.
+    /// Creates a program from CUDA C++ source, with NVRTC's default options.
     pub fn new(source: impl Into<String>) -> Self {
         let (source, name) = (source.into(), "program.cu".into());
         Self { source, name, options: Vec::new(), kernels: Vec::new(), cache: true }
     }
 
-    /// What the log calls it: `program.cu` by default.
+    /// Sets the file name that the compiler's log gives the program: `program.cu` by default.
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
     }
@@ -34,7 +34,8 @@ impl Program {
         self
     }
 
-    /// Compiles for `compute_80`, say, which gives PTX, or for `sm_80`, which gives a binary too.
+    /// Sets the architecture to compile for. A name such as `compute_80` gives PTX, and one such as
+    /// `sm_80` gives a binary too.
     pub fn architecture(self, name: impl AsRef<str>) -> Self {
         self.option(format!("{}={}", ARCHITECTURE[0], name.as_ref()))
     }
@@ -44,14 +45,16 @@ impl Program {
         self.option(format!("{}={}", INCLUDE[0], folder.as_ref().display()))
     }
 
-    /// Names a kernel that is not `extern "C"`, such as `scale<float>`. That instantiates it, and
-    /// lets [`Module::function`](crate::Module::function) find it by this name.
+    /// Names a kernel that is not `extern "C"`, such as `scale<float>`. Naming a kernel
+    /// instantiates it, and lets [`Module::function`](crate::Module::function) find it by this
+    /// name.
     pub fn kernel(mut self, name: impl Into<String>) -> Self {
         self.kernels.push(name.into());
         self
     }
 
-    /// Whether to use the cache on disk, as it does by default.
+    /// Sets whether compiling this program reads and writes the cache on disk, as it does by
+    /// default.
     pub fn cache(self, cache: bool) -> Self {
         Self { cache, ..self }
     }
@@ -68,7 +71,8 @@ impl Program {
         self.values(["--pre-include", "-include"])
     }
 
-    /// The values of an option, whether they are joined to its name or follow it.
+    /// Returns the values of the option with either of `names`, whether they are joined to the name
+    /// or follow it.
     fn values(&self, names: [&'static str; 2]) -> impl Iterator<Item = &str> {
         self.options.iter().enumerate().filter_map(move |(index, option)| {
             match names

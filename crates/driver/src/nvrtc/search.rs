@@ -1,4 +1,4 @@
-//! Where NVRTC may be.
+//! Searching this computer for NVRTC.
 
 use std::env;
 use std::ffi::OsString;
@@ -14,18 +14,19 @@ const LIBRARY_FOLDERS: [&str; 2] =
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Location {
-    /// The library.
+    /// The path of the NVRTC library.
     pub path: PathBuf,
-    /// The major version in its name, such as 12, or 0 if the name has none.
+    /// The major version in the library's file name, such as 12, or 0 if the name has none.
     pub major: u32,
 }
 
-/// Every copy in [`folders`], in their order. It loads none of them.
+/// Returns every copy of NVRTC in [`folders`], in the folders' order, without loading any.
 pub fn locate() -> Vec<Location> {
     folders().iter().flat_map(|folder| locate_in(folder)).collect()
 }
 
-/// The copies in a folder, newest first, or else the file that `place` is.
+/// Returns the copies of NVRTC in the folder `place`, newest first, or `place` itself if it is a
+/// file.
 pub(super) fn locate_in(place: &Path) -> Vec<Location> {
     if place.is_file() {
         return vec![Location { path: place.into(), major: major(place).unwrap_or(0) }];
@@ -37,9 +38,10 @@ pub(super) fn locate_in(place: &Path) -> Vec<Location> {
     found
 }
 
-/// Where it is looked for. If `SWARMBOY_NVRTC` names a library or a folder, that is all. Otherwise:
-/// under `CUDA_PATH` and `CUDA_HOME`, on the library path, in the active conda or Python
-/// environment, in the usual toolkit folders, and in the user's and the system's pip packages.
+/// Returns the places where NVRTC is looked for, in order. If `SWARMBOY_NVRTC` names a library or a
+/// folder, that is the only place. Otherwise the search goes under `CUDA_PATH` and `CUDA_HOME`,
+/// along the library path, through the active conda or Python environment, the usual toolkit
+/// folders, and the user's and the system's pip packages.
 pub fn folders() -> Vec<PathBuf> {
     if let Some(place) = variable(OVERRIDE) {
         return vec![place.into()];
@@ -82,7 +84,7 @@ pub fn folders() -> Vec<PathBuf> {
     folders
 }
 
-/// The library of built-in headers beside a copy.
+/// Returns the libraries of built-in headers that lie beside a copy of NVRTC.
 pub(super) fn builtins(library: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let is_builtins = |path: &PathBuf| {
         name(path).starts_with("libnvrtc-builtins.so.")
@@ -91,15 +93,18 @@ pub(super) fn builtins(library: &Path) -> impl Iterator<Item = PathBuf> + use<> 
     entries(library.parent().unwrap_or(library)).filter(is_builtins)
 }
 
+/// Returns an environment variable's value, unless it is unset or empty.
 pub(super) fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
 
+/// Returns the folders under `prefix` that may hold libraries.
 fn under(prefix: PathBuf) -> [PathBuf; 2] {
     LIBRARY_FOLDERS.map(|folder| prefix.join(folder))
 }
 
-/// The library folders of NVIDIA's packages, for each Python under a prefix that has any.
+/// Returns the library folders of NVIDIA's pip packages, for each Python under `prefix` that has
+/// any.
 fn pip_packages(prefix: &Path) -> Vec<PathBuf> {
     let pythons = entries(&prefix.join("lib")).filter(|path| name(path).starts_with("python3"));
     let within = if cfg!(windows) {
@@ -117,7 +122,7 @@ fn pip_packages(prefix: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// From `libnvrtc.so.12` or `nvrtc64_120_0.dll`.
+/// Parses the major version from a file name such as `libnvrtc.so.12` or `nvrtc64_120_0.dll`.
 fn major(path: &Path) -> Option<u32> {
     match name(path).strip_prefix("libnvrtc.so.") {
         Some(version) => version.split('.').next()?.parse().ok(),
@@ -131,7 +136,7 @@ fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-/// What a folder holds, in order, or nothing if it cannot be read.
+/// Returns the sorted paths in a folder, or none if the folder cannot be read.
 fn entries(folder: &Path) -> std::vec::IntoIter<PathBuf> {
     let mut paths: Vec<_> =
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();

@@ -1,4 +1,5 @@
-//! The layer's shape in a build without CUDA. No context can be made, and so nothing else can.
+//! Stand-ins for the `sys` types in a build without CUDA. Making a context fails, so no other
+//! resource can be made.
 
 use std::convert::Infallible;
 use std::ffi::{CStr, c_void};

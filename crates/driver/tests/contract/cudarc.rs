@@ -6,7 +6,8 @@ use swarmboy_driver::cudarc::driver::*;
 use swarmboy_driver::cudarc::nvrtc::Ptx;
 use swarmboy_driver::{Device, Result};
 
-/// Runs a check on both kinds of device, with the test kernels loaded.
+/// Runs a check on a device that uses the default stream and on one with a stream of its own, each
+/// with the test kernels loaded.
 fn check(
     device: &Device,
     check: impl Fn(&Arc<CudaDevice>) -> Result<(), DriverError>,
@@ -65,7 +66,9 @@ pub fn cudarc_launches_on_both_streams(device: &Device) -> Result<()> {
         let (scale, config) =
             (gpu.get_func("tests", "scale").unwrap(), LaunchConfig::for_num_elems(3));
         let mut values = gpu.htod_copy(vec![1.0_f32; 3])?;
-        // SAFETY: the arguments are the kernel's, each with its length, and the streams take turns.
+        // SAFETY: `scale` takes a pointer, an `f32` and a `u32` count, and no count exceeds its
+        // slice's length. The fork starts after the first launch, and dropping it makes the
+        // device's own stream wait for the second.
         unsafe {
             scale.clone().launch(config, (&mut values, 2.0_f32, 3_u32))?;
             let fork = gpu.fork_default_stream()?;
@@ -91,7 +94,8 @@ pub fn cudarc_passes_padded_structs(device: &Device) -> Result<()> {
     #[derive(Debug, PartialEq)]
     #[repr(C)]
     struct Padded(u64, u8);
-    // SAFETY: it is plain data.
+    // SAFETY: `Padded` is `repr(C)` and holds only integers, so a copy of its bytes is valid. It
+    // has the size and alignment of the `pair` parameter of `echo`.
     unsafe impl DeviceRepr for Padded {}
 
     check(device, |gpu| {
@@ -101,7 +105,8 @@ pub fn cudarc_passes_padded_structs(device: &Device) -> Result<()> {
         );
         let (echo, mut out) = (gpu.get_func("tests", "echo").unwrap(), gpu.alloc_zeros::<u64>(5)?);
         let one = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
-        // SAFETY: the arguments are laid out as the kernel's, and it writes five words.
+        // SAFETY: the arguments have the sizes and alignments of the five parameters of `echo`,
+        // which writes five `u64`s, the length of `out`.
         unsafe { echo.launch(one, (&mut out, 7_u8, Padded(u64::MAX, 9), 8_u16, 6_u64))? };
         let found = gpu.sync_reclaim(out)?;
         assert_eq!(

@@ -1,5 +1,5 @@
-//! What holds on every driver. `gpu.rs` checks it on a real one and `fake_driver.rs` on the fake,
-//! which keeps the fake honest.
+//! Checks that must pass on every driver. `gpu.rs` runs them on a real driver and `fake_driver.rs`
+//! on the fake, which keeps the fake true to the real one.
 
 mod cudarc;
 mod sharing;
@@ -61,7 +61,7 @@ pub fn read<T: Pod>(stream: &Stream, source: DeviceSlice<'_, T>) -> Result<Vec<T
     Ok(values)
 }
 
-/// Enough distinct values for a copy of them to take a while.
+/// Returns enough distinct values for a copy of them to take a while.
 fn many() -> Vec<u32> {
     (1..=1 << 20).collect()
 }
@@ -190,7 +190,8 @@ pub fn a_kernel_takes_a_slice_and_numbers(device: &Device) -> Result<()> {
     let (stream, scale) = (device.stream()?, kernel(device, "scale")?);
     let mut buffer = device.alloc_from(&[1.0_f32, 2.0, 3.0, 4.0, 5.0])?;
     let args = (buffer.slice_mut(1..4)?, 0.5_f32, 3_u32);
-    // SAFETY: the arguments are the kernel's, and the slice holds three floats.
+    // SAFETY: `scale` takes a pointer, an `f32` and a `u32` count, and touches only that count of
+    // floats: the slice's three.
     unsafe { stream.launch(&scale, LaunchConfig::new(2, 2), args)? };
     assert_eq!(read(&stream, buffer.as_slice())?, [1.0, 1.0, 1.5, 2.0, 5.0]);
     Ok(())
@@ -208,7 +209,8 @@ pub fn a_kernel_takes_a_struct_by_value(device: &Device) -> Result<()> {
     let mut out = device.alloc_zeros::<u64>(5)?;
     let (first, second) = (0x0123_4567_89AB_CDEF, u64::MAX - 1);
     let args = (&mut out, 200_u8, ByValue(Pair { first, second }), 60_000_u16, 2.5_f64);
-    // SAFETY: the arguments are the kernel's, and it writes five words.
+    // SAFETY: the arguments have the sizes and alignments of the five parameters of `echo`, which
+    // writes five `u64`s, the length of `out`.
     unsafe { stream.launch(&echo, LaunchConfig::new(1, 1), args)? };
     assert_eq!(read(&stream, out.as_slice())?, [200, first, second, 60_000, 2.5_f64.to_bits()]);
     Ok(())
@@ -218,7 +220,8 @@ pub fn a_launch_has_the_shape_asked_for(device: &Device) -> Result<()> {
     let (stream, shape) = (device.stream()?, kernel(device, "shape")?);
     let mut out = device.alloc_zeros::<u32>(7)?;
     let config = LaunchConfig::new(1, 1).grid(2, 3, 4).block(5, 6, 7).shared_bytes(1024);
-    // SAFETY: the kernel takes one pointer, and every thread writes the same seven words there.
+    // SAFETY: `shape` takes one pointer, and every thread writes the same seven `u32`s there, the
+    // length of `out`.
     unsafe {
         stream.launch(&shape, config, (&mut out,))?;
         stream.launch(&shape, LaunchConfig::new(0, 1), (&mut out,))?;
@@ -229,7 +232,7 @@ pub fn a_launch_has_the_shape_asked_for(device: &Device) -> Result<()> {
 
 pub fn a_refused_launch_leaves_the_device_usable(device: &Device) -> Result<()> {
     let (stream, nothing) = (device.stream()?, kernel(device, "nothing")?);
-    // SAFETY: the kernel takes nothing and does nothing.
+    // SAFETY: `nothing` has no parameters and touches no memory.
     let launch = |threads| unsafe { stream.launch(&nothing, LaunchConfig::new(1, threads), ()) };
     let error = launch(2048).unwrap_err();
     assert_eq!(error.to_string(), "cuLaunchKernel failed with CUDA_ERROR_INVALID_VALUE (1)");
@@ -248,7 +251,8 @@ pub fn resources_may_be_dropped_with_work_queued(device: &Device) -> Result<()> 
     drop(pinned);
 
     let scale = kernel(device, "scale")?;
-    // SAFETY: the arguments are the kernel's, and the buffer holds four floats.
+    // SAFETY: `scale` takes a pointer, an `f32` and a `u32` count, and touches only that count of
+    // floats: the buffer's four.
     unsafe { stream.launch(&scale, LaunchConfig::new(1, 4), (&mut buffer, 2.0_f32, 4_u32))? };
     drop(scale);
 
@@ -290,7 +294,8 @@ pub fn threads_share_a_device(device: &Device) -> Result<()> {
     let work = |factor: f32| {
         let mut buffer = device.alloc_from(&[1.0_f32; 64])?;
         for stream in [shared, &device.stream()?] {
-            // SAFETY: the arguments are the kernel's, and the buffer holds 64 floats.
+            // SAFETY: `scale` takes a pointer, an `f32` and a `u32` count, and touches only that
+            // count of floats: the buffer's 64.
             unsafe {
                 stream.launch(scale, LaunchConfig::new(2, 32), (&mut buffer, factor, 64_u32))?
             };
@@ -317,13 +322,14 @@ fn drop_on_new_thread(resource: impl Send + Sync + 'static) {
     thread::spawn(move || drop(resource)).join().unwrap();
 }
 
-/// This poisons the process, so [`for_each_check`] leaves it out.
+/// Checks that later calls report a kernel's fault. The fault leaves the process unable to use the
+/// GPU, so [`for_each_check`] leaves this check out.
 pub fn a_faulting_kernel_is_reported_by_later_calls(device: &Device) -> Result<()> {
     let (stream, fault) = (device.stream()?, kernel(device, "fault")?);
     let mut buffer = device.alloc_zeros::<u8>(1)?;
     let mut pinned = device.alloc_pinned(1)?;
     stream.upload_pinned_async(&mut pinned, buffer.as_mut_slice())?;
-    // SAFETY: the kernel takes nothing and touches no memory.
+    // SAFETY: `fault` has no parameters and touches no memory.
     unsafe { stream.launch(&fault, LaunchConfig::new(1, 1), ())? };
 
     let error = stream.synchronize().unwrap_err();

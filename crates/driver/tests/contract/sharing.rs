@@ -43,7 +43,9 @@ pub fn another_librarys_stream_and_memory_can_be_borrowed(device: &Device) -> Re
     let library = Device::open(device.ordinal())?;
     assert_eq!(library.raw_context(), device.raw_context());
     let (stream, buffer) = (library.stream()?, library.alloc_from(&[1_u32, 2, 3])?);
-    // SAFETY: the stream and the buffer outlive the borrows and their work.
+    // SAFETY: `middle` is the second of the buffer's three `u32`s, and no other slice of it is in
+    // use. The stream belongs to the same primary context, and both it and the buffer outlive the
+    // borrows and their work.
     unsafe {
         let middle = DeviceSliceMut::<u32>::from_raw_parts(device, buffer.device_ptr() + 4, 1);
         device.borrow_stream(stream.as_raw())?.zero_async(middle)?;
@@ -60,19 +62,21 @@ pub fn shared_memory_has_a_limit(device: &Device) -> Result<()> {
     Ok(())
 }
 
-/// Has eight threads each allocate, launch and drop that many times, and checks what is left.
+/// Has eight threads each allocate, launch and drop `rounds` times, and checks that no memory is
+/// leaked.
 pub fn rounds_on_threads_leak_nothing(device: &Device, rounds: usize) -> Result<()> {
     let (pool, scale) = (&device.pool()?, &kernel(device, "scale")?);
     let work = || {
         let (stream, ones) = (device.stream()?, device.alloc_from(&[1.0_f32; 256])?);
         for round in 0..rounds {
             let (len, factor) = (1 + round % 256, round as f32);
-            // Now and then it is not from the pool, and the result is looked at.
+            // Now and then the buffer is not from the pool, and the result is checked.
             let is_rare = round % 100 == 0;
             let mut buffer =
                 if is_rare { device.alloc_zeros(len)? } else { pool.alloc_async(&stream, len)? };
             stream.copy_async(ones.slice(..len)?, buffer.as_mut_slice())?;
-            // SAFETY: the arguments are the kernel's, and the buffer holds `len` floats.
+            // SAFETY: `scale` takes a pointer, an `f32` and a `u32` count, and touches only that
+            // count of floats: the buffer's `len`.
             unsafe {
                 stream.launch(
                     scale,

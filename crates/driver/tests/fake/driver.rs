@@ -7,7 +7,7 @@
 //! | `FAKE_CUDA_INTEGRATED` | If set, the GPUs share the host's memory | |
 //! | `FAKE_CUDA_NO_POOLS` | If set, the GPUs have no memory pools | |
 //! | `FAKE_CUDA_TIMEOUT` | If set, kernels have a time limit | |
-//! | `FAKE_CUDA_FIRST_UUID` | The byte that GPU 0's UUID repeats. The others count on, and wrap | 0 |
+//! | `FAKE_CUDA_FIRST_UUID` | The byte repeated in GPU 0's UUID. Later GPUs count up and wrap | 0 |
 //! | `FAKE_CUDA_FAIL` | `call=code`, or `call=code@n` for the nth only; `*` is any call | |
 //! | `FAKE_CUDA_LEDGER` | A file in which to keep the live resources, one a line | |
 //!
@@ -30,7 +30,7 @@ use std::sync::{LazyLock, Mutex};
 use std::{ptr, slice};
 
 use kernels::kernel;
-use state::{Driver, Loan, Resource};
+use state::{Driver, PoolAllocation, Resource};
 
 const INVALID_VALUE: c_int = 1;
 const OUT_OF_MEMORY: c_int = 2;
@@ -59,7 +59,7 @@ fn require(condition: bool, code: c_int) -> Outcome {
     if condition { Ok(()) } else { Err(code) }
 }
 
-fn give<T>(out: Out<T>, value: T) -> Outcome {
+fn write<T>(out: Out<T>, value: T) -> Outcome {
     out.write(value);
     Ok(())
 }
@@ -69,16 +69,17 @@ fn give<T>(out: Out<T>, value: T) -> Outcome {
 /// # Safety
 ///
 /// `buffer` must have room for `capacity` bytes, which is at least one.
-unsafe fn give_text(buffer: *mut u8, capacity: usize, text: &str) {
+unsafe fn write_text(buffer: *mut u8, capacity: usize, text: &str) {
     let len = text.len().min(capacity - 1);
-    // SAFETY: the text and its NUL fit.
+    // SAFETY: `len` is below `capacity`, so by this function's contract `buffer` has room for `len`
+    // bytes and the NUL.
     unsafe {
         buffer.copy_from(text.as_ptr(), len);
         buffer.add(len).write(0);
     }
 }
 
-/// Runs the body of an exported function, unless it was picked to fail.
+/// Runs the body of an exported function, unless `FAKE_CUDA_FAIL` picks this call to fail.
 fn enter(call: &str, body: impl FnOnce(&mut Driver) -> Outcome) -> c_int {
     let mut driver = DRIVER.lock().expect("a panic aborts");
     let picked = driver.failure.as_mut().map_or(Ok(()), |failure| failure.check(call));
@@ -102,19 +103,20 @@ exports! {
     driver;
 
     fn cuInit(flags: c_uint) { require(driver.devices > 0, NO_DEVICE) }
-    fn cuDeviceGetCount(count: Out<c_int>) { give(count, driver.devices as c_int) }
-    fn cuDeviceGet(device: Out<c_int>, ordinal: c_int) { give(device, ordinal) }
+    fn cuDeviceGetCount(count: Out<c_int>) { write(count, driver.devices as c_int) }
+    fn cuDeviceGet(device: Out<c_int>, ordinal: c_int) { write(device, ordinal) }
     fn cuDeviceGetName(name: *mut u8, capacity: c_int, device: c_int) {
-        // SAFETY: the caller states the capacity.
-        unsafe { give_text(name, capacity as usize, &format!("Fake GPU {device}")) };
+        // SAFETY: `cuDeviceGetName` requires `name` to have room for `capacity` bytes, and `cust`
+        // passes a buffer that is not empty.
+        unsafe { write_text(name, capacity as usize, &format!("Fake GPU {device}")) };
         Ok(())
     }
-    fn cuDriverGetVersion(version: Out<c_int>) { give(version, 12_040) }
+    fn cuDriverGetVersion(version: Out<c_int>) { write(version, 12_040) }
     fn cuDeviceGetUuid(uuid: Out<[u8; 16]>, device: c_int) {
         let first = std::env::var("FAKE_CUDA_FIRST_UUID").map_or(0, |text| text.parse().expect("it is a number"));
-        give(uuid, [((first + device as usize) % driver.devices) as u8; 16])
+        write(uuid, [((first + device as usize) % driver.devices) as u8; 16])
     }
-    fn cuDeviceTotalMem_v2(bytes: Out<usize>, device: c_int) { give(bytes, driver.memory) }
+    fn cuDeviceTotalMem_v2(bytes: Out<usize>, device: c_int) { write(bytes, driver.memory) }
     fn cuDeviceGetAttribute(value: Out<c_int>, attribute: c_int, device: c_int) {
         const MULTIPROCESSORS: c_int = 16;
         const KERNEL_TIMEOUT: c_int = 17;
@@ -123,19 +125,19 @@ exports! {
         const MINOR_VERSION: c_int = 76;
         const POOLS: c_int = 115;
         match attribute {
-            POOLS => give(value, std::env::var_os("FAKE_CUDA_NO_POOLS").is_none().into()),
-            MULTIPROCESSORS => give(value, 4),
-            KERNEL_TIMEOUT => give(value, std::env::var_os("FAKE_CUDA_TIMEOUT").is_some().into()),
-            INTEGRATED => give(value, std::env::var_os("FAKE_CUDA_INTEGRATED").is_some().into()),
-            MAJOR_VERSION => give(value, 8),
-            MINOR_VERSION => give(value, 6),
+            POOLS => write(value, std::env::var_os("FAKE_CUDA_NO_POOLS").is_none().into()),
+            MULTIPROCESSORS => write(value, 4),
+            KERNEL_TIMEOUT => write(value, std::env::var_os("FAKE_CUDA_TIMEOUT").is_some().into()),
+            INTEGRATED => write(value, std::env::var_os("FAKE_CUDA_INTEGRATED").is_some().into()),
+            MAJOR_VERSION => write(value, 8),
+            MINOR_VERSION => write(value, 6),
             _ => Err(INVALID_VALUE),
         }
     }
 
     fn cuDevicePrimaryCtxRetain(context: Out<Handle>, device: c_int) {
         driver.retained.push(device as Handle + 1);
-        give(context, device as Handle + 1)
+        write(context, device as Handle + 1)
     }
     fn cuDevicePrimaryCtxRelease_v2(device: c_int) {
         let index = driver.retained.iter().position(|&context| context == device as Handle + 1);
@@ -153,13 +155,13 @@ exports! {
     }
 
     fn cuMemGetInfo_v2(free: Out<usize>, total: Out<usize>) {
-        give(free, driver.free_bytes()?.0)?;
-        give(total, driver.memory)
+        write(free, driver.free_bytes()?.0)?;
+        write(total, driver.memory)
     }
     fn cuMemAlloc_v2(address: Out<Handle>, bytes: usize) {
         require(bytes > 0, INVALID_VALUE)?;
         require(bytes <= driver.free_bytes()?.0, OUT_OF_MEMORY)?;
-        give(address, driver.create(Resource::Buffer(vec![GARBAGE; bytes]))?)
+        write(address, driver.create(Resource::Buffer(vec![GARBAGE; bytes]))?)
     }
     fn cuMemAllocHost_v2(host: Out<Handle>, bytes: usize) {
         require(bytes > 0, INVALID_VALUE)?;
@@ -167,13 +169,13 @@ exports! {
         let mut storage = vec![GARBAGE; bytes + ALIGNMENT];
         let start = storage.as_mut_ptr().expose_provenance().next_multiple_of(ALIGNMENT);
         driver.resources.insert(start, (driver.context()?, Resource::Pinned { storage, bytes }));
-        give(host, start)
+        write(host, start)
     }
     fn cuMemFree_v2(address: Handle) { driver.destroy(address) }
     fn cuMemFreeHost(host: Handle) { driver.destroy(host) }
 
     fn cuMemPoolCreate(pool: Out<Handle>, properties: Handle) {
-        give(pool, driver.create(Resource::Pool { used: 0, kept: 0 })?)
+        write(pool, driver.create(Resource::Pool { used: 0, kept: 0 })?)
     }
     fn cuMemPoolDestroy(pool: Handle) {
         driver.destroy(pool) }
@@ -181,25 +183,26 @@ exports! {
     fn cuMemPoolGetAttribute(pool: Handle, attribute: c_int, value: Out<usize>) {
         const USED_BYTES: c_int = 7;
         let (used, kept) = driver.pool(pool)?;
-        give(value, *used + if attribute == USED_BYTES { 0 } else { *kept })
+        write(value, *used + if attribute == USED_BYTES { 0 } else { *kept })
     }
     fn cuMemPoolTrimTo(pool: Handle, bytes: usize) { driver.pool(pool).map(|(_, kept)| *kept = 0) }
-    // The memory exists only between the two places in its stream, so any use outside them aborts.
+    // The memory exists only between its allocation and its free in the stream's order, so any use
+    // outside that span aborts.
     fn cuMemAllocFromPoolAsync(address: Out<Handle>, bytes: usize, pool: Handle, stream: Handle) {
         let free = driver.free_bytes()?.0;
         let (used, kept) = driver.pool(pool)?;
         require(bytes <= free + *kept, OUT_OF_MEMORY)?;
         (*used, *kept) = (*used + bytes, kept.saturating_sub(bytes));
         let buffer = driver.create(Resource::Buffer(vec![GARBAGE; bytes]))?;
-        driver.loans.insert(buffer, Loan { pool, bytes, is_ready: false });
-        driver.queue(stream, move |driver| driver.loans.get_mut(&buffer).expect("a loan").is_ready = true)?;
-        give(address, buffer)
+        driver.pooled.insert(buffer, PoolAllocation { pool, bytes, is_ready: false });
+        driver.queue(stream, move |driver| driver.pooled.get_mut(&buffer).expect("a loan").is_ready = true)?;
+        write(address, buffer)
     }
     fn cuMemFreeAsync(address: Handle, stream: Handle) {
-        let Loan { pool, bytes, .. } = driver.loans[&address];
+        let PoolAllocation { pool, bytes, .. } = driver.pooled[&address];
         let (used, kept) = driver.pool(pool)?;
         (*used, *kept) = (*used - bytes, *kept + bytes);
-        driver.queue(stream, move |driver| driver.end_loan(address)).map(drop)
+        driver.queue(stream, move |driver| driver.free_pooled(address)).map(drop)
     }
 
     // As with a real driver, a copy is done with pageable memory when the call returns.
@@ -207,7 +210,7 @@ exports! {
         if driver.is_pinned(from.addr()) {
             return driver.queue_copy(stream, to, from.addr(), len);
         }
-        // SAFETY: the caller states the length.
+        // SAFETY: `cuMemcpyHtoDAsync` requires `from` to point at `len` readable bytes.
         let staged = unsafe { slice::from_raw_parts(from, len) }.to_vec();
         driver.queue(stream, move |driver| driver.bytes(to, len).copy_from_slice(&staged)).map(drop)
     }
@@ -216,7 +219,8 @@ exports! {
             return driver.queue_copy(stream, to.addr(), from, len);
         }
         driver.drain(stream)?;
-        // SAFETY: the caller states the length.
+        // SAFETY: `cuMemcpyDtoHAsync` requires `to` to point at `len` writable bytes, and `bytes`
+        // returns exactly `len` or panics.
         unsafe { to.copy_from(driver.bytes(from, len).as_ptr(), len) };
         Ok(())
     }
@@ -228,7 +232,7 @@ exports! {
     }
 
     fn cuStreamCreateWithPriority(stream: Out<Handle>, flags: c_uint, priority: c_int) {
-        give(stream, driver.create(Resource::Stream)?)
+        write(stream, driver.create(Resource::Stream)?)
     }
     fn cuStreamDestroy_v2(stream: Handle) { driver.destroy(stream) }
     fn cuStreamSynchronize(stream: Handle) { driver.drain(stream) }
@@ -238,7 +242,7 @@ exports! {
     }
 
     fn cuEventCreate(event: Out<Handle>, flags: c_uint) {
-        give(event, driver.create(Resource::Event(None))?)
+        write(event, driver.create(Resource::Event(None))?)
     }
     fn cuEventDestroy_v2(event: Handle) { driver.destroy(event) }
     fn cuEventRecord(event: Handle, stream: Handle) {
@@ -261,7 +265,7 @@ exports! {
             let (stream, count) = driver.event(event)?.ok_or(INVALID_HANDLE)?;
             require(driver.queues[&stream].started >= count, NOT_READY)?;
         }
-        give(milliseconds, 1.5)
+        write(milliseconds, 1.5)
     }
 
     fn cuModuleLoadDataEx(
@@ -270,30 +274,32 @@ exports! {
     ) {
         const ERROR_LOG: c_int = 5;
         const ERROR_LOG_BYTES: c_int = 6;
-        // SAFETY: PTX ends in NUL.
+        // SAFETY: `cuModuleLoadDataEx` requires PTX to end in NUL, and the fake is given only PTX.
         let ptx = unsafe { CStr::from_ptr(image) }.to_string_lossy();
         let Some(index) = ptx.lines().position(|line| line.contains("no_such_instruction")) else {
-            return give(module, driver.create(Resource::Module(ptx.into_owned()))?);
+            return write(module, driver.create(Resource::Module(ptx.into_owned()))?);
         };
-        // SAFETY: both arrays hold `count` items.
+        // SAFETY: `cuModuleLoadDataEx` requires both arrays to hold `count` items, and `at` is
+        // below `count`.
         let option = |wanted| unsafe {
             (0..count as usize).find(|&at| *options.add(at) == wanted).map(|at| *values.add(at))
         };
         if let (Some(log), Some(capacity)) = (option(ERROR_LOG), option(ERROR_LOG_BYTES)) {
             let text = format!("ptx input, line {}; error : 'no_such_instruction'\n", index + 1);
-            // SAFETY: the caller states the capacity.
-            unsafe { give_text(log, capacity.addr(), &text) };
+            // SAFETY: `cuModuleLoadDataEx` requires the log to have room for the bytes that its
+            // size option gives, and this crate's log is not empty.
+            unsafe { write_text(log, capacity.addr(), &text) };
         }
         Err(INVALID_PTX)
     }
     fn cuModuleUnload(module: Handle) { driver.destroy(module) }
     fn cuModuleGetFunction(function: Out<Handle>, module: Handle, name: *const c_char) {
-        // SAFETY: the name ends in NUL.
+        // SAFETY: `cuModuleGetFunction` requires `name` to be a C string.
         let name = unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned();
         let Resource::Module(ptx) = driver.get(module)? else { panic!("not a module") };
         require(ptx.contains(&format!(".entry {name}(")), NOT_FOUND)?;
         driver.functions.push((module, name));
-        give(function, driver.functions.len())
+        write(function, driver.functions.len())
     }
     fn cuFuncSetAttribute(function: Handle, attribute: c_int, value: c_int) {
         require(value <= 99 << 10, INVALID_VALUE)
@@ -306,7 +312,8 @@ exports! {
         let threads = x.saturating_mul(y).saturating_mul(z);
         require((1..=1024).contains(&threads), INVALID_VALUE)?;
         assert!(params.is_null() || params.addr() > ALIGNMENT, "dangling parameters");
-        // SAFETY: the caller vouches for the parameters.
+        // SAFETY: `cuLaunchKernel` requires `params` to point at the parameters of `function`,
+        // which is the kernel `name`.
         let work = unsafe { kernel(&name, [grid_x, grid_y, grid_z, x, y, z, shared], params) };
         driver.queue(stream, move |driver| {
             assert!(driver.resources.contains_key(&module), "a kernel of an unloaded module");
@@ -316,7 +323,8 @@ exports! {
     }
 }
 
-/// Codes that are not listed have no name, like those that a real driver has never heard of.
+/// Gives a result code's name. Codes that are not listed have none, like those that a real driver
+/// has never heard of.
 #[unsafe(no_mangle)]
 extern "C" fn cuGetErrorName(code: c_int, name: Out<*const c_char>) -> c_int {
     let known = match code {

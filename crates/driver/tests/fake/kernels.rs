@@ -5,8 +5,9 @@ use std::ffi::{c_uint, c_void};
 use crate::Handle;
 use crate::state::Work;
 
-/// What the warm-up kernel and those of `contract/kernels.ptx` do. `shape` is the grid, the block
-/// and the bytes of shared memory.
+/// Reads a kernel's parameters, and returns work that does what the kernel does. Only the warm-up
+/// kernel and those of `contract/kernels.ptx` do anything. `shape` is the grid, the block and the
+/// bytes of shared memory.
 ///
 /// # Safety
 ///
@@ -14,7 +15,8 @@ use crate::state::Work;
 pub unsafe fn kernel(name: &str, shape: [c_uint; 7], params: *const *const c_void) -> Work {
     macro_rules! param {
         ($index:literal: $type:ty) => {
-            // SAFETY: each use gives the index and type that the kernel's PTX declares.
+            // SAFETY: by this function's contract, `params` points at the kernel's parameters, and
+            // each use of this macro gives an index and a type that the kernel's PTX declares.
             unsafe { params.add($index).read().cast::<$type>().read() }
         };
     }

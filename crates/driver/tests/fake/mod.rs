@@ -37,7 +37,8 @@ const SOURCES: [(&str, &str); 3] = [
 /// Tells a child process which of its test's scenarios to run.
 const SCENARIO: &str = "SWARMBOY_TEST_SCENARIO";
 const LEDGER: &str = "FAKE_CUDA_LEDGER";
-/// Not zero, which is also the exit code of a child that found no test to run.
+/// The exit code of a child whose scenario passed. It is not zero, which is also the exit code of a
+/// child that found no test to run.
 const PASSED: i32 = 42;
 
 /// A made-up machine. It has one working GPU of 256 MiB unless told otherwise.
@@ -52,7 +53,7 @@ impl Gpu {
         Self::default()
     }
 
-    /// A machine without a driver, whatever the real one has.
+    /// Returns a machine without a driver, whatever the real machine has.
     pub fn no_driver() -> Self {
         Self::new().set("SWARMBOY_CUDA_DRIVER", scratch().join("no-such-driver"))
     }
@@ -61,7 +62,8 @@ impl Gpu {
         self.set("FAKE_CUDA_DEVICES", count.to_string())
     }
 
-    /// Sets each GPU's memory. What is allocated of it takes as much of the host's.
+    /// Sets each GPU's memory, in bytes. Each allocation from it takes as much of the host's
+    /// memory.
     pub fn memory(self, bytes: u64) -> Self {
         self.set("FAKE_CUDA_MEMORY", bytes.to_string())
     }
@@ -104,8 +106,8 @@ impl Gpu {
     }
 }
 
-/// Within [`Gpu::run`], what the driver holds at this moment, sorted: a `buffer`, `context`,
-/// `event`, `module`, `pinned`, `pool` or `stream` for each.
+/// Returns, within [`Gpu::run`], the kind of each resource that the driver holds at this moment,
+/// sorted: `buffer`, `context`, `event`, `module`, `pinned`, `pool` or `stream`.
 pub fn live_resources() -> Vec<String> {
     let path = env::var_os(LEDGER).expect("called within `Gpu::run`");
     let ledger = fs::read_to_string(path).unwrap_or_default();
@@ -149,13 +151,14 @@ pub fn in_child(configure: impl FnOnce(&mut Command), scenario: impl FnOnce()) {
     );
 }
 
-/// The fake driver's library.
+/// Returns the path of the fake driver's library, compiling it if need be.
 pub fn library() -> &'static Path {
     static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| build("cuda", &SOURCES));
     &LIBRARY
 }
 
-/// A library compiled once for each version of its sources, of which the first is the root.
+/// Returns the path of a library that is compiled once for each version of its `sources`, of which
+/// the first is the crate root.
 pub fn build(name: &str, sources: &[(&str, &str)]) -> PathBuf {
     let mut hasher = DefaultHasher::new();
     sources.hash(&mut hasher);

@@ -17,7 +17,7 @@ pub enum Resource {
         storage: Vec<u8>,
         bytes: usize,
     },
-    /// The bytes of its buffers, and those that it keeps from freed ones.
+    /// A pool, with the bytes that its buffers use and the bytes that it keeps from freed ones.
     Pool {
         used: usize,
         kept: usize,
@@ -28,10 +28,10 @@ pub enum Resource {
 }
 
 /// A buffer from a pool.
-pub struct Loan {
+pub struct PoolAllocation {
     pub pool: Handle,
     pub bytes: usize,
-    /// Its stream has come to its allocation.
+    /// Whether the buffer's stream has reached the allocation, so that the memory exists.
     pub is_ready: bool,
 }
 
@@ -79,7 +79,7 @@ pub struct Driver {
     pub resources: BTreeMap<Handle, (Handle, Resource)>,
     /// Each function's module and name. Its handle is its index plus one.
     pub functions: Vec<(Handle, String)>,
-    pub loans: BTreeMap<Handle, Loan>,
+    pub pooled: BTreeMap<Handle, PoolAllocation>,
     /// A queue outlives its stream, whose work still has to run.
     pub queues: BTreeMap<Handle, Queue>,
     /// Handles are never reused, so a stale one is always noticed.
@@ -130,7 +130,7 @@ impl Driver {
         Ok(())
     }
 
-    /// The free bytes of the current device and of pinned memory.
+    /// Returns the free bytes of the current device and of pinned memory.
     pub fn free_bytes(&self) -> Outcome<(usize, usize)> {
         let current = self.context()?;
         let (mut device, mut pinned) = (self.memory, self.memory);
@@ -145,11 +145,12 @@ impl Driver {
         Ok((device, pinned))
     }
 
-    /// The device or pinned memory at `address`, if one allocation holds all of it.
+    /// Returns the `len` bytes of device or pinned memory at `address`, if one allocation holds
+    /// them all.
     fn find(&mut self, address: Handle, len: usize) -> Option<&mut [u8]> {
         let (start, (_, resource)) = self.resources.range_mut(..=address).next_back()?;
         assert!(
-            self.loans.get(start).is_none_or(|loan| loan.is_ready),
+            self.pooled.get(start).is_none_or(|buffer| buffer.is_ready),
             "memory that is yet to be allocated"
         );
         let memory = match resource {
@@ -223,7 +224,7 @@ impl Driver {
         self.wait_for(end)
     }
 
-    /// The bytes that a pool has in use, and those that it keeps.
+    /// Returns the bytes that a pool has in use, and the bytes that it keeps from freed buffers.
     pub fn pool(&mut self, pool: Handle) -> Outcome<(&mut usize, &mut usize)> {
         match self.get(pool)? {
             Resource::Pool { used, kept } => Ok((used, kept)),
@@ -231,8 +232,8 @@ impl Driver {
         }
     }
 
-    pub fn end_loan(&mut self, buffer: Handle) {
-        self.loans.remove(&buffer).expect("a buffer from a pool");
+    pub fn free_pooled(&mut self, buffer: Handle) {
+        self.pooled.remove(&buffer).expect("a buffer from a pool");
         self.resources.remove(&buffer);
     }
 

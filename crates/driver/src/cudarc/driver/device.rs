@@ -8,7 +8,8 @@ use super::{CudaFunction, Result};
 use crate::cudarc::nvrtc::Ptx;
 use crate::{Device, Function, Pool, Stream};
 
-/// A GPU. All its allocations, copies and launches are ordered on one stream.
+/// A GPU in the cudarc-style API. All its allocations, copies and launches are ordered on one
+/// stream.
 #[derive(Debug)]
 pub struct CudaDevice {
     device: Device,
@@ -18,13 +19,13 @@ pub struct CudaDevice {
 }
 
 impl CudaDevice {
-    /// Opens a GPU, to work on CUDA's default stream.
+    /// Opens a GPU whose work is queued on CUDA's default stream.
     pub fn new(ordinal: usize) -> Result<Arc<Self>> {
-        // SAFETY: null is the default stream.
+        // SAFETY: `borrow_stream` accepts null, which is the default stream and is never destroyed.
         Self::open(ordinal, |device| unsafe { device.borrow_stream(ptr::null_mut()) })
     }
 
-    /// Opens a GPU, to work on a stream of its own.
+    /// Opens a GPU whose work is queued on a new stream of its own.
     pub fn new_with_stream(ordinal: usize) -> Result<Arc<Self>> {
         Self::open(ordinal, Device::stream)
     }
@@ -38,32 +39,34 @@ impl CudaDevice {
         Ok(Arc::new(Self { device, stream, pool, modules: RwLock::default() }))
     }
 
-    /// The number of GPUs.
+    /// Returns the number of GPUs that CUDA can see.
     pub fn count() -> Result<i32> {
         Ok(Device::count()?.cast_signed())
     }
 
-    /// The ordinal that it was opened with.
+    /// Returns the ordinal that this device was opened with.
     pub fn ordinal(&self) -> usize {
         self.device.ordinal() as usize
     }
 
-    /// The product name.
+    /// Returns the GPU's product name.
     pub fn name(&self) -> Result<String> {
         Ok(self.device.name().into())
     }
 
-    /// Makes its context current on this thread. Only other libraries need that.
+    /// Makes the GPU's primary context current on this thread. Only other CUDA libraries need this
+    /// call.
     pub fn bind_to_thread(&self) -> Result<()> {
         Ok(self.device.bind_to_thread()?)
     }
 
-    /// Waits for the work on its stream.
+    /// Blocks until the work queued on this device's own stream is done.
     pub fn synchronize(&self) -> Result<()> {
         Ok(self.stream.synchronize()?)
     }
 
-    /// Loads PTX, and keeps the named kernels under `module_name`, in place of any that were there.
+    /// Loads PTX, and keeps the kernels `func_names` under `module_name`, replacing any module of
+    /// that name. Fails if the PTX does not compile or lacks one of the kernels.
     pub fn load_ptx(&self, ptx: Ptx, module_name: &str, func_names: &[&'static str]) -> Result<()> {
         let module = self.device.load_ptx(&ptx.text()?)?;
         let functions = func_names.iter().map(|&name| Ok((name, module.function(name)?)));
@@ -75,24 +78,26 @@ impl CudaDevice {
         Ok(())
     }
 
-    /// Whether [`Self::get_func`] would find that kernel.
+    /// Returns whether [`Self::load_ptx`] has loaded the kernel `func_name` under `module_name`.
     pub fn has_func(self: &Arc<Self>, module_name: &str, func_name: &str) -> bool {
         self.get_func(module_name, func_name).is_some()
     }
 
-    /// A kernel that [`Self::load_ptx`] has loaded.
+    /// Returns the kernel `func_name` that [`Self::load_ptx`] has loaded under `module_name`, or
+    /// `None` if there is none.
     pub fn get_func(self: &Arc<Self>, module_name: &str, func_name: &str) -> Option<CudaFunction> {
         let modules = self.modules.read().unwrap_or_else(PoisonError::into_inner);
         let function = modules.get(module_name)?.get(func_name)?.clone();
         Some(CudaFunction { function, device: self.clone() })
     }
 
-    /// The same GPU in this crate's own API. cudarc has no such method.
+    /// Returns this GPU as a [`Device`] of this crate's own API. cudarc has no such method.
     pub fn as_device(&self) -> &Device {
         &self.device
     }
 
-    /// Its stream in this crate's own API. cudarc has no such method.
+    /// Returns this device's stream as a [`Stream`] of this crate's own API. cudarc has no such
+    /// method.
     pub fn as_stream(&self) -> &Stream {
         &self.stream
     }

@@ -13,26 +13,26 @@ pub struct CudaFunction {
     pub(super) device: Arc<CudaDevice>,
 }
 
-/// The shape of a launch.
+/// The shape of a kernel launch: its grid, its block size and its dynamic shared memory.
 #[derive(Clone, Copy, Debug)]
 pub struct LaunchConfig {
-    /// Blocks along each axis.
+    /// The number of blocks along each axis of the grid.
     pub grid_dim: (u32, u32, u32),
-    /// Threads along each axis of a block.
+    /// The number of threads along each axis of a block.
     pub block_dim: (u32, u32, u32),
-    /// Each block's dynamic shared memory.
+    /// Each block's dynamic shared memory, in bytes.
     pub shared_mem_bytes: u32,
 }
 
 impl LaunchConfig {
-    /// At least `n` threads, in blocks of 1,024.
+    /// Describes a one-dimensional launch of at least `n` threads, in blocks of 1,024.
     pub fn for_num_elems(n: u32) -> Self {
         Self { grid_dim: (n.div_ceil(1024), 1, 1), block_dim: (1024, 1, 1), shared_mem_bytes: 0 }
     }
 }
 
-/// Launches with a tuple of up to 32 [`DeviceRepr`]s, or with a list of their
-/// [addresses](DeviceRepr::as_kernel_param).
+/// A kernel that can be launched with `Params`: a tuple of up to 32 [`DeviceRepr`]s, or a list of
+/// their [addresses](DeviceRepr::as_kernel_param).
 ///
 /// # Safety
 ///
@@ -42,16 +42,18 @@ pub unsafe trait LaunchAsync<Params> {
     ///
     /// # Safety
     ///
-    /// As for [`Stream::launch`]. What the kernel writes must be valid elements, and a slice of
-    /// another [`CudaDevice`] must be kept until the kernel has run.
+    /// `params` must match the kernel's parameters in number, order and layout. The kernel must
+    /// stay within the memory that it is given, and write only valid elements. A slice of another
+    /// [`CudaDevice`] must be kept until the kernel has run.
     unsafe fn launch(self, cfg: LaunchConfig, params: Params) -> Result<()>;
 
-    /// Queues the kernel on a forked stream.
+    /// Queues the kernel on a stream from [`CudaDevice::fork_default_stream`].
     ///
     /// # Safety
     ///
-    /// As for [`Self::launch`]. The stream must have waited for each slice's allocation, and the
-    /// device's own must wait for this one before a slice is used there or dropped.
+    /// The conditions of [`Self::launch`] apply. Also, `stream` must have waited for each slice's
+    /// allocation, and the device's own stream must wait for `stream` before a slice is used there
+    /// or dropped.
     unsafe fn launch_on_stream(
         self,
         stream: &CudaStream,
@@ -61,14 +63,17 @@ pub unsafe trait LaunchAsync<Params> {
 }
 
 impl CudaFunction {
-    /// The same kernel in this crate's own API. cudarc has no such method.
+    /// Returns this kernel as a [`Function`] of this crate's own API. cudarc has no such method.
     pub fn as_function(&self) -> &Function {
         &self.function
     }
 
+    /// Queues the kernel on `stream`, given the address of each argument.
+    ///
     /// # Safety
     ///
-    /// As for [`Stream::launch_raw`].
+    /// `params` must point at values that match the kernel's parameters, and with which the kernel
+    /// stays within the memory that it is given.
     unsafe fn launch_raw(
         &self,
         stream: &Stream,
@@ -77,7 +82,9 @@ impl CudaFunction {
     ) -> Result<()> {
         let (grid, block) = (cfg.grid_dim.into(), cfg.block_dim.into());
         let config = crate::LaunchConfig { grid, block, shared_bytes: cfg.shared_mem_bytes };
-        // SAFETY: the two kinds of pointer have one layout, and the caller vouches for the rest.
+        // SAFETY: `*mut c_void` and `*const c_void` have one layout, so the cast slice is valid. By
+        // this function's contract, `params` points at arguments that match the kernel's, and with
+        // which the kernel stays within its memory.
         unsafe {
             let params = std::slice::from_raw_parts(params.as_ptr().cast(), params.len());
             Ok(stream.launch_raw(&self.function, config, params)?)
@@ -85,13 +92,15 @@ impl CudaFunction {
     }
 }
 
-/// Implements the trait, given how to get from the parameters to their addresses.
+/// Implements [`LaunchAsync`] for one type of parameters, given an expression for their addresses.
 macro_rules! launch_with {
     ([$($Type:ident)*] $Params:ty, $params:pat => $addresses:expr) => {
-        // SAFETY: the addresses are in order.
+        // SAFETY: each use of this macro lists the arguments' addresses in the arguments' order.
         unsafe impl<$($Type: DeviceRepr),*> LaunchAsync<$Params> for CudaFunction {
             unsafe fn launch(self, cfg: LaunchConfig, $params: $Params) -> Result<()> {
-                // SAFETY: the caller vouches for it.
+                // SAFETY: the addresses are those of the arguments, which outlive the call. By the
+                // contract of `launch`, they match the kernel's parameters, and the kernel stays
+                // within their memory.
                 unsafe { self.launch_raw(&self.device.stream, cfg, $addresses) }
             }
 
@@ -101,7 +110,9 @@ macro_rules! launch_with {
                 cfg: LaunchConfig,
                 $params: $Params,
             ) -> Result<()> {
-                // SAFETY: the caller vouches for it.
+                // SAFETY: the addresses are those of the arguments, which outlive the call. By the
+                // contract of `launch_on_stream`, they match the kernel's parameters, and the
+                // kernel stays within their memory, which is allocated while it runs.
                 unsafe { self.launch_raw(&stream.stream, cfg, $addresses) }
             }
         }

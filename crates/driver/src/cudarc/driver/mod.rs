@@ -1,4 +1,4 @@
-//! What programs import from `cudarc::driver`.
+//! The counterpart of `cudarc::driver`: devices, their memory, and kernel launches.
 
 mod copy;
 mod device;
@@ -16,13 +16,13 @@ pub use self::stream::CudaStream;
 pub use self::view::{CudaView, CudaViewMut};
 
 super::wrapped_error! {
-    /// A call into the driver failed, or was refused.
+    /// An error from a call into the CUDA driver, or from this crate's checks of the arguments.
     DriverError
 }
 
 type Result<T> = std::result::Result<T, DriverError>;
 
-/// cudarc has each item here too.
+/// Re-exports of the `driver` module's items, which cudarc also offers under `driver::safe`.
 pub mod safe {
     pub use super::{
         CudaDevice, CudaFunction, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr,
@@ -31,7 +31,7 @@ pub mod safe {
     };
 }
 
-/// The one raw type that the rest mentions.
+/// The counterpart of `cudarc::driver::sys`, with the one raw type that this API uses.
 pub mod sys {
     /// A device address.
     pub type CUdeviceptr = u64;

@@ -1,4 +1,4 @@
-//! What may be given to a GPU.
+//! Traits for the types that can be copied to a GPU or passed to a kernel.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -7,15 +7,16 @@ use std::ptr;
 ///
 /// # Safety
 ///
-/// It must be laid out as the kernel's type is, and a copy of its bytes must be a valid value. It
-/// may have padding, and need not be `Copy`.
+/// The type must have the layout of the kernel's corresponding type, and a copy of its bytes must
+/// be a valid value. The type may have padding, and need not be `Copy`.
 pub unsafe trait DeviceRepr {
-    /// The address of the argument's bytes.
+    /// Returns the address of the bytes that a kernel receives for this argument.
     fn as_kernel_param(&self) -> *mut c_void {
         ptr::from_ref(self).cast_mut().cast()
     }
 
-    /// A reference to a slice is an argument but no element, since a copy could outlive the slice.
+    /// Returns whether the type is a reference to a slice or a view. Such a reference can be an
+    /// argument but not an element, since a copy of it could outlive the slice.
     #[doc(hidden)]
     fn is_borrow() -> bool
     where
@@ -25,18 +26,18 @@ pub unsafe trait DeviceRepr {
     }
 }
 
-/// A type of which zero bytes are a value.
+/// A type for which all-zero bytes are a valid value.
 ///
 /// # Safety
 ///
-/// They must be.
+/// A value of the type whose every byte is zero must be valid.
 pub unsafe trait ValidAsZeroBits {}
 
 macro_rules! numbers {
     ($($number:ty),*) => {$(
-        // SAFETY: it is plain data, with a twin in CUDA C++.
+        // SAFETY: each of these types is plain data, laid out as its counterpart in CUDA C++ is.
         unsafe impl DeviceRepr for $number {}
-        // SAFETY: zero bytes are its zero.
+        // SAFETY: all-zero bytes are the number 0, or `false` for `bool`.
         unsafe impl ValidAsZeroBits for $number {}
     )*};
 }
@@ -45,13 +46,14 @@ numbers!(bool, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize, f
 #[cfg(feature = "f16")]
 numbers!(half::f16, half::bf16);
 
-// SAFETY: each element is.
+// SAFETY: an array is only its elements, and all-zero bytes are valid for each by its bound.
 unsafe impl<T: ValidAsZeroBits, const N: usize> ValidAsZeroBits for [T; N] {}
 
 macro_rules! tuples {
     () => {};
     ($First:ident $($Rest:ident)*) => {
-        // SAFETY: each element is.
+        // SAFETY: a tuple is only its fields and padding, and all-zero bytes are valid for each
+        // field by its bound.
         unsafe impl<$First: ValidAsZeroBits, $($Rest: ValidAsZeroBits),*> ValidAsZeroBits
             for ($First, $($Rest),*)
         {

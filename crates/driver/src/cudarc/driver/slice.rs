@@ -9,9 +9,9 @@ use super::{CudaDevice, CudaView, CudaViewMut, DeviceRepr, DriverError, Result};
 use crate::slice::Region;
 use crate::{DeviceBuffer, DeviceSliceMut};
 
-/// An array on a GPU. It is freed in the order of its device's stream.
+/// An owned array in a GPU's memory. Dropping it queues freeing the memory on its device's stream.
 ///
-/// No view can outlive it:
+/// No view can outlive the slice:
 ///
 /// ```compile_fail,E0505
 /// # use swarmboy_driver::cudarc::driver::*;
@@ -26,37 +26,39 @@ use crate::{DeviceBuffer, DeviceSliceMut};
 pub struct CudaSlice<T> {
     buffer: DeviceBuffer<u8>,
     len: usize,
-    /// What kernels are given. Copies do not rely on it, since safe code can change it.
+    /// The device address that kernels are given. Copies do not rely on it, since safe code can
+    /// change it through `device_ptr_mut`.
     address: u64,
     device: Arc<CudaDevice>,
     element: PhantomData<T>,
 }
 
-/// Something with a length on a GPU.
+/// An array in a GPU's memory that knows its length: a [`CudaSlice`] or a view of one.
 pub trait DeviceSlice<T> {
-    /// The number of elements.
+    /// Returns the number of elements.
     fn len(&self) -> usize;
 
-    /// Their size.
+    /// Returns the total size of the elements, in bytes.
     fn num_bytes(&self) -> usize {
         self.len() * size_of::<T>()
     }
 
-    /// Whether there are none.
+    /// Returns whether there are no elements.
     fn is_empty(&self) -> bool {
         self.len() == 0
     }
 }
 
-/// A slice or a view that can be read. The trait is sealed.
+/// A slice or a view of device memory that can be read. The trait is sealed.
 pub trait DevicePtr<T>: DeviceSlice<T> + sealed::Elements<T> {
-    /// Its device address.
+    /// Returns the device address of the first element.
     fn device_ptr(&self) -> &u64;
 }
 
-/// A slice or a view that can be written. The trait is sealed.
+/// A slice or a view of device memory that can be written. The trait is sealed.
 pub trait DevicePtrMut<T>: DeviceSlice<T> + sealed::ElementsMut<T> {
-    /// Its device address.
+    /// Returns the device address of the first element. Changing the address affects kernel
+    /// launches, but not copies.
     fn device_ptr_mut(&mut self) -> &mut u64;
 }
 
@@ -71,52 +73,53 @@ pub(super) mod sealed {
 }
 
 impl<T> CudaSlice<T> {
-    /// `buffer` must have room for `len` elements, and be aligned for them.
+    /// Wraps `buffer`, which must have room for `len` elements and be aligned for them.
     pub(super) fn new(buffer: DeviceBuffer<u8>, len: usize, device: Arc<CudaDevice>) -> Self {
         Self { address: buffer.device_ptr(), buffer, len, device, element: PhantomData }
     }
 
-    /// Follows the queuing of its first contents. A pool keeps other streams from reading it before
-    /// that is done, and without one the host must wait.
-    pub(super) fn filled(self) -> Result<Self> {
-        if self.buffer.loan().is_none() {
+    /// Keeps other streams from reading the slice before its first contents, which have just been
+    /// queued, are written. Pooled memory does that by itself, and for other memory the host waits
+    /// here.
+    pub(super) fn finish_initialising(self) -> Result<Self> {
+        if self.buffer.pool_allocation().is_none() {
             self.device.synchronize()?;
         }
         Ok(self)
     }
 
-    /// The device that it is on.
+    /// Returns the device that holds this slice.
     pub fn device(&self) -> Arc<CudaDevice> {
         self.device.clone()
     }
 
-    /// Borrows a range for reading. It panics if that is out of bounds.
+    /// Borrows a range of elements for reading. Panics if the range is out of bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> CudaView<'_, T> {
         CudaView::new(self.as_device_slice()).slice(range)
     }
 
-    /// Borrows a range for reading, unless it is out of bounds.
+    /// Borrows a range of elements for reading, or returns `None` if the range is out of bounds.
     pub fn try_slice(&self, range: impl RangeBounds<usize>) -> Option<CudaView<'_, T>> {
         CudaView::new(self.as_device_slice()).try_slice(range)
     }
 
-    /// Borrows a range for writing. It panics if that is out of bounds.
+    /// Borrows a range of elements for writing. Panics if the range is out of bounds.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> CudaViewMut<'_, T> {
         CudaViewMut::of(self.as_device_slice_mut(), range).unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// Borrows a range for writing, unless it is out of bounds.
+    /// Borrows a range of elements for writing, or returns `None` if the range is out of bounds.
     pub fn try_slice_mut(&mut self, range: impl RangeBounds<usize>) -> Option<CudaViewMut<'_, T>> {
         CudaViewMut::of(self.as_device_slice_mut(), range).ok()
     }
 
-    /// Borrows `..mid` and `mid..` for writing. It panics if `mid` is beyond the end.
+    /// Borrows `..mid` and `mid..` for writing. Panics if `mid` is beyond the end.
     pub fn split_at_mut(&mut self, mid: usize) -> (CudaViewMut<'_, T>, CudaViewMut<'_, T>) {
         CudaViewMut::halves(self.as_device_slice_mut(), mid)
             .unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// Borrows `..mid` and `mid..` for writing, unless `mid` is beyond the end.
+    /// Borrows `..mid` and `mid..` for writing, or returns `None` if `mid` is beyond the end.
     pub fn try_split_at_mut(
         &mut self,
         mid: usize,
@@ -124,29 +127,36 @@ impl<T> CudaSlice<T> {
         CudaViewMut::halves(self.as_device_slice_mut(), mid).ok()
     }
 
-    /// Borrows it for this crate's own API. cudarc has no such method.
+    /// Borrows the whole slice for reading in this crate's own API. cudarc has no such method.
     pub fn as_device_slice(&self) -> crate::DeviceSlice<'_, T> {
-        crate::DeviceSlice::new(Region { len: self.len, ..self.buffer.region }, self.buffer.loan())
+        crate::DeviceSlice::new(
+            Region { len: self.len, ..self.buffer.region },
+            self.buffer.pool_allocation(),
+        )
     }
 
-    /// Borrows it for this crate's own API. cudarc has no such method.
+    /// Borrows the whole slice for writing in this crate's own API. cudarc has no such method.
     pub fn as_device_slice_mut(&mut self) -> DeviceSliceMut<'_, T> {
-        DeviceSliceMut::new(Region { len: self.len, ..self.buffer.region }, self.buffer.loan())
+        DeviceSliceMut::new(
+            Region { len: self.len, ..self.buffer.region },
+            self.buffer.pool_allocation(),
+        )
     }
 }
 
 impl<T: DeviceRepr> CudaSlice<T> {
-    /// Queues making a copy on the same device.
+    /// Allocates a new slice on the same device, and queues copying this slice into it.
     pub fn try_clone(&self) -> Result<Self> {
-        // SAFETY: it is filled before it can be read.
+        // SAFETY: `dtod_copy` queues filling the whole copy before it is returned, and any later
+        // read is ordered after that.
         let mut copy = unsafe { self.device.alloc(self.len)? };
         self.device.dtod_copy(self, &mut copy)?;
-        copy.filled()
+        copy.finish_initialising()
     }
 }
 
 impl<T: DeviceRepr> Clone for CudaSlice<T> {
-    /// It panics where [`Self::try_clone`] fails.
+    /// Copies the slice on its device. Panics where [`Self::try_clone`] would fail.
     fn clone(&self) -> Self {
         self.try_clone().unwrap_or_else(|error| panic!("{error:?}"))
     }
@@ -192,7 +202,9 @@ impl<T> sealed::ElementsMut<T> for CudaSlice<T> {
 
 macro_rules! pointer_arguments {
     ($($borrow:ty),*) => {$(
-        // SAFETY: as an argument it is a device address, and it cannot be an element.
+        // SAFETY: as an argument, the reference gives the kernel a device address, which is laid
+        // out as a pointer. It is never copied as an element, since `alloc` refuses a type whose
+        // `is_borrow` is true.
         unsafe impl<T: DeviceRepr> DeviceRepr for $borrow {
             fn as_kernel_param(&self) -> *mut c_void {
                 DevicePtr::device_ptr(&**self).as_kernel_param()

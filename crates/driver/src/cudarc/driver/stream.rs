@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::{CudaDevice, Result};
 use crate::{Event, Stream};
 
-/// A stream for [`LaunchAsync::launch_on_stream`](super::LaunchAsync::launch_on_stream). Dropping
-/// it makes the device's own stream wait for it.
+/// A stream forked from a device's own, for
+/// [`LaunchAsync::launch_on_stream`](super::LaunchAsync::launch_on_stream). Dropping the fork makes
+/// the device's own stream wait for the fork's work.
 #[derive(Debug)]
 pub struct CudaStream {
     pub(super) stream: Stream,
@@ -14,20 +15,21 @@ pub struct CudaStream {
 }
 
 impl CudaDevice {
-    /// Makes a stream that starts after the work queued so far.
+    /// Creates a stream whose work starts after the work queued so far on the device's own stream.
     pub fn fork_default_stream(self: &Arc<Self>) -> Result<CudaStream> {
         let fork = CudaStream { stream: self.as_device().stream()?, device: self.clone() };
         fork.wait_for_default()?;
         Ok(fork)
     }
 
-    /// Holds back the device's own stream until the work now on `stream` is done. The host does not
-    /// wait.
+    /// Makes the device's own stream wait until the work now on `stream` is done. The host does not
+    /// block.
     pub fn wait_for(&self, stream: &CudaStream) -> Result<()> {
-        Ok(self.stream.wait(&self.end_of(&stream.stream)?)?)
+        Ok(self.stream.wait(&self.record_event(&stream.stream)?)?)
     }
 
-    fn end_of(&self, stream: &Stream) -> Result<Event> {
+    /// Returns a new event, recorded at the end of the work now on `stream`.
+    fn record_event(&self, stream: &Stream) -> Result<Event> {
         let event = self.as_device().event()?;
         stream.record(&event)?;
         Ok(event)
@@ -35,9 +37,10 @@ impl CudaDevice {
 }
 
 impl CudaStream {
-    /// Holds it back until the work now on the device's own stream is done.
+    /// Makes this stream wait until the work now on the device's own stream is done. The host does
+    /// not block.
     pub fn wait_for_default(&self) -> Result<()> {
-        Ok(self.stream.wait(&self.device.end_of(&self.device.stream)?)?)
+        Ok(self.stream.wait(&self.device.record_event(&self.device.stream)?)?)
     }
 }
 

@@ -14,7 +14,8 @@ pub struct CudaView<'a, T>(crate::DeviceSlice<'a, T>);
 #[derive(Debug)]
 pub struct CudaViewMut<'a, T> {
     elements: DeviceSliceMut<'a, T>,
-    /// What kernels are given. Copies do not rely on it, since safe code can change it.
+    /// The device address that kernels are given. Copies do not rely on it, since safe code can
+    /// change it through `device_ptr_mut`.
     address: u64,
 }
 
@@ -23,12 +24,13 @@ impl<'a, T> CudaView<'a, T> {
         Self(elements)
     }
 
-    /// A range of it. It panics if that is out of bounds.
+    /// Borrows a range of the view's elements for reading. Panics if the range is out of bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
         Self(self.0.slice(range).unwrap_or_else(|error| panic!("{error}")))
     }
 
-    /// A range of it, unless that is out of bounds.
+    /// Borrows a range of the view's elements for reading, or returns `None` if the range is out of
+    /// bounds.
     pub fn try_slice(&self, range: impl RangeBounds<usize>) -> Option<Self> {
         self.0.slice(range).ok().map(Self)
     }
@@ -43,41 +45,41 @@ impl<'a, T> CudaViewMut<'a, T> {
         all: DeviceSliceMut<'a, T>,
         range: impl RangeBounds<usize>,
     ) -> crate::Result<Self> {
-        Ok(Self::new(DeviceSliceMut::new(all.region.part::<T>(range)?, all.loan())))
+        Ok(Self::new(DeviceSliceMut::new(all.region.part::<T>(range)?, all.pool_allocation())))
     }
 
     pub(super) fn halves(all: DeviceSliceMut<'a, T>, mid: usize) -> crate::Result<(Self, Self)> {
         all.split_at(mid).map(|(front, back)| (Self::new(front), Self::new(back)))
     }
 
-    /// Borrows a range for reading. It panics if that is out of bounds.
+    /// Borrows a range of elements for reading. Panics if the range is out of bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> CudaView<'_, T> {
         CudaView(self.elements.as_slice()).slice(range)
     }
 
-    /// Borrows a range for reading, unless it is out of bounds.
+    /// Borrows a range of elements for reading, or returns `None` if the range is out of bounds.
     pub fn try_slice(&self, range: impl RangeBounds<usize>) -> Option<CudaView<'_, T>> {
         CudaView(self.elements.as_slice()).try_slice(range)
     }
 
-    /// Borrows a range for writing. It panics if that is out of bounds.
+    /// Borrows a range of elements for writing. Panics if the range is out of bounds.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> CudaViewMut<'_, T> {
         CudaViewMut::of(self.elements.as_mut_slice(), range)
             .unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// Borrows a range for writing, unless it is out of bounds.
+    /// Borrows a range of elements for writing, or returns `None` if the range is out of bounds.
     pub fn try_slice_mut(&mut self, range: impl RangeBounds<usize>) -> Option<CudaViewMut<'_, T>> {
         CudaViewMut::of(self.elements.as_mut_slice(), range).ok()
     }
 
-    /// Borrows `..mid` and `mid..` for writing. It panics if `mid` is beyond the end.
+    /// Borrows `..mid` and `mid..` for writing. Panics if `mid` is beyond the end.
     pub fn split_at_mut(&mut self, mid: usize) -> (CudaViewMut<'_, T>, CudaViewMut<'_, T>) {
         CudaViewMut::halves(self.elements.as_mut_slice(), mid)
             .unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// Borrows `..mid` and `mid..` for writing, unless `mid` is beyond the end.
+    /// Borrows `..mid` and `mid..` for writing, or returns `None` if `mid` is beyond the end.
     pub fn try_split_at_mut(
         &mut self,
         mid: usize,

@@ -1,8 +1,9 @@
 //! The driver's functions, as Rust functions that return a [`Result`].
 //!
-//! Each that `cust` refers to also gets an exported C function of the same name, which forwards
-//! `cust`'s calls. They are all here, so that linking never depends on the removal of dead code.
-//! Enums are plain integers, since an embedder's calls may use values newer than `cust`.
+//! Each function that `cust` refers to also gets an exported C function of the same name, which
+//! forwards `cust`'s calls. Every such function is listed, even if this crate never calls it, so
+//! that linking never depends on the removal of dead code. Enums are plain integers, since an
+//! embedder's calls may use values newer than `cust`.
 
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
@@ -26,16 +27,18 @@ macro_rules! functions {
         #[inline]
         pub unsafe fn $name($($arg: $type),*) -> Result<()> {
             static SYMBOL: Symbol<unsafe extern "C" fn($($type),*) -> c_int> =
-                // SAFETY: the row has the signature in `cuda.h`.
+                // SAFETY: each row given to this macro copies the function's signature from
+                // `cuda.h`, so the pointer's type is right.
                 unsafe { Symbol::new(stringify!($name)) };
             let function = SYMBOL.get()?;
-            // SAFETY: the caller vouches for the arguments.
+            // SAFETY: by this function's contract, the arguments are valid for the driver's
+            // function of the same name, to which `function` points.
             status::check(stringify!($name), unsafe { function($($arg),*) })
         }
     )*};
 }
 
-/// The same, each with a forwarder.
+/// Declares functions as `functions!` does, and exports a C forwarder of the same name for each.
 macro_rules! forwarded_functions {
     ($($name:ident($($arg:ident: $type:ty),*);)*) => {
         functions!($($name($($arg: $type),*);)*);
@@ -46,7 +49,8 @@ macro_rules! forwarded_functions {
             $(
                 #[unsafe(no_mangle)]
                 unsafe extern "C" fn $name($($arg: $type),*) -> c_int {
-                    // SAFETY: the caller takes this for the driver's function, and keeps its rules.
+                    // SAFETY: the caller means to call the driver's function of this name, so it
+                    // must pass arguments that are valid for that function. They go on unchanged.
                     status::forward(unsafe { super::$name($($arg),*) })
                 }
             )*

@@ -24,7 +24,7 @@ pub struct Context {
 }
 
 impl Context {
-    /// `ordinal` must be below [`device_count`].
+    /// Retains the primary context of the device `ordinal`, which must be below [`device_count`].
     pub fn retain(ordinal: u32) -> Result<Self> {
         through_cust(|| {
             let device = Device::get_device(ordinal)?;
@@ -33,7 +33,8 @@ impl Context {
         })
     }
 
-    /// Makes it current on this thread. That is never cached, since other code may change it.
+    /// Makes the context current on this thread. The call is never skipped, since other code may
+    /// have changed the current context.
     pub fn bind(&self) -> Result<()> {
         through_cust(|| CurrentContext::set_current(&self.primary))
     }

@@ -17,20 +17,20 @@ impl Event {
     pub fn new(context: &Arc<Context>) -> Result<Self> {
         context.bind()?;
         let mut handle = Handle::NULL;
-        // SAFETY: the driver writes one handle.
+        // SAFETY: the driver writes one handle, to the local `handle`.
         unsafe { api::cuEventCreate(&mut handle.0, CUevent_flags::CU_EVENT_DEFAULT as u32)? };
         Ok(Self { context: context.clone(), handle })
     }
 
     pub fn synchronize(&self) -> Result<()> {
         self.context.bind()?;
-        // SAFETY: the handle is live.
+        // SAFETY: the event is live, since only `drop` destroys it.
         unsafe { api::cuEventSynchronize(self.handle.0) }
     }
 
     pub fn is_done(&self) -> Result<bool> {
         self.context.bind()?;
-        // SAFETY: the handle is live.
+        // SAFETY: the event is live, since only `drop` destroys it.
         match unsafe { api::cuEventQuery(self.handle.0) } {
             Ok(()) => Ok(true),
             Err(error) if error.code() == Some(CUresult::CUDA_ERROR_NOT_READY as i32) => Ok(false),
@@ -41,7 +41,8 @@ impl Event {
     pub fn milliseconds_since(&self, start: &Event) -> Result<f32> {
         self.context.bind()?;
         let mut milliseconds = 0.0;
-        // SAFETY: both handles are live, and the driver writes one float.
+        // SAFETY: both events are borrowed and so live, and the driver writes one float, to the
+        // local `milliseconds`.
         unsafe { api::cuEventElapsedTime(&mut milliseconds, start.handle.0, self.handle.0)? };
         Ok(milliseconds)
     }
@@ -50,8 +51,8 @@ impl Event {
 impl Drop for Event {
     fn drop(&mut self) {
         if self.context.bind().is_ok() {
-            // SAFETY: the handle is not used again, and the driver keeps a pending event until it
-            // is done.
+            // SAFETY: `self` owns the event, whose handle is not used after `drop`. The driver
+            // keeps a pending event until it is done.
             let _ = unsafe { api::cuEventDestroy_v2(self.handle.0) };
         }
     }

@@ -6,14 +6,16 @@ use super::api;
 use super::status::through_cust;
 use crate::{DeviceInfo, Result};
 
+/// Returns the newest CUDA version that the driver supports, as `1000 * major + 10 * minor`.
 pub fn driver_version() -> Result<u32> {
     let mut version = 0_u32;
-    // SAFETY: it writes one `int`.
+    // SAFETY: the driver writes one `int`, and `version` has that size and alignment.
     unsafe { api::cuDriverGetVersion((&raw mut version).cast())? };
     Ok(version)
 }
 
-/// `ordinal` must be below [`device_count`](super::device_count).
+/// Returns the properties of the device `ordinal`, which must be below
+/// [`device_count`](super::device_count).
 pub fn device_info(ordinal: u32) -> Result<DeviceInfo> {
     let device = through_cust(|| Device::get_device(ordinal))?;
     let attribute = |which| through_cust(|| device.get_attribute(which)).map(i32::cast_unsigned);
@@ -32,10 +34,11 @@ pub fn device_info(ordinal: u32) -> Result<DeviceInfo> {
     })
 }
 
-/// The first version of the call, which gives a MIG instance the UUID of its whole GPU.
+/// Returns a device's UUID as text. This uses the first version of `cuDeviceGetUuid`, which gives a
+/// MIG instance the UUID of its whole GPU.
 fn uuid(device: Device) -> Result<String> {
     let mut bytes = [0; 16];
-    // SAFETY: it writes 16 bytes.
+    // SAFETY: the driver writes a 16-byte `CUuuid`, which is the size of `bytes`.
     unsafe { api::cuDeviceGetUuid(&raw mut bytes, device.as_raw())? };
     let digits = format!("{:032x}", u128::from_be_bytes(bytes));
     Ok([0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-"))

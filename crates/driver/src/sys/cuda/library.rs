@@ -16,7 +16,7 @@ static NAME: LazyLock<OsString> = LazyLock::new(|| {
     env::var_os(OVERRIDE).filter(|name| !name.is_empty()).unwrap_or_else(|| SYSTEM_DRIVER.into())
 });
 
-/// Never closed, so the functions found in it stay valid.
+/// The driver library. It is never closed, so the functions found in it stay valid.
 static DRIVER: LazyLock<Result<Library>> = LazyLock::new(|| {
     // SAFETY: this runs the initialisers of the system's driver, or of the library that the user
     // named in its place, just as linking against it would.
@@ -39,6 +39,8 @@ pub struct Symbol<F> {
 }
 
 impl<F: Copy> Symbol<F> {
+    /// Names a driver function, without looking it up yet.
+    ///
     /// # Safety
     ///
     /// `F` must be the type of a pointer to the driver's function `name`.
@@ -46,10 +48,12 @@ impl<F: Copy> Symbol<F> {
         Self { name, function: OnceLock::new() }
     }
 
+    /// Returns the function's pointer. Fails if the driver cannot be opened or lacks the function.
     pub fn get(&self) -> Result<F> {
         let driver = DRIVER.as_ref().map_err(Error::clone)?;
         let function = self.function.get_or_init(|| {
-            // SAFETY: the caller of `new` vouched for the type.
+            // SAFETY: by the contract of `new`, `F` is the type of a pointer to the function
+            // `name`. The copied pointer stays valid because `DRIVER` is never closed.
             let symbol = unsafe { driver.get::<F>(self.name.as_bytes()) };
             symbol.ok().map(|symbol| *symbol)
         });

@@ -1,5 +1,5 @@
-//! Allocations on the device and pinned on the host. The driver refuses zero bytes, so an empty
-//! one never reaches it.
+//! Allocations of device memory and of pinned host memory. The driver refuses to allocate zero
+//! bytes, so an empty allocation never calls it.
 
 use std::ptr;
 use std::sync::Arc;
@@ -11,20 +11,21 @@ use super::{Context, Handle};
 use crate::Result;
 use crate::sys::ALIGNMENT;
 
-/// Device memory. Dropping it waits for the device.
+/// An allocation of device memory. Dropping it waits for the device.
 pub struct DeviceMemory {
     context: Arc<Context>,
-    /// Zero if it is empty.
+    /// The device address, or zero if the allocation is empty.
     address: u64,
 }
 
 impl DeviceMemory {
-    /// The contents are unspecified.
+    /// Allocates `bytes` of device memory with unspecified contents.
     pub fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
         let mut address = 0;
         if bytes > 0 {
             context.bind()?;
-            // SAFETY: any contents are valid as bytes.
+            // SAFETY: `cuda_malloc` leaves the memory uninitialised. The host never dereferences
+            // it, and whatever a copy reads from it is valid as bytes.
             address = through_cust(|| unsafe { cuda_malloc::<u8>(bytes) })?.as_raw();
         }
         Ok(Self { context: context.clone(), address })
@@ -40,7 +41,8 @@ impl Drop for DeviceMemory {
         // `cuMemFree` is not promised to wait for queued work. If the wait fails, that work may
         // still be running, so the memory is left to go with the context.
         if self.address != 0 && self.context.synchronize().is_ok() {
-            // SAFETY: `new` allocated it, and nothing queued uses it any more.
+            // SAFETY: the address came from `cuda_malloc` in `new`, and is freed only here. The
+            // device has just finished all the work that could use it.
             let _ = unsafe { cuda_free(DevicePointer::<u8>::from_raw(self.address)) };
         }
     }
@@ -58,15 +60,18 @@ impl HostMemory {
         let mut start = ptr::without_provenance_mut(ALIGNMENT);
         if bytes > 0 {
             context.bind()?;
-            // SAFETY: the memory is initialised next, before anything can read it.
+            // SAFETY: `cuda_malloc_locked` leaves the memory uninitialised, and the next statement
+            // fills it before anything can read it.
             start = through_cust(|| unsafe { cuda_malloc_locked::<u8>(bytes) })?;
-            // SAFETY: that many bytes were just allocated there.
+            // SAFETY: `start` points at the `bytes` bytes just allocated, which nothing else uses
+            // yet.
             unsafe { start.write_bytes(0, bytes) };
         }
         Ok(Self { context: context.clone(), start: Handle(start.cast()), bytes })
     }
 
-    /// Aligned to [`ALIGNMENT`] and never null, even if it is empty.
+    /// Returns the memory's address, which is aligned to [`ALIGNMENT`] and never null, even if the
+    /// allocation is empty.
     pub fn as_ptr(&self) -> *mut u8 {
         self.start.0.cast()
     }
@@ -75,7 +80,8 @@ impl HostMemory {
 impl Drop for HostMemory {
     fn drop(&mut self) {
         if self.bytes > 0 && self.context.bind().is_ok() {
-            // SAFETY: `zeroed` allocated it, and its owner has waited for its copies.
+            // SAFETY: the pointer came from `cuda_malloc_locked` in `zeroed`, and is freed only
+            // here. `PinnedBuffer`, the only owner, drops this only after waiting for its copies.
             let _ = unsafe { cuda_free_locked(self.as_ptr()) };
         }
     }

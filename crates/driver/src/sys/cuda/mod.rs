@@ -1,8 +1,8 @@
 //! The layer over the real driver.
 //!
-//! Devices, contexts and allocations go through `cust`. Streams, events, modules and pools use [`api`]
-//! directly, since `cust` cannot make a non-blocking stream, use its events on any other, or return
-//! the JIT's log.
+//! Devices, contexts and allocations go through `cust`. Streams, events, modules and pools use
+//! [`api`] directly, since `cust` cannot make a non-blocking stream, use its events on a stream
+//! that it did not make, or return the JIT's log.
 
 mod api;
 mod context;
@@ -32,9 +32,9 @@ pub use tensor_map::encode_tensor_map;
 #[derive(Clone, Copy, Debug)]
 struct Handle(*mut c_void);
 
-// SAFETY: the driver API is thread-safe, and its handles and memory belong to no thread.
+// SAFETY: the driver's handles and memory belong to no thread, so any thread may use or free them.
 unsafe impl Send for Handle {}
-// SAFETY: as for `Send`.
+// SAFETY: sharing a `Handle` only lets threads copy the pointer, and the driver API is thread-safe.
 unsafe impl Sync for Handle {}
 
 impl Handle {

@@ -24,10 +24,13 @@ impl Module {
         // The driver tells a binary image from text by its first bytes, and trusts the sizes in a
         // binary's header. After a space, nothing can be taken for one.
         let text = [b" ", ptx.to_bytes_with_nul()].concat();
-        // SAFETY: it is text that ends in NUL.
+        // SAFETY: `text` ends in the `CStr`'s NUL, and its leading space makes the driver read it
+        // as text.
         unsafe { Self::from_image(context, &text) }
     }
 
+    /// Loads a module from PTX or from a binary.
+    ///
     /// # Safety
     ///
     /// `image` must be text that ends in NUL, or a whole binary that a compiler made.
@@ -42,8 +45,9 @@ impl Module {
         let mut handle = Handle::NULL;
 
         context.bind()?;
-        // SAFETY: the caller vouches for the image, each option has its value, and the log's size
-        // is right.
+        // SAFETY: by this function's contract, `image` ends in NUL or is a whole binary, so the
+        // driver reads only within it. `options` and `values` are equally long, and the log's
+        // stated size is less than `log`'s.
         let outcome = unsafe {
             api::cuModuleLoadDataEx(
                 &mut handle.0,
@@ -72,7 +76,8 @@ fn with_log(error: Error, log: &[u8]) -> Error {
 impl Drop for Module {
     fn drop(&mut self) {
         if self.context.synchronize().is_ok() {
-            // SAFETY: the handle is not used again, and none of its kernels is still queued.
+            // SAFETY: `self` owns the module, and each `Function` holds an `Arc` of it, so no
+            // handle is used again. The device has just finished any queued kernels.
             let _ = unsafe { api::cuModuleUnload(self.handle.0) };
         }
     }
@@ -88,7 +93,8 @@ impl Function {
     pub fn find(module: &Arc<Module>, name: &CStr) -> Result<Option<Self>> {
         module.context.bind()?;
         let mut handle = Handle::NULL;
-        // SAFETY: the module is live, the name ends in NUL, and the driver writes one handle.
+        // SAFETY: the module is borrowed and so live, a `CStr` ends in NUL, and the driver writes
+        // one handle, to the local `handle`.
         match unsafe { api::cuModuleGetFunction(&mut handle.0, module.handle.0, name.as_ptr()) } {
             Ok(()) => Ok(Some(Self { module: module.clone(), handle })),
             Err(error) if error.code() == Some(CUresult::CUDA_ERROR_NOT_FOUND as i32) => Ok(None),
@@ -104,7 +110,7 @@ impl Function {
         const MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
         self.module.context.bind()?;
         let bytes = c_int::try_from(bytes).unwrap_or(c_int::MAX);
-        // SAFETY: the handle is live.
+        // SAFETY: the function's handle is live, since `self.module` keeps its module loaded.
         unsafe { api::cuFuncSetAttribute(self.handle.0, MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes) }
     }
 }

@@ -12,7 +12,7 @@ const RELEASE_THRESHOLD: c_int = 4;
 const RESERVED_BYTES: c_int = 5;
 const USED_BYTES: c_int = 7;
 
-/// `CUmemPoolProps`.
+/// The driver's `CUmemPoolProps`, field for field.
 #[repr(C)]
 struct Properties {
     kind: c_int,
@@ -29,13 +29,15 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// A pool that keeps what is freed until it is trimmed. None if the driver or device has none.
+    /// Creates a pool that keeps freed memory until it is trimmed. Returns `None` if the driver or
+    /// the device has no pools.
     pub fn new(context: &Arc<Context>, ordinal: u32) -> Result<Option<Self>> {
         const PINNED: c_int = 1;
         const ON_DEVICE: c_int = 1;
         let (mut device, mut supported): (c_int, c_int) = (0, 0);
         context.bind()?;
-        // SAFETY: each call writes one `int`. A driver that does not know the attribute refuses it.
+        // SAFETY: each call writes one `int`, to a local `c_int`. A driver that does not know the
+        // attribute returns an error.
         unsafe {
             api::cuDeviceGet((&raw mut device).cast(), ordinal as c_int)?;
             let _ = api::cuDeviceGetAttribute((&raw mut supported).cast(), POOLS_SUPPORTED, device);
@@ -51,38 +53,46 @@ impl Pool {
             rest: [0; 9],
         };
         let mut handle = Handle::NULL;
-        // SAFETY: the properties have the driver's layout, and it writes one handle.
+        // SAFETY: `Properties` has the layout of `CUmemPoolProps`, and the driver writes one
+        // handle, to the local `handle`.
         unsafe { api::cuMemPoolCreate(&mut handle.0, (&raw const properties).cast())? };
         let pool = Self { context: context.clone(), handle };
-        // SAFETY: the handle is live, and the attribute is a `u64`.
+        // SAFETY: the pool has just been created, and this attribute's value is a `u64`.
         unsafe { api::cuMemPoolSetAttribute(handle.0, RELEASE_THRESHOLD, &u64::MAX)? };
         Ok(Some(pool))
     }
 
-    /// The address of `bytes`, at least one, that `stream` may use from here on.
+    /// Queues allocating `bytes`, which must not be zero, and returns an address that work queued
+    /// on `stream` from now on may use.
     pub fn allocate(&self, stream: &Stream, bytes: usize) -> Result<u64> {
         let mut address = 0;
-        // SAFETY: both handles are live, and the driver writes one address.
+        // SAFETY: the pool and the stream are borrowed and so live, and the driver writes one
+        // address, to the local `address`.
         unsafe {
-            api::cuMemAllocFromPoolAsync(&mut address, bytes, self.handle.0, stream.enter()?)?
+            api::cuMemAllocFromPoolAsync(&mut address, bytes, self.handle.0, stream.bind()?)?
         };
         Ok(address)
     }
 
+    /// Queues on `stream` the freeing of an allocation.
+    ///
     /// # Safety
     ///
-    /// `address` must come from [`Self::allocate`]. No work may use it but what is on `stream` now.
+    /// `address` must come from [`Self::allocate`], and not have been freed. Only work that is
+    /// already queued on `stream` may still use the memory.
     pub unsafe fn free(&self, stream: &Stream, address: u64) -> Result<()> {
-        // SAFETY: the stream is live, and the caller vouches for the rest.
-        unsafe { api::cuMemFreeAsync(address, stream.enter()?) }
+        // SAFETY: the stream is borrowed and so live. By this function's contract, `address` is a
+        // live allocation whose every remaining use comes before the free on `stream`.
+        unsafe { api::cuMemFreeAsync(address, stream.bind()?) }
     }
 
-    /// The bytes in use, and those taken from the device.
+    /// Returns the bytes that the pool has in use, and the bytes that it has taken from the device.
     pub fn usage(&self) -> Result<[u64; 2]> {
         self.context.bind()?;
         let mut values = [0; 2];
         for (attribute, value) in [USED_BYTES, RESERVED_BYTES].into_iter().zip(&mut values) {
-            // SAFETY: the handle is live, and the attribute is a `u64`.
+            // SAFETY: the pool is live until `drop`, and the driver writes either attribute as one
+            // `u64`, which `value` is.
             unsafe { api::cuMemPoolGetAttribute(self.handle.0, attribute, value)? };
         }
         Ok(values)
@@ -91,7 +101,7 @@ impl Pool {
     pub fn trim(&self) -> Result<()> {
         // Memory counts as free only once the host has seen its stream pass the free.
         self.context.synchronize()?;
-        // SAFETY: the handle is live.
+        // SAFETY: the pool is live until `drop`, and trimming releases only unused memory.
         unsafe { api::cuMemPoolTrimTo(self.handle.0, 0) }
     }
 }
@@ -99,7 +109,8 @@ impl Pool {
 impl Drop for Pool {
     fn drop(&mut self) {
         if self.context.synchronize().is_ok() {
-            // SAFETY: the handle is not used again, and nothing queued uses the pool.
+            // SAFETY: `self` owns the pool, whose handle is not used after `drop`. The device has
+            // just finished all the work that could use the pool.
             let _ = unsafe { api::cuMemPoolDestroy(self.handle.0) };
         }
     }

@@ -18,7 +18,7 @@ thread_local! {
     static LAST_ERROR: Cell<Option<Error>> = const { Cell::new(None) };
 }
 
-/// The outcome of a driver function that returned `code`.
+/// Converts the `code` that the driver function `call` returned into a `Result`.
 pub fn check(call: &'static str, code: c_int) -> Result<()> {
     match code {
         0 => Ok(()),
@@ -26,7 +26,7 @@ pub fn check(call: &'static str, code: c_int) -> Result<()> {
     }
 }
 
-/// Records an outcome, and gives the code that its forwarder may return.
+/// Records a failure for [`through_cust`], and returns a result code that `cust` can represent.
 pub fn forward(outcome: Result<()>) -> c_int {
     let Err(error) = outcome else { return 0 };
     let code = match error {
@@ -39,7 +39,7 @@ pub fn forward(outcome: Result<()>) -> c_int {
     code
 }
 
-/// Makes a call into `cust`. If it fails, gives the error that a forwarder recorded.
+/// Makes a call into `cust`. If the call fails, returns the error that a forwarder recorded.
 pub fn through_cust<T>(call: impl FnOnce() -> CudaResult<T>) -> Result<T> {
     replace_last_error(None);
     call().map_err(|error| {
@@ -48,12 +48,13 @@ pub fn through_cust<T>(call: impl FnOnce() -> CudaResult<T>) -> Result<T> {
     })
 }
 
-/// The slot is gone while its thread exits, when other thread-locals may still drop resources.
+/// Swaps the error in this thread's slot. Does nothing if the slot has been destroyed, as it may be
+/// while the thread exits and other thread-locals still drop resources.
 fn replace_last_error(error: Option<Error>) -> Option<Error> {
     LAST_ERROR.try_with(|slot| slot.replace(error)).ok().flatten()
 }
 
-/// Whether `code` is an error variant of [`CUresult`].
+/// Returns whether `code` is an error variant of [`CUresult`].
 fn cust_knows(code: c_int) -> bool {
     matches!(
         code,
@@ -70,7 +71,7 @@ fn driver_error(call: &'static str, code: c_int) -> Error {
 
 fn error_name(code: c_int) -> Option<String> {
     type GetErrorName = unsafe extern "C" fn(c_int, *mut *const c_char) -> c_int;
-    // SAFETY: this is the signature in `cuda.h`.
+    // SAFETY: `GetErrorName` is the signature that `cuda.h` gives `cuGetErrorName`.
     static GET_ERROR_NAME: Symbol<GetErrorName> = unsafe { Symbol::new("cuGetErrorName") };
 
     let get_error_name = GET_ERROR_NAME.get().ok()?;

@@ -21,11 +21,13 @@ impl Stream {
         context.bind()?;
         let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         let mut handle = Handle::NULL;
-        // SAFETY: the driver writes one handle.
+        // SAFETY: the driver writes one handle, to the local `handle`.
         unsafe { api::cuStreamCreateWithPriority(&mut handle.0, flags, 0)? };
         Ok(Self { context: context.clone(), handle, is_owned: true })
     }
 
+    /// Wraps another library's stream, which is not destroyed on drop.
+    ///
     /// # Safety
     ///
     /// `raw` must be null, or a stream of `context` that outlives the result.
@@ -37,19 +39,21 @@ impl Stream {
         self.handle.0
     }
 
-    /// Binds the context, and gives the handle to call the driver with.
-    pub(super) fn enter(&self) -> Result<*mut c_void> {
+    /// Makes the stream's context current, and returns the handle to call the driver with. The
+    /// handle is live while `self` is: an owned stream is destroyed only on drop, and a borrowed
+    /// one outlives `self` by the contract of [`Self::borrow`].
+    pub(super) fn bind(&self) -> Result<*mut c_void> {
         self.context.bind().map(|()| self.handle.0)
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        // SAFETY: the handle is live.
-        unsafe { api::cuStreamSynchronize(self.enter()?) }
+        // SAFETY: the stream's handle is live while `self` is borrowed.
+        unsafe { api::cuStreamSynchronize(self.bind()?) }
     }
 
-    /// Waits for a copy of borrowed host memory. That may be pinned, and the copy then outlasts the
-    /// call that queued it, so a failed wait falls back on waiting for the whole device. If that
-    /// fails too, the driver offers no other way to wait.
+    /// Blocks until a copy to or from borrowed host memory is done. The memory may be pinned, and
+    /// the copy then outlasts the call that queued it, so a failed wait falls back on waiting for
+    /// the whole device. If that fails too, the driver offers no other way to wait.
     pub fn finish_host_copy(&self) -> Result<()> {
         self.synchronize().inspect_err(|_| {
             let _ = self.context.synchronize();
@@ -57,15 +61,17 @@ impl Stream {
     }
 
     pub fn record(&self, event: &Event) -> Result<()> {
-        // SAFETY: both handles are live.
-        unsafe { api::cuEventRecord(event.handle.0, self.enter()?) }
+        // SAFETY: the stream and the event are both borrowed, so their handles are live.
+        unsafe { api::cuEventRecord(event.handle.0, self.bind()?) }
     }
 
     pub fn wait(&self, event: &Event) -> Result<()> {
-        // SAFETY: both handles are live.
-        unsafe { api::cuStreamWaitEvent(self.enter()?, event.handle.0, 0) }
+        // SAFETY: the stream and the event are both borrowed, so their handles are live.
+        unsafe { api::cuStreamWaitEvent(self.bind()?, event.handle.0, 0) }
     }
 
+    /// Queues a copy from the host to the device.
+    ///
     /// # Safety
     ///
     /// Both sides must hold `bytes`, and nothing may write `from`, until the copy is done.
@@ -73,10 +79,13 @@ impl Stream {
         if bytes == 0 {
             return Ok(());
         }
-        // SAFETY: the handle is live, and the caller vouches for the memory.
-        unsafe { api::cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.enter()?) }
+        // SAFETY: the stream is live while `self` is borrowed. By this function's contract, both
+        // sides hold `bytes` and nothing writes `from` until the copy is done.
+        unsafe { api::cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.bind()?) }
     }
 
+    /// Queues a copy from the device to the host.
+    ///
     /// # Safety
     ///
     /// Both sides must hold `bytes`, and nothing may touch `to`, until the copy is done.
@@ -84,10 +93,13 @@ impl Stream {
         if bytes == 0 {
             return Ok(());
         }
-        // SAFETY: the handle is live, and the caller vouches for the memory.
-        unsafe { api::cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.enter()?) }
+        // SAFETY: the stream is live while `self` is borrowed. By this function's contract, both
+        // sides hold `bytes` and nothing touches `to` until the copy is done.
+        unsafe { api::cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.bind()?) }
     }
 
+    /// Queues a copy within the device.
+    ///
     /// # Safety
     ///
     /// Both sides must hold `bytes` until the copy is done, and must not overlap.
@@ -95,10 +107,13 @@ impl Stream {
         if bytes == 0 {
             return Ok(());
         }
-        // SAFETY: the handle is live, and the caller vouches for the memory.
-        unsafe { api::cuMemcpyDtoDAsync_v2(to, from, bytes, self.enter()?) }
+        // SAFETY: the stream is live while `self` is borrowed. By this function's contract, the two
+        // sides do not overlap, and hold `bytes` until the copy is done.
+        unsafe { api::cuMemcpyDtoDAsync_v2(to, from, bytes, self.bind()?) }
     }
 
+    /// Queues filling device memory with zeros.
+    ///
     /// # Safety
     ///
     /// `address` must hold `bytes` until the fill is done.
@@ -106,10 +121,13 @@ impl Stream {
         if bytes == 0 {
             return Ok(());
         }
-        // SAFETY: the handle is live, and the caller vouches for the memory.
-        unsafe { api::cuMemsetD8Async(address, 0, bytes, self.enter()?) }
+        // SAFETY: the stream is live while `self` is borrowed. By this function's contract,
+        // `address` holds `bytes` until the fill is done.
+        unsafe { api::cuMemsetD8Async(address, 0, bytes, self.bind()?) }
     }
 
+    /// Queues a kernel.
+    ///
     /// # Safety
     ///
     /// `parameters` must point at the kernel's parameters, with which it must be sound to run.
@@ -126,8 +144,9 @@ impl Stream {
             [] => ptr::null_mut(),
             _ => parameters.as_ptr().cast_mut().cast(),
         };
-        // SAFETY: both handles are live, and the caller vouches for the kernel. The driver only
-        // reads the parameters, and has copied them when it returns.
+        // SAFETY: the stream and the function are borrowed and so live. By this function's
+        // contract, `parameters` points at arguments with which the kernel is sound to run. The
+        // driver only reads the parameters, and has copied them when it returns.
         unsafe {
             api::cuLaunchKernel(
                 function.handle.0,
@@ -138,7 +157,7 @@ impl Stream {
                 block[1],
                 block[2],
                 shared_bytes,
-                self.enter()?,
+                self.bind()?,
                 parameters,
                 ptr::null_mut(),
             )
@@ -149,9 +168,10 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         if self.is_owned
-            && let Ok(handle) = self.enter()
+            && let Ok(handle) = self.bind()
         {
-            // SAFETY: the handle is not used again, and the driver finishes the queued work.
+            // SAFETY: `self` owns the stream, whose handle is not used after `drop`. The driver
+            // finishes the queued work before it releases the stream.
             let _ = unsafe { api::cuStreamDestroy_v2(handle) };
         }
     }

@@ -5,7 +5,8 @@ use std::ffi::c_int;
 use super::{Context, api};
 use crate::{Result, TensorElement, TensorMap};
 
-/// Sizes are given as columns, then rows.
+/// Encodes the tensor map of a matrix with 128-byte swizzling. `sizes` and `box_sizes` are each in
+/// elements, as columns and then rows.
 pub fn encode_tensor_map(
     context: &Context,
     element: TensorElement,
@@ -22,8 +23,9 @@ pub fn encode_tensor_map(
     };
     let mut map: TensorMap = bytemuck::Zeroable::zeroed();
     context.bind()?;
-    // SAFETY: the map has the driver's size and alignment, and each array its length for a rank of
-    // two. The address is not read.
+    // SAFETY: `TensorMap` has the size and alignment of `CUtensorMap`. For a rank of two the driver
+    // reads two sizes, one stride, two box sizes and two steps, which is what it is given.
+    // `address` is stored and not dereferenced.
     unsafe {
         api::cuTensorMapEncodeTiled(
             (&raw mut map).cast(),
