@@ -14,39 +14,48 @@ use crate::layout::{self, INDEX};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Audit {
-    /// The folder.
+    /// The folder that was checked.
     #[serde(serialize_with = "lossy_path")]
     pub path: PathBuf,
-    /// What is wrong with it: nothing, if the run is intact.
+    /// The problems found in the folder. The list is empty if the run is intact.
     pub problems: Vec<Problem>,
 }
 
-/// One way in which a run is not as it was stored. It serializes as its fields and a `kind`.
+/// One way in which a run differs from what was stored. A problem serializes as its fields, plus a
+/// `kind` that names the variant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]
 pub enum Problem {
+    /// A file's size or SHA-256 differs from the index, or the file is no longer a regular file.
     #[error("{name} has changed")]
     #[non_exhaustive]
     Changed { name: String },
+    /// A file that the index lists is gone.
     #[error("{name} is missing")]
     #[non_exhaustive]
     Missing { name: String },
+    /// The run's folder holds something that the index does not list.
     #[error("{} is not in the index", name.escape_debug())]
     #[non_exhaustive]
     Extra { name: String },
+    /// A file that the index lists could not be read.
     #[error("{name} cannot be read: {reason}")]
     #[non_exhaustive]
     Unreadable { name: String, reason: String },
+    /// The run's folder has no `index.json`.
     #[error("index.json is missing")]
     MissingIndex,
+    /// The run's `index.json` could not be read, is invalid, or is of an unknown format version.
     #[error("index.json cannot be read: {reason}")]
     #[non_exhaustive]
     UnreadableIndex { reason: String },
+    /// The index was edited to fit other files, or the folder's name is not the run's hash.
     #[error("index.json describes a run with the hash {found}, and not {expected}")]
     #[non_exhaustive]
     HashMismatch { expected: String, found: String },
+    /// A run's folder or a time-stamp folder could not be listed, or is a link or a file.
     #[error("the folder cannot be read: {reason}")]
     #[non_exhaustive]
     UnreadableFolder { reason: String },
@@ -80,10 +89,10 @@ fn index_problem(error: Error) -> Problem {
     Problem::UnreadableIndex { reason }
 }
 
-/// Every difference between a folder and its index.
+/// Returns every difference between a folder and its index.
 pub(crate) fn problems(folder: &Path, index: &Index) -> Vec<Problem> {
     let mut problems = match stored_content_sha256(folder, index) {
-        // The files agree with the index, so only their hash shows that both were edited.
+        // The files agree with the index, so only the content hash shows that both were edited.
         Ok(found) if found != index.content_sha256 => {
             vec![Problem::HashMismatch { expected: index.content_sha256.clone(), found }]
         }
@@ -95,7 +104,7 @@ pub(crate) fn problems(folder: &Path, index: &Index) -> Vec<Problem> {
     problems
 }
 
-/// The content hash of the files that the index lists, or else what is wrong with them.
+/// Returns the content hash of the files that the index lists, or else what is wrong with them.
 fn stored_content_sha256(folder: &Path, index: &Index) -> Result<String, Vec<Problem>> {
     let mut hasher = ContentHasher::default();
     let mut problems = Vec::new();
@@ -125,7 +134,8 @@ fn extra_files(folder: &Path, index: &Index) -> Vec<Problem> {
     }
 }
 
-/// A run that was copied out of its store may have any name but another run's.
+/// Checks the folder's name against the index. Within a store, the name must be the run's hash. A
+/// run that was copied out may have any name that does not look like another hash.
 fn wrong_folder_name(folder: &Path, index: &Index) -> Option<Problem> {
     let folder = folder.canonicalize().ok()?;
     let name = layout::name_of(&folder);
@@ -135,7 +145,8 @@ fn wrong_folder_name(folder: &Path, index: &Index) -> Option<Problem> {
         .then(|| Problem::HashMismatch { expected: name.into(), found: index.hash().into() })
 }
 
-/// serde refuses a path that is not Unicode, and a report should not fail over that.
+/// Serializes a path lossily: serde refuses a path that is not Unicode, and a report should not
+/// fail over that.
 fn lossy_path<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
 }

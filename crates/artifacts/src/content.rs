@@ -1,4 +1,4 @@
-//! A run's identity: the hash of its files, time stamps aside.
+//! A run's identity: the hash of its files, ignoring time stamps.
 //!
 //! Stored runs are named after this hash, so any change to it needs a new format version.
 
@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 /// JSON nested deeper than this is hashed as plain bytes, which bounds the recursion.
 const MAX_DEPTH: usize = 128;
 
-/// A SHA-256 in lower-case hexadecimal.
+/// Returns the SHA-256 of `bytes` in lower-case hexadecimal.
 pub(crate) fn sha256(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
@@ -21,7 +21,7 @@ pub(crate) struct ContentHasher(Sha256);
 
 impl ContentHasher {
     pub(crate) fn add(&mut self, name: &str, bytes: &[u8]) {
-        let json = if name.ends_with(".json") { timeless_json(bytes) } else { None };
+        let json = if name.ends_with(".json") { canonical_json(bytes) } else { None };
         let digest = sha256(json.as_ref().map_or(bytes, String::as_bytes));
         self.0.update(format!("{digest}  {name}\n"));
     }
@@ -31,15 +31,17 @@ impl ContentHasher {
     }
 }
 
-/// The document with sorted keys, no white space and no time stamps, if it is JSON.
-fn timeless_json(bytes: &[u8]) -> Option<String> {
-    timeless(serde_json::from_slice(bytes).ok()?, MAX_DEPTH)
+/// Returns a JSON document with sorted keys, no white space and no keys that end in `_utc`. Returns
+/// `None` if `bytes` is not JSON, or nests deeper than [`MAX_DEPTH`].
+fn canonical_json(bytes: &[u8]) -> Option<String> {
+    canonical_value(serde_json::from_slice(bytes).ok()?, MAX_DEPTH)
 }
 
-/// Numbers stay as written. Parsing them would round, and differently under serde_json's features.
-fn timeless(value: &RawValue, depth_left: usize) -> Option<String> {
+/// Returns one value's text for [`canonical_json`]. Numbers stay as written: parsing would round
+/// them, in a way that depends on the features enabled in `serde_json`.
+fn canonical_value(value: &RawValue, depth_left: usize) -> Option<String> {
     let text = value.get();
-    let nested = |value| timeless(value, depth_left.checked_sub(1)?);
+    let nested = |value| canonical_value(value, depth_left.checked_sub(1)?);
     if text.starts_with('{') {
         let members = serde_json::from_str::<BTreeMap<String, &RawValue>>(text)
             .ok()?

@@ -1,4 +1,5 @@
-//! The file system, as the store uses it. Every change is a [`Step`], so tests can fail each in turn.
+//! The file system, as the store uses it. Every change is a [`Step`], so that tests can make each
+//! one fail in turn.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
@@ -15,16 +16,14 @@ pub(crate) enum Step<'a> {
     Write(&'a Path, &'a [u8]),
     /// Flushes a folder's list of names.
     SyncFolder(&'a Path),
-    Rename {
-        from: &'a Path,
-        to: &'a Path,
-    },
-    /// Removes a file or a whole folder, if it exists. Of a link, only the link goes.
+    /// Renames a file or a folder.
+    Rename { from: &'a Path, to: &'a Path },
+    /// Removes a file or a whole folder, if it exists. A link is removed without being followed.
     Remove(&'a Path),
 }
 
 impl<'a> Step<'a> {
-    /// The path to name when the step fails.
+    /// Returns the path to name in an error when the step fails.
     pub(crate) fn path(self) -> &'a Path {
         match self {
             Self::CreateFolder(path)
@@ -36,7 +35,7 @@ impl<'a> Step<'a> {
     }
 }
 
-/// All that a writer does to the world, and its clock.
+/// The file system and the clock that a writer uses. Tests replace them to inject faults.
 pub(crate) trait Disk {
     fn perform(&self, step: Step<'_>) -> io::Result<()>;
     /// Waits for a file's exclusive lock, which ends when the file is closed or the process dies.
@@ -89,7 +88,8 @@ impl Disk for RealDisk {
     }
 }
 
-/// Windows, and some network file systems, have no way to flush a folder.
+/// Flushes a folder's list of names. Does nothing on Windows and on the network file systems that
+/// have no way to flush a folder.
 fn sync_folder(path: &Path) -> io::Result<()> {
     if cfg!(windows) {
         return Ok(());
@@ -100,7 +100,8 @@ fn sync_folder(path: &Path) -> io::Result<()> {
     })
 }
 
-/// Opens a file for reading, but not a link, which may lead anywhere, or a pipe, which may never end.
+/// Opens a regular file for reading. Refuses a link, which may lead anywhere, and a pipe, which may
+/// never end.
 pub(crate) fn open_plain(path: &Path) -> io::Result<File> {
     open_plain_with(path, File::options().read(true))
 }

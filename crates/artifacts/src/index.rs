@@ -13,6 +13,7 @@ use crate::{Error, Result, Run, disk};
 
 pub(crate) const FORMAT_VERSION: u64 = 1;
 
+/// The contents of a run's `index.json`, whose format `docs/artifacts.md` describes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Index {
     format_version: u64,
@@ -21,6 +22,7 @@ pub(crate) struct Index {
     pub(crate) files: BTreeMap<String, Entry>,
 }
 
+/// The size and SHA-256 that one file had when it was stored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub(crate) bytes: u64,
@@ -84,14 +86,14 @@ impl Index {
         self.created_utc.parse().ok()
     }
 
-    /// The name that the run's folder should have.
+    /// Returns the name that the run's folder should have: the first digits of the content hash.
     pub(crate) fn hash(&self) -> &str {
         &self.content_sha256[..HASH_DIGITS]
     }
 }
 
 impl Entry {
-    /// Reads the file, or gives `None` if it is not what was stored.
+    /// Reads the file at `path`, or returns `None` if it does not match this entry.
     pub(crate) fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
         let metadata = path.symlink_metadata()?;
         if !metadata.is_file() || metadata.len() != self.bytes {

@@ -1,4 +1,5 @@
-//! What things in a store are called, and where runs are found.
+//! The names of a store's files and folders, and how runs are found. `docs/artifacts.md` shows the
+//! layout.
 
 use std::fs;
 use std::io;
@@ -49,7 +50,7 @@ fn is_windows_device(name: &str) -> bool {
     }
 }
 
-/// The name of the time-stamp folder for a moment.
+/// Returns the name of the time-stamp folder for `time`, as `YYYYMMDD_HHMMSS`.
 pub(crate) fn stamp(time: Timestamp) -> String {
     time.strftime("%Y%m%d_%H%M%S").to_string()
 }
@@ -58,7 +59,7 @@ pub(crate) fn is_hex(text: &str, digits: usize) -> bool {
     text.len() == digits && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-/// A path's last part, or nothing if that is not Unicode.
+/// Returns a path's last component, or an empty string if there is none or it is not Unicode.
 pub(crate) fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
@@ -73,17 +74,17 @@ pub(crate) fn named_like_a_stamp(path: &Path) -> bool {
     name_of(path).split_once('_').is_some_and(|(day, time)| digits(day, 8) && digits(time, 6))
 }
 
-/// Whether this is a folder itself, and not a link to one.
+/// Returns whether `path` is a folder itself, and not a link to one.
 pub(crate) fn is_real_folder(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir())
 }
 
-/// Whether anything has this path, even a broken link.
+/// Returns whether anything exists at `path`, even a broken link.
 pub(crate) fn is_taken(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok()
 }
 
-/// What a folder holds, sorted by name.
+/// Returns the paths in a folder, sorted by name.
 pub(crate) fn children(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths =
         fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
@@ -91,14 +92,14 @@ pub(crate) fn children(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// The time-stamp folders in a root, oldest first, and whatever else is named like one.
+/// Returns everything in a store's root that is named like a time-stamp folder, oldest first.
 pub(crate) fn stamp_folders(root: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = children(root).map_err(|cause| Error::Read { path: root.into(), cause })?;
     paths.retain(|path| named_like_a_stamp(path));
     Ok(paths)
 }
 
-/// The run folders in a time-stamp folder, and whatever else is named like one.
+/// Returns the folders in a time-stamp folder, and anything else there that is named like a run.
 pub(crate) fn run_folders(stamp: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = children(stamp)?;
     paths.retain(|path| named_like_a_run(path) || is_real_folder(path));
@@ -114,8 +115,8 @@ pub(crate) enum Level {
 }
 
 impl Level {
-    /// Goes by the contents as well as the name: a run may have been copied out under any name,
-    /// and a root may be named after a date or hold an `index.json` of its owner's.
+    /// Works out a folder's level from its contents as well as its name. A run may have been copied
+    /// out under any name, and a root may be named after a date or hold an unrelated `index.json`.
     pub(crate) fn of(folder: &Path) -> Result<Self> {
         let unreadable = |cause| Error::Read { path: folder.into(), cause };
         let real = fs::canonicalize(folder).map_err(unreadable)?;

@@ -1,8 +1,9 @@
 //! Keeps the results of runs in plain folders, and proves later that they are unchanged.
 //!
-//! A [`Run`] says what was run, what came of it and where, and may carry other files. A [`Store`]
-//! publishes it to `<root>/YYYYMMDD_HHMMSS/<hash>/` with an index of every file's SHA-256: whole or
-//! not at all, and only once, however many processes write and whenever they die.
+//! A [`Run`] says what was run, what came of it and where it ran, and may carry other files. A
+//! [`Store`] publishes the run to `<root>/YYYYMMDD_HHMMSS/<hash>/` with an index of every file's
+//! SHA-256. A run is stored whole or not at all, and identical runs are stored only once, however
+//! many processes write and whenever they die. `docs/artifacts.md` describes the format.
 //!
 //! ```
 //! use serde_json::{Value, json};
@@ -16,7 +17,7 @@
 //!
 //! let published = store.publish(&run)?;
 //! assert!(!published.zero_delta_stall);
-//! assert!(store.publish(&run)?.zero_delta_stall); // nothing new, so nothing written
+//! assert!(store.publish(&run)?.zero_delta_stall); // already stored, so nothing is written
 //!
 //! let stored = StoredRun::open(&published.path)?;
 //! assert_eq!(stored.json::<Value>("entity.json")?["seed"], 7);

@@ -11,15 +11,17 @@ use crate::{Error, Result};
 
 /// The files of one run, ready for [`Store::publish`](crate::Store::publish).
 ///
-/// Put times under JSON keys that end in `_utc`: they are stored, but do not make a run new.
+/// Put times under JSON keys that end in `_utc`. Such keys are stored, but are ignored when the
+/// store decides whether it already has an identical run.
 #[derive(Clone)]
 pub struct Run {
     files: BTreeMap<String, Vec<u8>>,
 }
 
 impl Run {
-    /// Starts a run from what was run, its verdict or results, and where it ran. They become
-    /// `entity.json`, `validation.json` and `environment.json`.
+    /// Creates a run from what was run (`entity`), its verdict or results (`validation`), and where
+    /// it ran (`environment`). They become `entity.json`, `validation.json` and `environment.json`.
+    /// Fails if a value cannot be serialized as JSON.
     pub fn new(
         entity: &impl Serialize,
         validation: &impl Serialize,
@@ -33,10 +35,11 @@ impl Run {
         Ok(Self { files: files.into() })
     }
 
-    /// Adds a file.
+    /// Adds a file called `name` to the run.
     ///
-    /// Its name has at most 100 ASCII letters, digits, `.`, `_` and `-`, and no dot at either end.
-    /// It is not `index.json` or a Windows device, and differs from the others in more than case.
+    /// Fails unless the name has 1 to 100 ASCII letters, digits, `.`, `_` and `-`, with no dot at
+    /// either end. The name must not be `index.json` or a Windows device such as `nul`, and must
+    /// differ from the run's other names in more than letter case.
     pub fn add(&mut self, name: &str, bytes: impl Into<Vec<u8>>) -> Result<()> {
         layout::check_name(name)?;
         if let Some(taken) = self.files.keys().find(|taken| taken.eq_ignore_ascii_case(name)) {
@@ -46,7 +49,7 @@ impl Run {
         Ok(())
     }
 
-    /// The files, in the order of their names.
+    /// Returns each file's name and contents, in the order of the names.
     pub(crate) fn files(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()))
     }
@@ -66,7 +69,7 @@ impl fmt::Debug for Run {
     }
 }
 
-/// The text of a JSON file: indented, with a final newline.
+/// Returns the text of a JSON file: indented, with a final newline. `name` is for the error.
 pub(crate) fn to_json(name: &'static str, value: &impl Serialize) -> Result<Vec<u8>> {
     let mut bytes =
         serde_json::to_vec_pretty(value).map_err(|cause| Error::Serialize { name, cause })?;

@@ -14,48 +14,52 @@ pub struct Store {
     root: PathBuf,
 }
 
-/// Where [`Store::publish`] left a run.
+/// The outcome of [`Store::publish`]: where the run is stored, and whether it was there already.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Published {
-    /// The run's folder. After a stall, it is the earlier run's.
+    /// The run's folder. If an identical run was already stored, this is the earlier run's folder.
     pub path: PathBuf,
-    /// Whether an intact run with the same content was already there, so that nothing was stored.
+    /// Whether an identical run was already stored, so nothing was written. The earlier run must be
+    /// intact, and may differ in its time stamps.
     pub zero_delta_stall: bool,
 }
 
-/// Something found where a run should be.
+/// An entry found where a run's folder or a time-stamp folder should be.
 enum Found {
     Run(PathBuf),
     Unreadable(PathBuf, io::Error),
 }
 
 impl Store {
-    /// Names a store, without touching the disk.
+    /// Returns a handle to the store in the folder `root`, without touching the disk.
     pub fn new(root: impl Into<PathBuf>) -> Self {
         Self { root: root.into() }
     }
 
-    /// The folder that was given to [`Store::new`].
+    /// Returns the store's root folder, as it was given to [`Store::new`].
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// Creates the root and checks that it can be written, so that long work can fail before it starts.
+    /// Creates the store's root folder if need be and checks that it can be written, so that long
+    /// work can fail before it starts. Blocks while another writer holds the store's lock.
     pub fn prepare(&self) -> Result<()> {
-        Writer::lock(&RealDisk, &self.root)?.probe()
+        Writer::lock(&RealDisk, &self.root)?.check_writable()
     }
 
-    /// Stores a run, unless an intact one has the same content, time stamps aside.
+    /// Stores `run`, unless the store has an intact run with the same content, ignoring time
+    /// stamps.
     ///
-    /// Writers take turns, so this may wait for others. When it succeeds, the run has been flushed
-    /// to the disk. When it fails, the run is absent or whole, and it is safe to try again.
+    /// Blocks while another writer holds the store's lock. On success, the run has been flushed to
+    /// the disk. On failure, the run is either absent or whole, and it is safe to try again.
     pub fn publish(&self, run: &Run) -> Result<Published> {
         let content_sha256 = run.content_sha256();
         Writer::lock(&RealDisk, &self.root)?.publish(run, content_sha256)
     }
 
-    /// The runs whose index can be read, oldest first. [`Store::verify`] says what ails the others.
+    /// Returns the runs whose index can be read, oldest first. [`Store::verify`] says what is wrong
+    /// with the others.
     ///
     /// The root may also be a time-stamp folder or one run's folder. It must exist.
     pub fn runs(&self) -> Result<Vec<StoredRun>> {
@@ -68,7 +72,8 @@ impl Store {
         Ok(runs)
     }
 
-    /// What [`Store::runs`] leaves out, sorted. It reads only the indexes.
+    /// Returns the folders that [`Store::runs`] leaves out because they or their indexes cannot be
+    /// read, sorted by path. Reads only the indexes, and checks no other file.
     pub fn unreadable(&self) -> Result<Vec<PathBuf>> {
         let fails = |found| match found {
             Found::Run(folder) => StoredRun::open(&folder).is_err().then_some(folder),
@@ -77,7 +82,8 @@ impl Store {
         Ok(self.find()?.into_iter().filter_map(fails).collect())
     }
 
-    /// Checks every file of every run, and gives one audit for each run's folder, sorted by path.
+    /// Checks every file of every run against its index, and returns one audit for each run's
+    /// folder, sorted by path.
     ///
     /// The root may also be a time-stamp folder or one run's folder. It must exist.
     pub fn verify(&self) -> Result<Vec<Audit>> {

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use crate::index::Index;
 use crate::{Error, Result};
 
-/// A published run. Each file is checked against the index as it is read.
+/// A published run, opened for reading. Each file is checked against the run's index as it is read.
 #[derive(Clone, Debug)]
 pub struct StoredRun {
     path: PathBuf,
@@ -16,15 +16,18 @@ pub struct StoredRun {
 }
 
 impl StoredRun {
-    /// Reads the index of a run's folder, which may have been copied out of its store and renamed.
+    /// Opens the run in `folder`, which may have been copied out of its store and renamed. Reads
+    /// only the index, and fails if that is missing, invalid or of an unknown format version.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let path = folder.as_ref().to_owned();
         Ok(Self { index: Index::read(&path)?, path })
     }
 
-    /// The run that holds a path, at any depth. The path need not exist.
+    /// Returns the stored run whose folder is `path` or contains it at any depth, if there is one.
+    /// The path need not exist.
     ///
-    /// Any change damages a run, even a new file, so ask this before you write to a user's path.
+    /// Any change damages a run, even a new file, so call this before writing to a path that a user
+    /// gave.
     pub fn holding(path: impl AsRef<Path>) -> Option<Self> {
         let mut real = PathBuf::new();
         for part in std::path::absolute(path).ok()?.components() {
@@ -37,27 +40,29 @@ impl StoredRun {
         real.ancestors().find_map(|folder| Self::open(folder).ok())
     }
 
-    /// The run's folder.
+    /// Returns the path of the run's folder.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// The 16 hexadecimal digits that name the run's folder. Runs with equal content share them.
+    /// Returns the first 16 hexadecimal digits of the run's content hash, which name its folder in
+    /// a store. Runs with equal content have equal hashes.
     pub fn hash(&self) -> &str {
         self.index.hash()
     }
 
-    /// When the run was published, such as `2026-02-04T11:28:32.062849Z`.
+    /// Returns the time at which the run was published, such as `2026-02-04T11:28:32.062849Z`.
     pub fn created_utc(&self) -> &str {
         &self.index.created_utc
     }
 
-    /// The names of the run's files, sorted, without `index.json`.
+    /// Returns the names of the run's files, sorted, without `index.json`.
     pub fn files(&self) -> impl Iterator<Item = &str> {
         self.index.files.keys().map(String::as_str)
     }
 
-    /// Reads a file, and fails if it has changed.
+    /// Reads the run's file called `name`. Fails if the index does not list the file, or if the
+    /// file cannot be read or has changed since it was stored.
     pub fn read(&self, name: &str) -> Result<Vec<u8>> {
         let Some(entry) = self.index.files.get(name) else {
             return Err(Error::NoSuchFile { run: self.path.clone(), name: name.into() });
@@ -70,7 +75,8 @@ impl StoredRun {
         }
     }
 
-    /// Reads and parses a JSON file, and fails if it has changed.
+    /// Reads the run's file called `name` and parses it as JSON. Fails as [`Self::read`] does, or
+    /// with [`Error::Json`] if the file does not hold a `T`.
     pub fn json<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
         serde_json::from_slice(&self.read(name)?)
             .map_err(|cause| Error::Json { path: self.path.join(name), cause })

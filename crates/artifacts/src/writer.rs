@@ -1,7 +1,9 @@
-//! Publishing: take the store's lock, assemble the run out of sight, and rename it into place.
+//! Publishes a run: takes the store's lock, assembles the run in a staging folder that readers
+//! ignore, and renames it into place.
 //!
 //! Only the lock's holder touches the staging folder. So whatever a writer finds there was left by
-//! a dead one, and no run can appear between its search for a duplicate and its rename.
+//! a writer that died, and no run can appear between a writer's search for a duplicate and its
+//! rename.
 
 use std::fs::File;
 use std::io::ErrorKind;
@@ -15,7 +17,7 @@ use crate::layout::{self, HASH_DIGITS, INDEX, LOCK, Level, STAGING};
 use crate::run::to_json;
 use crate::{Error, Published, Result, Run, StoredRun, audit};
 
-/// The sole right to change a store, until it is dropped.
+/// Holds a store's lock, and so the sole right to change the store, until it is dropped.
 pub(crate) struct Writer<'a> {
     disk: &'a dyn Disk,
     root: &'a Path,
@@ -38,7 +40,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Checks that a folder and a file can be made.
-    pub(crate) fn probe(self) -> Result<()> {
+    pub(crate) fn check_writable(self) -> Result<()> {
         perform(self.disk, Step::CreateFolder(&self.staging))?;
         perform(self.disk, Step::Write(&self.staging.join("probe"), b"probe"))
     }
@@ -52,7 +54,7 @@ impl<'a> Writer<'a> {
             None => {
                 let (created, stamp) = self.free_stamp(&hash);
                 self.stage(run, &Index::new(run, content_sha256, created))?;
-                self.reveal(&stamp, &hash)?;
+                self.commit(&stamp, &hash)?;
                 stamp
             }
         };
@@ -62,6 +64,7 @@ impl<'a> Writer<'a> {
         Ok(Published { path: stamp.join(hash), zero_delta_stall })
     }
 
+    /// Returns the time-stamp folder that holds an intact run with this content hash, if any does.
     fn stamp_with_intact_copy(&self, content_sha256: &str) -> Result<Option<PathBuf>> {
         Ok(layout::stamp_folders(self.root)?.into_iter().find(|stamp| {
             let folder = stamp.join(&content_sha256[..HASH_DIGITS]);
@@ -74,7 +77,8 @@ impl<'a> Writer<'a> {
         }))
     }
 
-    /// Now and its folder, or a later second if a damaged copy or a link is in the way.
+    /// Returns the current time and its time-stamp folder, or those of a later second if a damaged
+    /// copy or a link is in the way.
     fn free_stamp(&self, hash: &str) -> (Timestamp, PathBuf) {
         let mut time = self.disk.now();
         loop {
@@ -102,7 +106,7 @@ impl<'a> Writer<'a> {
 
     /// Makes the staged run visible with one rename. For a second's first run, the staging folder
     /// itself becomes the time-stamp folder, so that none is ever left empty.
-    fn reveal(&self, stamp: &Path, hash: &str) -> Result<()> {
+    fn commit(&self, stamp: &Path, hash: &str) -> Result<()> {
         if layout::is_taken(stamp) {
             perform(
                 self.disk,
@@ -148,7 +152,7 @@ fn create_root(disk: &dyn Disk, root: &Path) -> Result<()> {
     let real = root.canonicalize().map_err(|cause| Error::Read { path: root.into(), cause })?;
     for folder in real.ancestors().skip(1) {
         match perform(disk, Step::SyncFolder(folder)) {
-            // No writer made this one, nor any above it.
+            // This folder is off limits or read-only, so no writer created it or any above it.
             Err(Error::Write { cause, .. })
                 if matches!(
                     cause.kind(),

@@ -15,7 +15,7 @@ use tempfile::tempdir;
 
 const ROOT: &str = "ARTIFACTS_TEST_ROOT";
 
-/// Runs with the same id differ only in a time stamp.
+/// Returns a run to publish. Runs with the same `id` differ only in a time stamp.
 fn run(id: usize) -> Run {
     let environment = json!({"started_utc": jiff::Timestamp::now().to_string()});
     let mut run = Run::new(&id, &true, &environment).unwrap();
@@ -25,7 +25,7 @@ fn run(id: usize) -> Run {
     run
 }
 
-/// The ids of the runs, having checked that every visible one is whole and stored once.
+/// Returns the ids of the stored runs, having checked that each is whole and stored once.
 #[track_caller]
 fn intact_ids(store: &Store) -> BTreeSet<usize> {
     for audit in store.verify().unwrap() {
@@ -37,7 +37,7 @@ fn intact_ids(store: &Store) -> BTreeSet<usize> {
     ids
 }
 
-/// A child that reports the ids it has stored. It is killed when dropped.
+/// A child process that reports the ids it has stored. It is killed when dropped.
 struct Writer {
     child: Child,
     output: BufReader<ChildStdout>,

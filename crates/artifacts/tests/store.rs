@@ -15,7 +15,7 @@ fn run(id: u32) -> Run {
     run
 }
 
-/// A store with one run, and that run's folder.
+/// Returns a temporary folder, a store in it with one run, and that run's folder.
 fn one_run() -> (TempDir, Store, PathBuf) {
     let folder = tempdir().unwrap();
     let store = Store::new(folder.path().join("store"));
@@ -34,7 +34,8 @@ fn entry(text: &str) -> Value {
     json!({"bytes": text.len(), "sha256": format!("{:x}", Sha256::digest(text))})
 }
 
-/// Damages a run, and checks how each reported problem starts and that the run can be stored anew.
+/// Damages a run, checks how each reported problem starts, and checks that the run can be stored
+/// anew.
 #[track_caller]
 fn check_damage(damage: impl FnOnce(&Path), expected: &[&str]) -> Vec<Problem> {
     let (_folder, store, path) = one_run();
@@ -309,7 +310,7 @@ fn a_writer_follows_no_link_but_the_root() {
     assert!(names.eq(["keep"]));
 }
 
-/// The sample stands for the stores that users have. Never regenerate it: add another.
+/// The sample stands for the stores that users have. Never regenerate it: add another sample.
 #[test]
 fn the_sample_of_format_version_1_still_opens() {
     let store = Store::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sample/v1"));

@@ -1,4 +1,4 @@
-//! What is wrong with a machine, and what to do about it.
+//! Checks a machine's GPU, driver and tools, and suggests a remedy for each problem.
 
 use std::fmt;
 
@@ -12,38 +12,39 @@ use crate::{Error, Gpu, Sample, Surface, gpu, tools};
 const NEAR_PAGING: f64 = 0.90;
 const HOT_CELSIUS: u32 = 85;
 
-/// The result of each check.
+/// A report on whether a machine's GPU can be used, with the result of each check. It displays as
+/// the text of `swarmboy doctor`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Diagnosis {
-    /// Where it runs.
+    /// The platform that the diagnosis ran on.
     pub surface: Surface,
-    /// The checks that could be made. Without a GPU, most cannot.
+    /// The checks that could be made. Most checks need a GPU, and are left out without one.
     pub checks: Vec<Check>,
 }
 
-/// One check.
+/// The result of one check in a [`Diagnosis`].
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Check {
-    /// Such as `driver` or `heat`.
+    /// What was checked, such as `driver` or `heat`.
     pub name: &'static str,
-    /// How it went.
+    /// The outcome of the check.
     pub status: Status,
-    /// What was found.
+    /// What the check found, as text for the user.
     pub detail: String,
-    /// What to do, if anything.
+    /// What the user can do, if the check found a problem that has a remedy.
     pub remedy: Option<String>,
 }
 
-/// How a check went.
+/// The outcome of a [`Check`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Status {
-    /// Nothing is wrong.
+    /// The check found nothing wrong.
     Ok,
-    /// The GPU does not report it.
+    /// The GPU does not report the reading that the check needs.
     Unknown,
     /// The GPU works, but something may be slow or unavailable.
     Warning,
@@ -51,10 +52,10 @@ pub enum Status {
     Failed,
 }
 
-/// What a check found, and the remedy if it is a problem.
+/// A check's status, its detail, and the remedy if it found a problem.
 type Finding = (Status, String, Option<String>);
 
-fn fine(detail: impl ToString) -> Finding {
+fn passed(detail: impl ToString) -> Finding {
     (Status::Ok, detail.to_string(), None)
 }
 
@@ -71,7 +72,8 @@ fn unknown() -> Finding {
 }
 
 impl Diagnosis {
-    /// Examines this computer and the GPU with that CUDA ordinal. It changes nothing.
+    /// Checks this computer and the GPU with CUDA ordinal `ordinal`. Changes no settings and never
+    /// fails, but opens the GPU briefly to see that it can be used.
     pub fn run(ordinal: u32) -> Self {
         let gpu = Gpu::find(ordinal);
         let surface = Surface::detect(gpu.as_ref().ok());
@@ -85,7 +87,7 @@ impl Diagnosis {
             findings.push((
                 "container",
                 if Device::count().is_ok_and(|count| count > 0) {
-                    fine("it has a GPU")
+                    passed("it has a GPU")
                 } else {
                     absent
                 },
@@ -103,7 +105,7 @@ impl Diagnosis {
                 Err(error) => findings.push(("gpu", failed(&error))),
             }
         }
-        // Last, since it puts this process on the GPU.
+        // This check comes last, since opening the GPU adds this process to the GPU's users.
         if let Ok(Err(error)) = gpu.as_ref().map(Gpu::device) {
             findings.push(("context", failed(&error)));
         }
@@ -116,7 +118,8 @@ impl Diagnosis {
         Self { surface, checks: checks.collect() }
     }
 
-    /// Whether no check has failed. Warnings do not count.
+    /// Returns whether the GPU can be used, which means that no check failed. Warnings do not
+    /// count.
     pub fn is_usable(&self) -> bool {
         self.checks.iter().all(|check| check.status != Status::Failed)
     }
@@ -125,13 +128,13 @@ impl Diagnosis {
 fn driver(gpu: &Gpu, cuda: Option<(u32, u32)>) -> Finding {
     let found = format!("{}, CUDA {}", gpu.info().name, cuda.map_or("unknown".into(), dotted));
     match gpu::driver_version() {
-        Ok(version) => fine(format!("{found}, driver {version}")),
+        Ok(version) => passed(format!("{found}, driver {version}")),
         Err(error) => (Status::Warning, format!("{found}, but {error}"), error.help()),
     }
 }
 
 fn toolkit(cuda: Option<(u32, u32)>) -> Finding {
-    let Ok(version) = tools::toolkit_version() else { return fine("none, and none is needed") };
+    let Ok(version) = tools::toolkit_version() else { return passed("none, and none is needed") };
     let numbers = version
         .split_once('.')
         .and_then(|(major, minor)| Some((major.parse().ok()?, minor.parse().ok()?)));
@@ -143,7 +146,7 @@ fn toolkit(cuda: Option<(u32, u32)>) -> Finding {
             ),
             "upgrade the driver, or build your own kernels with an older toolkit",
         ),
-        _ => fine(version),
+        _ => passed(version),
     }
 }
 
@@ -155,7 +158,7 @@ fn compiler(cuda: Option<(u32, u32)>, gpu: Option<&Gpu>) -> Finding {
     let remedy = "only kernels compiled at run time need it: \
                   `pip install nvidia-cuda-nvrtc-cu12`, or install NVRTC 12 and set CUDA_PATH to its folder";
     match (all.iter().find(|found| usable.contains(&found.major)), all.first()) {
-        (Some(found), _) => fine(format!("{}, at {}", found.major, found.path.display())),
+        (Some(found), _) => passed(format!("{}, at {}", found.major, found.path.display())),
         (None, Some(found)) => warning(
             format!("{} is the wrong major version here ({})", found.major, found.path.display()),
             remedy,
@@ -169,7 +172,7 @@ fn time_out(gpu: &Gpu, surface: &Surface) -> Finding {
         let remedy = "use smaller batches, a GPU that drives no display, or on Windows TCC mode or a longer TdrDelay";
         return warning("the system resets the GPU if one kernel runs for about 2 s", remedy);
     }
-    fine("kernels have no time limit")
+    passed("kernels have no time limit")
 }
 
 fn memory(sample: &Sample) -> Finding {
@@ -186,7 +189,7 @@ fn memory(sample: &Sample) -> Finding {
     );
     let remedy =
         "free some: when it runs out, Windows pages and slows down, and Linux fails allocations";
-    if memory.fill() > NEAR_PAGING { warning(detail, remedy) } else { fine(detail) }
+    if memory.fill() > NEAR_PAGING { warning(detail, remedy) } else { passed(detail) }
 }
 
 fn heat(sample: &Sample) -> Finding {
@@ -195,7 +198,7 @@ fn heat(sample: &Sample) -> Finding {
         (Some(celsius), Some(true)) => warning(format!("{celsius} C, and throttled"), remedy),
         (None, Some(true)) => warning("throttled", remedy),
         (Some(celsius), _) if celsius > HOT_CELSIUS => warning(format!("{celsius} C"), remedy),
-        (Some(celsius), _) => fine(format!("{celsius} C")),
+        (Some(celsius), _) => passed(format!("{celsius} C")),
         (None, _) => unknown(),
     }
 }
@@ -204,7 +207,7 @@ fn processes(gpu: &Gpu) -> Finding {
     match gpu.other_processes(false) {
         Err(error) => failed(&error),
         Ok(None) => unknown(),
-        Ok(Some(others)) if others.is_empty() => fine("no other is listed"),
+        Ok(Some(others)) if others.is_empty() => passed("no other is listed"),
         Ok(Some(others)) => {
             let names: Vec<_> = others.iter().map(ToString::to_string).collect();
             warning(names.join(", "), "end them before you measure, or choose another GPU")
@@ -217,7 +220,9 @@ impl fmt::Display for Diagnosis {
         writeln!(f, "run surface: {}", self.surface)?;
         for Check { name, status, detail, remedy } in &self.checks {
             writeln!(f, "{:<8} {name:<10} {detail}", format!("{status:?}").to_lowercase())?;
-            remedy.iter().try_for_each(|remedy| writeln!(f, "{:<19} remedy: {remedy}", ""))?;
+            if let Some(remedy) = remedy {
+                writeln!(f, "{:<19} remedy: {remedy}", "")?;
+            }
         }
         Ok(())
     }

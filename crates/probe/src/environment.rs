@@ -8,67 +8,71 @@ use swarmboy_driver::Device;
 
 use crate::{Gpu, Result, gpu, host};
 
-/// The contents of a run's `environment.json`. What is unknown is `None`, with the reason in
-/// `errors`.
+/// The hardware and software that a run used, as stored in the run's `environment.json`. A fact
+/// that is unknown is `None`. For the GPU and its driver, the reason is in `errors`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Environment {
-    /// The version of this format: 1.
+    /// The version of the `environment.json` format: 1.
     pub format: u32,
-    /// When it was captured.
+    /// When the environment was captured, in UTC, as RFC 3339 text.
     pub generated_utc: String,
     /// The GPU's product name.
     pub gpu_name: Option<String>,
-    /// Its compute capability, such as `9.0`.
+    /// The GPU's compute capability, such as `9.0`.
     pub compute_capability: Option<String>,
-    /// NVIDIA's driver, such as `580.65.06`.
+    /// The version of NVIDIA's driver, such as `580.65.06`.
     pub driver_version: Option<String>,
-    /// The newest CUDA that the driver supports, such as `13.0`.
+    /// The newest CUDA version that the driver supports, such as `13.0`.
     pub cuda_version: Option<String>,
-    /// The variable `CUDA_VISIBLE_DEVICES`.
+    /// The value of the environment variable `CUDA_VISIBLE_DEVICES`, if it was set.
     pub cuda_visible_devices: Option<String>,
-    /// The operating system and architecture.
+    /// The operating system, kernel version and architecture.
     pub os: String,
-    /// The processor's name.
+    /// The CPU's product name.
     pub cpu_name: Option<String>,
-    /// The cores that the process could use.
+    /// The number of CPU cores that the process could use.
     pub cores: usize,
-    /// The software that ran.
+    /// The build of the software that made the run.
     pub provenance: Provenance,
-    /// Why something is unknown.
+    /// The errors that left a fact about the GPU or its driver unknown.
     pub errors: Vec<String>,
 }
 
-/// The software that made a run.
+/// Identifies the build of the software that made a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Provenance {
     /// Swarmboy's version.
     pub version: String,
-    /// The commit that it was built from.
+    /// The git commit that Swarmboy was built from, if it was built in its own checkout.
     pub commit: Option<String>,
-    /// The hash of the program, which also tells builds with uncommitted changes apart.
+    /// The SHA-256 of the running executable, in hexadecimal. Unlike the commit, it tells apart
+    /// builds with uncommitted changes.
     pub executable_sha256: Option<String>,
-    /// Whatever else the caller knows, such as a kernel's hash or a reference's version.
+    /// Further facts that the caller adds, such as a kernel's hash or a reference emulator's
+    /// version. They are serialized beside the other fields.
     #[serde(flatten)]
     pub other: BTreeMap<String, String>,
 }
 
 impl Environment {
-    /// Looks at this computer and at the GPU with that CUDA ordinal. It never fails.
+    /// Captures the facts of this computer and of the GPU with CUDA ordinal `ordinal`. Never fails:
+    /// a fact that cannot be read is `None`.
     pub fn capture(ordinal: u32) -> Self {
         let mut errors = Vec::new();
-        let info = noting(&mut errors, Gpu::find(ordinal)).map(|gpu| gpu.info().clone());
-        let cuda_version = noting(&mut errors, Device::driver_cuda_version().map_err(Into::into));
+        let info = ok_or_record(&mut errors, Gpu::find(ordinal)).map(|gpu| gpu.info().clone());
+        let cuda_version =
+            ok_or_record(&mut errors, Device::driver_cuda_version().map_err(Into::into));
         let executable = std::env::current_exe().and_then(std::fs::read).ok();
         Self {
             format: 1,
             generated_utc: host::now_utc(),
             compute_capability: info.as_ref().map(|info| dotted(info.compute_capability)),
             gpu_name: info.map(|info| info.name),
-            driver_version: noting(&mut errors, gpu::driver_version()),
+            driver_version: ok_or_record(&mut errors, gpu::driver_version()),
             cuda_version: cuda_version.map(dotted),
             cuda_visible_devices: host::variable("CUDA_VISIBLE_DEVICES"),
             os: host::os(),
@@ -85,13 +89,15 @@ impl Environment {
     }
 }
 
-/// The value, or nothing once its error is on the list.
-pub(crate) fn noting<T>(errors: &mut Vec<String>, result: Result<T>) -> Option<T> {
+/// Returns the value of `result`, or adds its error to `errors`, without repeats, and returns
+/// `None`.
+pub(crate) fn ok_or_record<T>(errors: &mut Vec<String>, result: Result<T>) -> Option<T> {
     let error = result.as_ref().err().map(ToString::to_string);
     errors.extend(error.filter(|error| !errors.contains(error)));
     result.ok()
 }
 
+/// Formats a version as `major.minor`.
 pub(crate) fn dotted((major, minor): (u32, u32)) -> String {
     format!("{major}.{minor}")
 }

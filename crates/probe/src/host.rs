@@ -1,15 +1,15 @@
-//! The computer around the GPU.
+//! Facts about the host computer: its clock, operating system, CPU and RAM.
 
 use std::env::consts::{ARCH, OS};
 
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
-/// The time as `2026-02-04T11:28:32.062849+00:00`.
+/// Returns the current time in UTC, in the form `2026-02-04T11:28:32.062849+00:00`.
 pub fn now_utc() -> String {
     jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.%6f+00:00").to_string()
 }
 
-/// Such as `Linux (Ubuntu 24.04), kernel 6.8.0, x86_64`.
+/// Describes the operating system, as in `Linux (Ubuntu 24.04), kernel 6.8.0, x86_64`.
 pub fn os() -> String {
     let name = System::long_os_version().unwrap_or_else(|| OS.into());
     format!("{name}, kernel {}, {ARCH}", System::kernel_version().as_deref().unwrap_or("unknown"))
@@ -21,7 +21,7 @@ pub fn cpu_name() -> Option<String> {
     Some(system.cpus().first()?.brand().trim().to_owned()).filter(|name| !name.is_empty())
 }
 
-/// The cores that this process may use.
+/// Returns the number of CPU cores that this process may use, or 1 if that is unknown.
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
@@ -30,8 +30,8 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().into())
 }
 
-/// The host's RAM and how much of it this process can still get, in bytes, within a container's
-/// limit. It is `None` where that is unknown.
+/// Returns the host's total RAM and how much of it this process can still get, both in bytes and
+/// within a container's limit. Returns `None` where the available RAM is unknown.
 pub fn host_memory() -> Option<(u64, u64)> {
     let system = System::new_with_specifics(
         RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),

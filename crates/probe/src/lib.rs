@@ -1,6 +1,8 @@
-//! What GPU and software a computer has: readings, the environment lock and a diagnosis.
+//! Reports a computer's GPUs and software: live readings, the environment lock (`env.json`) and a
+//! diagnosis of what is wrong.
 //!
-//! Everything here works without a GPU: what cannot be known is absent, with the reason.
+//! No GPU is required. [`Environment`], [`Lock`] and [`Diagnosis`] leave out what cannot be known,
+//! and give the reason.
 //!
 //! ```
 //! let environment = swarmboy_probe::Environment::capture(0);
@@ -10,7 +12,8 @@
 //! }
 //! ```
 //!
-//! NVML is opened on first use. The environment variable `SWARMBOY_NVML` names another library.
+//! NVML, NVIDIA's management library, is loaded on first use. Set the environment variable
+//! `SWARMBOY_NVML` to load it from another path.
 
 mod doctor;
 mod environment;

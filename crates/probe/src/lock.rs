@@ -11,11 +11,15 @@ use crate::environment::dotted;
 use crate::{Error, Gpu, Result, gpu, host, surface, tools};
 
 const SCHEMA: &str = "v1";
+/// The environment variables that a lock records.
 const VARIABLES: [&str; 4] =
     ["CUDA_VISIBLE_DEVICES", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "PYTORCH_CUDA_ALLOC_CONF"];
+/// The fields asked of `nvidia-smi`. The GPU's name comes last, so that a comma in it does not
+/// disturb the splitting of the CSV row.
 const SMI_FIELDS: [&str; 5] =
     ["compute_cap", "driver_model.current", "driver_version", "memory.total", "name"];
-/// What says nothing about the machine, or is only given by the user.
+/// The keys that are not checked for drift: they say nothing about the machine, or only record what
+/// the user gave.
 const NOT_COMPARED: [&str; 7] = [
     "amp",
     "errors",
@@ -26,38 +30,59 @@ const NOT_COMPARED: [&str; 7] = [
     "precision",
 ];
 
-/// The facts of a machine, in an existing format that other tools read. What is unknown is `None`,
-/// with the reason in `errors`.
+/// An environment lock: a record of a machine's GPU, driver and software, saved as `env.json` so
+/// that later changes can be detected.
+///
+/// The format is schema v1, which other tools read too, and `docs/environment.md` describes it. A
+/// fact that is unknown is `None`, with the reason in `errors`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the schema's own names")]
 pub struct Lock {
-    // In the order of the file, which is alphabetical.
+    // The fields are declared in the order of the file's keys, which is alphabetical.
+    /// 1 if the caller said that automatic mixed precision is in use, and 0 otherwise.
     pub amp: u8,
+    /// The GPU's compute capability, such as `9.0`.
     pub compute_capability: Option<String>,
-    /// The newest CUDA that the driver supports.
+    /// The newest CUDA version that the driver supports, such as `13.0`.
     pub cuda_driver_reported: Option<String>,
-    /// The toolkit's version.
+    /// The version of the installed CUDA toolkit, such as `12.4`.
     pub cuda_version: Option<String>,
+    /// The Windows driver model, `WDDM` or `TCC`. Other systems have none.
     pub driver_model: Option<String>,
+    /// The version of NVIDIA's driver, such as `580.65.06`.
     pub driver_version: Option<String>,
+    /// The version of the file's schema: `v1`.
     pub env_schema_version: String,
+    /// The environment variables that affect performance, by name. An unset variable is `None`.
     pub env_vars: BTreeMap<String, Option<String>>,
+    /// Why each unknown fact is unknown, as `key: reason`.
     pub errors: Vec<String>,
+    /// When the lock was captured, in UTC, as RFC 3339 text.
     pub generated_utc: String,
-    /// Of the repository around the current folder.
+    /// The commit checked out in the git repository around the current folder.
     pub git_commit: Option<String>,
+    /// 1 if the git repository has uncommitted changes or untracked files, and 0 otherwise.
     pub git_dirty: Option<u8>,
+    /// Why the git repository could not be read, if it could not.
     pub git_error: Option<String>,
+    /// The GPU's product name.
     pub gpu_name: Option<String>,
+    /// The values that `nvidia-smi --query-gpu` gave for the GPU, by field name.
     pub nvidia_smi_query: BTreeMap<String, Option<String>>,
+    /// The output of `nvidia-smi` when run with no arguments.
     pub nvidia_smi_raw: Option<String>,
+    /// The operating system, kernel version and architecture.
     pub os: String,
+    /// The numeric precision that the caller named, such as `fp16`.
     pub precision: String,
+    /// The version of the Python that `SWARMBOY_PYTHON` names, or else of the Python on the path.
     pub python_version: Option<String>,
+    /// The version of Swarmboy that captured the lock.
     pub tool_version: String,
+    /// The version of PyTorch installed in the Python of [`Self::python_version`].
     pub torch_version: Option<String>,
+    /// The size of the GPU's memory in bytes, rounded down to a whole MiB.
     pub total_vram_bytes: Option<u64>,
 }
 
@@ -65,17 +90,20 @@ pub struct Lock {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Drift {
-    /// Such as `driver_version` or `env_vars.OMP_NUM_THREADS`.
+    /// The key that changed, such as `driver_version` or `env_vars.OMP_NUM_THREADS`.
     pub key: String,
-    /// Its value in the lock.
+    /// The key's value in the saved lock.
     pub saved: Value,
-    /// Its value now.
+    /// The key's value in the current lock.
     pub current: Value,
 }
 
 impl Lock {
-    /// Looks at this computer and at the GPU with that CUDA ordinal. It changes nothing and never
-    /// fails. `precision` and `amp` are only recorded.
+    /// Captures the facts of this computer and of the GPU with CUDA ordinal `ordinal`. The
+    /// arguments `precision` and `amp` are only recorded.
+    ///
+    /// Changes nothing and never fails. Blocks while it runs `nvidia-smi`, `nvcc`, `git` and
+    /// Python.
     pub fn capture(ordinal: u32, precision: &str, amp: bool) -> Self {
         let gpu = Gpu::find(ordinal).map_err(|error| error.to_string());
         let query = query_smi(gpu.as_ref().map_or_else(|_| ordinal.to_string(), Gpu::uuid));
@@ -140,7 +168,8 @@ impl Lock {
         Self { errors, ..lock }
     }
 
-    /// Reads an `env.json`.
+    /// Parses the text of an `env.json`. Fails with [`Error::NotALock`] unless the text is JSON of
+    /// schema v1.
     pub fn from_json(text: &str) -> Result<Self> {
         let invalid = |problem: String| Error::NotALock { problem };
         let lock: Self = serde_json::from_str(text.trim_start_matches('\u{FEFF}'))
@@ -151,7 +180,7 @@ impl Lock {
         }
     }
 
-    /// The text of `env.json`: sorted, and ASCII only.
+    /// Returns the lock as the text of an `env.json`, with sorted keys and only ASCII characters.
     pub fn to_json(&self) -> String {
         let mut ascii = String::new();
         for unit in
@@ -165,7 +194,10 @@ impl Lock {
         ascii + "\n"
     }
 
-    /// What differs between a saved lock and this one.
+    /// Returns the facts that differ between the `saved` lock and this one, sorted by key.
+    ///
+    /// The capture time, the error messages, the output of `nvidia-smi`, `precision` and `amp` are
+    /// not compared.
     pub fn drift_from(&self, saved: &Self) -> Vec<Drift> {
         let (current, mut saved) = (self.facts(), saved.facts());
         let drifts = current.into_iter().map(|(key, current)| Drift {
@@ -176,6 +208,7 @@ impl Lock {
         drifts.filter(|drift| drift.saved != drift.current).collect()
     }
 
+    /// Returns the values that are checked for drift, with a key for each environment variable.
     fn facts(&self) -> BTreeMap<String, Value> {
         let mut facts: BTreeMap<String, Value> =
             serde_json::to_value(self).and_then(serde_json::from_value).expect("it is an object");
@@ -190,15 +223,16 @@ impl Lock {
 }
 
 impl Gpu {
-    /// The size of its memory as `nvidia-smi` gives it, or failing that as CUDA does.
+    /// Returns the size of the GPU's memory from NVML, which matches `nvidia-smi`, or failing that
+    /// from CUDA.
     fn total_bytes(&self) -> Result<u64> {
         Ok(self
-            .ask(|device| device.memory_info())?
+            .query_nvml(|device| device.memory_info())?
             .map_or(self.info().total_bytes, |memory| memory.total))
     }
 }
 
-/// The name comes last, so a comma in it does no harm.
+/// Asks `nvidia-smi` for the [`SMI_FIELDS`] of the GPU whose UUID or index is `id`.
 fn query_smi(id: String) -> tools::Answer<BTreeMap<&'static str, String>> {
     let fields = format!("--query-gpu={}", SMI_FIELDS.join(","));
     let text = tools::output("nvidia-smi", &[&fields, "--format=csv,noheader,nounits", "-i", &id])?;

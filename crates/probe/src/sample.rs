@@ -8,23 +8,24 @@ use serde::Serialize;
 
 use crate::{Error, Gpu, Result, gpu};
 
-/// A GPU's readings. What it does not report is `None`, never zero.
+/// A GPU's readings at one moment. A reading that the GPU does not report is `None`, never zero.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Sample {
-    /// The share of the last sixth of a second to a second in which a kernel ran.
+    /// The percentage of NVML's last sampling period (1/6 s to 1 s) in which a kernel was running.
     pub utilization_percent: Option<u32>,
-    /// The share of that time in which memory was read or written. It is not the fill level.
+    /// The percentage of NVML's last sampling period in which GPU memory was being read or written.
+    /// For how full the memory is, see [`Self::memory`].
     pub memory_busy_percent: Option<u32>,
-    /// The fill level.
+    /// How full the GPU's memory is.
     pub memory: Option<Memory>,
-    /// The die's temperature.
+    /// The temperature of the GPU's die, in degrees Celsius.
     pub temperature_celsius: Option<u32>,
-    /// The board's draw.
+    /// The power that the whole board draws, in watts.
     pub power_watts: Option<f64>,
-    /// The multiprocessors' clock.
+    /// The clock rate of the streaming multiprocessors, in MHz.
     pub sm_clock_mhz: Option<u32>,
-    /// It is slowed by heat or by a hardware brake. Idling and the power cap do not count.
+    /// Whether heat or a hardware brake is slowing the GPU. Idling and the power cap do not count.
     pub throttled: Option<bool>,
 }
 
@@ -32,13 +33,14 @@ pub struct Sample {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Memory {
-    /// All of it.
+    /// The size of the GPU's memory, in bytes.
     pub total_bytes: u64,
-    /// What can still be allocated.
+    /// The bytes that can still be allocated.
     pub free_bytes: u64,
-    /// What processes hold, as `nvidia-smi` shows it. It leaves out what the driver reserves.
+    /// The bytes that processes hold. A reading from NVML leaves out what the driver reserves, as
+    /// `nvidia-smi` does. From any other source, this is the total less the free bytes.
     pub used_bytes: u64,
-    /// Who was asked.
+    /// Where the reading came from.
     pub source: MemorySource,
 }
 
@@ -47,28 +49,29 @@ pub struct Memory {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum MemorySource {
-    /// NVML.
+    /// The reading comes from NVML, NVIDIA's management library.
     Nvml,
-    /// CUDA, where NVML is absent or refuses, as under MIG.
+    /// The reading comes from CUDA, because NVML is absent or refuses, as it does under MIG.
     Cuda,
-    /// The host's available RAM, which an integrated GPU shares.
+    /// The reading is of the host's available RAM, which an integrated GPU shares.
     HostRam,
 }
 
-/// A process that holds a GPU.
+/// A process that has a GPU open.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Process {
-    /// Its id. In a container, this may be the host's number for it.
+    /// The process's id. In a container, this may be the id that the process has on the host.
     pub pid: u32,
-    /// Its name, if it can be seen from here.
+    /// The process's name, if the calling process is able to see it.
     pub name: Option<String>,
-    /// Its memory on the GPU, which Windows does not tell.
+    /// The bytes of GPU memory that the process holds. Windows does not report them.
     pub memory_bytes: Option<u64>,
 }
 
 impl Memory {
-    /// The share that is not free, from 0 to 1. What the driver reserves counts as taken.
+    /// Returns the fraction of the memory that is not free, from 0 to 1. What the driver reserves
+    /// counts as taken.
     pub fn fill(self) -> f64 {
         1.0 - self.free_bytes.min(self.total_bytes) as f64 / self.total_bytes.max(1) as f64
     }
@@ -79,10 +82,11 @@ impl Memory {
 }
 
 impl Gpu {
-    /// Takes all the readings. A reading that fails is absent; only a lost GPU is an error.
+    /// Takes all of the GPU's readings now. A reading that fails is `None`, and the only error is
+    /// [`Error::GpuLost`].
     pub fn sample(&self) -> Result<Sample> {
-        let rates = self.ask(|device| device.utilization_rates())?;
-        let alarming = ThrottleReasons::HW_SLOWDOWN
+        let rates = self.query_nvml(|device| device.utilization_rates())?;
+        let slowdowns = ThrottleReasons::HW_SLOWDOWN
             | ThrottleReasons::SW_THERMAL_SLOWDOWN
             | ThrottleReasons::HW_THERMAL_SLOWDOWN
             | ThrottleReasons::HW_POWER_BRAKE_SLOWDOWN;
@@ -90,20 +94,24 @@ impl Gpu {
             utilization_percent: rates.as_ref().map(|rates| rates.gpu),
             memory_busy_percent: rates.map(|rates| rates.memory),
             memory: unless_lost(self.memory())?,
-            temperature_celsius: self.ask(|device| device.temperature(TemperatureSensor::Gpu))?,
+            temperature_celsius: self
+                .query_nvml(|device| device.temperature(TemperatureSensor::Gpu))?,
             power_watts: self
-                .ask(|device| device.power_usage())?
+                .query_nvml(|device| device.power_usage())?
                 .map(|milliwatts| f64::from(milliwatts) / 1000.0),
-            sm_clock_mhz: self.ask(|device| device.clock_info(Clock::SM))?,
+            sm_clock_mhz: self.query_nvml(|device| device.clock_info(Clock::SM))?,
             throttled: self
-                .ask(|device| device.current_throttle_reasons())?
-                .map(|reasons| reasons.intersects(alarming)),
+                .query_nvml(|device| device.current_throttle_reasons())?
+                .map(|reasons| reasons.intersects(slowdowns)),
         })
     }
 
-    /// The fill level. Where NVML cannot tell it, this opens the GPU to ask CUDA.
+    /// Reads how full the GPU's memory is.
+    ///
+    /// Where NVML cannot tell, an integrated GPU reports the host's RAM, and any other GPU is
+    /// opened so that CUDA can be asked. Fails if the GPU is lost or if CUDA fails too.
     pub fn memory(&self) -> Result<Memory> {
-        if let Some(info) = self.ask(|device| device.memory_info())? {
+        if let Some(info) = self.query_nvml(|device| device.memory_info())? {
             return Ok(Memory {
                 used_bytes: info.used,
                 ..Memory::new(info.total, info.free, MemorySource::Nvml)
@@ -117,15 +125,19 @@ impl Gpu {
         Ok(Memory::new(memory.total_bytes, memory.free_bytes, MemorySource::Cuda))
     }
 
-    /// The processes on it other than this one, if NVML lists them.
+    /// Returns the other processes that have the GPU open, or `None` if NVML does not list them.
+    /// Fails only if the GPU is lost.
     ///
-    /// `holds_it` says whether this process has opened the GPU. A container may list it under
-    /// the host's number, and then one process that has no name here is taken to be this one.
+    /// `holds_it` says whether the calling process has opened the GPU. In a container, NVML may
+    /// list the caller under its id on the host. One listed process is then taken to be the caller
+    /// and left out: the last whose name cannot be seen, or else the only one.
     pub fn other_processes(&self, holds_it: bool) -> Result<Option<Vec<Process>>> {
-        let Some(mut all) = self.ask(|device| device.running_compute_processes())? else {
+        let Some(mut all) = self.query_nvml(|device| device.running_compute_processes())? else {
             return Ok(None);
         };
-        all.extend(self.ask(|device| device.running_graphics_processes())?.unwrap_or_default());
+        all.extend(
+            self.query_nvml(|device| device.running_graphics_processes())?.unwrap_or_default(),
+        );
         all.sort_by_key(|process| process.pid);
         all.dedup_by_key(|process| process.pid);
         let process = |info: nvml_wrapper::struct_wrappers::device::ProcessInfo| Process {
@@ -148,17 +160,18 @@ impl Gpu {
         Ok(Some(all))
     }
 
-    /// Asks NVML one thing.
-    pub(crate) fn ask<T>(
+    /// Runs one NVML query on this GPU. Returns `None` on any failure other than a lost GPU.
+    pub(crate) fn query_nvml<T>(
         &self,
-        question: impl FnOnce(nvml_wrapper::Device) -> Result<T, NvmlError>,
+        query: impl FnOnce(nvml_wrapper::Device) -> Result<T, NvmlError>,
     ) -> Result<Option<T>> {
         unless_lost(gpu::nvml().and_then(|nvml| {
-            nvml.device_by_uuid(self.uuid()).and_then(question).map_err(gpu::nvml_error)
+            nvml.device_by_uuid(self.uuid()).and_then(query).map_err(gpu::nvml_error)
         }))
     }
 }
 
+/// Turns every error but [`Error::GpuLost`] into `None`.
 fn unless_lost<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(Error::GpuLost) => Err(Error::GpuLost),
@@ -169,7 +182,9 @@ fn unless_lost<T>(result: Result<T>) -> Result<Option<T>> {
 impl std::fmt::Display for Process {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} (pid {}", self.name.as_deref().unwrap_or("a process"), self.pid)?;
-        self.memory_bytes.iter().try_for_each(|bytes| write!(f, ", {} MiB", bytes >> 20))?;
+        if let Some(bytes) = self.memory_bytes {
+            write!(f, ", {} MiB", bytes >> 20)?;
+        }
         f.write_str(")")
     }
 }

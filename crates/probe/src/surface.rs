@@ -1,4 +1,4 @@
-//! The run surface: what lies between this program and the GPU.
+//! The run surface: the operating system, driver model and container between a program and the GPU.
 
 use std::fmt;
 use std::path::Path;
@@ -8,18 +8,20 @@ use serde::Serialize;
 use crate::Gpu;
 use crate::tools::Answer;
 
-/// Where a program runs. Figures from one surface say nothing about another.
+/// The platform that a program runs on: the operating system, its GPU driver model and any
+/// container. Figures measured on one surface say nothing about another.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Surface {
-    /// `Linux`, `WSL2`, `Windows WDDM`, `Windows TCC`, `Windows`, or another system's name.
+    /// The operating system: `Linux`, `WSL2`, `Windows WDDM`, `Windows TCC`, `Windows` if the
+    /// driver model is unknown, or another system's name.
     pub system: String,
-    /// It runs in a container.
+    /// Whether the program runs in a container.
     pub container: bool,
 }
 
 impl Surface {
-    /// The surface that this process runs on, with this GPU.
+    /// Detects the surface that this process runs on. On Windows, `gpu` supplies the driver model.
     pub(crate) fn detect(gpu: Option<&Gpu>) -> Self {
         let kernel = sysinfo::System::kernel_version().unwrap_or_default().to_ascii_lowercase();
         let system = match std::env::consts::OS {
@@ -41,7 +43,7 @@ impl Surface {
         Self { system, container }
     }
 
-    /// Whether Windows schedules the GPU, and so may reset it or page its memory.
+    /// Returns whether Windows schedules the GPU, and so may reset it or page its memory.
     pub(crate) fn is_managed_by_windows(&self) -> bool {
         matches!(&*self.system, "WSL2" | "Windows WDDM" | "Windows")
     }
@@ -53,13 +55,13 @@ impl fmt::Display for Surface {
     }
 }
 
-/// `WDDM` or `TCC`.
+/// Returns the GPU's Windows driver model: `WDDM` or `TCC`.
 #[cfg(windows)]
 pub fn driver_model(gpu: &Gpu) -> Answer {
     use nvml_wrapper::enum_wrappers::device::DriverModel;
-    match gpu.ask(|device| device.driver_model()).map_err(|error| error.to_string())? {
+    match gpu.query_nvml(|device| device.driver_model()).map_err(|error| error.to_string())? {
         Some(model) if model.current == DriverModel::WDDM => Ok("WDDM".into()),
-        // NVML calls it WDM.
+        // NVML's name for TCC is WDM.
         Some(_) => Ok("TCC".into()),
         None => Err("NVML does not tell it".into()),
     }

@@ -1,4 +1,4 @@
-//! Readings from a fake driver and NVML, in good health and in bad.
+//! Tests the readings and the diagnosis on a fake CUDA driver and NVML, both healthy and faulty.
 
 #![cfg(feature = "cuda")]
 
@@ -56,7 +56,7 @@ fn reordered_devices_are_joined_by_uuid() {
 
 #[test]
 fn a_field_that_fails_is_absent_and_fails_no_other() {
-    // Not supported, and a code that no NVML has.
+    // The codes are NVML's "not supported", and one that no NVML defines.
     for code in [3, 4242] {
         fake::with_nvml().set("FAKE_NVML_FAIL", format!("Temperature={code}")).run(|| {
             assert_eq!((sample().temperature_celsius, sample().power_watts), (None, Some(71.5)));
@@ -105,7 +105,7 @@ fn the_doctor_names_each_trouble() {
         .run(|| check("context", Status::Failed, "46"));
     with("FAKE_NVML_CELSIUS", "86").run(|| check("heat", Status::Warning, "86 C"));
     with("FAKE_NVML_THROTTLE", "64").run(|| check("heat", Status::Warning, "throttled"));
-    // Idling and the power cap.
+    // These bits mean idling and the power cap, which do not count as throttling.
     with("FAKE_NVML_THROTTLE", "5").run(|| check("heat", Status::Ok, "40 C"));
     with("FAKE_NVML_PID", "1")
         .run(|| check("processes", Status::Warning, "neighbour (pid 1, 64 MiB)"));
@@ -123,7 +123,7 @@ fn the_doctor_compares_the_toolkit_with_the_driver() {
         .set("CUDA_PATH", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fake/toolkit"))
         .run(|| {
             check("toolkit", Status::Warning, "13.1 is newer than the driver's CUDA 12.4");
-            // The computer may have a usable one of its own.
+            // The computer may have a usable NVRTC of its own.
             match swarmboy_driver::nvrtc::locate().iter().any(|found| found.major == 12) {
                 true => check("nvrtc", Status::Ok, "12, at"),
                 false => check("nvrtc", Status::Warning, "13 is the wrong major version"),

@@ -1,4 +1,4 @@
-//! A stored `env.json` goes on being read.
+//! Checks that an `env.json` of a released schema can still be read.
 
 use swarmboy_probe::Lock;
 

@@ -6,7 +6,7 @@ use crate::{Expectation, Rom, assemble};
 /// A program's files lie under `asm/` and are assembled as one source.
 macro_rules! builtins {
     ($($(#[$doc:meta])* $variant:ident = $name:literal from [$($file:literal),+];)+) => {
-        /// A program that ships with Swarmboy.
+        /// A Game Boy program that ships with Swarmboy: a game, a benchmark or a hardware test.
         ///
         /// ```
         /// use swarmboy_roms::Builtin;
@@ -25,7 +25,8 @@ macro_rules! builtins {
             /// Every built-in program.
             pub const ALL: &[Builtin] = &[$(Self::$variant),+];
 
-            /// The name that the command line knows it by.
+            /// Returns the program's name as the command line takes it, such as `demo` or
+            /// `ALU_LOOP`.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)+
@@ -53,44 +54,50 @@ builtins! {
         "demo/art/scenery.asm",
         "demo/art/status.asm"
     ];
-    /// `ALU_LOOP`: endless arithmetic on registers, with no interrupt or LCD register in use.
+    /// `ALU_LOOP`: does arithmetic on registers for ever, with no interrupt or LCD register in use.
     AluLoop = "ALU_LOOP" from ["alu_loop.asm"];
-    /// `MEM_RWB`: writes `C000`-`C0FF` and reads it back, with other values on every pass and no
-    /// interrupt or LCD register in use.
+    /// `MEM_RWB`: writes `C000`-`C0FF` and reads it back for ever, with different values on every
+    /// pass and no interrupt or LCD register in use.
     MemRwb = "MEM_RWB" from ["mem_rwb.asm"];
     /// `FLAGS`: checks 8-bit, decimal, 16-bit and stack pointer arithmetic.
     Flags = "FLAGS" from ["checks/harness.inc", "checks/flags.asm"];
     /// `STACK`: checks the cycle of each stack access, stacks in I/O space and the push onto IE.
     Stack = "STACK" from ["checks/harness.inc", "checks/stack.asm"];
-    /// `TIMER`: checks the rates, the late reload, and the glitches of writes to DIV and TAC.
+    /// `TIMER`: checks the timer's rates, TIMA's late reload, and the extra counts that writes to
+    /// DIV and TAC cause.
     Timer = "TIMER" from ["checks/harness.inc", "checks/timer.asm"];
-    /// `INTERRUPTS`: checks priority, the time of a dispatch, and the serial port.
+    /// `INTERRUPTS`: checks the priority of interrupts, how long a dispatch takes, and the serial
+    /// port's interrupt.
     Interrupts = "INTERRUPTS" from ["checks/harness.inc", "checks/interrupts.asm"];
     /// `EI_DELAY`: checks when EI, DI and RETI take effect.
     EiDelay = "EI_DELAY" from ["checks/harness.inc", "checks/ei_delay.asm"];
-    /// `HALT`: checks waking with IME on and off, the HALT bug, and HALT after EI.
+    /// `HALT`: checks waking from HALT with IME on and off, the HALT bug, and HALT after EI.
     Halt = "HALT" from ["checks/harness.inc", "checks/halt.asm"];
-    /// `MBC1`: checks both modes, with 2 MiB of ROM and 32 KiB of RAM.
+    /// `MBC1`: checks both banking modes of the MBC1 mapper, with 2 MiB of ROM and 32 KiB of RAM.
     Mbc1 = "MBC1" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc1.asm"];
     /// `MBC1_MULTICART`: checks the wiring of an MBC1 that holds four games.
     Mbc1Multicart = "MBC1_MULTICART" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc1_multicart.asm"];
-    /// `MBC2`: checks its address decoding and its RAM of half-bytes.
+    /// `MBC2`: checks the MBC2 mapper's address decoding and its RAM of half-bytes.
     Mbc2 = "MBC2" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc2.asm"];
-    /// `MBC3`: checks banks, and the clock's latch, halt and carry.
+    /// `MBC3`: checks the MBC3 mapper's banks, and its real-time clock's latch, halt and carry.
     Mbc3 = "MBC3" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc3.asm"];
-    /// `MBC5`: checks 8 MiB of ROM and 128 KiB of RAM.
+    /// `MBC5`: checks the MBC5 mapper's banking, with 8 MiB of ROM and 128 KiB of RAM.
     Mbc5 = "MBC5" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc5.asm"];
-    /// `DMA`: checks an OAM DMA's timing, restarts, lock and sources.
+    /// `DMA`: checks an OAM DMA's timing, restarts and sources, and when it blocks access to OAM.
     Dma = "DMA" from ["checks/harness.inc", "checks/dma.asm"];
-    /// `LCD_TIMING`: checks modes, locks, LY, LYC and STAT's interrupt line, to the cycle.
+    /// `LCD_TIMING`: checks the LCD's modes, when it blocks access to VRAM and OAM, LY, LYC and
+    /// STAT's interrupt line, each to the cycle.
     LcdTiming = "LCD_TIMING" from ["checks/harness.inc", "checks/lcd_timing.asm"];
-    /// `SOUND`: checks read masks, power, length counters and the sweep.
+    /// `SOUND`: checks the sound unit's register read masks, power switch, length counters and
+    /// sweep.
     Sound = "SOUND" from ["checks/harness.inc", "checks/sound.asm"];
-    /// `SCROLL`: a picture of wrapping, both tile modes and raster effects.
+    /// `SCROLL`: draws a test picture of background wrapping, both tile modes and raster effects.
     Scroll = "SCROLL" from ["checks/stage.inc", "checks/scroll.asm"];
-    /// `WINDOW`: a picture of the window's line counter, its edges and changes within a frame.
+    /// `WINDOW`: draws a test picture of the window's line counter, its edges and changes to it
+    /// within a frame.
     Window = "WINDOW" from ["checks/stage.inc", "checks/window.asm"];
-    /// `SPRITES`: a picture of priorities, the limit of ten, flips, tall sprites and edges.
+    /// `SPRITES`: draws a test picture of sprite priorities, the limit of ten on a line, flips,
+    /// tall sprites and the screen's edges.
     Sprites = "SPRITES" from ["checks/stage.inc", "checks/sprites.asm"];
     /// `JOYPAD`: folds each frame's buttons into `C000`-`C0FF` and the picture, so that envs with
     /// different buttons diverge.
@@ -98,13 +105,14 @@ builtins! {
 }
 
 impl Builtin {
-    /// The program of this name, in any letter case.
+    /// Returns the built-in program called `name`, in any letter case, or `None` if there is none.
     pub fn from_name(name: &str) -> Option<Self> {
         let mut all = Self::ALL.iter().copied();
         all.find(|builtin| builtin.name().eq_ignore_ascii_case(name))
     }
 
-    /// What the program shows on a working machine, if it is a check.
+    /// Returns what the program shows on a correct emulator, or `None` if the program is not a test
+    /// with a fixed result.
     pub fn expectation(self) -> Option<Expectation> {
         let screen = |sha256| Some(Expectation::Screen { sha256 });
         match self {
@@ -135,7 +143,7 @@ impl Builtin {
         }
     }
 
-    /// Assembles the program.
+    /// Assembles the program into a cartridge image. Each call assembles it anew.
     pub fn rom(self) -> Rom {
         assemble(self.source()).unwrap_or_else(|error| panic!("{}: {error}", self.name()))
     }

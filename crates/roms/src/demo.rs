@@ -2,8 +2,8 @@
 //! its state.
 //!
 //! A bee flies home over a meadow of five lanes, past [`MAX_SCORE`] flowers and ever more wasps.
-//! Each flower that it touches scores 1. Each sting costs one of five lives, and dazes it for 96
-//! frames in which it touches nothing. The game ends with the last life or at the hive.
+//! Each flower that it touches scores 1. Each sting costs one of five lives, and dazes the bee for
+//! 96 frames in which it touches nothing. The game ends with the last life or at the hive.
 //!
 //! | Button | Effect |
 //! |---|---|
@@ -12,11 +12,12 @@
 //! | A, B | Doubles or halves the meadow's speed while held |
 //! | Start | Begins a new game once this one is over |
 //!
-//! It plays from power-on, with no title screen. Every frame's buttons stir the random generator,
-//! and nothing else does.
+//! The game plays from power-on, with no title screen. Each frame's buttons are mixed into the
+//! random generator, and nothing else is.
 //!
-//! Each address below holds one byte. At 24 frames a step, with a button held for 8, random play
-//! scores about 25 in 185 steps. This bot reaches the hive in 420 steps with about 233:
+//! Each address in this module holds one byte. At 24 frames a step, with a button held for 8 of
+//! them, random play scores about 25 in 185 steps. This bot reaches the hive in 420 steps with a
+//! score of about 233:
 //!
 //! ```
 //! use swarmboy_roms::demo::{BEE_LANE, FLOWER_LANE, LANES, WASP_LANES};
@@ -34,26 +35,30 @@
 //! assert_eq!(bot(|address| u8::from(address == WASP_LANES)), "down");
 //! ```
 
-/// The flowers gathered in this game, from 0 to [`MAX_SCORE`]. It never falls within a game.
+/// The address of the score: the flowers gathered in this game, from 0 to [`MAX_SCORE`]. The score
+/// never falls within a game.
 pub const SCORE: u16 = 0xC000;
 
-/// 0 during a game, and 1 from its end until Start is pressed.
+/// The address of the game-over flag, which is 0 during a game, and 1 from the game's end until
+/// Start is pressed.
 pub const GAME_OVER: u16 = 0xC001;
 
-/// The lives left, from 5 to 0. A game that is over with lives left ended at the hive.
+/// The address of the number of lives left, from 5 to 0. A game that is over with lives left ended
+/// at the hive.
 pub const LIVES: u16 = 0xC002;
 
-/// The lane that the bee is in or is moving to, from 0 at the top.
+/// The address of the lane that the bee is in or is moving to, counted from 0 at the top.
 pub const BEE_LANE: u16 = 0xC003;
 
-/// The lane of the nearest flower that the bee has not yet passed.
+/// The address of the lane of the nearest flower that the bee has not yet passed.
 pub const FLOWER_LANE: u16 = 0xC004;
 
-/// Bit `n` is set while lane `n` has a wasp beside the bee or less than 56 pixels ahead of it.
+/// The address of a mask of the lanes with a wasp nearby. Bit `n` is set while lane `n` has a wasp
+/// beside the bee or less than 56 pixels ahead of it.
 pub const WASP_LANES: u16 = 0xC005;
 
-/// How many lanes the meadow has.
+/// The number of lanes in the meadow.
 pub const LANES: u8 = 5;
 
-/// How many flowers a whole game has.
+/// The highest possible score, which is the number of flowers in a whole game.
 pub const MAX_SCORE: u8 = 250;

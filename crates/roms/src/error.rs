@@ -1,4 +1,4 @@
-//! What went wrong in a source, where, and how to mend it.
+//! The assembler's errors: what is wrong in a source, on which line, and how to fix it.
 
 /// The longest piece of a source that an error repeats, in characters.
 const EXCERPT_LIMIT: usize = 160;
@@ -20,13 +20,13 @@ pub struct Error {
 }
 
 impl Error {
-    /// The line of the source that holds the mistake, counted from 1.
+    /// Returns the number of the source line that holds the mistake, counted from 1.
     pub fn line(&self) -> usize {
         self.line
     }
 }
 
-/// A mistake whose line is not attached yet.
+/// The cause and remedy of an error, before [`Mistake::on_line`] attaches the source line.
 #[derive(Debug)]
 pub(crate) struct Mistake {
     cause: String,
@@ -43,7 +43,8 @@ impl Mistake {
     }
 }
 
-/// Keeps a message short and printable even when the source is not text.
+/// Shortens `text` and blanks its control characters, so that a message stays readable even when
+/// the source is not text.
 fn excerpt(text: &str) -> String {
     let printable = text.chars().map(|c| if c.is_control() { ' ' } else { c });
     let mut excerpt: String = printable.take(EXCERPT_LIMIT).collect();

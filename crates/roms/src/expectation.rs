@@ -1,7 +1,7 @@
 //! How to tell that a built-in program ran as it does on hardware.
 
-/// What a [`Builtin`](crate::Builtin) shows after [`FRAMES`](Self::FRAMES) frames with no button
-/// down, and from then on.
+/// The result that a [`Builtin`](crate::Builtin) test shows on a correct emulator after
+/// [`FRAMES`](Self::FRAMES) frames with no button down, and from then on.
 ///
 /// ```
 /// use swarmboy_roms::{Builtin, Expectation};
@@ -12,20 +12,22 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Expectation {
-    /// The program checks itself, and spins with B, C, D, E, H, L = 3, 5, 8, 13, 21, 34.
+    /// The program checks itself, and on success loops for ever with the registers B, C, D, E, H
+    /// and L set to 3, 5, 8, 13, 21 and 34.
     ///
-    /// If a check fails, it spins with B = `0x42`, the check's address in HL and the value found
-    /// in C.
+    /// If a check fails, the program loops with B = `0x42`, the check's address in HL and the value
+    /// found in C.
     Registers,
-    /// The program settles on one picture.
+    /// The program settles on one picture, whose hash is known.
     #[non_exhaustive]
     Screen {
-        /// The SHA-256 of the 160x144 grey bytes (255, 153, 85 or 0), in lower-case hexadecimal.
+        /// The SHA-256 of the screen's 160x144 grey bytes (255, 153, 85 or 0), in lower-case
+        /// hexadecimal.
         sha256: &'static str,
     },
 }
 
 impl Expectation {
-    /// The frames within which every program meets its expectation.
+    /// The number of frames from power-on within which every built-in test meets its expectation.
     pub const FRAMES: u32 = 120;
 }

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::fmt;
 
-/// A cartridge image, and the names that its source defined.
+/// An assembled cartridge image, with the labels and constants that its source defined.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Rom {
     bytes: Vec<u8>,
-    /// Keyed by lower-case name.
+    /// The values of the labels and constants, keyed by lower-case name.
     symbols: HashMap<String, u16>,
 }
 
@@ -16,17 +16,18 @@ impl Rom {
         Self { bytes, symbols }
     }
 
-    /// The image, as a `.gb` file holds it.
+    /// Returns the cartridge image, as a `.gb` file holds it.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// The image, without a copy.
+    /// Consumes the ROM and returns its cartridge image, without copying it.
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes
     }
 
-    /// The address of a label, or the value of a constant from 0 to `$FFFF`.
+    /// Returns the address of the label, or the value of the constant, called `name`. Returns
+    /// `None` if the name is not defined, or if its value is outside 0 to `$FFFF`.
     ///
     /// A local label is named `global.local`. Letter case does not matter.
     pub fn symbol(&self, name: &str) -> Option<u16> {

@@ -100,7 +100,7 @@ fn layout() {
     check("title \"SIXTEEN LETTERS!\"", "has 16 characters");
 }
 
-/// Pieces of source, between spaces.
+/// The fragments that random sources are made of, separated by spaces.
 const WORDS: &str = "\n \n \n ld jr rst bit add db dw ds org bank equ title a hl sp c x .y : , , \
     [ ] ( ) + - * / % << >> ~ @ high 0 1 $7FFF $FFFF $FFFFFFFF \"s\" ' ` é";
 

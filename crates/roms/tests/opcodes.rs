@@ -13,13 +13,13 @@ fn check(text: &str, expected: &[u8]) {
     assert_eq!(&rom.bytes()[0x200..end], expected, "{text}");
 }
 
-/// An opcode's octal digits.
+/// Returns an opcode's three octal digits.
 fn fields(opcode: u8) -> (usize, usize, usize) {
     let opcode = usize::from(opcode);
     (opcode >> 6, opcode >> 3 & 7, opcode & 7)
 }
 
-/// The text of an unprefixed opcode, with a placeholder for its immediate.
+/// Returns the text of an unprefixed opcode, with a placeholder for its immediate.
 fn disassemble(opcode: u8) -> String {
     let (x, y, z) = fields(opcode);
     let (p, odd) = (y / 2, y % 2 == 1);

@@ -1,4 +1,4 @@
-//! A GPU's readings over a while, to tell what is normal for it.
+//! Samples a GPU over a period, to tell what is normal for it.
 
 use std::fmt;
 use std::time::{Duration, Instant};
@@ -9,57 +9,65 @@ use swarmboy_probe::{Gpu, Process, Sample};
 use crate::policy::SAFE_CELSIUS;
 use crate::{Band, Result, Summary};
 
-/// Above these, in percent, a GPU is not idle.
+/// A GPU whose utilization ever exceeds this percentage is not idle.
 const IDLE_UTILIZATION: f64 = 5.0;
+/// A GPU whose memory is ever fuller than this percentage is not idle.
 const IDLE_FILL: f64 = 15.0;
-const NAP: Duration = Duration::from_millis(100);
+/// The longest sleep between two calls of the callback of [`Baseline::measure`].
+const CALLBACK_INTERVAL: Duration = Duration::from_millis(100);
 
-/// The contents of `gpu_baseline_metrics.json`. What the GPU does not report is `None`.
+/// A summary of a GPU's readings over a period, as stored in `gpu_baseline_metrics.json`. A reading
+/// that the GPU does not report is `None`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Baseline {
-    /// The version of this format: 1.
+    /// The version of the `gpu_baseline_metrics.json` format: 1.
     pub format: u32,
-    /// When it ended.
+    /// When the measurement ended, in UTC, as RFC 3339 text.
     pub generated_utc: String,
     /// The GPU's product name.
     pub gpu_name: String,
-    /// Its UUID.
+    /// The GPU's UUID, as `nvidia-smi` prints it.
     pub uuid: String,
     /// How many samples were taken.
     pub samples: usize,
-    /// Over how long.
+    /// How long the measurement took, in seconds.
     pub duration_seconds: f64,
-    /// The time that kernels ran, in percent.
+    /// The percentage of the time in which a kernel was running.
     pub gpu_utilization: Option<Summary>,
-    /// The memory's fill level, in percent.
+    /// How full the GPU's memory was, in percent.
     pub memory_utilization: Option<Summary>,
-    /// In degrees Celsius.
+    /// The GPU's temperature, in degrees Celsius.
     pub temperature: Option<Temperature>,
-    /// In watts.
+    /// The power that the board drew, in watts.
     pub power: Option<Summary>,
-    /// Whether nothing else was using it, if that can be told.
+    /// Whether the GPU was idle: no other process was seen on it, and no sample had more than 5%
+    /// utilization or memory more than 15% full. `None` means that this could not be told.
     pub idle: Option<bool>,
-    /// The other processes that were seen on it.
+    /// The other processes that were seen on the GPU in any sample.
     pub processes: Vec<Process>,
 }
 
-/// A GPU's temperatures, judged by the highest.
+/// A GPU's temperatures during a [`Baseline`], with a rating of the highest.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Temperature {
-    /// The readings.
+    /// The statistics of the temperature readings, in degrees Celsius.
     #[serde(flatten)]
     pub summary: Summary,
-    /// `SAFE` up to 85 C, `HOT` up to 95 C, and then `CRITICAL`.
+    /// The verdict on the highest temperature: `SAFE` up to 85 C, `HOT` up to 95 C, and `CRITICAL`
+    /// above that.
     pub status: &'static str,
-    /// The band.
+    /// The band that the highest temperature falls in.
     pub band: Band,
 }
 
 impl Baseline {
-    /// Samples a GPU at once and then every `interval`, up to `duration`. Ten times a second it
-    /// calls `go_on` with the time so far, and ends early if that returns false.
+    /// Samples `gpu` at once and then every `interval`, blocking for up to `duration`, and
+    /// summarizes the samples. Fails if the GPU is lost.
+    ///
+    /// Calls `go_on` with the elapsed time after each sample and ten times a second in between. The
+    /// measurement ends early if `go_on` returns false.
     pub fn measure(
         gpu: &Gpu,
         duration: Duration,
@@ -78,7 +86,7 @@ impl Baseline {
             due = due.saturating_add(interval).max(start.elapsed());
             let mut goes_on = go_on(start.elapsed()) && due <= duration;
             while goes_on && start.elapsed() < due {
-                std::thread::sleep(due.saturating_sub(start.elapsed()).min(NAP));
+                std::thread::sleep(due.saturating_sub(start.elapsed()).min(CALLBACK_INTERVAL));
                 goes_on = go_on(start.elapsed());
             }
             if !goes_on {

@@ -2,37 +2,42 @@
 
 use std::fmt;
 
-/// A change in a GPU's condition. Each comes once, and again only after it has ended.
+/// A change in a GPU's condition, which a watchdog sends to its subscribers. A condition is
+/// reported once when it begins, and again only if it ends and returns.
+///
+/// A `fill` or a `limit` is a fraction of the GPU's memory, from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "a fill or a limit is a share of the memory, from 0 to 1")]
 pub enum Event {
-    /// The memory has passed the backoff limit, and the release hooks are called.
+    /// The GPU's memory has passed the backoff limit, so the release hooks are called and the pools
+    /// are trimmed.
     #[non_exhaustive]
     Backoff { fill: f64, limit: f64, total_bytes: u64 },
-    /// It is back under that limit by the hysteresis.
+    /// The GPU's memory has fallen below the backoff limit by the hysteresis.
     #[non_exhaustive]
     BackoffEnded { fill: f64 },
-    /// The memory has passed the guard, so every allocation is refused.
+    /// The GPU's memory has passed the guard, so every allocation is refused.
     #[non_exhaustive]
     GuardClosed { fill: f64, limit: f64 },
-    /// It is back under the guard by the hysteresis.
+    /// The GPU's memory has fallen below the guard by the hysteresis, so allocations are allowed
+    /// again.
     #[non_exhaustive]
     GuardOpened { fill: f64 },
-    /// The GPU is above 85 C.
+    /// The GPU's temperature has risen above 85 C.
     #[non_exhaustive]
     Hot { celsius: u32 },
-    /// It is back at 80 C.
+    /// The GPU was hot, and has cooled to 80 C or less.
     #[non_exhaustive]
     Cooled { celsius: u32 },
-    /// Heat or a hardware brake has begun to slow it.
+    /// Heat or a hardware brake has begun to slow the GPU.
     Throttled,
-    /// It no longer answers.
+    /// The GPU no longer answers: it has fallen off the bus or been reset.
     GpuLost,
 }
 
 impl Event {
-    /// Whether it is the start of a problem.
+    /// Returns whether the event is the start of a problem.
     pub(crate) fn is_warning(self) -> bool {
         !matches!(self, Self::BackoffEnded { .. } | Self::GuardOpened { .. } | Self::Cooled { .. })
     }

@@ -1,7 +1,8 @@
 //! Guards a GPU's memory, watches its heat, and serves its metrics.
 //!
-//! A [`Watchdog`] samples one GPU in the background. Above 75% of its memory it backs off: it warns
-//! once, calls the release hooks and trims the pools. An allocation that would pass 92% is refused.
+//! A [`Watchdog`] samples one GPU in the background. By default, it backs off when the GPU's memory
+//! is over 75% full: it warns once, calls the hooks that free memory, and trims the memory pools.
+//! It refuses an allocation that would take the memory past the guard, which is 92% by default.
 //!
 //! ```
 //! use swarmboy_watchdog::{Gpu, Limits, Watchdog};

@@ -11,7 +11,7 @@ use tiny_http::{Header, Response, Server};
 
 use crate::{Error, Result};
 
-/// Its name, its help, and its value if the GPU reports it.
+/// A gauge's name, its help text, and a function that gives its value if the GPU reports it.
 type Gauge = (&'static str, &'static str, fn(&Sample) -> Option<f64>);
 
 const GAUGES: [Gauge; 9] = [
@@ -35,11 +35,13 @@ const GAUGES: [Gauge; 9] = [
     }),
     ("gpu_throttled", "Whether heat or a hardware brake slows it.", |s| s.throttled.map(f64::from)),
 ];
-/// In seconds. One edge is the 5 s of the shipped alert.
+/// The upper bounds of the step histogram's buckets, in seconds. One of them is 5 s, the threshold
+/// of the alert in `prometheus/alerts.yml`.
 const STEP_BUCKETS: [f64; 14] =
     [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0];
 
-/// The readings of some GPUs, and a histogram of the caller's step times. Clones share it.
+/// Prometheus metrics: the readings of some GPUs, and a histogram of the caller's step times.
+/// Clones share the histogram.
 ///
 /// ```
 /// use swarmboy_watchdog::{Gpu, Metrics};
@@ -57,7 +59,7 @@ pub struct Metrics {
     steps: Histogram,
 }
 
-/// Serves `/metrics` until it is dropped.
+/// An HTTP server from [`Metrics::serve`], which answers at `/metrics` until it is dropped.
 #[must_use = "the server stops when this is dropped"]
 pub struct MetricsServer {
     server: Arc<Server>,
@@ -65,19 +67,20 @@ pub struct MetricsServer {
 }
 
 impl Metrics {
-    /// With an empty histogram.
+    /// Creates the metrics of `gpus`, with an empty histogram of step times.
     pub fn new(gpus: Vec<Gpu>) -> Self {
         let options = HistogramOpts::new("step_duration_seconds", "Time that a step took.")
             .buckets(STEP_BUCKETS.into());
         Self { gpus, steps: Histogram::with_opts(options).expect("the buckets rise") }
     }
 
-    /// Adds a step to the histogram.
+    /// Records the duration of one step in the histogram `step_duration_seconds`.
     pub fn observe_step(&self, duration: Duration) {
         self.steps.observe(duration.as_secs_f64());
     }
 
-    /// Samples the GPUs now, and gives Prometheus's text. What is not reported is left out.
+    /// Samples the GPUs now, and returns all the metrics in Prometheus's text format. A reading
+    /// that a GPU does not report is left out.
     pub fn render(&self) -> String {
         let registry = Registry::new();
         let samples: Vec<_> = self.gpus.iter().map(|gpu| gpu.sample().ok()).collect();
@@ -99,7 +102,8 @@ impl Metrics {
         TextEncoder::new().encode_to_string(&registry.gather()).expect("no family is empty")
     }
 
-    /// Serves them over HTTP, with no authentication, from a thread of its own.
+    /// Starts serving the metrics over HTTP at `/metrics`, from a background thread and with no
+    /// authentication. Fails with [`Error::Listen`] if `address` cannot be bound.
     pub fn serve(&self, address: SocketAddr) -> Result<MetricsServer> {
         let server = Arc::new(
             Server::http(address)
@@ -118,7 +122,7 @@ impl Metrics {
                         Response::from_string("the metrics are at /metrics\n").with_status_code(404)
                     }
                 };
-                // A client that has left is its own problem.
+                // Responding fails if the client has disconnected, which is no reason to stop.
                 let _ = request.respond(response);
             }
         });
@@ -127,7 +131,8 @@ impl Metrics {
 }
 
 impl MetricsServer {
-    /// Where it listens, with the port that it got if it asked for 0.
+    /// Returns the address that the server listens on. If port 0 was asked for, the address has the
+    /// port that the system chose.
     pub fn address(&self) -> SocketAddr {
         self.address
     }

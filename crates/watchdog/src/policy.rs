@@ -5,10 +5,12 @@ use swarmboy_probe::{Memory, Sample};
 
 use crate::{Error, Event, Result};
 
+/// The highest temperature at which a GPU does not count as hot.
 pub(crate) const SAFE_CELSIUS: u32 = 85;
+/// The temperature to which a hot GPU must fall before it stops counting as hot.
 const COOLED_CELSIUS: u32 = 80;
 
-/// The fill levels at which a watchdog acts, each a share of the GPU's memory.
+/// The memory fill levels at which a watchdog acts, each a fraction of the GPU's total memory.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Limits {
@@ -24,23 +26,27 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Above this, it warns once and calls the release hooks. The default is 0.75.
+    /// Sets the fraction of the GPU's memory above which the watchdog warns once, calls the release
+    /// hooks and trims the pools. The default is 0.75.
     pub fn backoff(self, backoff: f64) -> Self {
         Self { backoff, ..self }
     }
 
-    /// No allocation may pass this. The default is 0.92.
+    /// Sets the guard: the fraction of the GPU's memory that no allocation may take the fill past.
+    /// The default is 0.92.
     pub fn guard(self, guard: f64) -> Self {
         Self { guard, ..self }
     }
 
-    /// A limit that has been passed stays in force until the fill is this far below it, or at half
-    /// of it. The default is 0.05.
+    /// Sets how far the fill must fall below a limit that it has passed before that limit is
+    /// lifted, as a fraction of the GPU's memory. Falling below half of the limit always lifts it.
+    /// The default is 0.05.
     pub fn hysteresis(self, hysteresis: f64) -> Self {
         Self { hysteresis, ..self }
     }
 
-    /// Fails unless each is a share.
+    /// Checks that the backoff limit and the guard are above 0 and at most 1, and that the
+    /// hysteresis is from 0 to 1. Fails with [`Error::Limit`] otherwise.
     pub fn check(self) -> Result<()> {
         for (name, value, least) in [
             ("backoff", self.backoff, f64::MIN_POSITIVE),
@@ -54,35 +60,37 @@ impl Limits {
         Ok(())
     }
 
-    /// The guard's share.
+    /// Returns the guard: the fraction of the GPU's memory that no allocation may take the fill
+    /// past.
     pub fn guard_share(self) -> f64 {
         self.guard
     }
 
-    fn release_level(self, limit: f64) -> f64 {
+    /// Returns the fill below which `limit`, once passed, is lifted.
+    fn reset_level(self, limit: f64) -> f64 {
         (limit - self.hysteresis).max(limit / 2.0)
     }
 }
 
-/// How warm a GPU is.
+/// A rating of a GPU's temperature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Band {
-    /// Under 65 C.
+    /// The GPU is below 65 C.
     Excellent,
-    /// Up to 75 C.
+    /// The GPU is at 65 C to 75 C.
     Good,
-    /// Up to 85 C.
+    /// The GPU is at 76 C to 85 C.
     Warm,
-    /// Up to 95 C.
+    /// The GPU is at 86 C to 95 C.
     Hot,
-    /// Above that.
+    /// The GPU is above 95 C.
     Critical,
 }
 
 impl Band {
-    /// The band of a temperature.
+    /// Returns the band that a temperature in degrees Celsius falls in.
     pub fn of(celsius: u32) -> Self {
         match celsius {
             ..65 => Self::Excellent,
@@ -94,7 +102,7 @@ impl Band {
     }
 }
 
-/// Which conditions hold.
+/// The conditions that have begun and not yet ended, kept so that each is reported only once.
 #[derive(Debug, Default)]
 pub(crate) struct Conditions {
     pub backing_off: bool,
@@ -105,9 +113,11 @@ pub(crate) struct Conditions {
 }
 
 impl Conditions {
+    /// Updates the memory conditions from a reading, and returns an event for each change.
     pub fn after_memory(&mut self, memory: Memory, limits: Limits) -> Vec<Event> {
         let (fill, total_bytes) = (memory.fill(), memory.total_bytes);
-        let change = |state, limit| switch(state, fill > limit, fill < limits.release_level(limit));
+        let change =
+            |state, limit| update_latch(state, fill > limit, fill < limits.reset_level(limit));
         let backoff = change(&mut self.backing_off, limits.backoff).map(|began| match began {
             true => Event::Backoff { fill, limit: limits.backoff, total_bytes },
             false => Event::BackoffEnded { fill },
@@ -119,19 +129,21 @@ impl Conditions {
         backoff.into_iter().chain(guard).collect()
     }
 
-    /// `None` stands for a GPU that is lost.
+    /// Updates every condition from a sample, and returns the events to send. A `sample` of `None`
+    /// means that the GPU is lost.
     pub fn after_sample(&mut self, sample: Option<&Sample>, limits: Limits) -> Vec<Event> {
-        let lost = switch(&mut self.lost, sample.is_none(), sample.is_some());
+        let lost = update_latch(&mut self.lost, sample.is_none(), sample.is_some());
         let Some(sample) = sample else { return Vec::from_iter(lost.map(|_| Event::GpuLost)) };
         let mut events =
             sample.memory.map(|memory| self.after_memory(memory, limits)).unwrap_or_default();
         if let Some(celsius) = sample.temperature_celsius {
-            let change = switch(&mut self.hot, celsius > SAFE_CELSIUS, celsius <= COOLED_CELSIUS);
+            let change =
+                update_latch(&mut self.hot, celsius > SAFE_CELSIUS, celsius <= COOLED_CELSIUS);
             events.extend(change.map(|began| {
                 if began { Event::Hot { celsius } } else { Event::Cooled { celsius } }
             }));
         }
-        if switch(
+        if update_latch(
             &mut self.throttled,
             sample.throttled == Some(true),
             sample.throttled == Some(false),
@@ -142,15 +154,16 @@ impl Conditions {
         events
     }
 
-    /// What can be allocated without passing the guard.
+    /// Returns the bytes that can be allocated without passing the guard.
     pub fn available_bytes(&self, memory: Memory, limits: Limits) -> u64 {
         let kept_free = (memory.total_bytes as f64 * (1.0 - limits.guard)).round() as u64;
         if self.guard_closed { 0 } else { memory.free_bytes.saturating_sub(kept_free) }
     }
 }
 
-/// Returns the new state if it has changed.
-fn switch(state: &mut bool, begins: bool, ends: bool) -> Option<bool> {
+/// Sets a clear `state` if `begins`, and clears a set one if `ends`. Returns the new state if it
+/// has changed.
+fn update_latch(state: &mut bool, begins: bool, ends: bool) -> Option<bool> {
     let changes = if *state { ends } else { begins };
     *state ^= changes;
     changes.then_some(*state)

@@ -5,18 +5,23 @@ use serde::Serialize;
 /// The mean, extremes and percentiles of some values. Percentiles interpolate linearly.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the statistics' own names")]
 pub struct Summary {
+    /// The arithmetic mean of the values.
     pub mean: f64,
+    /// The smallest value.
     pub min: f64,
+    /// The largest value.
     pub max: f64,
+    /// The median, or 50th percentile, of the values.
     pub p50: f64,
+    /// The 95th percentile of the values.
     pub p95: f64,
+    /// The 99th percentile of the values.
     pub p99: f64,
 }
 
 impl Summary {
-    /// It is `None` if there are no values.
+    /// Summarizes `values`, or returns `None` if there are none.
     ///
     /// ```
     /// let summary = swarmboy_watchdog::Summary::of([40.0, 10.0, 20.0, 30.0, 0.0]).unwrap();

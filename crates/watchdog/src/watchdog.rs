@@ -1,4 +1,4 @@
-//! The background sampler, its subscribers and hooks, and the gate for allocations.
+//! The background sampler, its subscribers and hooks, and the check on allocations.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -10,33 +10,36 @@ use swarmboy_probe::{Gpu, Memory, Sample};
 use crate::policy::Conditions;
 use crate::{Error, Event, Limits, Result};
 
-type Release = dyn Fn() + Send + Sync;
+type ReleaseHook = dyn Fn() + Send + Sync;
 
-/// Watches one GPU. Clones share it, and its thread ends with the last of them.
+/// Samples one GPU on a background thread, reports changes as [`Event`]s, and refuses allocations
+/// that would pass the memory guard.
+///
+/// Clones share one watchdog, whose thread ends when the last clone is dropped.
 #[derive(Clone)]
 pub struct Watchdog(Arc<Shared>);
 
 struct Shared {
     settings: WatchdogBuilder,
     state: Mutex<State>,
-    /// Wakes the thread by being dropped.
-    _alive: Sender<()>,
+    /// Never sends. Dropping this sender wakes the sampling thread, which then ends.
+    _shutdown: Sender<()>,
 }
 
 #[derive(Default)]
 struct State {
     conditions: Conditions,
     subscribers: Vec<Sender<Event>>,
-    hooks: Vec<Weak<Release>>,
+    hooks: Vec<Weak<ReleaseHook>>,
 }
 
-/// Keeps a release hook registered for as long as it lives.
+/// Keeps a hook from [`Watchdog::on_backoff`] registered until this value is dropped.
 #[must_use = "the hook is removed when this is dropped"]
 pub struct Hook {
-    _release: Arc<Release>,
+    _release: Arc<ReleaseHook>,
 }
 
-/// The settings of a watchdog, begun by [`Watchdog::builder`].
+/// The settings of a [`Watchdog`] that has not started yet. [`Watchdog::builder`] creates them.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct WatchdogBuilder {
@@ -47,30 +50,33 @@ pub struct WatchdogBuilder {
 }
 
 impl WatchdogBuilder {
-    /// The fill levels at which it acts.
+    /// Sets the memory fill levels at which the watchdog backs off and refuses allocations.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
-    /// The time between samples: 1 s by default, and at least 1 ms.
+    /// Sets the time between samples. The default is 1 s, and less than 1 ms counts as 1 ms.
     pub fn interval(self, interval: Duration) -> Self {
         Self { interval: interval.max(Duration::from_millis(1)), ..self }
     }
 
-    /// Keeps warnings off stderr. Subscribers still get them.
+    /// Sets whether to keep the watchdog's warnings off stderr. Subscribers get the events either
+    /// way.
     pub fn quiet(self, quiet: bool) -> Self {
         Self { quiet, ..self }
     }
 
-    /// Starts its thread, which takes the first sample after one interval.
+    /// Starts the watchdog's thread, which takes its first sample after one interval. Fails with
+    /// [`Error::Limit`] if a limit is out of range.
     pub fn start(self) -> Result<Watchdog> {
         self.limits.check()?;
-        let ((alive, dropped), interval) = (mpsc::channel(), self.interval);
-        let shared = Arc::new(Shared { settings: self, state: Mutex::default(), _alive: alive });
+        let ((shutdown, dropped), interval) = (mpsc::channel(), self.interval);
+        let shared =
+            Arc::new(Shared { settings: self, state: Mutex::default(), _shutdown: shutdown });
         let weak = Arc::downgrade(&shared);
         thread::spawn(move || {
             while dropped.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
-                // Its one error, a lost GPU, has gone out as an event.
+                // The only error of `poll` is a lost GPU, which it has already sent as an event.
                 let _ = weak.upgrade().map(|shared| Watchdog(shared).poll());
             }
         });
@@ -79,7 +85,7 @@ impl WatchdogBuilder {
 }
 
 impl Watchdog {
-    /// Begins the settings of a watchdog for `gpu`.
+    /// Returns a builder for a watchdog of `gpu`, with the default settings.
     pub fn builder(gpu: Gpu) -> WatchdogBuilder {
         WatchdogBuilder {
             gpu,
@@ -89,59 +95,74 @@ impl Watchdog {
         }
     }
 
-    /// The GPU that it watches.
+    /// Returns the GPU that the watchdog samples.
     pub fn gpu(&self) -> &Gpu {
         &self.0.settings.gpu
     }
 
-    /// Its limits.
+    /// Returns the memory fill levels at which the watchdog acts.
     pub fn limits(&self) -> Limits {
         self.0.settings.limits
     }
 
-    /// A queue of the events from now on.
+    /// Returns a channel that receives every later event of the watchdog. Drop the receiver to
+    /// unsubscribe.
     pub fn subscribe(&self) -> Receiver<Event> {
         let (sender, receiver) = mpsc::channel();
         self.state().subscribers.push(sender);
         receiver
     }
 
-    /// Registers something that frees memory, such as dropping a cache. It is called, on any thread,
-    /// when a backoff begins and before an allocation is refused. It must not allocate. Each
-    /// [`Pool`](swarmboy_driver::Pool) on the GPU is trimmed afterwards, with or without a hook.
+    /// Registers a release hook: a function that frees GPU memory, for instance by dropping a
+    /// cache. The hook stays registered until the returned [`Hook`] is dropped.
+    ///
+    /// The hook is called, on any thread, when a backoff begins and before an allocation is
+    /// refused. It must not allocate GPU memory: calling [`Self::allocate`] from it can deadlock.
+    /// Each [`Pool`](swarmboy_driver::Pool) on the GPU is trimmed afterwards, with or without a
+    /// hook.
     pub fn on_backoff(&self, release: impl Fn() + Send + Sync + 'static) -> Hook {
-        let release: Arc<Release> = Arc::new(release);
+        let release: Arc<ReleaseHook> = Arc::new(release);
         self.state().hooks.push(Arc::downgrade(&release));
         Hook { _release: release }
     }
 
-    /// Whether the memory has passed the backoff limit, and not come back down.
+    /// Returns whether, as of the last reading, the GPU's memory has passed the backoff limit and
+    /// not yet fallen below it by the hysteresis.
     pub fn is_backing_off(&self) -> bool {
         self.state().conditions.backing_off
     }
 
-    /// Takes a sample now, and acts on it.
+    /// Samples the GPU now, acts on the sample as the background thread does, and returns it. Fails
+    /// only if the GPU is lost.
     pub fn poll(&self) -> Result<Sample> {
         // Reading under the lock keeps an older reading from overtaking a newer one.
         let mut state = self.state();
         let sample = self.gpu().sample();
         let events = state.conditions.after_sample(sample.as_ref().ok(), self.limits());
-        self.announce(state, &events);
+        self.dispatch(state, &events);
         Ok(sample?)
     }
 
-    /// The bytes that could be allocated now without passing the guard.
+    /// Reads the GPU's memory, and returns the bytes that could be allocated without passing the
+    /// guard. Once the guard has been passed, this is 0 until the fill is below it by the
+    /// hysteresis.
     pub fn available_bytes(&self) -> Result<u64> {
         Ok(self.measure()?.1)
     }
 
-    /// Calls `allocate` if `bytes` more stay under the guard, if need be after the release hooks.
-    /// Such calls take turns within a process, so two cannot both count on the same free memory.
+    /// Calls `allocate` and returns its result, if `bytes` more would keep the GPU's memory within
+    /// the guard.
+    ///
+    /// If the bytes do not fit, runs the release hooks, trims the pools and checks again before
+    /// failing with [`Error::Refused`]. Also fails if the memory cannot be read.
+    ///
+    /// Blocks while any other call of this method in the process runs, so that two allocations
+    /// cannot count on the same free memory.
     pub fn allocate<T>(&self, bytes: u64, allocate: impl FnOnce() -> T) -> Result<T> {
-        static TURN: Mutex<()> = Mutex::new(());
-        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        static ALLOCATION_LOCK: Mutex<()> = Mutex::new(());
+        let _lock = ALLOCATION_LOCK.lock().unwrap_or_else(PoisonError::into_inner);
         if bytes > self.available_bytes()? {
-            self.release();
+            self.release_memory();
             let (Memory { total_bytes, .. }, available_bytes) = self.measure()?;
             if bytes > available_bytes {
                 let (gpu, guard) = (self.gpu().info().name.clone(), self.limits().guard_share());
@@ -159,16 +180,19 @@ impl Watchdog {
         Ok(allocated)
     }
 
+    /// Reads the memory and acts on the reading. Returns it with the bytes that the guard allows.
     fn measure(&self) -> Result<(Memory, u64)> {
         let mut state = self.state();
         let memory = self.gpu().memory()?;
         let events = state.conditions.after_memory(memory, self.limits());
         let available_bytes = state.conditions.available_bytes(memory, self.limits());
-        self.announce(state, &events);
+        self.dispatch(state, &events);
         Ok((memory, available_bytes))
     }
 
-    fn announce(&self, mut state: MutexGuard<State>, events: &[Event]) {
+    /// Sends `events` to the subscribers and warns on stderr. Then unlocks the state, and frees
+    /// memory if a backoff has begun.
+    fn dispatch(&self, mut state: MutexGuard<State>, events: &[Event]) {
         for &event in events {
             state.subscribers.retain(|subscriber| subscriber.send(event).is_ok());
             if event.is_warning() && !self.0.settings.quiet {
@@ -178,17 +202,19 @@ impl Watchdog {
         }
         drop(state);
         if events.iter().any(|event| matches!(event, Event::Backoff { .. })) {
-            self.release();
+            self.release_memory();
         }
     }
 
-    fn release(&self) {
+    /// Calls the release hooks, without holding the state's lock, and trims the GPU's pools.
+    fn release_memory(&self) {
         let mut state = self.state();
         state.hooks.retain(|hook| hook.strong_count() > 0);
         let hooks: Vec<_> = state.hooks.iter().filter_map(Weak::upgrade).collect();
         drop(state);
         hooks.iter().for_each(|release| release());
-        // What the hooks have dropped may lie in a pool. A failure shows in the next reading.
+        // Memory that the hooks dropped may still be held by a pool. A failure to trim shows in the
+        // next reading.
         let _ = swarmboy_driver::Pool::trim_all(self.gpu().info().ordinal);
     }
 

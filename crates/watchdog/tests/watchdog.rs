@@ -15,7 +15,7 @@ use swarmboy_watchdog::{Band, Baseline, Error, Event, Gpu, Limits, Metrics, Watc
 
 const MIB: u64 = 1 << 20;
 
-/// One that samples only when it is told to.
+/// Starts a watchdog that samples only when the test calls it.
 fn watchdog() -> Watchdog {
     Watchdog::builder(Gpu::find(0).unwrap()).interval(Duration::MAX).start().unwrap()
 }

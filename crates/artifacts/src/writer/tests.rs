@@ -13,11 +13,11 @@ const NOW: i64 = 1_770_204_512;
 #[derive(Clone, Copy, Debug)]
 enum Fault {
     None,
-    /// This step fails and does nothing.
+    /// The step with this number fails and does nothing.
     Refused(usize),
-    /// This step takes effect, a write only by half, and then fails.
+    /// The step with this number takes effect, a write only by half, and then fails.
     Torn(usize),
-    /// As `Torn`, and no later step does anything, as if the process had died.
+    /// Like `Torn`, but no later step does anything, as if the process had died.
     Killed(usize),
     /// The disk has room for this many bytes.
     Full(usize),
@@ -35,7 +35,7 @@ impl FaultyDisk {
         Self { fault, second, written_bytes: Cell::new(0), log: RefCell::default() }
     }
 
-    /// Logs a step and gives its number.
+    /// Logs a step and returns its number.
     fn record(&self, verb: &str, path: &Path) -> usize {
         let mut log = self.log.borrow_mut();
         log.push(format!("{verb} {}", layout::name_of(path)));
@@ -175,7 +175,7 @@ fn a_disk_that_fills_at_any_point_leaves_only_whole_runs() {
 fn prepare_notices_a_full_disk() {
     let folder = tempfile::tempdir().unwrap();
     let disk = FaultyDisk::new(Fault::Full(0), NOW);
-    let result = Writer::lock(&disk, folder.path()).unwrap().probe();
+    let result = Writer::lock(&disk, folder.path()).unwrap().check_writable();
     assert!(matches!(result, Err(Error::Write { .. })));
     assert!(!folder.path().join(STAGING).exists());
 }
@@ -198,8 +198,9 @@ fn everything_is_flushed_before_the_rename_and_the_rename_after_it() {
          write validation.json, write index.json, sync HASH, sync .staging, \
          rename 20260204_112832, sync 20260204_112832, sync store, remove .staging"
     );
-    let stall = "lock .lock, remove .staging, sync 20260204_112832, sync store, remove .staging";
-    assert_eq!(steps(), stall);
+    let duplicate =
+        "lock .lock, remove .staging, sync 20260204_112832, sync store, remove .staging";
+    assert_eq!(steps(), duplicate);
 }
 
 #[test]

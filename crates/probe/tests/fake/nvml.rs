@@ -3,12 +3,13 @@
 //! | Variable | Meaning | Default |
 //! |---|---|---|
 //! | `FAKE_NVML_USED` | A file that holds the MiB in use, of 1,000. Ten more are reserved | 100 |
-//! | `FAKE_NVML_CELSIUS` | The temperature of CUDA's GPU 0. Each later one is a degree warmer | 40 |
+//! | `FAKE_NVML_CELSIUS` | The temperature of CUDA's GPU 0. Each next one is 1 C warmer | 40 |
 //! | `FAKE_NVML_THROTTLE` | The bits of the throttle reasons | 0 |
 //! | `FAKE_NVML_PID` | Another process on the GPU | |
 //! | `FAKE_NVML_FAIL` | `text=code`: each query of a device with that text in its name fails | |
 //!
-//! It has no way to get a GPU by index, so whoever finds the right one has done so by UUID.
+//! The fake has no call that finds a GPU by index, so code that finds the right GPU has used its
+//! UUID.
 
 #![allow(non_snake_case)]
 
@@ -18,7 +19,7 @@ use std::ffi::{CStr, c_char};
 const INSUFFICIENT_SIZE: u32 = 7;
 const MIB: u64 = 1 << 20;
 
-/// The CUDA ordinal, plus one.
+/// A device handle: the GPU's CUDA ordinal plus one, so that it is never null.
 type Handle = usize;
 
 #[repr(C)]
@@ -38,11 +39,14 @@ fn failure(call: &str) -> Option<u32> {
     call.contains(text).then(|| code.parse().ok())?
 }
 
+/// Copies `text` and its NUL into `buffer`, and returns NVML's code for success.
+///
 /// # Safety
 ///
-/// `buffer` must have room for the text and its NUL.
-unsafe fn give_text(buffer: *mut c_char, text: &CStr) -> u32 {
-    // SAFETY: the caller vouches for the room.
+/// `buffer` must be writable for the text and its NUL.
+unsafe fn write_text(buffer: *mut c_char, text: &CStr) -> u32 {
+    // SAFETY: by this function's contract, `buffer` is writable for the text and its NUL. Those are
+    // exactly the bytes that a `CStr` holds, so the source is readable for the same length.
     unsafe { buffer.copy_from(text.as_ptr(), text.count_bytes() + 1) };
     0
 }
@@ -54,20 +58,23 @@ extern "C" fn nvmlInit_v2() -> u32 {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn nvmlSystemGetDriverVersion(buffer: *mut c_char, _: u32) -> u32 {
-    // SAFETY: NVML's buffers for versions hold 80 bytes.
-    unsafe { give_text(buffer, c"555.42.02") }
+    // SAFETY: `buffer` must hold the 10 bytes of this text. The only caller, `nvml_wrapper`, passes
+    // 80 bytes, which is NVML's buffer size for a driver version.
+    unsafe { write_text(buffer, c"555.42.02") }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn nvmlSystemGetProcessName(_: u32, buffer: *mut c_char, _: u32) -> u32 {
-    // SAFETY: the probe gives 256 bytes.
-    unsafe { give_text(buffer, c"neighbour") }
+    // SAFETY: `buffer` must hold the 10 bytes of this text. `Gpu::other_processes`, the only code
+    // that asks for a process's name, passes 256 bytes.
+    unsafe { write_text(buffer, c"neighbour") }
 }
 
 /// The fake CUDA driver fills a UUID with its GPU's ordinal.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn nvmlDeviceGetHandleByUUID(uuid: *const c_char, handle: &mut Handle) -> u32 {
-    // SAFETY: it is a C string.
+    // SAFETY: `uuid` must be NUL-terminated and stay valid during this call. `nvml_wrapper` passes
+    // a `CString` that it keeps until the call returns.
     let uuid = unsafe { CStr::from_ptr(uuid) }.to_string_lossy();
     assert!(uuid.starts_with("GPU-") && uuid.len() == 40, "{uuid} is no UUID");
     *handle = usize::from_str_radix(&uuid[4..6], 16).expect("it is hexadecimal") + 1;
@@ -112,7 +119,8 @@ unsafe extern "C" fn nvmlDeviceGetComputeRunningProcesses_v3(
     let pid = number("FAKE_NVML_PID");
     match (std::mem::replace(count, pid.is_some().into()), pid) {
         (0, Some(_)) => return INSUFFICIENT_SIZE,
-        // SAFETY: the caller has room for at least one.
+        // SAFETY: `list` must be writable for one `Process`. By NVML's contract it has room for the
+        // `count` that was passed in, and the arm above has handled a count of 0.
         (_, Some(pid)) => unsafe {
             list.write(Process { pid: pid as u32, bytes: 64 * MIB, instances: [u32::MAX; 2] })
         },

@@ -9,19 +9,21 @@ use std::ops::RangeInclusive;
 /// Bounds the recursion, so that no source can overflow the stack.
 const MAX_DEPTH: usize = 64;
 
-/// The binary operators, loosest first.
+/// The binary operators, from the lowest precedence to the highest.
 const PRECEDENCE: [&[&str]; 4] = [&["+", "-"], &["&", "|", "^"], &["<<", ">>"], &["*", "/", "%"]];
 
-/// An expression's value. It is unknown during the first pass if it refers ahead.
+/// An expression's value, which is unknown during the first pass if the expression uses a name that
+/// is defined further down.
 #[derive(Clone, Copy)]
 pub struct Value(Option<i64>);
 
 impl Value {
-    /// The number, or 0 while it is unknown.
+    /// Returns the number, or 0 while it is unknown.
     pub fn get(self) -> i64 {
         self.0.unwrap_or(0)
     }
 
+    /// Returns whether the number is known and passes `test`.
     pub fn is(self, test: impl FnOnce(i64) -> bool) -> bool {
         self.0.is_some_and(test)
     }
@@ -30,7 +32,8 @@ impl Value {
         Self(self.0.map(change))
     }
 
-    /// The number, if it lies in the range that its `purpose` allows.
+    /// Returns the number, or fails if it is known and outside `range`. `purpose` says what the
+    /// number is for, in the error.
     pub fn within(self, range: RangeInclusive<i64>, purpose: &str) -> Result<i64, Mistake> {
         if self.is(|value| !range.contains(&value)) {
             return Err(Mistake::new(
@@ -45,13 +48,13 @@ impl Value {
         Ok(self.within(-0x80..=0xFF, "a byte")? as u8)
     }
 
-    /// The two bytes of a word, low first.
+    /// Returns the value as the two bytes of a word, low byte first.
     pub fn word(self) -> Result<[u8; 2], Mistake> {
         Ok((self.within(-0x8000..=0xFFFF, "a word")? as u16).to_le_bytes())
     }
 }
 
-/// What the names in an expression stand for.
+/// What the names and `@` in an expression stand for.
 pub struct Context<'a> {
     symbols: &'a Symbols,
     here: usize,
@@ -114,11 +117,11 @@ impl Parser<'_> {
         let depth = depth + 1;
         match self.tokens.split_off_first() {
             Some(Token::Number(number)) => Ok(Value(Some(*number))),
-            Some(Token::Sign("@")) => Ok(Value(Some(self.context.here as i64))),
-            Some(Token::Sign("+")) => self.term(depth),
-            Some(Token::Sign("-")) => Ok(self.term(depth)?.map(i64::wrapping_neg)),
-            Some(Token::Sign("~")) => Ok(self.term(depth)?.map(|value| !value)),
-            Some(Token::Sign("(")) => self.enclosed(depth),
+            Some(Token::Punct("@")) => Ok(Value(Some(self.context.here as i64))),
+            Some(Token::Punct("+")) => self.term(depth),
+            Some(Token::Punct("-")) => Ok(self.term(depth)?.map(i64::wrapping_neg)),
+            Some(Token::Punct("~")) => Ok(self.term(depth)?.map(|value| !value)),
+            Some(Token::Punct("(")) => self.enclosed(depth),
             Some(Token::Name(name)) if self.eat("(") => self.function(name, depth),
             Some(Token::Name(name)) => Ok(Value(self.symbol(name)?.map(|symbol| symbol.value))),
             Some(Token::Text(text)) if text.len() == 1 => {
@@ -135,7 +138,7 @@ impl Parser<'_> {
         }
     }
 
-    /// What follows an opening parenthesis, up to and including the closing one.
+    /// Parses what follows an opening parenthesis, up to and including the closing one.
     fn enclosed(&mut self, depth: usize) -> Result<Value, Mistake> {
         let value = self.binary(0, depth)?;
         if !self.eat(")") {
@@ -148,7 +151,7 @@ impl Parser<'_> {
         match (name, self.tokens) {
             ("high", _) => Ok(self.enclosed(depth)?.map(|value| value >> 8 & 0xFF)),
             ("low", _) => Ok(self.enclosed(depth)?.map(|value| value & 0xFF)),
-            ("bank", [Token::Name(label), Token::Sign(")"), rest @ ..]) => {
+            ("bank", [Token::Name(label), Token::Punct(")"), rest @ ..]) => {
                 self.tokens = rest;
                 Ok(Value(self.symbol(label)?.map(|symbol| symbol.bank as i64)))
             }
@@ -175,8 +178,8 @@ impl Parser<'_> {
         }
     }
 
-    fn eat(&mut self, sign: &str) -> bool {
-        let found = matches!(self.tokens.first(), Some(Token::Sign(next)) if *next == sign);
+    fn eat(&mut self, punct: &str) -> bool {
+        let found = matches!(self.tokens.first(), Some(Token::Punct(next)) if *next == punct);
         if found {
             self.tokens = &self.tokens[1..];
         }

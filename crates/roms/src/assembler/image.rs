@@ -1,4 +1,4 @@
-//! The cartridge being written: its banks, which line owns each byte, and its header.
+//! The cartridge being written: its banks, which source line wrote each byte, and its header.
 
 use crate::error::Mistake;
 use std::ops::Range;
@@ -21,16 +21,17 @@ const GLOBAL_CHECKSUM: Range<usize> = 0x14E..0x150;
 
 pub struct Image {
     bytes: Vec<u8>,
-    /// The line that wrote each byte, or 0.
-    owners: Vec<u32>,
+    /// The source line that wrote each byte, or 0 for a byte not yet written.
+    source_lines: Vec<u32>,
+    /// The CPU address of the next byte.
     address: usize,
-    /// The bank at `$4000`.
+    /// The ROM bank that is mapped at `$4000`.
     upper_bank: usize,
 }
 
 impl Image {
     pub fn new() -> Self {
-        Self { bytes: vec![0; ROM_END], owners: vec![0; ROM_END], address: 0, upper_bank: 1 }
+        Self { bytes: vec![0; ROM_END], source_lines: vec![0; ROM_END], address: 0, upper_bank: 1 }
     }
 
     pub fn address(&self) -> usize {
@@ -41,7 +42,7 @@ impl Image {
         self.address >= ROM_END
     }
 
-    /// The ROM bank of the current address; 0 in RAM.
+    /// Returns the ROM bank of the current address, or 0 in RAM.
     pub fn bank(&self) -> usize {
         match self.address {
             BANK_SIZE..ROM_END => self.upper_bank,
@@ -60,11 +61,11 @@ impl Image {
         let size = (bank + 1).next_power_of_two() * BANK_SIZE;
         if size > self.bytes.len() {
             self.bytes.resize(size, 0);
-            self.owners.resize(size, 0);
+            self.source_lines.resize(size, 0);
         }
     }
 
-    /// Steps over bytes of RAM.
+    /// Advances the address past `length` bytes of RAM, without writing them.
     pub fn reserve(&mut self, length: usize) -> Result<(), Mistake> {
         if self.address + length > MEMORY_END {
             return Err(Mistake::new(
@@ -80,13 +81,13 @@ impl Image {
         for &byte in bytes {
             let offset = self.free_offset()?;
             self.bytes[offset] = byte;
-            self.owners[offset] = line.try_into().unwrap_or(u32::MAX);
+            self.source_lines[offset] = line.try_into().unwrap_or(u32::MAX);
             self.address += 1;
         }
         Ok(())
     }
 
-    /// Where the current address lies in the file, if the source may write there.
+    /// Returns the file offset of the current address. Fails if the source may not write there.
     fn free_offset(&self) -> Result<usize, Mistake> {
         let address = self.address;
         if self.in_ram() {
@@ -103,10 +104,10 @@ impl Image {
             ));
         }
         let offset = self.bank() * BANK_SIZE + address % BANK_SIZE;
-        match self.owners[offset] {
+        match self.source_lines[offset] {
             0 => Ok(offset),
-            owner => Err(Mistake::new(
-                format!("${address:04X} is already written by line {owner}"),
+            line => Err(Mistake::new(
+                format!("${address:04X} is already written by line {line}"),
                 "move one of the two with `org` or `bank`",
             )),
         }
@@ -133,7 +134,7 @@ impl Image {
         self.bytes[RAM_SIZE] = code;
     }
 
-    /// The finished file, with its size and checksums filled in.
+    /// Returns the finished file, with the header's ROM size and checksums filled in.
     pub fn finish(self) -> Vec<u8> {
         let mut bytes = self.bytes;
         bytes[ROM_SIZE] = (bytes.len() / ROM_END).ilog2() as u8;

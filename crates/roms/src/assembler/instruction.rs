@@ -17,8 +17,9 @@ const ON_ACCUMULATOR: &[&str] = &["rlca", "rrca", "rla", "rra", "daa", "cpl", "s
 const ON_BIT: &[&str] = &["bit", "res", "set"];
 
 /// An instruction's opcode, and what follows it.
-struct Form(u8, Tail);
+struct Encoding(u8, Tail);
 
+/// The part of an instruction beyond its first opcode byte, before its value is range-checked.
 enum Tail {
     None,
     /// The second byte of a prefixed opcode.
@@ -41,9 +42,9 @@ pub fn check_mnemonic(mnemonic: &str) -> Result<(), Mistake> {
     sample_operands(mnemonic).map(drop)
 }
 
-/// The bytes of an instruction that starts at `address`.
+/// Returns the bytes of an instruction that starts at `address`.
 pub fn encode(mnemonic: &str, operands: &[Operand], address: usize) -> Result<Vec<u8>, Mistake> {
-    let Some(Form(opcode, tail)) = form(mnemonic, operands) else {
+    let Some(Encoding(opcode, tail)) = select_encoding(mnemonic, operands) else {
         let samples = sample_operands(mnemonic)?.iter();
         let samples = samples.map(|sample| format!("`{}`", [mnemonic, sample].join(" ").trim()));
         return Err(Mistake::new(
@@ -66,117 +67,120 @@ pub fn encode(mnemonic: &str, operands: &[Operand], address: usize) -> Result<Ve
     })
 }
 
-fn form(mnemonic: &str, operands: &[Operand]) -> Option<Form> {
+/// Returns the encoding of an instruction, or `None` if the mnemonic cannot take these operands.
+fn select_encoding(mnemonic: &str, operands: &[Operand]) -> Option<Encoding> {
     match (mnemonic, operands) {
-        (_, []) => bare(mnemonic),
+        (_, []) => without_operands(mnemonic),
         ("ld", &[to, from]) => load(to, from),
         ("ldh", &[to, from]) => load_high(to, from),
-        ("ldi", [Fixed("[hl]"), Fixed("a")]) => plain(0x22),
-        ("ldi", [Fixed("a"), Fixed("[hl]")]) => plain(0x2A),
-        ("ldd", [Fixed("[hl]"), Fixed("a")]) => plain(0x32),
-        ("ldd", [Fixed("a"), Fixed("[hl]")]) => plain(0x3A),
-        ("push", [pair]) => plain(0xC5 | pair.index_in(STACK_PAIRS)? << 4),
-        ("pop", [pair]) => plain(0xC1 | pair.index_in(STACK_PAIRS)? << 4),
-        ("inc", &[operand]) => count(operand, 0x04, 0x03),
-        ("dec", &[operand]) => count(operand, 0x05, 0x0B),
-        ("add", [Fixed("hl"), pair]) => plain(0x09 | pair.index_in(PAIRS)? << 4),
-        ("add", &[Fixed("sp"), Immediate(offset)]) => Some(Form(0xE8, Tail::Offset(offset))),
-        ("cpl", [Fixed("a")]) => bare(mnemonic),
-        ("stop", &[Immediate(padding)]) => Some(Form(0x10, Tail::Byte(padding))),
+        ("ldi", [Fixed("[hl]"), Fixed("a")]) => one_byte(0x22),
+        ("ldi", [Fixed("a"), Fixed("[hl]")]) => one_byte(0x2A),
+        ("ldd", [Fixed("[hl]"), Fixed("a")]) => one_byte(0x32),
+        ("ldd", [Fixed("a"), Fixed("[hl]")]) => one_byte(0x3A),
+        ("push", [pair]) => one_byte(0xC5 | pair.index_in(STACK_PAIRS)? << 4),
+        ("pop", [pair]) => one_byte(0xC1 | pair.index_in(STACK_PAIRS)? << 4),
+        ("inc", &[operand]) => inc_or_dec(operand, 0x04, 0x03),
+        ("dec", &[operand]) => inc_or_dec(operand, 0x05, 0x0B),
+        ("add", [Fixed("hl"), pair]) => one_byte(0x09 | pair.index_in(PAIRS)? << 4),
+        ("add", &[Fixed("sp"), Immediate(offset)]) => Some(Encoding(0xE8, Tail::Offset(offset))),
+        ("cpl", [Fixed("a")]) => without_operands(mnemonic),
+        ("stop", &[Immediate(padding)]) => Some(Encoding(0x10, Tail::Byte(padding))),
         ("jp" | "jr" | "call" | "ret" | "rst", _) => jump(mnemonic, operands),
         (_, &[operand] | &[Fixed("a"), operand]) if ARITHMETIC.contains(&mnemonic) => {
             let operation = index_of(mnemonic, ARITHMETIC)? << 3;
             match operand {
-                Immediate(value) => Some(Form(0xC6 | operation, Tail::Byte(value))),
-                _ => plain(0x80 | operation | operand.index_in(REGISTERS)?),
+                Immediate(value) => Some(Encoding(0xC6 | operation, Tail::Byte(value))),
+                _ => one_byte(0x80 | operation | operand.index_in(REGISTERS)?),
             }
         }
         (_, [register]) => {
             let second = index_of(mnemonic, SHIFTS)? << 3 | register.index_in(REGISTERS)?;
-            Some(Form(0xCB, Tail::Opcode(second)))
+            Some(Encoding(0xCB, Tail::Opcode(second)))
         }
         (_, &[Immediate(bit), register]) => {
             let second = (index_of(mnemonic, ON_BIT)? + 1) << 6 | register.index_in(REGISTERS)?;
-            Some(Form(0xCB, Tail::Bit(second, bit)))
+            Some(Encoding(0xCB, Tail::Bit(second, bit)))
         }
         _ => None,
     }
 }
 
-fn plain(opcode: u8) -> Option<Form> {
-    Some(Form(opcode, Tail::None))
+fn one_byte(opcode: u8) -> Option<Encoding> {
+    Some(Encoding(opcode, Tail::None))
 }
 
-fn bare(mnemonic: &str) -> Option<Form> {
+fn without_operands(mnemonic: &str) -> Option<Encoding> {
     match mnemonic {
-        "nop" => plain(0x00),
-        "stop" => Some(Form(0x10, Tail::Opcode(0x00))),
-        "halt" => plain(0x76),
-        "ret" => plain(0xC9),
-        "reti" => plain(0xD9),
-        "di" => plain(0xF3),
-        "ei" => plain(0xFB),
-        _ => plain(0x07 | index_of(mnemonic, ON_ACCUMULATOR)? << 3),
+        "nop" => one_byte(0x00),
+        "stop" => Some(Encoding(0x10, Tail::Opcode(0x00))),
+        "halt" => one_byte(0x76),
+        "ret" => one_byte(0xC9),
+        "reti" => one_byte(0xD9),
+        "di" => one_byte(0xF3),
+        "ei" => one_byte(0xFB),
+        _ => one_byte(0x07 | index_of(mnemonic, ON_ACCUMULATOR)? << 3),
     }
 }
 
-fn load(to: Operand, from: Operand) -> Option<Form> {
+fn load(to: Operand, from: Operand) -> Option<Encoding> {
     match (to, from) {
-        // Its encoding is taken by HALT.
+        // The opcode that `ld [hl], [hl]` would have is HALT's.
         (Fixed("[hl]"), Fixed("[hl]")) => None,
         (Fixed("[c]"), _) | (_, Fixed("[c]")) => load_high(to, from),
-        (Fixed("sp"), Fixed("hl")) => plain(0xF9),
-        (Fixed("hl"), StackOffset(offset)) => Some(Form(0xF8, Tail::Offset(offset))),
-        (Memory(address), Fixed("sp")) => Some(Form(0x08, Tail::Word(address))),
-        (Memory(address), Fixed("a")) => Some(Form(0xEA, Tail::Word(address))),
-        (Fixed("a"), Memory(address)) => Some(Form(0xFA, Tail::Word(address))),
-        (_, Fixed("a")) if let Some(pointer) = to.index_in(POINTERS) => plain(0x02 | pointer << 4),
+        (Fixed("sp"), Fixed("hl")) => one_byte(0xF9),
+        (Fixed("hl"), StackOffset(offset)) => Some(Encoding(0xF8, Tail::Offset(offset))),
+        (Memory(address), Fixed("sp")) => Some(Encoding(0x08, Tail::Word(address))),
+        (Memory(address), Fixed("a")) => Some(Encoding(0xEA, Tail::Word(address))),
+        (Fixed("a"), Memory(address)) => Some(Encoding(0xFA, Tail::Word(address))),
+        (_, Fixed("a")) if let Some(pointer) = to.index_in(POINTERS) => {
+            one_byte(0x02 | pointer << 4)
+        }
         (Fixed("a"), _) if let Some(pointer) = from.index_in(POINTERS) => {
-            plain(0x0A | pointer << 4)
+            one_byte(0x0A | pointer << 4)
         }
         (_, Immediate(value)) => Some(match to.index_in(PAIRS) {
-            Some(pair) => Form(0x01 | pair << 4, Tail::Word(value)),
-            None => Form(0x06 | to.index_in(REGISTERS)? << 3, Tail::Byte(value)),
+            Some(pair) => Encoding(0x01 | pair << 4, Tail::Word(value)),
+            None => Encoding(0x06 | to.index_in(REGISTERS)? << 3, Tail::Byte(value)),
         }),
-        _ => plain(0x40 | to.index_in(REGISTERS)? << 3 | from.index_in(REGISTERS)?),
+        _ => one_byte(0x40 | to.index_in(REGISTERS)? << 3 | from.index_in(REGISTERS)?),
     }
 }
 
-fn load_high(to: Operand, from: Operand) -> Option<Form> {
+fn load_high(to: Operand, from: Operand) -> Option<Encoding> {
     match (to, from) {
-        (Memory(address), Fixed("a")) => Some(Form(0xE0, Tail::HighPage(address))),
-        (Fixed("a"), Memory(address)) => Some(Form(0xF0, Tail::HighPage(address))),
-        (Fixed("[c]"), Fixed("a")) => plain(0xE2),
-        (Fixed("a"), Fixed("[c]")) => plain(0xF2),
+        (Memory(address), Fixed("a")) => Some(Encoding(0xE0, Tail::HighPage(address))),
+        (Fixed("a"), Memory(address)) => Some(Encoding(0xF0, Tail::HighPage(address))),
+        (Fixed("[c]"), Fixed("a")) => one_byte(0xE2),
+        (Fixed("a"), Fixed("[c]")) => one_byte(0xF2),
         _ => None,
     }
 }
 
-/// INC or DEC, given its opcodes for B and for BC.
-fn count(operand: Operand, on_register: u8, on_pair: u8) -> Option<Form> {
+/// Encodes INC or DEC, given its opcodes for B and for BC.
+fn inc_or_dec(operand: Operand, on_register: u8, on_pair: u8) -> Option<Encoding> {
     match operand.index_in(PAIRS) {
-        Some(pair) => plain(on_pair | pair << 4),
-        None => plain(on_register | operand.index_in(REGISTERS)? << 3),
+        Some(pair) => one_byte(on_pair | pair << 4),
+        None => one_byte(on_register | operand.index_in(REGISTERS)? << 3),
     }
 }
 
-fn jump(mnemonic: &str, operands: &[Operand]) -> Option<Form> {
+fn jump(mnemonic: &str, operands: &[Operand]) -> Option<Encoding> {
     let when = |opcode: u8, flag: Operand| Some(opcode | flag.index_in(CONDITIONS)? << 3);
     Some(match (mnemonic, operands) {
-        ("jp", [Fixed("hl" | "[hl]")]) => Form(0xE9, Tail::None),
-        ("jp", &[Immediate(to)]) => Form(0xC3, Tail::Word(to)),
-        ("jp", &[flag, Immediate(to)]) => Form(when(0xC2, flag)?, Tail::Word(to)),
-        ("jr", &[Immediate(to)]) => Form(0x18, Tail::Target(to)),
-        ("jr", &[flag, Immediate(to)]) => Form(when(0x20, flag)?, Tail::Target(to)),
-        ("call", &[Immediate(to)]) => Form(0xCD, Tail::Word(to)),
-        ("call", &[flag, Immediate(to)]) => Form(when(0xC4, flag)?, Tail::Word(to)),
-        ("ret", &[flag]) => Form(when(0xC0, flag)?, Tail::None),
-        ("rst", &[Immediate(to)]) => Form(0xC7, Tail::Vector(to)),
+        ("jp", [Fixed("hl" | "[hl]")]) => Encoding(0xE9, Tail::None),
+        ("jp", &[Immediate(to)]) => Encoding(0xC3, Tail::Word(to)),
+        ("jp", &[flag, Immediate(to)]) => Encoding(when(0xC2, flag)?, Tail::Word(to)),
+        ("jr", &[Immediate(to)]) => Encoding(0x18, Tail::Target(to)),
+        ("jr", &[flag, Immediate(to)]) => Encoding(when(0x20, flag)?, Tail::Target(to)),
+        ("call", &[Immediate(to)]) => Encoding(0xCD, Tail::Word(to)),
+        ("call", &[flag, Immediate(to)]) => Encoding(when(0xC4, flag)?, Tail::Word(to)),
+        ("ret", &[flag]) => Encoding(when(0xC0, flag)?, Tail::None),
+        ("rst", &[Immediate(to)]) => Encoding(0xC7, Tail::Vector(to)),
         _ => return None,
     })
 }
 
-/// The operand of a relative jump at `address`, which counts from the jump's end.
+/// Returns the operand of a relative jump at `address`, which counts from the jump's end.
 fn distance(address: usize, target: Value) -> Result<u8, Mistake> {
     target.word()?;
     // PC wraps, so the top of memory is within reach of the bottom.
@@ -210,7 +214,8 @@ fn restart(vector: Value) -> Result<u8, Mistake> {
     Ok(vector.get() as u8)
 }
 
-/// Operands that a mnemonic accepts, to show in an error.
+/// Returns examples of the operands that a mnemonic accepts, to show in an error. Fails if the
+/// mnemonic is unknown.
 fn sample_operands(mnemonic: &str) -> Result<&'static [&'static str], Mistake> {
     Ok(match mnemonic {
         "ld" => &["b, c", "b, 1", "b, [hl]", "a, [de]", "[$C000], a", "bc, $1234", "hl, sp+1"],
@@ -226,7 +231,7 @@ fn sample_operands(mnemonic: &str) -> Result<&'static [&'static str], Mistake> {
         _ if ARITHMETIC.contains(&mnemonic) => &["a, b", "a, [hl]", "a, 1"],
         _ if SHIFTS.contains(&mnemonic) => &["b", "[hl]"],
         _ if ON_BIT.contains(&mnemonic) => &["7, b", "0, [hl]"],
-        _ if bare(mnemonic).is_some() => &[""],
+        _ if without_operands(mnemonic).is_some() => &[""],
         "section" | "include" | "incbin" | "macro" | "rept" | "if" => {
             return Err(Mistake::new(
                 format!("this assembler has no `{mnemonic}`"),

@@ -20,11 +20,13 @@ use token::Token;
 
 const HARDWARE: &str = include_str!("../../asm/hardware.inc");
 
-/// Assembles a source into a whole cartridge image. The [crate's page](crate) gives the syntax.
+/// Assembles SM83 source text into a whole cartridge image. The [crate's page](crate) gives the
+/// syntax.
 ///
 /// # Errors
 ///
-/// Stops at the first mistake it meets, and names the line, the cause and a remedy.
+/// Fails at the first mistake in the source, with an error that names the line, the cause and a
+/// remedy.
 pub fn assemble(source: &str) -> Result<Rom, Error> {
     let source = source.trim_start_matches('\u{FEFF}');
     let source = source.replace("\r\n", "\n").replace('\r', "\n");
@@ -37,6 +39,7 @@ pub fn assemble(source: &str) -> Result<Rom, Error> {
     Ok(Rom::new(image.finish(), symbols.into_words()))
 }
 
+/// One pass over a source, which defines its symbols and writes its bytes.
 struct Pass<'a> {
     symbols: &'a mut Symbols,
     image: Image,
@@ -81,10 +84,10 @@ impl<'a> Pass<'a> {
 
     /// Defines the labels that open a line, and returns what follows them.
     fn labels<'t>(&mut self, mut tokens: &'t [Token]) -> Result<&'t [Token], Mistake> {
-        use Token::{Name, Sign};
+        use Token::{Name, Punct};
         loop {
             let (name, rest) = match tokens {
-                [Name(name), Sign("::" | ":"), rest @ ..] => (name, rest),
+                [Name(name), Punct("::" | ":"), rest @ ..] => (name, rest),
                 [Name(name)] if name.starts_with('.') => (name, &[][..]),
                 _ => return Ok(tokens),
             };
@@ -99,10 +102,11 @@ impl<'a> Pass<'a> {
         self.symbols.define_constant(name, value, self.line)
     }
 
+    /// Assembles a directive or an instruction, given its keyword and the tokens after it.
     fn command(&mut self, keyword: &str, tokens: &[Token]) -> Result<(), Mistake> {
         let arguments: Vec<&[Token]> = match tokens {
             [] => Vec::new(),
-            _ => tokens.split(|token| *token == Token::Sign(",")).collect(),
+            _ => tokens.split(|token| *token == Token::Punct(",")).collect(),
         };
         let context = self.context();
         let usage = |example: &str| {
@@ -160,6 +164,7 @@ impl<'a> Pass<'a> {
         self.emit(&instruction::encode(mnemonic, &operands, self.here)?)
     }
 
+    /// Assembles `ds`: writes `length` bytes of `fill` or of zero, or reserves them in RAM.
     fn space(&mut self, length: &[Token], fill: Option<&[Token]>) -> Result<(), Mistake> {
         let context = self.context();
         let length = context.evaluate_now(length)?;

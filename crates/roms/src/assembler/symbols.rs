@@ -9,21 +9,21 @@ pub struct Symbol {
     pub value: i64,
     /// The ROM bank of a label; 0 for anything else.
     pub bank: usize,
-    /// Where the source defines it; `None` for a hardware name.
+    /// The source line that defines the symbol; `None` for a predefined hardware name.
     line: Option<usize>,
 }
 
 #[derive(Default)]
 pub struct Symbols {
     table: HashMap<String, Symbol>,
-    /// The last global label.
+    /// The last global label, to which local labels belong.
     scope: String,
-    /// Whether a whole pass has run, so that a missing name is missing for good.
+    /// Whether the first pass has ended, so that a missing name will never be defined.
     complete: bool,
 }
 
 impl Symbols {
-    /// Records that the names so far are the assembler's own.
+    /// Marks every symbol defined so far as predefined by the assembler.
     pub fn mark_predefined(&mut self) {
         for symbol in self.table.values_mut() {
             symbol.line = None;
@@ -75,7 +75,7 @@ impl Symbols {
         Err(Mistake::new(cause, remedy))
     }
 
-    /// The symbol of this name, or `None` while it may yet be defined further down.
+    /// Returns the symbol called `name`, or `None` while it may yet be defined further down.
     pub fn find(&self, name: &str) -> Result<Option<Symbol>, Mistake> {
         let name = self.qualify(name);
         match self.table.get(&name) {
@@ -87,12 +87,13 @@ impl Symbols {
         }
     }
 
+    /// Returns a symbol's full name: `.local` becomes `global.local`.
     fn qualify(&self, name: &str) -> String {
         let scope = if name.starts_with('.') { &self.scope } else { "" };
         format!("{scope}{name}")
     }
 
-    /// The symbols whose values fit in 16 bits.
+    /// Returns the symbols whose values fit in 16 bits, by name.
     pub fn into_words(self) -> HashMap<String, u16> {
         self.table
             .into_iter()

@@ -1,10 +1,10 @@
-//! Splits a line into names, numbers, strings and signs.
+//! Splits a line into names, numbers, strings and punctuation.
 
 use crate::error::Mistake;
 use std::fmt;
 
-/// Longer signs come before their prefixes.
-const SIGNS: [&str; 19] = [
+/// The operators and other punctuation. Each comes before its prefixes, so the longest one matches.
+const PUNCTUATION: [&str; 19] = [
     "<<", ">>", "::", ":", ",", "[", "]", "(", ")", "+", "-", "*", "/", "%", "&", "|", "^", "~",
     "@",
 ];
@@ -16,7 +16,7 @@ pub enum Token {
     Number(i64),
     /// ASCII text that stood in double quotes.
     Text(String),
-    Sign(&'static str),
+    Punct(&'static str),
 }
 
 impl Token {
@@ -31,12 +31,12 @@ impl fmt::Display for Token {
             Self::Name(name) => write!(f, "`{name}`"),
             Self::Number(number) => write!(f, "the number {number}"),
             Self::Text(text) => write!(f, "the string {text:?}"),
-            Self::Sign(sign) => write!(f, "`{sign}`"),
+            Self::Punct(punct) => write!(f, "`{punct}`"),
         }
     }
 }
 
-/// The tokens of a line, up to its comment.
+/// Returns the tokens of a line, up to its comment.
 pub fn split(line: &str) -> Result<Vec<Token>, Mistake> {
     let mut tokens = Vec::new();
     let mut rest = line.trim_start();
@@ -48,7 +48,8 @@ pub fn split(line: &str) -> Result<Vec<Token>, Mistake> {
     Ok(tokens)
 }
 
-/// The token at the start of `text`, whose first character is `first`, and what follows it.
+/// Returns the token at the start of `text`, whose first character is `first`, and the text after
+/// it.
 fn next(first: char, text: &str) -> Result<(Token, &str), Mistake> {
     let tail = &text[first.len_utf8()..];
     let word = || {
@@ -79,9 +80,9 @@ fn next(first: char, text: &str) -> Result<(Token, &str), Mistake> {
                 )),
             }
         }
-        _ => SIGNS
+        _ => PUNCTUATION
             .iter()
-            .find_map(|sign| Some((Token::Sign(sign), text.strip_prefix(sign)?)))
+            .find_map(|punct| Some((Token::Punct(punct), text.strip_prefix(punct)?)))
             .ok_or_else(|| {
                 Mistake::new(
                     format!("unexpected character {first:?}"),
@@ -105,7 +106,8 @@ fn number(word: &str) -> Result<i64, Mistake> {
     })
 }
 
-/// Eight shades as a tile stores them: their low bits in the low byte, their high bits in the high.
+/// Parses a row of eight shades into the word that a tile stores: the shades' low bits in the low
+/// byte, and their high bits in the high byte.
 fn tile_row(word: &str) -> Result<i64, Mistake> {
     let shades = &word.as_bytes()[1..];
     if shades.len() != 8 || !shades.iter().all(|shade| matches!(shade, b'0'..=b'3')) {
@@ -118,7 +120,7 @@ fn tile_row(word: &str) -> Result<i64, Mistake> {
     Ok(shades.fold(0, |row, shade| row << 1 | shade & 1 | (shade >> 1) << 8))
 }
 
-/// The text up to the closing `quote`, and what follows that.
+/// Returns the unescaped text up to the closing `quote`, and the text after that quote.
 fn quoted(text: &str, quote: char) -> Result<(String, &str), Mistake> {
     let mut contents = String::new();
     let mut chars = text.chars();
