@@ -1,134 +1,113 @@
-//! The arguments that several kernels take.
+//! From the addresses in a kernel's arguments to pointers and borrows.
 
-use core::cell::Cell;
 use core::slice;
 
-use swarmboy_machine::{Board, Cartridge, Console, Location, Machine, Point, Watchpoints};
+use swarmboy_machine::kernel_args::{Array, CartridgeDescriptor, Envs, Selection, Watchlist};
+use swarmboy_machine::{Cartridge, Console, Machine, Watchpoints};
 
-/// The envs, with what they share.
+/// Address zero of global memory, which is every kernel's first argument.
+///
+/// The compiler knows that a pointer is to global memory only if it derives from an argument of its
+/// own. One that came out of a struct would take the slower, generic loads and stores.
 #[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Envs {
-    pub machines: *mut Machine,
-    /// `board.ram_bytes` for each env.
-    pub rams: *mut u8,
-    /// The ROM, then the boot ROM.
-    pub roms: *const u8,
-    pub board: Board,
-}
+#[repr(transparent)]
+pub struct Global(*mut u8);
 
-impl Envs {
+impl Global {
+    /// Returns a pointer to an element of an array.
+    #[inline(always)]
+    pub fn at<T>(self, array: Array<T>, index: usize) -> *mut T {
+        self.0.wrapping_add(array.address as usize).cast::<T>().wrapping_add(index)
+    }
+
+    /// Borrows one env to run it or write to it.
+    ///
     /// # Safety
     ///
-    /// The env must exist, and nobody else may use it.
+    /// `envs` must have this env, and no other thread may use it.
     #[inline(always)]
-    pub unsafe fn console<'a>(self, env: u32) -> Console<'a> {
-        // SAFETY: the caller vouches for it.
+    pub unsafe fn console<'a>(self, envs: Envs, env: usize) -> Console<'a> {
+        let ram_bytes = envs.cartridge.ram_bytes as usize;
+        // SAFETY: by this function's contract, the machine and its RAM exist and are this thread's.
         unsafe {
-            let ram = slice::from_raw_parts_mut(self.ram(env), self.board.ram_bytes as usize);
-            Console {
-                machine: &mut *self.machines.add(env as usize),
-                cartridge: self.cartridge(ram),
-            }
+            let ram = slice::from_raw_parts_mut(self.at(envs.rams, env * ram_bytes), ram_bytes);
+            Console::new(&mut *self.at(envs.machines, env), self.cartridge(envs.cartridge, ram))
+        }
+    }
+
+    /// Borrows one env to read it.
+    ///
+    /// # Safety
+    ///
+    /// `envs` must have this env, and no thread may change it.
+    #[inline(always)]
+    pub unsafe fn env<'a>(self, envs: Envs, env: usize) -> (&'a Machine, Cartridge<'a, &'a [u8]>) {
+        let ram_bytes = envs.cartridge.ram_bytes as usize;
+        // SAFETY: by this function's contract, the machine and its RAM exist and do not change.
+        unsafe {
+            let ram = slice::from_raw_parts(self.at(envs.rams, env * ram_bytes), ram_bytes);
+            (&*self.at(envs.machines, env), self.cartridge(envs.cartridge, ram))
         }
     }
 
     /// # Safety
     ///
-    /// The env must exist, and nobody may change it.
+    /// The descriptor's array must hold both of its ROMs.
     #[inline(always)]
-    pub unsafe fn look_at<'a>(self, env: u32) -> (&'a Machine, Cartridge<'a, &'a [u8]>) {
-        // SAFETY: the caller vouches for it.
-        unsafe {
-            let ram = slice::from_raw_parts(self.ram(env), self.board.ram_bytes as usize);
-            (&*self.machines.add(env as usize), self.cartridge(ram))
-        }
-    }
-
-    #[inline(always)]
-    fn ram(self, env: u32) -> *mut u8 {
-        self.rams.wrapping_add(env as usize * self.board.ram_bytes as usize)
-    }
-
-    #[inline(always)]
-    fn cartridge<'a, Ram>(self, ram: Ram) -> Cartridge<'a, Ram> {
-        let Board { chip, rom_bytes, boot_rom_bytes, .. } = self.board;
-        // SAFETY: the host has put both ROMs there.
+    unsafe fn cartridge<'a, Ram>(
+        self,
+        descriptor: CartridgeDescriptor,
+        ram: Ram,
+    ) -> Cartridge<'a, Ram> {
+        let CartridgeDescriptor { roms, chip, rom_bytes, boot_rom_bytes, .. } = descriptor;
+        // SAFETY: by this function's contract both ROMs are there, and nothing ever writes to them.
         let (rom, boot_rom) = unsafe {
             (
-                slice::from_raw_parts(self.roms, rom_bytes as usize),
-                slice::from_raw_parts(self.roms.add(rom_bytes as usize), boot_rom_bytes as usize),
+                slice::from_raw_parts(self.at(roms, 0), rom_bytes as usize),
+                slice::from_raw_parts(self.at(roms, rom_bytes as usize), boot_rom_bytes as usize),
             )
         };
         Cartridge { chip, rom, ram, boot_rom }
     }
-}
 
-/// Which rows a kernel acts on, each with a number.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Selection {
-    /// A byte for each row, which leaves it out if it is zero. Or null.
-    mask: *const u8,
-    /// The number of each row, or null if all have `constant`.
-    pub numbers: *const i32,
-    constant: i32,
-    /// A row whose number lies outside these two is left out.
-    least: i32,
-    greatest: i32,
-    _padding: i32,
-}
-
-impl Selection {
+    /// Returns the number of a row, unless the selection leaves the row out.
+    ///
     /// # Safety
     ///
-    /// Each array must have an element for the row.
+    /// Each array that the selection has must have an element for the row.
     #[inline(always)]
-    pub unsafe fn get(self, row: u32) -> Option<u32> {
-        // SAFETY: the caller vouches for it.
+    pub unsafe fn selected(self, selection: Selection, row: usize) -> Option<u32> {
+        let Selection { mask, numbers, constant, bounds: [least, greatest], .. } = selection;
+        // SAFETY: an array is read only if there is one, and by this function's contract it has the row.
         let (is_in, number) = unsafe {
             (
-                self.mask.is_null() || *self.mask.add(row as usize) != 0,
-                if self.numbers.is_null() {
-                    self.constant
-                } else {
-                    *self.numbers.add(row as usize)
-                },
+                mask.is_none() || *self.at(mask, row) != 0,
+                if numbers.is_none() { constant } else { *self.at(numbers, row) },
             )
         };
-        (is_in && (self.least..=self.greatest).contains(&number)).then_some(number as u32)
+        (is_in && (least..=greatest).contains(&number)).then_some(number as u32)
     }
-}
 
-/// The watchpoints, and their results for every env. No pointer is null.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Watchlist {
-    points: *const Point,
-    captured: *const Location,
-    hits: *const Cell<u32>,
-    captures: *const Cell<u8>,
-    point_count: u32,
-    capture_count: u32,
-    reach_into_ram: u64,
-}
-
-impl Watchlist {
+    /// Borrows the watchpoints, with one env's results.
+    ///
     /// # Safety
     ///
-    /// The env must exist, and nobody else may use its results.
+    /// The results must have a row for this env, and no other thread may use that row.
     #[inline(always)]
-    pub unsafe fn of<'a>(self, env: u32) -> Watchpoints<'a> {
-        let (env, points, captures) =
-            (env as usize, self.point_count as usize, self.capture_count as usize);
-        // SAFETY: the host has sized the arrays by the counts.
+    pub unsafe fn watchpoints<'a>(self, list: Watchlist, env: usize) -> Watchpoints<'a> {
+        let (points, captures) = (list.point_count as usize, list.capture_count as usize);
+        // SAFETY: the two counts are the lengths of the lists and of a row of results, this thread
+        // has its rows to itself, and a `Cell` has the layout of its contents.
         unsafe {
             Watchpoints {
-                points: slice::from_raw_parts(self.points, points),
-                reach_into_ram: self.reach_into_ram != 0,
-                captured: slice::from_raw_parts(self.captured, captures),
-                hits: slice::from_raw_parts(self.hits.add(env * points), points),
-                captures: slice::from_raw_parts(self.captures.add(env * captures), captures),
+                points: slice::from_raw_parts(self.at(list.points, 0), points),
+                reach_into_ram: list.reach_into_ram != 0,
+                captured: slice::from_raw_parts(self.at(list.captured, 0), captures),
+                hits: slice::from_raw_parts(self.at(list.hits, env * points).cast(), points),
+                captures: slice::from_raw_parts(
+                    self.at(list.captures, env * captures).cast(),
+                    captures,
+                ),
             }
         }
     }

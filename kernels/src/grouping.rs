@@ -6,76 +6,67 @@
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use swarmboy_machine::fast::{GROUPS, group, grouping_pays};
+use swarmboy_machine::kernel_args::{CountGroups, ListGroups, PlaceGroups};
 
+use crate::args::Global;
 use crate::thread::global_thread;
 
-/// Notes the group of each env and counts the envs of each group, one env in each thread.
+/// Notes the group of each env, and counts the envs of each group.
 ///
 /// # Safety
 ///
-/// `efforts`, `buttons` and `groups` must hold `envs`, and `counts` must hold [`GROUPS`] zeros.
+/// The launch and the arrays must be as [`CountGroups`] describes them.
 #[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn count_groups(
-    efforts: *const u32,
-    buttons: *const u8,
-    groups: *mut u16,
-    counts: *const AtomicU32,
-    envs: u32,
-) {
-    let env = global_thread() as usize;
-    if env < envs as usize {
-        // SAFETY: the caller vouches for the sizes, and a group is below `GROUPS`.
+pub unsafe extern "ptx-kernel" fn count_groups(global: Global, args: CountGroups) {
+    let (sort, env) = (args.0, global_thread() as usize);
+    if env < sort.envs as usize {
+        // SAFETY: each array of envs has this env, a group is below `GROUPS`, and the counts are
+        // only touched atomically.
         unsafe {
             // The buttons are the user's, and may change before the sort is done.
-            let group = group(*efforts.add(env), *buttons.add(env));
-            *groups.add(env) = group as u16;
-            (*counts.add(group)).fetch_add(1, Ordering::Relaxed);
+            let group = group(*global.at(sort.efforts, env), *global.at(sort.buttons, env));
+            *global.at(sort.groups, env) = group as u16;
+            AtomicU32::from_ptr(global.at(sort.counts, group)).fetch_add(1, Ordering::Relaxed);
         }
     }
 }
 
-/// Works out where each group starts, one group in each thread. One more thread decides whether
-/// grouping pays.
+/// Works out where each group starts, and whether grouping pays.
 ///
 /// # Safety
 ///
-/// `starts` must hold [`GROUPS`], and one more word for the decision.
+/// The launch and the arrays must be as [`PlaceGroups`] describes them.
 #[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn place_groups(
-    counts: &[u32; GROUPS],
-    starts: *mut u32,
-    resident_envs: u32,
-) {
-    let group = global_thread() as usize;
+pub unsafe extern "ptx-kernel" fn place_groups(global: Global, args: PlaceGroups) {
+    let (sort, group) = (args.0, global_thread() as usize);
+    // SAFETY: there is a count for each group, and this kernel writes none of them.
+    let counts = unsafe { &*global.at(sort.counts, 0).cast::<[u32; GROUPS]>() };
     let word = match group {
         ..GROUPS => counts.iter().take(group).sum(),
-        GROUPS => grouping_pays(counts, resident_envs).into(),
+        GROUPS => grouping_pays(counts, sort.resident_envs).into(),
         _ => return,
     };
-    // SAFETY: the caller vouches for the size, and each thread has its own word.
-    unsafe { *starts.add(group) = word };
+    // SAFETY: `starts` has `GROUPS + 1` words, and each thread writes its own.
+    unsafe { *global.at(sort.starts, group) = word };
 }
 
-/// Lists the envs group by group if that pays, and otherwise by number. One env in each thread.
+/// Lists the envs in the order in which they are to run.
 ///
 /// # Safety
 ///
-/// `groups` and `starts` must come from the two kernels above, and `order` must hold `envs`.
+/// The launch and the arrays must be as [`ListGroups`] describes them.
 #[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn list_groups(
-    groups: *const u16,
-    starts: *const AtomicU32,
-    order: *mut u32,
-    envs: u32,
-) {
-    let env = global_thread();
-    if env < envs {
-        // SAFETY: the caller vouches for the sizes, and each thread gets a place of its own.
+pub unsafe extern "ptx-kernel" fn list_groups(global: Global, args: ListGroups) {
+    let (sort, env) = (args.0, global_thread());
+    if env < sort.envs {
+        // SAFETY: the starts come from the counts of these same groups, so each thread gets a place
+        // of its own below `envs`. They are only touched atomically.
         unsafe {
-            let pays = (*starts.add(GROUPS)).load(Ordering::Relaxed) != 0;
-            let start = &*starts.add((*groups.add(env as usize)).into());
+            let pays = *global.at(sort.starts, GROUPS) != 0;
+            let group = *global.at(sort.groups, env as usize);
+            let start = AtomicU32::from_ptr(global.at(sort.starts, group.into()));
             let place = if pays { start.fetch_add(1, Ordering::Relaxed) } else { env };
-            *order.add(place as usize) = env;
+            *global.at(sort.order, place as usize) = env;
         }
     }
 }

@@ -1,5 +1,8 @@
-//! The emulator's GPU entry points: thin wrappers that turn pointers into the borrows that
-//! `swarmboy-machine` works on. Their structs have twins in `crates/emulator/src/engine/cuda/args.rs`.
+//! The emulator's GPU entry points: thin wrappers that turn addresses into the borrows that
+//! `swarmboy-machine` works on.
+//!
+//! Each kernel takes a [`Global`](args::Global) and one struct of `swarmboy_machine::kernel_args`,
+//! whose documentation says what the kernel does and what a launch must provide.
 
 #![no_std]
 #![feature(abi_ptx, asm_experimental_arch, stdarch_nvptx)]

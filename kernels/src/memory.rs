@@ -1,91 +1,58 @@
-//! Looking into envs, and writing to them.
+//! Reading the envs' memory, and writing to it.
 
-use swarmboy_machine::{Location, Machine, Place, Status};
+use swarmboy_machine::Place;
+use swarmboy_machine::kernel_args::{Gather, Places, Scatter};
 
-use crate::args::{Envs, Selection};
+use crate::args::Global;
 use crate::thread::{block, global_thread, share_of};
 
-/// The bytes to read or write in each env.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Places {
-    /// `len` of them, or null for the addresses from `first`.
-    list: *const Location,
-    first: u32,
-    len: u32,
-}
-
-impl Places {
-    /// # Safety
-    ///
-    /// `index` must be below `len`.
-    #[inline(always)]
-    unsafe fn get(self, index: usize) -> Place {
-        match self.list.is_null() {
-            true => Place::Bus((self.first as usize + index) as u16),
-            // SAFETY: the caller vouches for it.
-            false => unsafe { *self.list.add(index) }.place(),
-        }
+/// # Safety
+///
+/// `index` must be below `places.len`.
+#[inline(always)]
+unsafe fn place(global: Global, places: Places, index: usize) -> Place {
+    match places.list.is_none() {
+        true => Place::Bus((places.first as usize + index) as u16),
+        // SAFETY: the list has `len` locations, and by this function's contract the index is below that.
+        false => unsafe { *global.at(places.list, index) }.place(),
     }
 }
 
-/// Reads a row of bytes from each env, one env in each block.
+/// Reads a row of bytes from each env.
 ///
 /// # Safety
 ///
-/// `envs` and `rows` must have an element for each block.
+/// The launch and the arrays must be as [`Gather`] describes them.
 #[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn gather(envs: Envs, places: Places, rows: *mut u8) {
-    let len = places.len as usize;
-    // SAFETY: the caller vouches for the sizes, and each thread has its own indices.
+pub unsafe extern "ptx-kernel" fn gather(global: Global, args: Gather) {
+    let (env, len) = (block() as usize, args.places.len as usize);
+    // SAFETY: there is an env and a row for each block, no thread changes an env, and each thread
+    // writes its own indices of the row.
     unsafe {
-        let (machine, cartridge) = envs.look_at(block());
+        let (machine, cartridge) = global.env(args.envs, env);
         for index in share_of(len) {
-            *rows.add(block() as usize * len + index) = machine.peek(&cartridge, places.get(index));
+            let byte = machine.peek(&cartridge, place(global, args.places, index));
+            *global.at(args.rows, env * len + index) = byte;
         }
     }
 }
 
-/// Writes a row of bytes, in order, to each selected env, one env in each thread. The rows lie
-/// `stride` apart.
+/// Writes a row of bytes to each selected env.
 ///
 /// # Safety
 ///
-/// `envs`, `rows` and `selection` must hold `count`.
+/// The launch and the arrays must be as [`Scatter`] describes them.
 #[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn scatter(
-    envs: Envs,
-    places: Places,
-    rows: *const u8,
-    stride: u32,
-    selection: Selection,
-    count: u32,
-) {
-    let env = global_thread();
-    // SAFETY: the caller vouches for the sizes, and each thread has its own env.
-    unsafe {
-        if env < count && selection.get(env).is_some() {
-            let (mut console, row) = (envs.console(env), rows.add(env as usize * stride as usize));
-            (0..places.len as usize)
-                .for_each(|index| console.poke(places.get(index), *row.add(index)));
-        }
-    }
-}
-
-/// Collects the statuses of the first `count` envs, one in each thread.
-///
-/// # Safety
-///
-/// `machines` and `statuses` must hold `count`.
-#[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn statuses(
-    machines: *const Machine,
-    statuses: *mut Status,
-    count: u32,
-) {
+pub unsafe extern "ptx-kernel" fn scatter(global: Global, args: Scatter) {
     let env = global_thread() as usize;
-    if env < count as usize {
-        // SAFETY: the caller vouches for the sizes, and each thread has its own env.
-        unsafe { *statuses.add(env) = (*machines.add(env)).status };
+    // SAFETY: the envs, the rows and the selection all cover `count`, and each thread has its own env.
+    unsafe {
+        if env < args.count as usize && global.selected(args.selection, env).is_some() {
+            let mut console = global.console(args.envs, env);
+            for index in 0..args.places.len as usize {
+                let byte = *global.at(args.rows, env * args.stride as usize + index);
+                console.poke(place(global, args.places, index), byte);
+            }
+        }
     }
 }

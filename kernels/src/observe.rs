@@ -1,29 +1,25 @@
-//! What is made of the envs for a learner. Each kernel takes a block for each env.
+//! Making observations.
 
-use swarmboy_machine::{Machine, TileGrid, View};
+use swarmboy_machine::kernel_args::{Observe, ObserveTiles};
 
-use crate::args::Selection;
+use crate::args::Global;
 use crate::thread::{block, share_of};
 
 /// Makes the selected envs' observations from their pictures.
 ///
 /// # Safety
 ///
-/// `machines`, `observations` and `selection` must have an element for each block.
+/// The launch and the arrays must be as [`Observe`] describes them.
 #[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn observe(
-    machines: *const Machine,
-    observations: *mut u32,
-    selection: Selection,
-    view: View,
-) {
-    let env = block() as usize;
-    // SAFETY: the caller vouches for the sizes, and each thread has its own indices.
+pub unsafe extern "ptx-kernel" fn observe(global: Global, args: Observe) {
+    let (env, view) = (block() as usize, args.view);
+    // SAFETY: each array covers every block, and each thread writes its own indices.
     unsafe {
-        if selection.get(block()).is_some() {
+        if global.selected(args.selection, env).is_some() {
             for index in share_of(view.quads()) {
-                let quad = view.quad((*machines.add(env)).picture(), index);
-                *observations.add(env * view.quads() + index) = u32::from_ne_bytes(quad);
+                let quad = view.quad(&*global.at(args.pictures, env), index);
+                *global.at(args.observations, env * view.quads() + index) =
+                    u32::from_ne_bytes(quad);
             }
         }
     }
@@ -33,21 +29,18 @@ pub unsafe extern "ptx-kernel" fn observe(
 ///
 /// # Safety
 ///
-/// As for [`observe`].
+/// The launch and the arrays must be as [`ObserveTiles`] describes them.
 #[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn observe_tiles(
-    machines: *const Machine,
-    observations: *mut u16,
-    selection: Selection,
-    grid: TileGrid,
-) {
-    let env = block() as usize;
-    // SAFETY: the caller vouches for the sizes, and each thread has its own indices.
+pub unsafe extern "ptx-kernel" fn observe_tiles(global: Global, args: ObserveTiles) {
+    let (env, grid) = (block() as usize, args.grid);
+    // SAFETY: each array covers every block, and each thread writes its own indices.
     unsafe {
-        if selection.get(block()).is_some() {
+        if global.selected(args.selection, env).is_some() {
+            let (machine, picture) =
+                (&*global.at(args.machines, env), &*global.at(args.pictures, env));
             for index in share_of(grid.cells()) {
-                *observations.add(env * grid.cells() + index) =
-                    grid.cell(&*machines.add(env), index);
+                *global.at(args.observations, env * grid.cells() + index) =
+                    grid.cell(machine, picture, index);
             }
         }
     }

@@ -2,66 +2,51 @@
 
 use core::slice;
 
-use swarmboy_machine::fast::{self, Op};
-use swarmboy_machine::{Board, Machine, Plan};
+use swarmboy_machine::kernel_args::Run;
+use swarmboy_machine::{Screen, fast};
 
-use crate::args::{Envs, Selection, Watchlist};
+use crate::args::Global;
 use crate::thread::global_thread;
 use crate::warp::Warp;
 
-/// Runs `plan` on the `count` envs that `order` lists, `lanes` of them to a warp, and notes the
-/// effort of each.
-///
-/// The plan begins `start` frames into a step, which `draws` or not. `frames` says which envs take
-/// that step, and may give each a length of its own.
+/// Begins a plan in each listed env, or goes on with the one that it has.
 ///
 /// # Safety
 ///
-/// `order` must list no env twice, every array of envs must have an element for each that it lists,
-/// and `ops` a word for each byte of ROM.
+/// The launch and the arrays must be as [`Run`] describes them.
 #[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn run(
-    machines: *mut Machine,
-    rams: *mut u8,
-    roms: *const u8,
-    board: Board,
-    ops: *const Op,
-    buttons: *const u8,
-    efforts: *mut u32,
-    watchlist: Watchlist,
-    frames: Selection,
-    plan: Plan,
-    start: u32,
-    draws: u32,
-    order: *const u32,
-    count: u32,
-    lanes: u32,
-    patience: u32,
-) {
-    // Only a pointer that is an argument of its own is known to be global, which is faster.
-    let envs = Envs { machines, rams, roms, board };
+pub unsafe extern "ptx-kernel" fn run(global: Global, args: Run) {
     let lane = global_thread() % 32;
-    let place = global_thread() / 32 * lanes + lane;
-    if lane >= lanes || place >= count {
+    let place = global_thread() / 32 * args.lanes + lane;
+    if lane >= args.lanes || place >= args.count {
         return;
     }
-    // SAFETY: the caller vouches for the sizes, and no other thread has this env.
+    // SAFETY: `order` has `count` different envs, so no other thread has this one, and every array of
+    // envs has an element for it. `ops` has a word for each byte of the ROM.
     unsafe {
-        let env = *order.add(place as usize);
-        let plan = match frames.get(env) {
-            Some(_) if frames.numbers.is_null() => plan,
-            Some(own) if own > start => plan.with_frames_left(own - start, draws != 0),
-            _ => return,
-        };
-        let ops = slice::from_raw_parts(ops, envs.board.rom_bytes as usize);
-        let (buttons, watchpoints) = (*buttons.add(env as usize), watchlist.of(env));
-        *efforts.add(env as usize) = fast::run_predecoded::<Warp>(
-            envs.console(env),
+        let env = *global.at(args.order, place as usize) as usize;
+        let console = global.console(args.envs, env);
+        if !args.buttons.is_none() {
+            let frames = global.selected(args.frames, env).unwrap_or(0);
+            console.machine.begin(args.plan.for_env(*global.at(args.buttons, env), frames));
+        }
+        if console.machine.frames_left() == 0 {
+            return;
+        }
+        let screen = (!args.pictures.is_none()).then(|| Screen {
+            picture: &mut *global.at(args.pictures, env),
+            log: &mut *global.at(args.logs, env),
+        });
+        let ops =
+            slice::from_raw_parts(global.at(args.ops, 0), args.envs.cartridge.rom_bytes as usize);
+        let watchpoints = global.watchpoints(args.watchlist, env);
+        *global.at(args.efforts, env) = fast::run_predecoded::<Warp>(
+            console,
+            screen,
             ops,
-            buttons,
-            plan,
+            args.limit,
             &watchpoints,
-            patience,
+            args.max_wait,
         );
     }
 }

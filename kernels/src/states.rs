@@ -1,95 +1,67 @@
 //! Moving whole states, and beginning episodes.
 
-use swarmboy_machine::{Episode, Machine};
+use swarmboy_machine::Episode;
+use swarmboy_machine::kernel_args::{BeginEpisodes, CopyRows, PickStarts};
 
-use crate::args::Selection;
+use crate::args::Global;
 use crate::thread::{block, global_thread, share_of};
 
-/// What a thread copies at a time.
-#[derive(Clone, Copy)]
-#[repr(C, align(16))]
-pub struct Piece([u32; 4]);
-
-/// Rows that lie `stride` pieces apart.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Rows {
-    first: *mut Piece,
-    stride: usize,
-}
-
-/// Copies `pieces` to each selected row of `to`, one row in each block. They come from the row of
-/// `from` with the selection's number or, if `straight`, from the same row.
+/// Copies to each selected row.
 ///
 /// # Safety
 ///
-/// `to` and `selection` must have a row for each block, and `from` each row that is taken. The two
-/// must not overlap.
+/// The launch and the arrays must be as [`CopyRows`] describes them.
 #[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn copy_rows(
-    from: Rows,
-    to: Rows,
-    pieces: u32,
-    selection: Selection,
-    straight: u32,
-) {
-    // SAFETY: the caller vouches for both sides, and each thread has its own indices.
+pub unsafe extern "ptx-kernel" fn copy_rows(global: Global, args: CopyRows) {
+    let (CopyRows { from, to, .. }, row) = (args, block() as usize);
+    // SAFETY: `to` and the selection have a row for each block, `from` has every row that is taken,
+    // the two do not overlap, and each thread copies its own chunks.
     unsafe {
-        if let Some(number) = selection.get(block()) {
-            let source =
-                from.first.add(if straight != 0 { block() } else { number } as usize * from.stride);
-            let destination = to.first.add(block() as usize * to.stride);
-            share_of(pieces as usize)
-                .for_each(|index| *destination.add(index) = *source.add(index));
-        }
-    }
-}
-
-/// Writes which of `starts` start states each selected env takes next, and -1 for the others.
-///
-/// # Safety
-///
-/// `seeds`, `picks` and `selection` must hold `count`.
-#[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn pick_starts(
-    seeds: *const u64,
-    picks: *mut i32,
-    selection: Selection,
-    starts: u32,
-    count: u32,
-) {
-    let env = global_thread();
-    if env < count {
-        // SAFETY: the caller vouches for the sizes, and each thread has its own env.
-        unsafe {
-            let pick = Episode::of(*seeds.add(env as usize)).start(starts) as i32;
-            *picks.add(env as usize) = selection.get(env).map_or(-1, |_| pick);
-        }
-    }
-}
-
-/// Follows the copying of the starts: sets DIV if it `varies_div`, and moves the seeds on.
-///
-/// # Safety
-///
-/// `machines`, `seeds` and `selection` must hold `count`.
-#[unsafe(no_mangle)]
-pub unsafe extern "ptx-kernel" fn begin_episodes(
-    machines: *mut Machine,
-    seeds: *mut u64,
-    selection: Selection,
-    varies_div: u32,
-    count: u32,
-) {
-    let env = global_thread();
-    // SAFETY: the caller vouches for the sizes, and each thread has its own env.
-    unsafe {
-        if env < count && selection.get(env).is_some() {
-            let episode = Episode::of(*seeds.add(env as usize));
-            if varies_div != 0 {
-                (*machines.add(env as usize)).set_div(episode.div());
+        if let Some(number) = global.selected(args.selection, row) {
+            let source_row = if args.from_same_row != 0 { row } else { number as usize };
+            let source = global.at(from.first, source_row * from.stride as usize);
+            let destination = global.at(to.first, row * to.stride as usize);
+            for index in share_of(args.chunks as usize) {
+                *destination.add(index) = *source.add(index);
             }
-            *seeds.add(env as usize) = episode.next_seed();
+        }
+    }
+}
+
+/// Notes which start state each selected env takes next.
+///
+/// # Safety
+///
+/// The launch and the arrays must be as [`PickStarts`] describes them.
+#[unsafe(no_mangle)]
+pub unsafe extern "ptx-kernel" fn pick_starts(global: Global, args: PickStarts) {
+    let env = global_thread() as usize;
+    if env < args.count as usize {
+        // SAFETY: each array has `count` elements, and each thread has its own env.
+        unsafe {
+            let pick = Episode::of(*global.at(args.seeds, env)).start(args.starts) as i32;
+            *global.at(args.picks, env) = global.selected(args.selection, env).map_or(-1, |_| pick);
+        }
+    }
+}
+
+/// Varies DIV in each selected env, and moves the env's seed on.
+///
+/// # Safety
+///
+/// The launch and the arrays must be as [`BeginEpisodes`] describes them.
+#[unsafe(no_mangle)]
+pub unsafe extern "ptx-kernel" fn begin_episodes(global: Global, args: BeginEpisodes) {
+    let env = global_thread() as usize;
+    // SAFETY: each array has `count` elements, each thread has its own env, and a selected env's
+    // machine is valid.
+    unsafe {
+        if env < args.count as usize && global.selected(args.selection, env).is_some() {
+            let episode = Episode::of(*global.at(args.seeds, env));
+            if args.varies_div != 0 {
+                (*global.at(args.machines, env)).set_div(episode.div());
+            }
+            *global.at(args.seeds, env) = episode.next_seed();
         }
     }
 }

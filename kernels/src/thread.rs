@@ -2,13 +2,13 @@
 
 use core::arch::nvptx::{_block_dim_x, _block_idx_x, _thread_idx_x};
 
-/// The thread's number among all those of the launch.
+/// Returns the thread's number among all those of the launch.
 #[inline(always)]
 pub fn global_thread() -> u32 {
     block() * block_size() + thread()
 }
 
-/// This thread's part of `0..len`.
+/// Returns this thread's part of `0..len`, which the threads of its block share.
 #[inline(always)]
 pub fn share_of(len: usize) -> impl Iterator<Item = usize> {
     let indices = core::iter::successors(Some(thread()), |index| Some(index + block_size()));
@@ -17,18 +17,18 @@ pub fn share_of(len: usize) -> impl Iterator<Item = usize> {
 
 #[inline(always)]
 pub fn block() -> u32 {
-    // SAFETY: it only reads a special register.
+    // SAFETY: the intrinsic only reads a special register, which every kernel has.
     unsafe { _block_idx_x() as u32 }
 }
 
 #[inline(always)]
 fn block_size() -> u32 {
-    // SAFETY: it only reads a special register.
+    // SAFETY: the intrinsic only reads a special register, which every kernel has.
     unsafe { _block_dim_x() as u32 }
 }
 
 #[inline(always)]
 fn thread() -> u32 {
-    // SAFETY: it only reads a special register.
+    // SAFETY: the intrinsic only reads a special register, which every kernel has.
     unsafe { _thread_idx_x() as u32 }
 }

@@ -5,10 +5,13 @@ mod check;
 mod check_embedding;
 mod check_gpu;
 mod check_python;
+mod check_release;
 mod gate;
 mod kernels;
 mod python;
 mod roms;
+mod sm83;
+mod source;
 mod verify_gpu;
 
 use std::path::Path;
@@ -31,9 +34,11 @@ enum Task {
     CheckEmbedding(check_embedding::Args),
     /// Build the Python package, install it in a new environment, and run pytest, ruff and mypy
     CheckPython(check_python::Args),
+    /// Check the library crates against the last release with cargo-semver-checks, and package them
+    CheckRelease,
     /// Run the tests that need a GPU. Fails if there is none
     CheckGpu(gate::Args),
-    /// Check the GPU against PyBoy, and run the conformance ROMs on it
+    /// Check the GPU against PyBoy, and run the test ROMs and the games on it. Needs roms/
     VerifyGpu(gate::Args),
     /// Run the headline benchmark and the default sweep on the GPU. Needs roms/
     BenchGpu(gate::Args),
@@ -41,10 +46,12 @@ enum Task {
     Pyboy,
     /// Install NVRTC into .venv, and print its folder
     Nvrtc,
-    /// Build the PTX that is committed under kernels/ptx. Needs rust-src and Python
+    /// Build the committed PTX, and record each kernel's registers and spills. Needs rust-src and Python
     Kernels(kernels::Args),
-    /// Copy the games and test ROMs out of their git repositories, and check their hashes
+    /// Copy the games and test ROMs out of their repositories, and check their hashes
     Roms(roms::Args),
+    /// Gather the single-instruction cases of SingleStepTests/sm83 into one file
+    Sm83(sm83::Args),
 }
 
 fn main() -> ExitCode {
@@ -65,6 +72,7 @@ fn run(task: Task) -> Result<()> {
         Task::Lint => check::lint(&sh),
         Task::CheckEmbedding(args) => check_embedding::run(&sh, &args),
         Task::CheckPython(args) => check_python::run(&sh, &args),
+        Task::CheckRelease => check_release::run(&sh),
         Task::CheckGpu(args) => check_gpu::run(&sh, &args),
         Task::VerifyGpu(args) => verify_gpu::run(&sh, &args),
         Task::BenchGpu(args) => bench_gpu::run(&sh, &args),
@@ -72,6 +80,7 @@ fn run(task: Task) -> Result<()> {
         Task::Nvrtc => kernels::install_nvrtc(&sh).map(|folder| println!("{}", folder.display())),
         Task::Kernels(args) => kernels::build(&sh, &args),
         Task::Roms(args) => roms::run(&sh, &args),
+        Task::Sm83(args) => sm83::run(&sh, &args),
     }
 }
 

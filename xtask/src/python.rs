@@ -14,6 +14,13 @@ pub fn install(sh: &Shell, packages: &[&str]) -> Result<PathBuf> {
     Ok(python)
 }
 
+/// Installs a package for the programs or libraries in it, and returns the folder of all packages.
+pub fn install_files(sh: &Shell, package: &str) -> Result<PathBuf> {
+    let python = install(sh, &[package])?;
+    let script = "import sysconfig; print(sysconfig.get_path('platlib'))";
+    Ok(cmd!(sh, "{python} -c {script}").quiet().read()?.into())
+}
+
 /// Makes a virtual environment unless it is there, and returns its interpreter.
 pub fn environment(sh: &Shell, folder: PathBuf) -> Result<PathBuf> {
     let (system, within) =

@@ -1,23 +1,30 @@
-//! `cargo xtask roms`: copies the files of the lists out of their git repositories.
+//! `cargo xtask roms`: copies the files of the lists out of their repositories.
 //!
 //! Each file goes to its path in the list, under the output folder, with the lists beside them.
 
 use std::collections::BTreeMap;
-use std::path::{self, Component, Path, PathBuf};
+use std::path::{self, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use xshell::{Shell, cmd};
+use anyhow::{Context, Result, bail};
+use swarmboy_roms::list;
+use xshell::Shell;
 
-const LISTS: [&str; 2] = ["crates/verify/lists/games.tsv", "crates/verify/lists/conformance.tsv"];
+use crate::source::{self, Source};
+
+const LISTS: [&str; 3] = [
+    "crates/verify/lists/games.tsv",
+    "crates/verify/lists/conformance.tsv",
+    "crates/verify/lists/suites.tsv",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Git repositories to look in, as URLs or local paths [default: those that the lists name, on GitHub]
-    repositories: Vec<String>,
+    /// Where to look: git repositories as URLs or paths, folders, or tar archives [default: the repositories that the lists name, on GitHub]
+    sources: Vec<String>,
     /// Where to put the files [default: roms/ in the checkout]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// A list with the columns repo, path and sha256. Repeatable [default: the games and the conformance ROMs]
+    /// A list with the columns repo, path and sha256. Repeatable [default: the games and the test ROMs]
     #[arg(long, value_name = "TSV")]
     list: Vec<PathBuf>,
 }
@@ -44,7 +51,9 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     let mut missing = Vec::new();
     for list in &lists {
         let text = sh.read_file(list)?;
-        missing.extend(parse(&text).with_context(|| format!("cannot read {}", list.display()))?);
+        missing.extend(
+            wanted_files(&text).with_context(|| format!("cannot read {}", list.display()))?,
+        );
         sh.write_file(out.join(list.file_name().context("a list must be a file")?), text)?;
     }
     let total = missing.len();
@@ -52,17 +61,15 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
         !sh.read_binary_file(out.join(&file.path)).is_ok_and(|bytes| file.is(&bytes))
     });
 
-    let mut sources = args.repositories.clone();
+    let mut sources = args.sources.clone();
     if sources.is_empty() {
-        sources =
-            by_repo(&missing).keys().map(|repo| format!("https://github.com/{repo}")).collect();
+        sources = by_repo(&missing).keys().map(|repo| source::on_github(repo)).collect();
     }
     for source in sources {
-        let repository = Repository::open(sh, &source)
-            .with_context(|| format!("cannot open the repository {source}"))?;
+        let source = Source::open(sh, &source)?;
         let mut still_missing = Vec::new();
         for file in missing {
-            match repository.find(sh, &file)? {
+            match source.find(sh, &file.repo, &file.path, |bytes| file.is(bytes))? {
                 Some(bytes) => sh.write_file(out.join(&file.path), bytes)?,
                 None => still_missing.push(file),
             }
@@ -92,74 +99,20 @@ fn by_repo(files: &[Wanted]) -> BTreeMap<&str, Vec<&str>> {
     repos
 }
 
-fn parse(list: &str) -> Result<Vec<Wanted>> {
-    let lines = list.trim_start_matches('\u{FEFF}').lines().filter(|line| !line.trim().is_empty());
-    let mut rows = lines.map(|line| line.split('\t').map(str::trim).collect::<Vec<_>>());
-    let header = rows.next().context("it is empty")?;
+/// Returns the ROMs and pictures of the rows for a model that is emulated.
+fn wanted_files(text: &str) -> Result<Vec<Wanted>> {
     let mut files = Vec::new();
-    for row in rows {
-        let cell = |name| {
-            header
-                .iter()
-                .zip(&row)
-                .find(|(column, cell)| **column == name && !cell.is_empty())
-                .map(|(_, cell)| cell.to_string())
-        };
-        let required =
-            |name| cell(name).with_context(|| format!("the row {:?} has no {name}", row[0]));
-        files.push(Wanted {
-            repo: required("repo")?,
-            path: required("path")?,
-            sha256: Some(required("sha256")?),
-        });
-        if let Some(path) = cell("reference") {
-            files.push(Wanted { repo: required("repo")?, path, sha256: None });
+    for row in list::rows(text, &["repo", "path", "sha256", "signal", "reference", "model"])? {
+        if row.is_for_dmg()? {
+            let repo = row.get("repo")?;
+            let wanted = |path: PathBuf, sha256: Option<&str>| Wanted {
+                repo: repo.into(),
+                path: path.to_string_lossy().replace('\\', "/"),
+                sha256: sha256.map(Into::into),
+            };
+            files.push(wanted(row.rom()?, Some(row.get("sha256")?)));
+            files.extend(row.pictures()?.into_iter().map(|picture| wanted(picture, None)));
         }
-    }
-    for Wanted { path, .. } in &files {
-        let stays_inside =
-            Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-        ensure!(stays_inside, "the path {path} leads out of the folder");
     }
     Ok(files)
-}
-
-struct Repository {
-    path: PathBuf,
-    _clone: Option<tempfile::TempDir>,
-}
-
-impl Repository {
-    /// A local repository is read in place. A remote one is cloned without its files, which git
-    /// then fetches one by one as they are asked for.
-    fn open(sh: &Shell, source: &str) -> Result<Self> {
-        if Path::new(source).exists() {
-            let path = path::absolute(source)?;
-            cmd!(sh, "git -C {path} rev-parse HEAD").quiet().ignore_stdout().run()?;
-            return Ok(Self { path, _clone: None });
-        }
-        let clone = tempfile::tempdir()?;
-        let path = clone.path().to_owned();
-        cmd!(sh, "git clone --quiet --bare --filter=blob:none -- {source} {path}").run()?;
-        Ok(Self { path, _clone: Some(clone) })
-    }
-
-    /// The newest version of a file that has the listed hash.
-    fn find(&self, sh: &Shell, file: &Wanted) -> Result<Option<Vec<u8>>> {
-        let (repository, path) = (&self.path, &file.path);
-        let version = |commit: &str| {
-            let output = cmd!(sh, "git -C {repository} cat-file blob {commit}:{path}")
-                .quiet()
-                .output()
-                .ok()?;
-            Some(output.stdout).filter(|bytes| file.is(bytes))
-        };
-        if let Some(bytes) = version("HEAD") {
-            return Ok(Some(bytes));
-        }
-        let history = cmd!(sh, "git -C {repository} --literal-pathspecs log --format=%H -- {path}")
-            .quiet()
-            .read()?;
-        Ok(history.lines().find_map(version))
-    }
 }

@@ -7,9 +7,19 @@ use crate::gate::{Args, Binary, Gate};
 
 pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     let (mut gate, cli) = (Gate::new("verify-gpu"), Binary::cli(sh)?);
+    let conformance =
+        ["conformance", "--backend", "cuda", "--out-dir", "artifacts", "--roms", "roms"];
+    // A list that is named must be there with all its ROMs, so nothing is skipped.
+    for list in ["roms/conformance.tsv", "roms/suites.tsv"] {
+        gate.step(&cli, &[&conformance[..], &["--list", list]].concat());
+    }
+    gate.step(&cli, &[&conformance[..], &["--filter", "built-in"]].concat());
     add_lockstep(&mut gate, &cli, "1024");
-    // These take the outside ROMs from roms/, and say so if there are none.
-    gate.step(&cli, &["conformance", "--backend", "cuda", "--out-dir", "artifacts"]);
+    let whole_states = ["--ref-backend", "precise", "--dut-backend", "cuda", "--compare", "state"];
+    gate.step(
+        &cli,
+        &[&["verify", "demo", "--envs", "64", "--steps", "256"][..], &whole_states].concat(),
+    );
     gate.step(&Binary::gpu_tests(sh, "verify")?, &["--ignored", "--nocapture"]);
     gate.finish(sh, args)
 }

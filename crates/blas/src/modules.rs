@@ -36,10 +36,10 @@ impl Source {
 
     fn ptx(self) -> &'static str {
         match self {
-            Self::Basic => include_str!("../../../kernels/ptx/basic.ptx"),
-            Self::Sgemm => include_str!("../../../kernels/ptx/sgemm.ptx"),
-            Self::Mma => include_str!("../../../kernels/ptx/mma.ptx"),
-            Self::Wgmma => include_str!("../../../kernels/ptx/wgmma.ptx"),
+            Self::Basic => include_str!("../ptx/basic.ptx"),
+            Self::Sgemm => include_str!("../ptx/sgemm.ptx"),
+            Self::Mma => include_str!("../ptx/mma.ptx"),
+            Self::Wgmma => include_str!("../ptx/wgmma.ptx"),
         }
     }
 }

@@ -5,38 +5,38 @@ use std::time::Duration;
 use swarmboy_sweep::Contender;
 use swarmboy_verify::{Backend, PyBoy, SwarmBackend};
 
-use crate::args;
 use crate::failure::{Failure, Result};
+use crate::{args, help};
 
 /// How to start them.
 #[derive(clap::Args)]
 pub struct Backends {
-    /// The GPU's CUDA ordinal
-    #[arg(long, default_value_t = 0, value_name = "N")]
-    pub device: u32,
     /// Seconds that PyBoy may take over a request before it counts as hung
-    #[arg(long, default_value = "20", value_name = "SECONDS", value_parser = args::seconds)]
+    #[arg(long, default_value = "20", value_name = "SECONDS", value_parser = args::seconds, help_heading = help::BACKEND)]
     pyboy_timeout: Duration,
+    /// The GPU's CUDA ordinal
+    #[arg(long, default_value_t = 0, value_name = "N", help_heading = help::GPU)]
+    pub device: u32,
 }
 
 impl Backends {
-    /// A backend to verify.
+    /// Returns the backend of this name to verify.
     pub fn named(&self, name: &str) -> Result<Box<dyn Backend>> {
-        match own(name) {
-            Some(backend) if backend != swarmboy::Backend::Auto => {
+        match name.parse() {
+            Ok(backend) if backend != swarmboy::Backend::Auto => {
                 Ok(Box::new(SwarmBackend::new(backend, self.device)))
             }
-            _ if name.eq_ignore_ascii_case("pyboy_single") => Ok(Box::new(self.pyboy())),
-            _ => Err(unknown(name, "pyboy_single, precise, cpu, cuda")),
+            _ if name.eq_ignore_ascii_case(&self.pyboy().name()) => Ok(Box::new(self.pyboy())),
+            _ => Err(unknown(name, &to_verify())),
         }
     }
 
-    /// A backend to measure.
+    /// Returns the backend of this name to measure.
     pub fn contender(&self, name: &str) -> Result<Contender> {
-        match own(name) {
-            Some(backend) => Ok(Contender::Swarm(backend)),
-            None if name.eq_ignore_ascii_case("pyboy_vec_mp") => Ok(Contender::PyBoy(self.pyboy())),
-            None => Err(unknown(name, "auto, cpu, cuda, precise, pyboy_vec_mp")),
+        match (name.parse(), Contender::PyBoy(self.pyboy())) {
+            (Ok(backend), _) => Ok(Contender::Swarm(backend)),
+            (_, pyboy) if name.eq_ignore_ascii_case(pyboy.name()) => Ok(pyboy),
+            _ => Err(unknown(name, &to_measure())),
         }
     }
 
@@ -45,13 +45,25 @@ impl Backends {
     }
 }
 
-/// One of Swarmboy's own, perhaps by the name that older scripts use.
-fn own(name: &str) -> Option<swarmboy::Backend> {
-    match &*name.to_ascii_lowercase() {
-        "warp_vec_cpu" => Some(swarmboy::Backend::Cpu),
-        "warp_vec_cuda" => Some(swarmboy::Backend::Cuda),
-        name => name.parse().ok(),
-    }
+/// Lists the names of Swarmboy's own backends.
+pub fn own() -> String {
+    names(swarmboy::Backend::ALL.iter())
+}
+
+/// Lists the names that [`Backends::named`] takes.
+pub fn to_verify() -> String {
+    let definite =
+        swarmboy::Backend::ALL.iter().filter(|&&backend| backend != swarmboy::Backend::Auto);
+    format!("{}, {}", PyBoy::new().name(), names(definite))
+}
+
+/// Lists the names that [`Backends::contender`] takes.
+pub fn to_measure() -> String {
+    format!("{}, {}", own(), Contender::PyBoy(PyBoy::new()).name())
+}
+
+fn names<'a>(backends: impl Iterator<Item = &'a swarmboy::Backend>) -> String {
+    Vec::from_iter(backends.map(ToString::to_string)).join(", ")
 }
 
 fn unknown(name: &str, known: &str) -> Failure {

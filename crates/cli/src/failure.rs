@@ -27,6 +27,11 @@ impl Failure {
         Self { message: message.to_string(), help, is_bad_input }
     }
 
+    /// Turns a library's error into bad usage, whatever its cause.
+    pub fn from_usage(error: impl Into<Self>) -> Self {
+        Self { is_bad_input: true, ..error.into() }
+    }
+
     /// Says which file it is about.
     pub fn in_file(self, path: &Path) -> Self {
         Self { message: format!("{}: {}", path.display(), self.message), ..self }
@@ -49,21 +54,57 @@ impl std::error::Error for Failure {}
 
 /// Every library's error has a remedy, and knows whether the input was at fault.
 macro_rules! from_library_errors {
-    ($($library:ident),*) => {$(
+    ($($library:ident: $flag:expr),* $(,)?) => {$(
         impl From<$library::Error> for Failure {
             fn from(error: $library::Error) -> Self {
-                Self::new(&error, error.help(), error.is_bad_input())
+                let flag: fn(&$library::Error) -> Option<&'static str> = $flag;
+                let help = error.help().map(|help| match flag(&error) {
+                    Some(flag) => format!("{help} (with {flag})"),
+                    None => help,
+                });
+                Self::new(&error, help, error.is_bad_input())
             }
         }
     )*};
 }
 
+// The libraries know nothing of flags, so the one that carries out a remedy is added here.
 from_library_errors!(
-    swarmboy,
-    swarmboy_artifacts,
-    swarmboy_explore,
-    swarmboy_probe,
-    swarmboy_sweep,
-    swarmboy_verify,
-    swarmboy_watchdog
+    swarmboy: emulator_flag,
+    swarmboy_artifacts: |_| None,
+    swarmboy_explore: explore_flag,
+    swarmboy_probe: |_| None,
+    swarmboy_sweep: sweep_flag,
+    swarmboy_verify: verify_flag,
+    swarmboy_watchdog: |_| None,
 );
+
+fn emulator_flag(error: &swarmboy::Error) -> Option<&'static str> {
+    matches!(error, swarmboy::Error::TooManyEnvs { is_vram: true, fitting_envs: 1.., .. })
+        .then_some("--vram-guard")
+}
+
+fn explore_flag(error: &swarmboy_explore::Error) -> Option<&'static str> {
+    match error {
+        swarmboy_explore::Error::Emulator(error) => emulator_flag(error),
+        swarmboy_explore::Error::NoTimeLeft => Some("--timebox or --start-frames"),
+        _ => None,
+    }
+}
+
+fn sweep_flag(error: &swarmboy_sweep::Error) -> Option<&'static str> {
+    match error {
+        swarmboy_sweep::Error::Verify(error) => verify_flag(error),
+        _ => None,
+    }
+}
+
+fn verify_flag(error: &swarmboy_verify::Error) -> Option<&'static str> {
+    use swarmboy_verify::{Error, PyBoyError};
+    match error {
+        Error::RomNeeded { .. } | Error::OtherRom { .. } => Some("--rom"),
+        Error::TestData { .. } => Some("--roms"),
+        Error::PyBoy(PyBoyError::Hung { .. }) => Some("--pyboy-timeout"),
+        _ => None,
+    }
+}

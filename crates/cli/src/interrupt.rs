@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 static PRESSED: AtomicBool = AtomicBool::new(false);
 
 /// From now on the first Ctrl-C only makes the returned function true. A second ends the process.
-pub fn watch() -> impl Fn() -> bool + Sync {
+pub fn watch() -> impl Fn() -> bool + Send + Sync {
     // Without a handler, Ctrl-C ends the process as it always does.
     let _ = ctrlc::set_handler(|| {
         if PRESSED.swap(true, Ordering::Relaxed) {

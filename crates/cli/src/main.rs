@@ -5,15 +5,18 @@ mod backends;
 mod commands;
 mod failure;
 mod files;
+mod help;
 mod interrupt;
 mod output;
 mod progress;
 mod rollout;
 mod store;
+#[cfg(test)]
+mod tests;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
     artifacts, baseline, bench, bench_runtime, conformance, demo, doctor, env, explore, monitor,
@@ -24,9 +27,8 @@ use crate::output::Output;
 /// Tens of thousands of Game Boys on one NVIDIA GPU, or on the CPU where there is none.
 #[derive(Parser)]
 #[command(name = "swarmboy", version)]
-#[command(
-    after_help = "Exit codes: 0 done, 1 a check failed or the run could not finish, 2 bad usage or input."
-)]
+#[command(after_help = "`swarmboy COMMAND --help` lists a command's options.\n\
+                  Exit codes: 0 done, 1 a check failed or the run could not finish, 2 bad usage or input.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -45,7 +47,7 @@ enum Command {
     Explore(explore::Args),
     /// Step two backends together, and stop at the first difference
     Verify(verify::Args),
-    /// Run a stored verification, a find of explore or a recording again, and check that it ends the same way
+    /// Play a recording or a stored run again, and check that it ends the same way
     Replay(replay::Args),
     /// Run the hardware test ROMs
     Conformance(conformance::Args),
@@ -69,7 +71,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = help::with_grouped_commands(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let output = Output { json: cli.json };
     let result = match cli.command {
         Command::Demo(args) => demo::run(args, output),

@@ -1,12 +1,10 @@
-//! Timed steps under a simple policy, and pictures of where they led.
+//! Timed steps under a simple policy.
 
 use std::fmt;
 use std::ops::Range;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use swarmboy::image::Image;
 use swarmboy::{Buttons, Swarm};
 
 use crate::failure::Result;
@@ -14,7 +12,7 @@ use crate::output::count;
 use crate::progress::Progress;
 
 /// The most envs in a mosaic.
-const MOSAIC_ENVS: usize = 36;
+pub const MOSAIC_ENVS: u16 = 36;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Policy {
@@ -107,11 +105,4 @@ impl fmt::Display for Rates {
             count(self.frames_per_second)
         )
     }
-}
-
-/// Writes the screens of the first envs as one picture.
-pub fn save_mosaic(swarm: &mut Swarm, path: &Path) -> Result {
-    let screens = (0..swarm.envs().min(MOSAIC_ENVS)).map(|env| swarm.screen(env));
-    let mosaic = Image::mosaic(&screens.collect::<Result<Vec<_>, _>>()?);
-    Ok(mosaic.expect("a swarm has an env").save_png(path)?)
 }

@@ -7,12 +7,13 @@ use serde::Serialize;
 use swarmboy_artifacts::{Run, Store};
 
 use crate::failure::Result;
+use crate::help;
 use crate::output::Output;
 
 #[derive(clap::Args)]
 pub struct OutDir {
     /// The artifact store that the run goes to
-    #[arg(long, default_value = "artifacts", value_name = "DIR")]
+    #[arg(long, default_value = "artifacts", value_name = "DIR", help_heading = help::OUTPUT)]
     out_dir: PathBuf,
 }
 

@@ -1,4 +1,4 @@
-//! The contract on a real GPU. Every test fails without one.
+//! The contract on a real GPU. Every test fails without one, and one test also without NVRTC.
 //!
 //! The binary needs no other file, so it can be copied to a machine that has no Rust.
 
@@ -6,7 +6,7 @@ mod contract;
 mod fake;
 
 use swarmboy_driver::nvrtc::Program;
-use swarmboy_driver::{Device, Error, LaunchConfig, Result};
+use swarmboy_driver::{Device, LaunchConfig, Result};
 
 macro_rules! on_the_gpu {
     ($($check:ident,)*) => {$(
@@ -40,7 +40,7 @@ fn a_hundred_thousand_rounds_on_eight_threads_leak_nothing() -> Result<()> {
 }
 
 #[test]
-#[ignore = "needs an NVIDIA GPU: cargo xtask check-gpu"]
+#[ignore = "needs an NVIDIA GPU and NVRTC: cargo xtask check-gpu"]
 fn cuda_cpp_is_compiled_and_its_kernels_found_by_name() -> Result<()> {
     let device = Device::open(0)?;
     let program = Program::new(include_str!("../examples/compile.cu")).kernel("prefix_sum<int>");
@@ -48,13 +48,7 @@ fn cuda_cpp_is_compiled_and_its_kernels_found_by_name() -> Result<()> {
     for program in
         [program.clone(), program.clone().architecture("compute_75"), program.architecture("sm_75")]
     {
-        let module = match device.compile(&program) {
-            Err(error @ Error::NoNvrtc { .. }) => {
-                eprintln!("SKIPPED: {error}");
-                return Ok(());
-            }
-            module => module?,
-        };
+        let module = device.compile(&program)?;
         let (stream, mut ones) = (device.stream()?, device.alloc_from(&[1; 32])?);
         // SAFETY: the kernel takes one pointer, with a number for each thread of its warp.
         unsafe {

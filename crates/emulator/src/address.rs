@@ -115,23 +115,23 @@ pub enum Register {
 impl Register {
     fn places(self) -> Vec<Place> {
         use std::mem::offset_of;
-        use swarmboy_machine::Registers;
+        use swarmboy_machine::Status;
 
         let (offset, len) = match self {
-            Self::A => (offset_of!(Registers, a), 1),
-            Self::F => (offset_of!(Registers, f), 1),
-            Self::B => (offset_of!(Registers, b), 1),
-            Self::C => (offset_of!(Registers, c), 1),
-            Self::D => (offset_of!(Registers, d), 1),
-            Self::E => (offset_of!(Registers, e), 1),
-            Self::H => (offset_of!(Registers, h), 1),
-            Self::L => (offset_of!(Registers, l), 1),
-            Self::Sp => (offset_of!(Registers, sp), 2),
-            Self::Pc => (offset_of!(Registers, pc), 2),
+            Self::A => (offset_of!(Status, cpu.regs.a), 1),
+            Self::F => (offset_of!(Status, cpu.regs.f), 1),
+            Self::B => (offset_of!(Status, cpu.regs.b), 1),
+            Self::C => (offset_of!(Status, cpu.regs.c), 1),
+            Self::D => (offset_of!(Status, cpu.regs.d), 1),
+            Self::E => (offset_of!(Status, cpu.regs.e), 1),
+            Self::H => (offset_of!(Status, cpu.regs.h), 1),
+            Self::L => (offset_of!(Status, cpu.regs.l), 1),
+            Self::Sp => (offset_of!(Status, cpu.regs.sp), 2),
+            Self::Pc => (offset_of!(Status, cpu.regs.pc), 2),
             Self::LockedUp => return vec![Place::LockedUp],
             Self::PcBank => return vec![Place::PcBank(0), Place::PcBank(1)],
         };
-        (offset..offset + len).map(|offset| Place::Register(offset as u32)).collect()
+        (offset..offset + len).map(|offset| Place::Status(offset as u32)).collect()
     }
 }
 

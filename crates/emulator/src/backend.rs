@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use crate::Error;
 
@@ -21,7 +22,10 @@ pub enum Backend {
 }
 
 impl Backend {
-    /// Its name on the command line.
+    /// Every backend, with [`Self::Auto`] first.
+    pub const ALL: &[Self] = &[Self::Auto, Self::Cpu, Self::Cuda, Self::Precise];
+
+    /// Returns the backend's name in lower case, such as `cuda`, which `parse` takes.
     pub fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
@@ -38,17 +42,23 @@ impl fmt::Display for Backend {
     }
 }
 
+/// Parses a backend's name in any letter case. `warp_vec_cpu` and `warp_vec_cuda`, which older scripts
+/// use, stand for `cpu` and `cuda`.
 impl FromStr for Backend {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let mut all = [Self::Auto, Self::Cpu, Self::Cuda, Self::Precise].into_iter();
-        all.find(|backend| backend.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            Error::UnknownName {
-                what: "backend",
-                name: name.into(),
-                known: "auto, cpu, cuda, precise",
+        static KNOWN: LazyLock<String> = LazyLock::new(|| {
+            Vec::from_iter(Backend::ALL.iter().map(|backend| backend.name())).join(", ")
+        });
+        match &*name.to_ascii_lowercase() {
+            "warp_vec_cpu" => Ok(Self::Cpu),
+            "warp_vec_cuda" => Ok(Self::Cuda),
+            lower => {
+                Self::ALL.iter().copied().find(|backend| backend.name() == lower).ok_or_else(|| {
+                    Error::UnknownName { what: "backend", name: name.into(), known: &KNOWN }
+                })
             }
-        })
+        }
     }
 }

@@ -50,7 +50,7 @@ impl Battery {
             bytes = self.parts().0.to_vec();
             bytes.resize(bytes.len().max(BANK), 0);
         }
-        files::write(path.as_ref(), &bytes)
+        files::write(path, files::Kind::Battery, &bytes)
     }
 
     /// The RAM, and what follows it.

@@ -1,11 +1,12 @@
 //! The settings of a swarm.
 
-use crate::engine::{Batch, Game};
+use crate::engine::{Batch, Env, Game};
+use crate::interrupt::Interrupt;
 use crate::placement::Placement;
 use crate::watchpoint::Watchlist;
 use crate::{
-    Backend, Battery, Cartridge, Error, Limits, Observation, Result, State, Step, Swarm, Variation,
-    Watchpoint,
+    Backend, Battery, Cartridge, Error, Limits, Observation, Result, Script, State, Step, Swarm,
+    Variation, Watchpoint,
 };
 
 const BOOT_ROM_BYTES: usize = 256;
@@ -42,6 +43,7 @@ pub struct SwarmBuilder {
     seed: u64,
     slots: usize,
     watchpoints: Vec<Watchpoint>,
+    interrupt: Interrupt,
 }
 
 impl SwarmBuilder {
@@ -65,6 +67,7 @@ impl SwarmBuilder {
             seed: 0,
             slots: 0,
             watchpoints: Vec::new(),
+            interrupt: Interrupt::default(),
         }
     }
 
@@ -79,6 +82,7 @@ impl SwarmBuilder {
     }
 
     /// Takes as many envs as the VRAM guard allows, or on the CPU as fit in half the available RAM.
+    /// Room is left for a picture in each env, even with [`Observation::None`].
     pub fn max_envs(self) -> Self {
         Self { envs: None, cpu_envs: None, ..self }
     }
@@ -176,6 +180,50 @@ impl SwarmBuilder {
         Self { watchpoints: watchpoints.into_iter().collect(), ..self }
     }
 
+    /// Lets `hook` interrupt the swarm's steps, as Ctrl-C should. It replaces any earlier hook.
+    ///
+    /// The thread that takes a step calls the hook about ten times a second: before a step, and within
+    /// one that has lasted a quarter of a second. If it returns true, the step fails with
+    /// [`Error::Interrupted`]. Each env then stands at the end of some frame of that step, which
+    /// [`Swarm::status`] tells, and the swarm can be used again.
+    ///
+    /// On a GPU, the call of a step that has over 128 frames then waits for all but the last of those.
+    pub fn interrupt_when(self, hook: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { interrupt: Interrupt::when(hook), ..self }
+    }
+
+    /// Plays the first `frames` frames of a script from each start state, and returns these settings
+    /// with the states reached as their start states. Use it to get past a game's menus once for a
+    /// whole swarm.
+    ///
+    /// The script plays on one env on the CPU, which is far quicker than one env on a GPU. After each
+    /// [step's worth](Self::frames_per_step) of frames and after the last, `watch` is called with that
+    /// swarm, freshly drawn, and the number of frames played.
+    pub fn play_opening(
+        self,
+        script: &Script,
+        frames: u32,
+        mut watch: impl FnMut(&mut Swarm, u32) -> Result<()>,
+    ) -> Result<Self> {
+        let backend = if self.backend == Backend::Precise { self.backend } else { Backend::Cpu };
+        let single = Self { backend, variation: Variation::default(), slots: 0, ..self.clone() };
+        let (mut single, game) = (single.envs(1).build()?, self.game()?);
+        let mut reached = Vec::new();
+        for start in self.decode_start_states(&game)? {
+            single.load_state(0, &State::encode(&start, &game))?;
+            for first in (0..frames).step_by(self.step.frames as usize) {
+                let end = first.saturating_add(self.step.frames).min(frames);
+                for (buttons, step) in script.steps(first..end) {
+                    single.step_with(&[buttons], step)?;
+                }
+                watch(&mut single, end)?;
+            }
+            reached.push(single.save_state(0)?);
+        }
+        // The battery is in those states already, and the game may have written to it since.
+        Ok(Self { start_states: Some(reached), battery: None, ..self })
+    }
+
     /// Checks the settings, chooses the backend and allocates the envs.
     pub fn build(self) -> Result<Swarm> {
         self.limits.check()?;
@@ -189,23 +237,8 @@ impl SwarmBuilder {
         if let Some(&(name, _)) = counts.iter().find(|(_, count)| *count == 0) {
             return Err(Error::Zero { name });
         }
-        if let Some(bytes) =
-            self.boot_rom.as_ref().map(Vec::len).filter(|&bytes| bytes != BOOT_ROM_BYTES)
-        {
-            return Err(Error::BootRomSize { bytes });
-        }
-        let boot_rom = self.boot_rom.clone().unwrap_or_default();
-        let game = Game { cartridge: self.cartridge.clone(), model: self.model, boot_rom };
-        let mut states = match &self.start_states {
-            Some(states) => {
-                states.iter().map(|state| state.decode(&game)).collect::<Result<_, _>>()?
-            }
-            None => vec![game.fresh_env()],
-        };
-        if let Some(battery) = &self.battery {
-            states.iter_mut().try_for_each(|env| battery.load(env, &game.cartridge))?;
-        }
-        let starts = self.variation.starts(&game, states)?;
+        let game = self.game()?;
+        let starts = self.variation.starts(&game, self.decode_start_states(&game)?)?;
         let batch = Batch {
             watchlist: Watchlist::new(&self.watchpoints, &game.cartridge)?,
             game,
@@ -213,6 +246,7 @@ impl SwarmBuilder {
             observation: self.observation,
             variation: self.variation,
             slots: self.slots,
+            has_screens: self.observation != Observation::None,
         };
         let placement = Placement {
             backend: self.backend,
@@ -224,9 +258,33 @@ impl SwarmBuilder {
             limits: self.limits,
         };
         let step = self.step.draw(self.observation != Observation::None);
-        let mut swarm = Swarm::new(placement.start(batch, &starts)?, step);
+        let mut swarm = Swarm::new(placement.start(batch, &starts)?, step, self.interrupt);
         swarm.seed(self.seed)?;
         swarm.reset()?;
         swarm.synchronize().map(|()| swarm)
+    }
+
+    fn game(&self) -> Result<Game> {
+        let boot_rom = match &self.boot_rom {
+            Some(rom) if rom.len() != BOOT_ROM_BYTES => {
+                return Err(Error::BootRomSize { bytes: rom.len() });
+            }
+            rom => rom.clone().unwrap_or_default(),
+        };
+        Ok(Game { cartridge: self.cartridge.clone(), model: self.model, boot_rom })
+    }
+
+    /// Returns the start states with the battery in them, before any variation.
+    fn decode_start_states(&self, game: &Game) -> Result<Vec<Env>> {
+        let mut states = match &self.start_states {
+            Some(states) => {
+                states.iter().map(|state| state.decode(game)).collect::<Result<_, _>>()?
+            }
+            None => vec![game.fresh_env()],
+        };
+        if let Some(battery) = &self.battery {
+            states.iter_mut().try_for_each(|env| battery.load(env, &game.cartridge))?;
+        }
+        Ok(states)
     }
 }

@@ -121,6 +121,11 @@ pub enum Error {
     Gpu(#[from] swarmboy_driver::Error),
     #[error(transparent)]
     Watchdog(#[from] swarmboy_watchdog::Error),
+    #[error("cannot write {}: {problem}", path.display())]
+    #[non_exhaustive]
+    OutputRefused { path: PathBuf, problem: String, remedy: String },
+    #[error("the step was interrupted")]
+    Interrupted,
 }
 
 impl Error {
@@ -128,7 +133,7 @@ impl Error {
     pub fn help(&self) -> Option<String> {
         Some(match self {
             Self::Read { .. } => "check the path and its permissions".into(),
-            Self::Write { .. } => "check that the folder exists, can be written and has room".into(),
+            Self::Write { .. } => "check that the folder exists and has room, and that the file may be written".into(),
             Self::Rom { cause, .. } => cause.help().into(),
             Self::State { cause, .. } => cause.help().into(),
             Self::Symbols { .. } => "give the file that `rgblink -n` writes".into(),
@@ -136,11 +141,12 @@ impl Error {
             Self::NoSuchSymbol { .. } => "names are case-sensitive, and a local label is Parent.local".into(),
             Self::Battery { .. } => "give the .sav or .ram of this game".into(),
             Self::NoBattery => "this game saves nothing itself: use a state".into(),
-            Self::Recording { .. } => "give a whole file written by --record or Recording::save, of no later release".into(),
+            Self::Recording { .. } => "give a whole recording, of no later release than this".into(),
             Self::ReplayDiffers { recorded_revision: EMULATION_REVISION } => "check that the boot ROM is the same, and otherwise report it".into(),
             Self::ReplayDiffers { .. } => "a fix of accuracy has changed this run: replay it with the release that recorded it".into(),
             Self::NotRecording { .. } => "call start_recording first".into(),
-            Self::Length { .. } | Self::NoRoom { .. } => return None,
+            Self::Length { .. } | Self::NoRoom { .. } | Self::Interrupted => return None,
+            Self::OutputRefused { remedy, .. } => remedy.clone(),
             Self::NoSuchSlot { .. } => "build the swarm with more slots; they are numbered from 0".into(),
             Self::Frames { .. } => "give each env from 0 to the step's frames, or take a longer step".into(),
             Self::TooManyStarts { .. } => "use fewer start states or idle frames".into(),
@@ -149,7 +155,7 @@ impl Error {
             Self::BootRomSize { .. } => "give a DMG boot ROM, or none".into(),
             Self::Zero { name } => format!("set {name} to 1 or more"),
             Self::TooManyEnvs { fitting_envs: 0, .. } => "free some memory".into(),
-            Self::TooManyEnvs { fitting_envs, is_vram: true, .. } => format!("use at most {} envs, or raise --vram-guard", fitting_envs.separate_with_commas()),
+            Self::TooManyEnvs { fitting_envs, is_vram: true, .. } => format!("use at most {} envs, or raise the VRAM guard", fitting_envs.separate_with_commas()),
             Self::TooManyEnvs { fitting_envs, .. } => format!("use at most {} envs", fitting_envs.separate_with_commas()),
             Self::NoSuchEnv { envs, .. } => format!("envs are numbered from 0 to {}", envs - 1),
             Self::NotOnePerEnv { .. } => "give exactly one for each env".into(),
@@ -176,6 +182,7 @@ impl Error {
             | Self::Threads { .. }
             | Self::ReplayDiffers { .. }
             | Self::CorruptDeviceMemory
+            | Self::Interrupted
             | Self::Gpu(_) => false,
             _ => true,
         }

@@ -81,7 +81,7 @@ impl Image {
 
     /// Writes a PNG file, whole or not at all.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
-        files::write(path.as_ref(), &self.to_png())
+        files::write(path, files::Kind::Png, &self.to_png())
     }
 }
 
@@ -133,7 +133,11 @@ impl Gif {
 
     /// Writes the file, whole or not at all.
     pub fn save(self, path: impl AsRef<Path>) -> Result<()> {
-        files::write(path.as_ref(), &self.encoder.into_inner().expect("a Vec takes any write"))
+        files::write(
+            path,
+            files::Kind::Gif,
+            &self.encoder.into_inner().expect("a Vec takes any write"),
+        )
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::str::FromStr;
 
-use swarmboy_machine::{Machine, View};
+use swarmboy_machine::View;
 
+use crate::engine::Env;
 use crate::{Error, Result};
 
 /// What a step leaves for each env: rows from top to bottom. The greys are 255, 153, 85 and 0.
@@ -66,12 +67,14 @@ impl Observation {
         }
     }
 
-    pub(crate) fn write(self, machine: &Machine, observation: &mut [u8]) {
+    pub(crate) fn write(self, env: &Env, observation: &mut [u8]) {
         match self.source() {
-            Source::Picture(view) => view.observe(machine.picture(), observation),
+            Source::Picture(view) => view.observe(&env.picture, observation),
             Source::Tiles(grid) => {
                 let cells = observation.as_chunks_mut().0.iter_mut().enumerate();
-                cells.for_each(|(index, cell)| *cell = grid.cell(machine, index).to_le_bytes());
+                cells.for_each(|(index, cell)| {
+                    *cell = grid.cell(&env.machine, &env.picture, index).to_le_bytes()
+                });
             }
             Source::None => {}
         }

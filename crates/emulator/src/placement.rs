@@ -27,8 +27,7 @@ pub struct Placement {
 }
 
 pub struct Placed {
-    pub engine: Box<dyn Engine>,
-    pub batch: Batch,
+    pub engine: Engine,
     pub backend: Backend,
     pub reason: String,
 }
@@ -77,8 +76,9 @@ impl Placement {
     fn on_cpu(&self, mut batch: Batch, starts: &[Env], why: &str) -> Result<Placed> {
         batch.envs = self.cpu_envs.unwrap_or(batch.envs);
         if self.takes_what_fits {
-            batch.envs = cpu::room(&batch, starts)
-                .map_or(MAX_ENVS_UNMEASURED, |room| batch.fitting_envs(&room) / 2)
+            let drawing = with_screens(&batch);
+            batch.envs = cpu::room(&drawing, starts)
+                .map_or(MAX_ENVS_UNMEASURED, |room| drawing.fitting_envs(&room) / 2)
                 .max(1);
         }
         let (backend, executor) = match self.backend {
@@ -88,8 +88,7 @@ impl Placement {
         let threads = self.threads.min(batch.envs);
         let reason = format!("{threads} thread{}; {why}", if threads == 1 { "" } else { "s" });
         Ok(Placed {
-            engine: Box::new(Cpu::new(batch.clone(), starts, executor, threads)?),
-            batch,
+            engine: Engine::Cpu(Box::new(Cpu::new(batch, starts, executor, threads)?)),
             backend,
             reason,
         })
@@ -105,16 +104,21 @@ impl Placement {
         let gpu = Gpu::find(self.device).map_err(swarmboy_watchdog::Error::from)?;
         let watchdog = Watchdog::builder(gpu).limits(self.limits).start()?;
         if self.takes_what_fits {
-            batch.envs = batch.fitting_envs(&Cuda::room(&watchdog, &batch, starts)?).max(1);
+            let drawing = with_screens(&batch);
+            batch.envs = drawing.fitting_envs(&Cuda::room(&watchdog, &drawing, starts)?).max(1);
         }
         let reason = format!("{}; {why}", device.name());
         Ok(Placed {
-            engine: Box::new(Cuda::new(device, watchdog, &batch, starts)?),
-            batch,
+            engine: Engine::Cuda(Box::new(Cuda::new(device, watchdog, &batch, starts)?)),
             backend: Backend::Cuda,
             reason,
         })
     }
+}
+
+/// A swarm that takes all the envs that fit must still be able to draw, whatever its observations.
+fn with_screens(batch: &Batch) -> Batch {
+    Batch { has_screens: true, ..batch.clone() }
 }
 
 fn is_switched_on(variable: &str) -> bool {

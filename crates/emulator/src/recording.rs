@@ -1,25 +1,15 @@
-//! One env's run, as its start state and its buttons.
-//!
-//! | Bytes | Field |
-//! |---|---|
-//! | 8 | [`MAGIC`] |
-//! | 4 | The format's version. Numbers are little-endian |
-//! | 4 | [`EMULATION_REVISION`] |
-//! | 32 | The hash of the final state |
-//! | 4 | The length of the start state |
-//! | any | That state's file |
-//! | 9 each | The steps: buttons, frames and frames held |
-//! | 32 | SHA-256 of all the above |
+//! One env's run, as its start state and its buttons. docs/formats.md describes its file.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use swarmboy_machine::{PICTURE_TAG, Tag};
 
 use crate::image::Gif;
-use crate::{Buttons, Error, Result, Sha256, State, Step, Swarm, SwarmBuilder, files};
+use crate::{Buttons, Cartridge, Error, Result, Sha256, State, Step, Swarm, SwarmBuilder, files};
 
 const MAGIC: &[u8; 8] = b"SWBRECRD";
-const VERSION: u32 = 1;
-const STEP_BYTES: usize = 9;
+const VERSION: u32 = 2;
 const MAX_BYTES: usize = 1 << 30;
 
 /// Counts the changes to the emulation that can make the same buttons lead somewhere else.
@@ -31,13 +21,56 @@ pub struct Recording {
     start: State,
     steps: Vec<(Buttons, Step)>,
     revision: u32,
-    end: Sha256,
+    end: End,
+}
+
+/// What a recording knows of the state that it ends in.
+#[derive(Clone, PartialEq, Eq)]
+enum End {
+    /// In format 1: version 1 of the state hash.
+    Version1(Sha256),
+    /// In format 2: every section but the picture, which a replay may draw where the run did not.
+    Sections(Vec<SectionHash>),
+}
+
+/// The hash of a section. Later versions of a section only add to its end, so a later release compares
+/// the first `len` bytes of its own, and passes over sections that are not listed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct SectionHash {
+    tag: Tag,
+    len: u32,
+    sha256: Sha256,
 }
 
 impl Recording {
-    /// A recording of steps that the caller has kept track of. `end` is the [`Swarm::env_sha256`] that
-    /// they lead to. It fails if one has no frames.
-    pub fn new(start: State, mut steps: Vec<(Buttons, Step)>, end: Sha256) -> Result<Self> {
+    /// The name of the recording in the folder of a stored run, such as a find of `explore`.
+    pub const FILE_NAME: &str = "buttons.rec";
+
+    /// Makes a recording of steps that the caller has kept track of, which lead from the state `start`
+    /// to the state `end`. It fails if a step has no frames, or if `end` is in an older format than
+    /// [`Swarm::save_state`] gives.
+    pub fn between(start: State, steps: Vec<(Buttons, Step)>, end: &State) -> Result<Self> {
+        let sections = end.sections().filter(|&(tag, _)| tag != PICTURE_TAG);
+        let hash = |(tag, bytes): (Tag, &[u8])| SectionHash {
+            tag,
+            len: bytes.len() as u32,
+            sha256: Sha256::of(bytes),
+        };
+        match Vec::from_iter(sections.map(hash)) {
+            hashes if hashes.is_empty() => {
+                Err(invalid("cannot end in a state that has no sections"))
+            }
+            hashes => Self::ending(start, steps, End::Sections(hashes)),
+        }
+    }
+
+    /// Like [`Self::between`], but takes the [`Swarm::env_sha256`] that the steps lead to. A replay then
+    /// checks only the fields of that hash, and the file has format 1.
+    pub fn new(start: State, steps: Vec<(Buttons, Step)>, end: Sha256) -> Result<Self> {
+        Self::ending(start, steps, End::Version1(end))
+    }
+
+    fn ending(start: State, mut steps: Vec<(Buttons, Step)>, end: End) -> Result<Self> {
         for (_, step) in &mut steps {
             if step.frames == 0 {
                 return Err(Error::Zero { name: "frames per step" });
@@ -48,6 +81,13 @@ impl Recording {
         Ok(Self { start, steps, revision: EMULATION_REVISION, end })
     }
 
+    /// Returns the recording's file at a path: the path itself if that is a file, or else the
+    /// [`Self::FILE_NAME`] in it if it is a folder that has one.
+    pub fn locate(path: impl AsRef<Path>) -> Option<PathBuf> {
+        let path = path.as_ref();
+        [path.into(), path.join(Self::FILE_NAME)].into_iter().find(|path: &PathBuf| path.is_file())
+    }
+
     /// Reads a file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
@@ -56,38 +96,47 @@ impl Recording {
 
     /// Writes it to a file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        files::write(path.as_ref(), &self.to_bytes())
+        files::write(path, files::Kind::Recording, &self.to_bytes())
     }
 
     /// Takes the bytes of a file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let invalid = |problem: &str| Error::Recording { path: None, problem: problem.into() };
         if !bytes.starts_with(MAGIC) {
             return Err(invalid("is not a Swarmboy recording"));
         }
         let whole = bytes.split_last_chunk().filter(|(body, sum)| Sha256::of(body).0 == **sum);
         let (body, _) =
             whole.ok_or_else(|| invalid("is damaged or truncated: its checksum does not match"))?;
-        let word =
-            |bytes: &[u8], at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
-        if let Some(version) = word(body, 8).filter(|&version| version != VERSION) {
+        let input = &mut body.get(MAGIC.len()..).unwrap_or_default();
+        let version = word(input).ok_or_else(|| invalid("is not valid"))?;
+        if !(1..=VERSION).contains(&version) {
             return Err(invalid(&format!(
                 "has format version {version}, and this release reads up to {VERSION}"
             )));
         }
-        let read = || {
-            let (state, steps) = body.get(52..)?.split_at_checked(word(body, 48)? as usize)?;
-            let (steps, []) = steps.as_chunks::<STEP_BYTES>() else { return None };
-            let steps = steps.iter().map(|step| {
-                let frames = word(step, 1).filter(|&frames| frames > 0)?;
-                Some((Buttons::from_bits(step[0]), Step::frames(frames).hold(word(step, 5)?)))
-            });
-            Some((
-                state,
-                steps.collect::<Option<_>>()?,
-                word(body, 12)?,
-                Sha256(*body[16..].first_chunk()?),
-            ))
+        let mut read = || {
+            let revision = word(input)?;
+            let end = match version {
+                1 => End::Version1(Sha256(take(input)?)),
+                _ => {
+                    let count = word(input).filter(|&count| count > 0)?;
+                    let hash = |_| {
+                        Some(SectionHash {
+                            tag: take(input)?,
+                            len: word(input)?,
+                            sha256: Sha256(take(input)?),
+                        })
+                    };
+                    End::Sections((0..count).map(hash).collect::<Option<_>>()?)
+                }
+            };
+            let state_bytes = word(input)? as usize;
+            let (state, mut steps) = (input.split_off(..state_bytes)?, Vec::new());
+            while let Some([buttons]) = take(input) {
+                let frames = word(input).filter(|&frames| frames > 0)?;
+                steps.push((Buttons::from_bits(buttons), Step::frames(frames).hold(word(input)?)));
+            }
+            Some((state, steps, revision, end))
         };
         let (state, steps, revision, end) = read().ok_or_else(|| invalid("is not valid"))?;
         Ok(Self { start: State::from_bytes(state)?, steps, revision, end })
@@ -95,10 +144,20 @@ impl Recording {
 
     /// The bytes of its file.
     pub fn to_bytes(&self) -> Vec<u8> {
+        let (version, end) = match &self.end {
+            End::Version1(sha256) => (1, sha256.0.to_vec()),
+            End::Sections(hashes) => {
+                let mut end = (hashes.len() as u32).to_le_bytes().to_vec();
+                for SectionHash { tag, len, sha256 } in hashes {
+                    end.extend([&tag[..], &len.to_le_bytes(), &sha256.0].concat());
+                }
+                (VERSION, end)
+            }
+        };
         let state = self.start.as_bytes();
         let [version, revision, len] =
-            [VERSION, self.revision, state.len() as u32].map(u32::to_le_bytes);
-        let mut bytes = [&MAGIC[..], &version, &revision, &self.end.0, &len, state].concat();
+            [version, self.revision, state.len() as u32].map(u32::to_le_bytes);
+        let mut bytes = [&MAGIC[..], &version, &revision, &end, &len, state].concat();
         for (buttons, step) in &self.steps {
             bytes.push(buttons.bits());
             bytes.extend([step.frames, step.held_frames()].map(u32::to_le_bytes).as_flattened());
@@ -110,6 +169,12 @@ impl Recording {
     /// The state that it starts from.
     pub fn start(&self) -> &State {
         &self.start
+    }
+
+    /// Returns the cartridge that the recording was made with, if that is a built-in ROM. A recording
+    /// holds only the hash of its ROM.
+    pub fn built_in_cartridge(&self) -> Option<Cartridge> {
+        Cartridge::built_in_with_hash(&self.start.rom_sha256()?.to_string())
     }
 
     /// The buttons and the shape of each step.
@@ -148,6 +213,7 @@ impl Recording {
         if frames_per_picture == 0 {
             return Err(Error::Zero { name: "frames per picture" });
         }
+        files::check(&[(path.as_ref(), files::Kind::Gif)], &[])?;
         let mut swarm = self.begin(settings)?;
         let mut gif = Gif::new(&swarm.screen(0)?, Step::frames(frames_per_picture).duration());
         let mut until_picture = frames_per_picture;
@@ -179,11 +245,39 @@ impl Recording {
     }
 
     fn check_end(&self, swarm: &mut Swarm) -> Result<()> {
-        match swarm.env_sha256(0)? == self.end {
+        let is_same = match &self.end {
+            End::Version1(sha256) => swarm.env_sha256(0)? == *sha256,
+            End::Sections(hashes) => {
+                let state = swarm.save_state(0)?;
+                hashes.iter().all(|hash| hash.matches(&state))
+            }
+        };
+        match is_same {
             true => Ok(()),
             false => Err(Error::ReplayDiffers { recorded_revision: self.revision }),
         }
     }
+}
+
+impl SectionHash {
+    fn matches(&self, state: &State) -> bool {
+        let section = state.sections().find(|&(tag, _)| tag == self.tag);
+        section.and_then(|(_, bytes)| bytes.get(..self.len as usize)).map(Sha256::of)
+            == Some(self.sha256)
+    }
+}
+
+/// Removes the first `N` bytes, and returns them.
+fn take<const N: usize>(input: &mut &[u8]) -> Option<[u8; N]> {
+    input.split_off(..N)?.try_into().ok()
+}
+
+fn word(input: &mut &[u8]) -> Option<u32> {
+    take(input).map(u32::from_le_bytes)
+}
+
+fn invalid(problem: &str) -> Error {
+    Error::Recording { path: None, problem: problem.into() }
 }
 
 impl fmt::Debug for Recording {

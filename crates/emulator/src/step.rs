@@ -59,16 +59,9 @@ impl Step {
         self.draw
     }
 
-    /// Cuts it into runs of at most `longest` frames, which together have the same effect.
-    pub(crate) fn plans(self, longest: u32) -> impl Iterator<Item = Plan> {
-        (0..self.frames).step_by(longest as usize).map(move |start| {
-            let left = self.frames - start;
-            Plan::new(
-                left.min(longest),
-                self.hold.saturating_sub(start),
-                self.draw && left <= longest,
-            )
-        })
+    /// Returns the step as a machine's plan, which has no buttons yet.
+    pub(crate) fn plan(self) -> Plan {
+        Plan::new(self.frames, self.draw).holding(0, self.hold)
     }
 }
 

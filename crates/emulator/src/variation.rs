@@ -1,6 +1,6 @@
 //! How the starts of episodes differ.
 
-use swarmboy_machine::{Plan, fast};
+use swarmboy_machine::{Limit, Plan, fast};
 
 use crate::engine::{Env, Game};
 use crate::{Error, Result};
@@ -41,11 +41,14 @@ impl Variation {
         }
         let idle = |env: &Env| {
             let mut next = env.clone();
-            fast::run(game.console(&mut next), 0, Plan::new(1, 0, true), &Default::default(), &[]);
+            next.machine.begin(Plan::new(1, true));
+            game.lend(&mut next, true, |console, screen| {
+                fast::run(console, screen, Limit::frames(1), &Default::default(), &[]);
+            });
             Some(next)
         };
-        let ladder =
+        let series =
             |state| std::iter::successors(Some(state), idle).take(self.idle_frames as usize + 1);
-        Ok(states.into_iter().flat_map(ladder).collect())
+        Ok(states.into_iter().flat_map(series).collect())
     }
 }

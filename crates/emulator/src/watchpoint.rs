@@ -55,8 +55,8 @@ impl Watchlist {
     }
 
     /// The offsets in the ROM whose instructions the fast executor must leave to the precise one.
-    pub fn claims(&self, cartridge: &Cartridge) -> impl Iterator<Item = usize> {
+    pub fn diverted_offsets(&self, cartridge: &Cartridge) -> impl Iterator<Item = usize> {
         let rom_bytes = cartridge.rom().len();
-        self.points.iter().flat_map(move |point| point.claims(rom_bytes))
+        self.points.iter().flat_map(move |point| point.diverted_offsets(rom_bytes))
     }
 }

@@ -3,18 +3,48 @@
 mod common;
 
 use common::{builder, explain, forged, scene};
-use swarmboy::{Backend, EMULATION_REVISION, Error, Recording};
+use swarmboy::{Backend, Buttons, EMULATION_REVISION, Error, Recording, State, Step};
 
-/// Five random steps of samples/scene.asm, after two that were not recorded.
+/// Each is of five random steps of samples/scene.asm, after two that were not recorded.
 const VERSION_1: &[u8] = include_bytes!("samples/version-1.recording");
+const VERSION_2: &[u8] = include_bytes!("samples/version-2.recording");
 
-/// If a fix of accuracy makes this fail, `EMULATION_REVISION` must go up.
+/// The samples that no longer end in their hash, each with the correction of the emulation that
+/// changed it. Such a correction also raises `EMULATION_REVISION`.
+const CORRECTED: &[(&str, &str)] = &[];
+
 #[test]
-fn version_1_opens_whole_and_replays() {
-    let recording = Recording::from_bytes(VERSION_1).unwrap();
-    assert!(recording.to_bytes() == VERSION_1 && recording.frames() == 120);
-    let replay = recording.replay(builder(scene(), Backend::Cpu, 1));
-    assert!(replay.is_ok() || recording.revision() < EMULATION_REVISION, "{replay:?}");
+fn each_version_opens_whole_and_replays_unless_a_correction_is_listed() {
+    for (name, sample) in [("version-1", VERSION_1), ("version-2", VERSION_2)] {
+        let recording = Recording::from_bytes(sample).unwrap();
+        assert!(recording.to_bytes() == sample && recording.frames() == 120);
+        let replay = recording.replay(builder(scene(), Backend::Cpu, 1));
+        match CORRECTED.iter().find(|(corrected, _)| *corrected == name) {
+            None => assert!(replay.is_ok(), "{name}: {replay:?}"),
+            Some((_, correction)) => assert!(
+                matches!(replay, Err(Error::ReplayDiffers { .. }))
+                    && recording.revision() < EMULATION_REVISION,
+                "{name} is listed as changed by {correction:?}: {replay:?}"
+            ),
+        }
+    }
+}
+
+#[test]
+fn a_new_recording_checks_every_section_but_the_picture() {
+    let mut swarm = builder(scene(), Backend::Cpu, 1).build().unwrap();
+    let (start, steps) = (swarm.save_state(0).unwrap(), vec![(Buttons::A, Step::frames(3))]);
+    swarm.step_with(&[Buttons::A], Step::frames(3)).unwrap();
+    let end = swarm.save_state(0).unwrap();
+    for (tag, bytes) in end.sections() {
+        let offset = bytes.as_ptr().addr() - end.as_bytes().as_ptr().addr();
+        let other = State::from_bytes(forged(end.as_bytes(), |file| file[offset] ^= 1)).unwrap();
+        let file = Recording::between(start.clone(), steps.clone(), &other).unwrap().to_bytes();
+        let replay =
+            Recording::from_bytes(&file).unwrap().replay(builder(scene(), Backend::Cpu, 1));
+        assert_eq!(replay.is_ok(), &tag == b"PICT", "{}", tag.escape_ascii());
+    }
+    assert!(end.sections().count() >= 18);
 }
 
 #[test]
@@ -36,7 +66,9 @@ fn damage_is_refused() {
     for (file, expected) in [
         (vec![], "is not a Swarmboy recording"),
         (VERSION_1[..VERSION_1.len() - 1].into(), "is damaged or truncated"),
-        (forged(VERSION_1, |bytes| bytes[8] = 2), "has format version 2"),
+        (forged(VERSION_1, |bytes| bytes[8] = 9), "has format version 9"),
+        (forged(VERSION_2, |bytes| bytes[16] = 0), "is not valid"),
+        (forged(VERSION_2, |bytes| bytes[19] = 0xFF), "is not valid"),
         (forged(VERSION_1, |bytes| bytes.push(0)), "is not valid"),
         (forged(VERSION_1, |bytes| bytes.extend([0; 9])), "is not valid"),
         (forged(VERSION_1, |bytes| bytes[51] = 1), "is not valid"),

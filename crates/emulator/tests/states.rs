@@ -8,23 +8,80 @@ use swarmboy::{Backend, Cartridge, State, Swarm};
 /// Each was written after three random steps of samples/busy.asm.
 const VERSION_1: &[u8] = include_bytes!("samples/version-1.state");
 const VERSION_2: &[u8] = include_bytes!("samples/version-2.state");
+const VERSION_3: &[u8] = include_bytes!("samples/version-3.state");
+/// What every release gives as the `state_sha256` of those.
+const HASH_VERSION_1: &str = "2aac1e30aaaae75181cc3583599a31407e9feb8aaa1626eee04bca652de5fe44";
 
 fn swarm() -> Swarm {
     let rom = swarmboy_roms::assemble(include_str!("samples/busy.asm")).unwrap();
     builder(Cartridge::from_bytes(rom.into_bytes()).unwrap(), Backend::Cpu, 1).build().unwrap()
 }
 
+/// Returns a sample without its header and its checksum.
+fn body(file: &[u8]) -> &[u8] {
+    &file[48..file.len() - 32]
+}
+
+/// Returns where a section of [`VERSION_3`] starts, with its tag, version and length, and where it ends.
+fn span(tag: &[u8; 4]) -> std::ops::Range<usize> {
+    let state = State::from_bytes(VERSION_3).unwrap();
+    let (_, bytes) = state.sections().find(|(found, _)| found == tag).unwrap();
+    let start = bytes.as_ptr().addr() - state.as_bytes().as_ptr().addr();
+    start - 12..start + bytes.len()
+}
+
+fn loaded(file: impl Into<Vec<u8>>) -> Swarm {
+    let mut swarm = swarm();
+    swarm.load_state(0, &State::from_bytes(file).unwrap()).unwrap();
+    swarm
+}
+
 #[test]
 fn each_version_opens_whole() {
-    for sample in [VERSION_1, VERSION_2] {
-        let (mut loaded, mut played) = (swarm(), swarm());
-        loaded.load_state(0, &State::from_bytes(sample).unwrap()).unwrap();
-        // A later version only adds to the body.
-        let body = &sample[12..sample.len() - 32];
-        assert!(loaded.save_state(0).unwrap().as_bytes()[12..].starts_with(body));
+    let sections = State::from_bytes(VERSION_3).unwrap();
+    let fields = Vec::from_iter(sections.sections().flat_map(|(_, bytes)| bytes).copied());
+    assert!(body(VERSION_2) == fields && fields.starts_with(body(VERSION_1)));
+    for sample in [VERSION_1, VERSION_2, VERSION_3] {
+        let (mut loaded, mut played) = (loaded(sample), swarm());
+        // A later release only adds sections, and fields at the end of one.
+        let saved = loaded.save_state(0).unwrap();
+        for (tag, bytes) in sections.sections() {
+            // Version 1 has a picture's pixels, but not its scrolling.
+            let bytes = if sample == VERSION_1 && &tag == b"PICT" {
+                &bytes[..160 * 144 / 4]
+            } else {
+                bytes
+            };
+            assert!(saved.sections().any(|(found, now)| found == tag && now.starts_with(bytes)));
+        }
+        assert_eq!(loaded.state_sha256().unwrap().to_string(), HASH_VERSION_1);
         play_randomly(&mut played, 0..3);
-        common::assert_same(&mut played, &mut loaded);
+        assert_eq!(played.state_sha256().unwrap().to_string(), HASH_VERSION_1);
+        assert_eq!(played.screen(0).unwrap(), loaded.screen(0).unwrap());
     }
+}
+
+#[test]
+fn a_missing_section_is_as_the_boot_rom_leaves_it() {
+    let fresh = swarm().save_state(0).unwrap();
+    assert_eq!(loaded(forged(VERSION_3, |bytes| bytes.truncate(48))).save_state(0).unwrap(), fresh);
+    for (tag, _) in State::from_bytes(VERSION_3).unwrap().sections() {
+        let mut swarm = loaded(forged(VERSION_3, |bytes| drop(bytes.drain(span(&tag)))));
+        let section =
+            |state: &State| state.sections().find(|(found, _)| *found == tag).unwrap().1.to_vec();
+        assert!(
+            section(&swarm.save_state(0).unwrap()) == section(&fresh),
+            "{}",
+            tag.escape_ascii()
+        );
+        play_randomly(&mut swarm, 0..1);
+    }
+}
+
+#[test]
+fn the_order_of_the_sections_does_not_matter() {
+    let time_last = forged(VERSION_3, |bytes| bytes[48..].rotate_left(span(b"TIME").len()));
+    common::assert_same(&mut loaded(VERSION_3), &mut loaded(time_last));
 }
 
 #[test]
@@ -65,6 +122,17 @@ fn damage_is_refused_and_changes_nothing() {
         (forged(VERSION_1, |bytes| bytes[48] |= 1), "its clock is out of range"),
         (forged(VERSION_1, |bytes| bytes.push(0)), "wrong length"),
         (forged(VERSION_1, |bytes| bytes.truncate(48)), "wrong length"),
+        (forged(VERSION_3, |bytes| bytes.push(0)), "wrong length"),
+        (forged(VERSION_3, |bytes| bytes[span(b"CPU ").start + 11] = 0xFF), "wrong length"),
+        (
+            forged(VERSION_3, |bytes| bytes[48..52].copy_from_slice(b"NEW!")),
+            "a section \"NEW!\", which this release does not know; upgrade",
+        ),
+        (forged(VERSION_3, |bytes| bytes[52] = 99), "has version 99 of a section \"TIME\""),
+        (
+            forged(VERSION_3, |bytes| bytes.extend_from_within(span(b"SND "))),
+            "the section \"SND \" twice",
+        ),
     ] {
         let error = explain(State::from_bytes(file).and_then(|state| swarm.load_state(0, &state)));
         assert!(error.contains(expected), "{error}");

@@ -16,7 +16,7 @@ pub const STATE_FILE: &str = "game.state";
 /// Its screen.
 pub const SCREENSHOT_FILE: &str = "screenshot.png";
 /// The [`Recording`] that leads to it from the start state.
-pub const RECORDING_FILE: &str = "buttons.rec";
+pub const RECORDING_FILE: &str = Recording::FILE_NAME;
 const FEATURES_FILE: &str = "features.bin";
 
 pub const KIND: &str = "explore";
@@ -26,7 +26,7 @@ pub const FORMAT: u64 = 1;
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
     rom_sha256: String,
-    /// Of the machine, not of its file, so that it outlasts a change of the state format.
+    /// Version 1 of the state hash, which outlasts any change of the state format.
     start_sha256: String,
     features: String,
     emulation_revision: u32,
@@ -97,7 +97,7 @@ pub fn check(
         precise.save_state(0)? == node.state && row.is_none_or(|row| *row == precise_row);
 
     let mut found = setup.single(Backend::Cpu, &node.state)?;
-    let recording = Recording::new(setup.start.clone(), node.steps.clone(), found.env_sha256(0)?)?;
+    let recording = Recording::between(setup.start.clone(), node.steps.clone(), &node.state)?;
     let entity = Entity {
         kind: KIND.into(),
         format: FORMAT,

@@ -38,6 +38,8 @@ pub enum Error {
     Artifacts(#[from] swarmboy_artifacts::Error),
     #[error(transparent)]
     Blas(#[from] swarmboy_blas::Error),
+    #[error("the time box ran out during the opening frames, before the search began")]
+    NoTimeLeft,
 }
 
 impl From<swarmboy::driver::Error> for Error {
@@ -61,6 +63,7 @@ impl Error {
             Self::NotReproduced { .. } => {
                 "this is a fault in Swarmboy: report it with that folder".into()
             }
+            Self::NoTimeLeft => "allow more time, or play fewer opening frames".into(),
             Self::Emulator(error) => return error.help(),
             Self::Artifacts(error) => return error.help(),
             Self::Blas(error) => return error.help(),
@@ -74,9 +77,11 @@ impl Error {
             | Self::OutOfRange { .. }
             | Self::StartLockedUp { .. }
             | Self::NewerFormat { .. } => true,
-            Self::Busy { .. } | Self::Lock { .. } | Self::NotReproduced { .. } | Self::Blas(_) => {
-                false
-            }
+            Self::Busy { .. }
+            | Self::Lock { .. }
+            | Self::NotReproduced { .. }
+            | Self::Blas(_)
+            | Self::NoTimeLeft => false,
             Self::Emulator(error) => error.is_bad_input(),
             Self::Artifacts(error) => error.is_bad_input(),
         }

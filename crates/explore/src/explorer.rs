@@ -2,16 +2,19 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::time::{Instant, UNIX_EPOCH};
-use std::{fmt, panic, thread};
+use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::{fmt, mem, panic, thread};
 
-use swarmboy::{Backend, SwarmBuilder};
+use swarmboy::{Backend, Script, SwarmBuilder};
 use swarmboy_probe::Environment;
 
 use crate::folder::{Earlier, Folder, Kept};
 use crate::search::Search;
 use crate::setup::Setup;
-use crate::{Cycle, PlainPlay, Policy, Report, Result, Stop};
+use crate::{Cycle, Error, PlainPlay, Policy, Report, Result, Stop};
+
+/// How long a cycle may play on after the time box has run out.
+const OVERTIME: Duration = Duration::from_secs(1);
 
 /// A search that is ready to run. It has its folder to itself.
 pub struct Explorer {
@@ -23,6 +26,34 @@ pub struct Explorer {
 }
 
 impl Explorer {
+    /// Plays a script before a search, as [`SwarmBuilder::play_opening`] does, and takes the time that
+    /// this lasts out of the policy's time box. `progress` is called with the frames played so far.
+    pub fn play_opening(
+        settings: SwarmBuilder,
+        policy: &mut Policy,
+        script: &Script,
+        frames: u32,
+        mut progress: impl FnMut(u32),
+    ) -> Result<SwarmBuilder> {
+        let began = Instant::now();
+        let seconds_left = || policy.timebox_s - began.elapsed().as_secs_f64();
+        let opened = settings.play_opening(script, frames, |_, played| {
+            progress(played);
+            if seconds_left() > -OVERTIME.as_secs_f64() {
+                Ok(())
+            } else {
+                Err(swarmboy::Error::Interrupted)
+            }
+        });
+        match opened {
+            Err(swarmboy::Error::Interrupted) if seconds_left() <= 0.0 => Err(Error::NoTimeLeft),
+            opened => {
+                policy.timebox_s = seconds_left().max(f64::MIN_POSITIVE);
+                Ok(opened?)
+            }
+        }
+    }
+
     /// Checks the policy, builds the batch, and reads what earlier runs left in the policy's folder.
     ///
     /// `settings` gives the game, its start state and the hardware. The policy overrides its batch
@@ -69,15 +100,17 @@ impl Explorer {
         self.earlier.of_other_searches
     }
 
-    /// Searches until the policy or `on_cycle` stops it. Everything that it accepts is stored by then.
+    /// Searches until the policy, `on_cycle` or the settings' [hook](SwarmBuilder::interrupt_when) stops
+    /// it. Everything that it accepts is stored by then.
     pub fn run(self, on_cycle: impl FnMut(&Cycle) -> ControlFlow<()>) -> Result<Report> {
         let Self { setup, folder, mut search, environment, earlier } = self;
         let mut stored = Kept { states: Vec::new(), lock_ups: earlier.lock_ups };
         let mut unstored = Vec::new();
         let report = run_cycles(&mut search, &setup.policy, on_cycle, |search, room| {
             // The last cycle's finds are replayed and stored while this one plays.
+            let last_finds = mem::take(&mut unstored);
             unstored = thread::scope(|scope| {
-                let keeper = scope.spawn(|| folder.keep(&unstored, &environment, &mut stored));
+                let keeper = scope.spawn(|| folder.keep(&last_finds, &environment, &mut stored));
                 let finds = search.cycle(true, room);
                 keeper.join().unwrap_or_else(|panic| panic::resume_unwind(panic)).and(finds)
             })?;
@@ -117,13 +150,24 @@ fn run_cycles(
 ) -> Result<Report> {
     let (began, old, mut report) =
         (Instant::now(), search.archive.nodes().len(), Report::default());
+    let timebox = Duration::try_from_secs_f64(policy.timebox_s).ok();
+    search.deadline =
+        timebox.and_then(|timebox| began.checked_add(timebox.saturating_add(OVERTIME)));
     report.stopped = loop {
         if let Some(stop) = reason_to_stop(policy, &report, began) {
             break stop;
         }
         let finds = search.next_number;
         search.obey_watchdog();
-        play(search, policy.target_accepts.map_or(u64::MAX, |target| target - report.accepted))?;
+        match play(
+            search,
+            policy.target_accepts.map_or(u64::MAX, |target| target - report.accepted),
+        ) {
+            Err(Error::Emulator(swarmboy::Error::Interrupted)) => {
+                break reason_to_stop(policy, &report, began).unwrap_or(Stop::Interrupted);
+            }
+            played => played?,
+        }
 
         let cycle = Cycle {
             number: report.cycles + 1,

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::features::Features;
 use crate::novelty::Arrivals;
 
-const PTX: &str = include_str!("../../../kernels/ptx/nearest.ptx");
+const PTX: &str = include_str!("../ptx/nearest.ptx");
 /// Archived rows in one product.
 const PAGE_ROWS: usize = 256;
 const THREADS: usize = 256;

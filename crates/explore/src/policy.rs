@@ -20,7 +20,8 @@ pub struct Policy {
     pub out_dir: PathBuf,
     /// A run stops when it has accepted this many more states. The default is 25.
     pub target_accepts: Option<u64>,
-    /// A run begins no cycle after this many seconds. The default is 600.
+    /// A run begins no cycle after this many seconds, and gives up one that lasts a second longer.
+    /// The default is 600.
     pub timebox_s: f64,
     /// A run stops after this many cycles.
     pub cycles_max: Option<u64>,
@@ -109,7 +110,7 @@ impl Policy {
         within("cycle_steps", Some(self.cycle_steps), 1.., "1 or more")?;
         within("frames_per_step", Some(self.frames_per_step), 1.., "1 or more")?;
         within("hold", Some(self.hold), 1.., "1 or more")?;
-        // A cycle cannot be broken off.
+        // Each find is replayed on the precise executor, and that is never broken off.
         let frames = Some(self.frames_per_cycle());
         within(
             "cycle_steps times frames_per_step",

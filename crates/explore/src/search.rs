@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Instant;
 
 use swarmboy::Backend;
 
@@ -46,6 +47,8 @@ pub struct Search {
     pub comparisons: u64,
     cycles: u64,
     pub seed: u64,
+    /// When a cycle that is still playing is given up.
+    pub deadline: Option<Instant>,
     dice: Option<Dice>,
 }
 
@@ -69,6 +72,7 @@ impl Search {
             batch: Some(batch),
             comparisons: 0,
             cycles: 0,
+            deadline: None,
             dice: None,
         })
     }
@@ -96,6 +100,7 @@ impl Search {
         if restores {
             batch.restore(&mut self.archive, self.cycles, dice)?;
         }
+        batch.swarm.set_deadline(self.deadline);
         batch.play(policy.cycle_steps, self.setup.step(), dice)?;
         self.cycles += 1;
 

@@ -37,7 +37,9 @@ impl Setup {
 
     /// A swarm of one env on the CPU, in that state.
     pub fn single(&self, backend: Backend, state: &State) -> Result<Swarm> {
-        let mut swarm = self.settings.clone().backend(backend).envs(1).threads(1).build()?;
+        // What has been found is checked and stored even after an interruption.
+        let settings = self.settings.clone().interrupt_when(|| false);
+        let mut swarm = settings.backend(backend).envs(1).threads(1).build()?;
         swarm.load_state(0, state)?;
         Ok(swarm)
     }

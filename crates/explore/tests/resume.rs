@@ -107,4 +107,9 @@ fn the_sample_of_format_1_resumes() {
     }
     let explorer = open(folder.path()).unwrap();
     assert_eq!((explorer.archived(), explorer.damaged()), (2, 0));
+    for run in swarmboy_artifacts::Store::new(sample).runs().unwrap() {
+        let recording =
+            swarmboy::Recording::open(run.path().join(swarmboy_explore::RECORDING_FILE));
+        recording.unwrap().replay(common::rooms()).unwrap();
+    }
 }

@@ -6,22 +6,22 @@
 use core::fmt;
 use core::ops::RangeBounds;
 
-/// Takes the bytes of a state.
+/// Takes the bytes of a state as they are written.
 pub trait Writer {
     /// Appends bytes.
     fn bytes(&mut self, bytes: &[u8]);
 
-    /// Appends a `u16`.
+    /// Appends a `u16`, low byte first.
     fn u16(&mut self, value: u16) {
         self.bytes(&value.to_le_bytes());
     }
 
-    /// Appends a `u32`.
+    /// Appends a `u32`, low byte first.
     fn u32(&mut self, value: u32) {
         self.bytes(&value.to_le_bytes());
     }
 
-    /// Appends a `u64`.
+    /// Appends a `u64`, low byte first.
     fn u64(&mut self, value: u64) {
         self.bytes(&value.to_le_bytes());
     }
@@ -36,10 +36,19 @@ impl<F: FnMut(&[u8])> Writer for F {
 /// Why bytes are not a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InvalidState {
-    /// They end too soon, or go on too long.
+    /// The bytes end too soon, or go on too long.
     Length,
     /// The named field holds a value that no machine can have.
     Field(&'static str),
+    /// A section has a tag or a version that this release does not know.
+    UnknownSection {
+        /// The section's name.
+        tag: [u8; 4],
+        /// The section's version.
+        version: u32,
+    },
+    /// The section with this tag comes twice.
+    RepeatedSection([u8; 4]),
 }
 
 impl fmt::Display for InvalidState {
@@ -47,6 +56,12 @@ impl fmt::Display for InvalidState {
         match self {
             Self::Length => write!(f, "its contents have the wrong length"),
             Self::Field(name) => write!(f, "its {name} is out of range"),
+            Self::UnknownSection { tag, version } => {
+                write!(f, "it has version {version} of a section \"{}\"", tag.escape_ascii())
+            }
+            Self::RepeatedSection(tag) => {
+                write!(f, "it has the section \"{}\" twice", tag.escape_ascii())
+            }
         }
     }
 }
@@ -58,7 +73,15 @@ pub(crate) type Result<T> = core::result::Result<T, InvalidState>;
 /// Hands out the bytes of a state in order.
 pub(crate) struct Reader<'a>(pub &'a [u8]);
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    pub fn bytes(&mut self, len: usize) -> Result<&'a [u8]> {
+        self.0.split_off(..len).ok_or(InvalidState::Length)
+    }
+
+    pub fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
+        self.bytes(bytes.len()).map(|stored| bytes.copy_from_slice(stored))
+    }
+
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         let (bytes, rest) = self.0.split_first_chunk().ok_or(InvalidState::Length)?;
         self.0 = rest;

@@ -96,7 +96,7 @@ impl Cpu {
         taken
     }
 
-    pub(crate) fn save(&self, out: &mut impl Writer) {
+    pub(crate) fn save(&self, out: &mut dyn Writer) {
         let Registers { c, b, e, d, l, h, a, f, sp, pc } = self.regs;
         out.bytes(&[a, f.bits(), b, c, d, e, h, l]);
         out.u16(sp);

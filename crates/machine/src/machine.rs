@@ -1,13 +1,11 @@
-//! All that one Game Boy holds, as plain data, and its encoding as a state.
+//! All that one Game Boy holds, as plain data.
 
 use core::mem::offset_of;
 
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
-use crate::cartridge::Cartridge;
 use crate::cartridge::mapper::Mapper;
-use crate::codec::{InvalidState, Reader, Writer, require, within};
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, Mode};
 use crate::devices::divider::Divider;
 use crate::devices::dma::Dma;
 use crate::devices::interrupts::{Controller, Interrupts};
@@ -15,72 +13,45 @@ use crate::devices::joypad::Joypad;
 use crate::devices::serial::{Serial, SerialOutput};
 use crate::devices::sound::Sound;
 use crate::devices::timer::Timer;
-use crate::fast::LastPass;
 use crate::lcd::Lcd;
-use crate::lcd::sprites::Oam;
-use crate::screen::picture::Picture;
-use crate::screen::{Pen, Screen, Video};
-use crate::time::{CYCLE, Time};
+use crate::memories::Memories;
+use crate::run::{Limit, Plan, Run};
+use crate::screen::DrawCursor;
+use crate::time::{DotTime, Speed, Time};
 
-pub(crate) const WRAM_BYTES: usize = 0x2000;
-const HRAM_BYTES: usize = 0x80;
-/// The divider when the boot ROM hands over.
+/// The divider when the boot ROM hands over (Mooneye's `boot_div-dmgABCmgb`).
 const BOOT_DIVIDER: u16 = 0xABCC;
 
-/// The part of a machine that can be read without knowing its devices.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, NoUninit, CheckedBitPattern)]
-#[repr(C)]
-pub struct Status {
-    /// Clocks since the start, as of the end of the last run.
-    pub clock: u64,
-    /// Frames since the start.
-    pub frames: u64,
-    /// The processor.
-    pub cpu: Cpu,
-}
-
-/// The machine's own RAM, in one piece so that one index reaches all of it.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Memories {
-    /// Work RAM, then high RAM.
-    pub ram: [u8; WRAM_BYTES + HRAM_BYTES],
-    pub video: Video,
-}
-
-impl Memories {
-    /// Where each lies in [`Self::bytes`].
-    pub const WRAM: usize = offset_of!(Self, ram);
-    pub const HRAM: usize = Self::WRAM + WRAM_BYTES;
-    pub const VRAM: usize = offset_of!(Self, video.vram);
-
-    #[inline(always)]
-    pub fn bytes(&self) -> &[u8; size_of::<Self>()] {
-        bytemuck::must_cast_ref(self)
-    }
-
-    #[inline(always)]
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
-        bytemuck::must_cast_slice_mut(core::slice::from_mut(self))
-    }
-}
-
-/// One Game Boy, without its cartridge's memories. Host and GPU lay it out alike.
+/// One Game Boy, without its cartridge's memories and its [`Screen`](crate::Screen). The host and
+/// the GPU lay it out alike, so moving one is a copy.
 ///
-/// Between runs it stands at the end of a frame, with every device caught up.
+/// Between calls of an executor, every device is caught up with the clock.
 #[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(C, align(128))]
 pub struct Machine {
+    /// The processor and the devices.
+    pub core: Core,
+    pub(crate) memories: Memories,
+    /// The last bytes that the machine sent through its serial port.
+    pub serial_output: SerialOutput,
+    _to_cache_line: [u8; 72],
+}
+
+/// The small part of a machine that changes all the time: its processor and its devices.
+#[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub struct Core {
     /// The clock and the processor.
     pub status: Status,
     // What interrupts and register accesses touch comes first, to share few cache lines.
     /// The earliest of the devices' next events.
     pub(crate) next_event: Time,
-    /// Where the current run is cut short.
-    pub(crate) run_end: Time,
+    /// Where the current call of an executor is cut short.
+    stop_at: DotTime,
+    pub(crate) speed: Speed,
     pub(crate) interrupts: Controller,
     pub(crate) joypad: Joypad,
-    pub(crate) pen: Pen,
+    pub(crate) cursor: DrawCursor,
     pub(crate) boot_rom_mapped: bool,
     _padding: u8,
     pub(crate) dma: Dma,
@@ -90,23 +61,102 @@ pub struct Machine {
     pub(crate) serial: Serial,
     pub(crate) mapper: Mapper,
     pub(crate) sound: Sound,
-    pub(crate) last_pass: LastPass,
+    pub(crate) last_pass: LoopPass,
+    run: Run,
     _to_alignment: [u8; 8],
-    pub(crate) memories: Memories,
-    pub(crate) screen: Screen,
-    /// What it has sent through the serial port.
-    pub serial_output: SerialOutput,
-    _to_cache_line: [u8; 48],
 }
 
-impl Machine {
-    /// Where [`Self::picture`] lies, for copying it alone.
-    pub const PICTURE_OFFSET: usize = offset_of!(Self, screen.picture);
-    /// Where [`Self::serial_output`] lies.
-    pub const SERIAL_OUTPUT_OFFSET: usize = offset_of!(Self, serial_output);
+/// A machine's clock, its count of frames and its processor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub struct Status {
+    /// The dots since the machine started, as of the end of the last call of an executor.
+    pub clock: u64,
+    /// The frames that have ended since the machine started.
+    pub frames: u64,
+    /// The processor.
+    pub cpu: Cpu,
+}
 
-    /// Where the `len` bytes from `address` lie, if they are all in VRAM, work RAM or high RAM.
-    /// They can then be copied without going through [`Self::peek`].
+/// The registers and the time at the last backward jump, from which the fast executor tells an idle
+/// loop. They are seldom needed, so they lie here and not in a GPU's registers.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LoopPass {
+    pub registers: [u32; 4],
+    pub end: Time,
+}
+
+/// Making a machine, and using it between calls of an executor.
+impl Machine {
+    /// Returns a machine at power-on, about to run a boot ROM. Memory that is random on hardware is
+    /// zero.
+    pub fn power_on() -> Self {
+        Self::power_on_at(0)
+    }
+
+    /// Returns a machine at 0100, as the DMG's boot ROM leaves it for a cartridge with this header
+    /// checksum (Pan Docs, "Console state after boot ROM hand-off").
+    pub fn post_boot(header_checksum: u8) -> Self {
+        Self::post_boot_at(0, header_checksum)
+    }
+
+    fn power_on_at(clock: u64) -> Self {
+        let (speed, dot) = (Speed, DotTime(clock as u32));
+        let now = speed.time(dot);
+        let core = Core {
+            status: Status { clock, ..Status::default() },
+            next_event: now.never(),
+            stop_at: dot,
+            speed,
+            interrupts: Controller::zeroed(),
+            joypad: Joypad::zeroed(),
+            cursor: DrawCursor::default(),
+            boot_rom_mapped: true,
+            _padding: 0,
+            dma: Dma::new(now),
+            lcd: Lcd::new(dot),
+            divider: Divider::new(now, 0),
+            timer: Timer::new(now),
+            serial: Serial::new(now),
+            mapper: Mapper::new(dot),
+            sound: Sound::new(now),
+            last_pass: LoopPass::zeroed(),
+            run: Run::default(),
+            _to_alignment: [0; _],
+        };
+        let (memories, serial_output) = (Memories::zeroed(), SerialOutput::zeroed());
+        Self { core, memories, serial_output, _to_cache_line: [0; _] }
+    }
+
+    /// Like [`Self::post_boot`], but with the clock at a given count of dots.
+    pub(crate) fn post_boot_at(clock: u64, header_checksum: u8) -> Self {
+        let mut machine = Self::power_on_at(clock);
+        let (now, core) = (machine.core.now(), &mut machine.core);
+        core.status.cpu = Cpu::post_boot(header_checksum);
+        core.interrupts.requested = Interrupts::VBLANK;
+        core.boot_rom_mapped = false;
+        core.lcd = Lcd::post_boot(core.speed.dots(now));
+        core.divider = Divider::new(now, BOOT_DIVIDER);
+        core.sound = Sound::post_boot(now);
+        machine.settle_devices(now);
+        machine
+    }
+
+    /// Gives the machine a plan for an executor to carry out, in place of what is left of the last.
+    #[inline(always)]
+    pub fn begin(&mut self, plan: Plan) {
+        (self.core.run.left, self.core.run.frame_has_begun) = (plan, false);
+    }
+
+    /// Returns how many frames of the machine's plan have not ended yet.
+    #[inline(always)]
+    pub fn frames_left(&self) -> u32 {
+        self.core.run.left.frames
+    }
+
+    /// Returns where in a machine the `len` bytes from `address` lie, if they are all in VRAM, work
+    /// RAM or high RAM. They can then be copied without going through [`Self::peek`].
     pub fn offset_of_memory(address: u16, len: usize) -> Option<usize> {
         let start = usize::from(address);
         let memories = [
@@ -120,180 +170,174 @@ impl Machine {
         Some(offset_of!(Self, memories) + offset + start - range.start)
     }
 
-    /// At power-on, about to run a boot ROM. Memory that is random on hardware is zero.
-    pub fn power_on() -> Self {
-        let now = Time(0);
-        Self {
-            status: Status::default(),
-            next_event: now.never(),
-            run_end: now,
-            interrupts: Controller::zeroed(),
-            joypad: Joypad::zeroed(),
-            pen: Pen::default(),
-            boot_rom_mapped: true,
-            _padding: 0,
-            dma: Dma::new(now),
-            lcd: Lcd::new(now),
-            divider: Divider::new(now, 0),
-            timer: Timer::new(now),
-            serial: Serial::new(now),
-            mapper: Mapper::new(now),
-            sound: Sound::new(now),
-            last_pass: LastPass::zeroed(),
-            _to_alignment: [0; 8],
-            memories: Memories::zeroed(),
-            screen: Screen::zeroed(),
-            serial_output: SerialOutput::zeroed(),
-            _to_cache_line: [0; 48],
-        }
+    /// Changes what DIV reads. Unlike a write to DIV, this clocks no other device.
+    #[inline]
+    pub fn set_div(&mut self, div: u8) {
+        let now = self.core.now();
+        self.settle_devices(now);
+        let low = self.core.divider.count(now) as u8;
+        self.core.divider = Divider::new(now, u16::from_be_bytes([div, low]));
+        self.settle_devices(now);
     }
 
-    /// At 0100, as the DMG's boot ROM leaves it for a cartridge with this header checksum.
-    pub fn post_boot(header_checksum: u8) -> Self {
-        let now = Time(0);
-        let mut machine = Self {
-            boot_rom_mapped: false,
-            lcd: Lcd::post_boot(now),
-            divider: Divider::new(now, BOOT_DIVIDER),
-            sound: Sound::post_boot(now),
-            ..Self::power_on()
-        };
-        machine.status.cpu = Cpu::post_boot(header_checksum);
-        machine.interrupts.requested = Interrupts::VBLANK;
-        machine.settle_devices(now);
-        machine
+    /// Returns the live and the latched registers of the cartridge's clock, each from seconds to
+    /// control.
+    pub fn cartridge_clock(&self) -> [[u8; 5]; 2] {
+        self.core.mapper.clock.registers()
     }
 
-    /// The last frame drawn.
-    #[inline(always)]
-    pub fn picture(&self) -> &Picture {
-        &self.screen.picture
+    /// Sets the live and the latched registers of the cartridge's clock.
+    pub fn set_cartridge_clock(&mut self, registers: [[u8; 5]; 2]) {
+        self.core.mapper.clock.set_registers(registers);
     }
 
-    /// The instant at which the last run ended.
-    #[inline(always)]
-    pub(crate) fn now(&self) -> Time {
-        Time(self.status.clock as u32)
+    /// Returns whether the boot ROM still lies over the cartridge.
+    pub fn is_booting(&self) -> bool {
+        self.core.boot_rom_mapped
     }
+}
 
-    /// When the frame ends, or the run if that is sooner.
-    #[inline(always)]
-    pub(crate) fn next_pause(&self) -> Time {
-        self.lcd.frame_end.min(self.run_end)
-    }
-
-    /// Brings the clock and every device to `now`. All events up to it must have run.
+/// What the devices do to each other.
+impl Machine {
+    /// Brings the clock and every device to `now`. All events up to that instant must have run.
     #[inline(never)]
     pub(crate) fn settle_devices(&mut self, now: Time) {
-        self.status.clock += u64::from(now.since(self.now()));
-        self.timer.settle(self.divider, now);
-        self.serial.settle(self.divider, now);
-        self.sound.settle(self.divider, now);
-        self.mapper.clock.settle(now);
-        self.dma.settle(now);
+        let (dot, core) = (self.core.speed.dots(now), &mut self.core);
+        core.status.clock += u64::from(dot.since(core.dot()));
+        core.timer.settle(core.divider, now);
+        core.serial.settle(core.divider, now);
+        core.sound.settle(core.divider, now);
+        core.mapper.clock.settle(dot);
+        core.dma.settle(now);
         self.schedule_lcd(now);
     }
 
     #[inline]
     pub(crate) fn schedule_lcd(&mut self, now: Time) {
-        self.lcd.schedule(self.interrupts.requested, &self.memories.video.oam, now);
-        self.find_next_event();
+        let Self { core, memories, .. } = self;
+        core.lcd.schedule(core.interrupts.requested, &memories.video.oam, core.speed.dots(now));
+        core.find_next_event();
+    }
+
+    /// Replaces IF.
+    #[inline]
+    pub(crate) fn set_requested(&mut self, requested: Interrupts, now: Time) {
+        let cleared = self.core.interrupts.requested - requested;
+        self.core.interrupts.requested = requested;
+        if cleared.contains(Interrupts::STAT) {
+            self.schedule_lcd(now);
+        }
+    }
+}
+
+impl Core {
+    /// Returns the instant at which the last call of an executor ended.
+    #[inline(always)]
+    pub(crate) fn now(&self) -> Time {
+        self.speed.time(self.dot())
+    }
+
+    /// Like [`Self::now`], but on the LCD's clock.
+    #[inline(always)]
+    pub(crate) fn dot(&self) -> DotTime {
+        DotTime(self.status.clock as u32)
     }
 
     #[inline]
     pub(crate) fn find_next_event(&mut self) {
         let rare = self.serial.next_event.min(self.dma.next_event);
-        self.next_event = self.lcd.next_event.min(self.timer.next_event).min(rare);
+        self.next_event = self.speed.time(self.lcd.next_event).min(self.timer.next_event).min(rare);
     }
 
-    /// Writes everything that the future depends on. A whole state is this, then
-    /// [`Picture::save`]; any change to either needs a new version of the state format.
-    pub fn save(&self, cartridge_ram: &[u8], out: &mut impl Writer) {
-        let now = self.now();
-        out.u64(self.status.clock);
-        out.u64(self.status.frames);
-        self.status.cpu.save(out);
-        out.bytes(&[self.interrupts.requested.bits(), self.interrupts.enabled]);
-        out.bytes(&[self.joypad.held(), self.joypad.read(), self.boot_rom_mapped.into()]);
-        out.u16(self.divider.count(now));
-        self.dma.save(out, now);
-        self.lcd.save(out, now);
-        self.timer.save(out);
-        self.serial.save(out);
-        self.mapper.save(out);
-        self.sound.save(out);
-        out.bytes(&self.memories.ram);
-        out.bytes(&self.memories.video.oam.0);
-        out.bytes(&self.memories.video.vram);
-        self.serial_output.save(out);
-        out.bytes(cartridge_ram);
+    /// Clears the divider. That is a falling edge for each device whose bit of it was high (Pan
+    /// Docs, "Relation between Timer and Divider register").
+    #[inline(never)]
+    pub(crate) fn reset_divider(&mut self, now: Time) {
+        let old = core::mem::replace(&mut self.divider, Divider::new(now, 0));
+        self.timer.reset_divider(old, now);
+        self.sound.reset_divider(old, now);
+        if self.serial.reset_divider(old, now) {
+            self.interrupts.requested |= Interrupts::SERIAL;
+        }
+        self.find_next_event();
     }
 
-    /// Reads a whole state of that version. It fills the cartridge's RAM only if all of it is valid.
-    pub fn load(
-        version: u32,
-        bytes: &[u8],
-        cartridge: &mut Cartridge,
-    ) -> Result<Self, InvalidState> {
-        let input = &mut Reader(bytes);
-        let mut machine = Self::power_on();
-        machine.status = Status {
-            clock: within("clock", input.u64()?, ..1 << 63)?,
-            frames: within("frame count", input.u64()?, ..1 << 63)?,
-            cpu: Cpu::load(input)?,
-        };
-        let now = machine.now();
-        require("clock", now.0.is_multiple_of(CYCLE))?;
-        let [requested, enabled, held, p1] = input.array()?;
-        let requested = Interrupts::from_bits(requested).ok_or(InvalidState::Field("IF"))?;
-        machine.interrupts = Controller { requested, enabled };
-        machine.joypad = Joypad::new(held, p1);
-        machine.boot_rom_mapped = input.bool("boot ROM flag")?;
-        let divider = input.u16()?;
-        require("divider", u32::from(divider).is_multiple_of(CYCLE))?;
-        machine.divider = Divider::new(now, divider);
-        machine.dma = Dma::load(input, now)?;
-        machine.lcd = Lcd::load(input, now)?;
-        machine.timer = Timer::load(input, now)?;
-        machine.serial = Serial::load(input, now)?;
-        machine.mapper = Mapper::load(input, cartridge, now)?;
-        machine.sound = Sound::load(input, now)?;
-        machine.memories.ram = input.array()?;
-        machine.memories.video = Video { oam: Oam(input.array()?), vram: input.array()? };
-        machine.serial_output = SerialOutput::load(input)?;
-
-        let (ram, rest) =
-            input.0.split_at_checked(cartridge.ram.len()).ok_or(InvalidState::Length)?;
-        let mut input = Reader(rest);
-        machine.screen.picture =
-            Picture::load(&mut input, (version == 1).then_some(&machine.lcd.registers))?;
-        input.finish()?;
-        cartridge.ram.copy_from_slice(ram);
-        machine.settle_devices(now);
-        Ok(machine)
-    }
-
-    /// Changes what DIV reads, between runs. Unlike a write to it, that clocks nothing.
+    /// Spends the cycle that starts at `now` asleep, and returns whether the processor wakes.
     #[inline]
-    pub fn set_div(&mut self, div: u8) {
-        let now = self.now();
-        self.settle_devices(now);
-        self.divider = Divider::new(now, u16::from_be_bytes([div, self.divider.count(now) as u8]));
-        self.settle_devices(now);
+    pub(crate) fn sleep(&mut self, now: Time) -> bool {
+        let pending = !self.interrupts.pending().is_empty();
+        let wakes = match self.status.cpu.mode {
+            Mode::Halted => pending,
+            Mode::Stopped if self.joypad.active_lines() != 0 => {
+                // STOP swallows the next byte unless an interrupt is pending, and holds DIV at zero
+                // (Pan Docs, "Using the STOP Instruction").
+                let pc = &mut self.status.cpu.regs.pc;
+                *pc = pc.wrapping_add((!pending).into());
+                self.reset_divider(now);
+                true
+            }
+            _ => false,
+        };
+        if wakes {
+            self.status.cpu.mode = Mode::Running;
+        }
+        wakes
+    }
+}
+
+/// The course of a run from frame to frame, which both executors follow.
+impl Core {
+    /// Begins a call of an executor. The plan must have a frame left.
+    #[inline(always)]
+    pub(crate) fn resume(&mut self, limit: Limit) {
+        self.stop_at = self.dot() + limit.dots;
+        self.run.frames_in_call = limit.frames.min(self.run.left.frames) as u16;
+        if !self.run.frame_has_begun {
+            self.begin_frame();
+        }
     }
 
-    /// The live and the latched registers of the cartridge's clock, from seconds to control.
-    pub fn cartridge_clock(&self) -> [[u8; 5]; 2] {
-        self.mapper.clock.registers()
+    /// Returns when the frame ends, or the call if that is sooner.
+    #[inline(always)]
+    pub(crate) fn next_pause(&self) -> Time {
+        self.speed.time(self.lcd.frame_end.min(self.stop_at))
     }
 
-    /// Sets them, between runs.
-    pub fn set_cartridge_clock(&mut self, registers: [[u8; 5]; 2]) {
-        self.mapper.clock.set_registers(registers);
+    /// At [`Self::next_pause`], goes on to the next frame. Returns false instead if the call ends.
+    #[inline(always)]
+    pub(crate) fn pass_pause(&mut self, now: Time) -> bool {
+        let goes_on = self.run.frames_in_call > 1 && !self.speed.dots(now).reached(self.stop_at);
+        if goes_on {
+            self.end_frame();
+            self.begin_frame();
+        }
+        goes_on
     }
 
-    /// Whether the boot ROM still lies over the cartridge.
-    pub fn is_booting(&self) -> bool {
-        self.boot_rom_mapped
+    /// Ends a call of an executor, once the lines up to `now` have been drawn.
+    #[inline(always)]
+    pub(crate) fn suspend(&mut self, now: Time) {
+        if self.speed.dots(now).reached(self.lcd.frame_end) {
+            self.end_frame();
+            self.cursor.start_frame(false);
+            self.run.frame_has_begun = false;
+        }
+    }
+
+    #[inline(always)]
+    fn begin_frame(&mut self) {
+        let Plan { frames, hold, buttons, draw, .. } = self.run.left;
+        self.interrupts.requested |= self.joypad.hold(if hold > 0 { buttons } else { 0 });
+        self.cursor.start_frame(draw && frames == 1);
+        self.run.frame_has_begun = true;
+    }
+
+    #[inline(always)]
+    fn end_frame(&mut self) {
+        self.status.frames += 1;
+        self.run.frames_in_call -= 1;
+        self.run.left.frames -= 1;
+        self.run.left.hold = self.run.left.hold.saturating_sub(1);
+        self.lcd.start_next_frame();
     }
 }

@@ -1,82 +1,127 @@
-//! Instants on the machine's clock.
+//! Instants on the machine's two clocks: the processor's, and the LCD's.
+//!
+//! The processor, the divider, the timer, the serial port and DMA count *clocks*. The LCD and the
+//! cartridge's real-time clock count *dots*. On a DMG the two run at the same rate, but a Game Boy
+//! Color in double speed has two clocks to a dot, so each has a type of its own.
 
 use core::ops::{Add, AddAssign, Sub};
 
 use bytemuck::{Pod, Zeroable};
 
-/// Clocks in a second.
-pub const CLOCKS_PER_SECOND: u32 = 1 << 22;
-/// Clocks in a machine cycle, the time of one bus access.
+/// Dots in a second.
+pub const DOTS_PER_SECOND: u32 = 1 << 22;
+/// Processor clocks in a machine cycle, which is the time of one bus access.
 pub const CYCLE: u32 = 4;
+/// Dots in a machine cycle at normal speed.
+pub const DOTS_PER_CYCLE: u32 = 4;
+/// How far ahead an event that is never due is put, in either unit.
+pub const NEVER: u32 = 1 << 30;
 
-/// The low 32 bits of the clock count.
-///
-/// It wraps every 17 minutes of play, so instants compare only when they lie within 2^31 clocks of
-/// each other. They do, because every device is caught up at the end of each run, and a run is at
-/// most [`Plan::MAX_FRAMES`](crate::Plan::MAX_FRAMES) long.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(transparent)]
-pub struct Time(pub u32);
+macro_rules! instant {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        ///
+        /// The count wraps, so two instants compare only if they lie within 2^31 of each other. They
+        /// do, because every device is caught up whenever a run stops, which is at least every
+        /// [`Limit::MAX_FRAMES`](crate::Limit::MAX_FRAMES).
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+        #[repr(transparent)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            /// Returns the time from `earlier` to this instant.
+            #[inline(always)]
+            pub fn since(self, earlier: Self) -> u32 {
+                self.0.wrapping_sub(earlier.0)
+            }
+
+            /// Returns whether this instant is `other` or later.
+            #[inline(always)]
+            pub fn reached(self, other: Self) -> bool {
+                self.since(other) as i32 >= 0
+            }
+
+            /// Returns the time left until `later`, or zero if that has passed.
+            #[inline(always)]
+            pub fn until(self, later: Self) -> u32 {
+                (later.since(self) as i32).max(0) as u32
+            }
+
+            /// Returns the earlier of two instants.
+            #[inline(always)]
+            pub fn min(self, other: Self) -> Self {
+                if self.reached(other) { other } else { self }
+            }
+
+            /// Returns an instant that a run from this one will stop before.
+            #[inline(always)]
+            pub fn never(self) -> Self {
+                self + NEVER
+            }
+        }
+
+        impl Add<u32> for $name {
+            type Output = Self;
+
+            #[inline(always)]
+            fn add(self, duration: u32) -> Self {
+                Self(self.0.wrapping_add(duration))
+            }
+        }
+
+        impl AddAssign<u32> for $name {
+            #[inline(always)]
+            fn add_assign(&mut self, duration: u32) {
+                *self = *self + duration;
+            }
+        }
+
+        impl Sub<u32> for $name {
+            type Output = Self;
+
+            #[inline(always)]
+            fn sub(self, duration: u32) -> Self {
+                Self(self.0.wrapping_sub(duration))
+            }
+        }
+    };
+}
+
+instant! {
+    /// An instant on the processor's clock: the low 32 bits of its count of clocks.
+    Time
+}
+
+instant! {
+    /// An instant on the LCD's clock: the low 32 bits of its count of dots.
+    DotTime
+}
 
 impl Time {
-    /// Clocks from `earlier` to this instant.
+    /// Returns the first start of a machine cycle at or after this instant.
     #[inline(always)]
-    pub fn since(self, earlier: Time) -> u32 {
-        self.0.wrapping_sub(earlier.0)
-    }
-
-    /// Whether this instant is `other` or later.
-    #[inline(always)]
-    pub fn reached(self, other: Time) -> bool {
-        self.since(other) as i32 >= 0
-    }
-
-    /// Clocks left until `later`, or zero if it has passed.
-    #[inline(always)]
-    pub fn until(self, later: Time) -> u32 {
-        (later.since(self) as i32).max(0) as u32
-    }
-
-    /// The earlier of two instants.
-    #[inline(always)]
-    pub fn min(self, other: Time) -> Time {
-        if self.reached(other) { other } else { self }
-    }
-
-    /// An instant that no run starting now will reach.
-    #[inline(always)]
-    pub fn never(self) -> Time {
-        self + (1 << 30)
-    }
-
-    /// The first start of a machine cycle at or after this instant.
-    #[inline(always)]
-    pub fn next_cycle(self) -> Time {
-        Time(self.0.wrapping_add(CYCLE - 1) & !(CYCLE - 1))
+    pub fn next_cycle(self) -> Self {
+        Self(self.0.wrapping_add(CYCLE - 1) & !(CYCLE - 1))
     }
 }
 
-impl Add<u32> for Time {
-    type Output = Time;
+/// The relation between the two clocks. Every conversion between them goes through this type.
+///
+/// A DMG has one speed, at which both clocks show the same count, so there is nothing to store.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Speed;
 
+impl Speed {
+    /// Converts an instant on the processor's clock to the LCD's.
     #[inline(always)]
-    fn add(self, clocks: u32) -> Time {
-        Time(self.0.wrapping_add(clocks))
+    pub fn dots(self, time: Time) -> DotTime {
+        DotTime(time.0)
     }
-}
 
-impl AddAssign<u32> for Time {
+    /// Converts an instant on the LCD's clock to the processor's.
     #[inline(always)]
-    fn add_assign(&mut self, clocks: u32) {
-        *self = *self + clocks;
-    }
-}
-
-impl Sub<u32> for Time {
-    type Output = Time;
-
-    #[inline(always)]
-    fn sub(self, clocks: u32) -> Time {
-        Time(self.0.wrapping_sub(clocks))
+    pub fn time(self, dots: DotTime) -> Time {
+        Time(dots.0)
     }
 }

@@ -16,24 +16,24 @@ use crate::time::Time;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Point {
-    /// Its first byte. On the bus, it is watched in every bank.
+    /// The instruction's first byte. An address on the bus is watched in every bank.
     pub code: Location,
-    /// Where its part of [`Watchpoints::captured`] starts.
+    /// Where this point's bytes start in [`Watchpoints::captured`].
     pub first: u32,
-    /// The length of that part.
+    /// How many bytes this point captures.
     pub len: u32,
 }
 
 /// What is watched, and where one machine's results go.
 #[derive(Default)]
 pub struct Watchpoints<'a> {
-    /// The instructions.
+    /// The watched instructions.
     pub points: &'a [Point],
-    /// Whether any of them [is in RAM](Point::is_in_ram).
+    /// Whether any watched instruction [is in RAM](Point::is_in_ram).
     pub reach_into_ram: bool,
     /// The bytes to capture, point after point.
     pub captured: &'a [Location],
-    /// A count for each point.
+    /// For each point, how often its instruction has run.
     pub hits: &'a [Cell<u32>],
     /// For each byte to capture, its value at its point's last hit.
     pub captures: &'a [Cell<u8>],
@@ -49,13 +49,13 @@ impl Watchpoints<'_> {
     }
 
     #[inline(never)]
-    fn record(&self, Console { machine, cartridge }: &Console, now: Time) {
-        let pc = machine.status.cpu.regs.pc;
-        if machine.boot_rom_mapped && pc < 0x100 {
+    fn record(&self, Console { machine, cartridge, .. }: &Console, now: Time) {
+        let pc = machine.core.status.cpu.regs.pc;
+        if machine.core.boot_rom_mapped && pc < 0x100 {
             return;
         }
         let on_bus = Location::from(Place::Bus(pc));
-        let in_bank = machine.mapper.place_of(cartridge, pc).map_or(on_bus, Location::from);
+        let in_bank = machine.core.mapper.place_of(cartridge, pc).map_or(on_bus, Location::from);
         for (point, hits) in self.points.iter().zip(self.hits) {
             if point.code == on_bus || point.code == in_bank {
                 hits.set(hits.get().wrapping_add(1));
@@ -72,7 +72,7 @@ impl Watchpoints<'_> {
 
     /// Whether the instruction at `pc`, outside the ROM, must go to the precise executor.
     #[inline(never)]
-    pub(crate) fn claim_in_ram(&self, pc: u32) -> bool {
+    pub(crate) fn diverts_in_ram(&self, pc: u32) -> bool {
         let near = |address: u16| u32::from(address).wrapping_sub(pc) <= 1;
         self.points
             .iter()
@@ -81,14 +81,14 @@ impl Watchpoints<'_> {
 }
 
 impl Point {
-    /// Whether it lies outside the ROM, where the fast executor must look for it as it goes.
+    /// Returns whether the instruction lies outside the ROM, where the fast executor must look for it as it goes.
     pub fn is_in_ram(&self) -> bool {
         matches!(self.code.place(), Place::Bus(0x8000..))
     }
 
-    /// The offsets in a ROM whose instructions must go to the precise executor. They include the one
+    /// Returns the offsets in a ROM whose instructions must go to the precise executor. They include the one
     /// before the point, since the fast executor runs `dec r` and a `jr nz` back to it as one.
-    pub fn claims(self, rom_bytes: usize) -> impl Iterator<Item = usize> {
+    pub fn diverted_offsets(self, rom_bytes: usize) -> impl Iterator<Item = usize> {
         let offsets = match self.code.place() {
             Place::Rom(offset) => offset as usize..offset as usize + 1,
             Place::Bus(address @ ..0x8000) => usize::from(address) % ROM_BANK..rom_bytes,

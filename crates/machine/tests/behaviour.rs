@@ -24,11 +24,11 @@ fn check(header: &str, program: &str, test: impl Fn(&mut GameBoy)) {
 fn the_first_frame_holds_a_whole_picture_and_the_rest_are_70224_clocks() {
     check("", "ld a, $FF\nldh [rBGP], a\nhalt", |game_boy| {
         game_boy.run_frames(1);
-        assert_eq!(game_boy.machine.status.clock, 64 + FRAME);
-        assert_eq!([0, 143].map(|y| game_boy.machine.picture().shade(0, y)), [3, 3]);
+        assert_eq!(game_boy.machine.core.status.clock, 64 + FRAME);
+        assert_eq!([0, 143].map(|y| game_boy.picture.shade(0, y)), [3, 3]);
         game_boy.run_frames(10);
         assert_eq!(
-            (game_boy.machine.status.clock, game_boy.machine.status.frames),
+            (game_boy.machine.core.status.clock, game_boy.machine.core.status.frames),
             (64 + 11 * FRAME, 11)
         );
     });
@@ -39,7 +39,7 @@ fn switching_the_lcd_ends_a_frame_and_the_next_counts_from_there() {
     check("", "xor a\nldh [rLCDC], a\nld a, $91\nldh [rLCDC], a\nhalt", |game_boy| {
         let ends = [(); 3].map(|()| {
             game_boy.run_frames(1);
-            game_boy.machine.status.clock
+            game_boy.machine.core.status.clock
         });
         assert_eq!(ends, [32, 52, 52 + FRAME]);
     });
@@ -48,11 +48,11 @@ fn switching_the_lcd_ends_a_frame_and_the_next_counts_from_there() {
 #[test]
 fn buttons_show_only_in_the_selected_half_and_are_released_after_the_hold() {
     check("", "ld a, $10\nldh [rP1], a\nhalt", |game_boy| {
-        game_boy.run(A | DOWN, Plan::new(2, 2, false));
+        game_boy.run(Plan::new(2, false).holding(A | DOWN, 2));
         assert_eq!(game_boy.peek(0xFF00), [0xDE]);
         game_boy.poke(0xFF00, &[0x20]);
         assert_eq!(game_boy.peek(0xFF00), [0xE7]);
-        game_boy.run(A | DOWN, Plan::new(2, 1, false));
+        game_boy.run(Plan::new(2, false).holding(A | DOWN, 1));
         assert_eq!(game_boy.peek(0xFF00), [0xEF]);
     });
 }
@@ -62,7 +62,7 @@ fn only_a_line_that_falls_requests_the_joypad_interrupt() {
     check("", "ld a, $10\nldh [rP1], a\nhalt", |game_boy| {
         let requests = [0, DOWN, A, A, 0, A].map(|buttons| {
             game_boy.poke(0xFF0F, &[0]);
-            game_boy.run(buttons, Plan::new(1, 1, false));
+            game_boy.run(Plan::new(1, false).holding(buttons, 1));
             game_boy.peek::<1>(0xFF0F)[0] & 0x10 != 0
         });
         assert_eq!(requests, [false, false, true, false, false, true]);
@@ -74,12 +74,12 @@ fn stop_sleeps_until_a_button() {
     check("", "stop\nld b, 42\nhalt", |game_boy| {
         game_boy.run_frames(5);
         assert_eq!(
-            (game_boy.machine.status.cpu.mode, game_boy.machine.status.cpu.regs.b),
+            (game_boy.machine.core.status.cpu.mode, game_boy.machine.core.status.cpu.regs.b),
             (Mode::Stopped, 0)
         );
-        game_boy.run(A, Plan::new(1, 1, false));
+        game_boy.run(Plan::new(1, false).holding(A, 1));
         assert_eq!(
-            (game_boy.machine.status.cpu.mode, game_boy.machine.status.cpu.regs.b),
+            (game_boy.machine.core.status.cpu.mode, game_boy.machine.core.status.cpu.regs.b),
             (Mode::Halted, 42)
         );
     });
@@ -88,8 +88,8 @@ fn stop_sleeps_until_a_button() {
 #[test]
 fn an_illegal_opcode_locks_up_even_with_interrupts_on() {
     check("", "xor a\nldh [rIF], a\ninc a\nldh [rIE], a\nei\nnop\ndb $DD", |game_boy| {
-        game_boy.run(A, Plan::new(3, 1, true));
-        let status = game_boy.machine.status;
+        game_boy.run(Plan::new(3, true).holding(A, 1));
+        let status = game_boy.machine.core.status;
         assert_eq!(
             (status.cpu.mode, status.cpu.regs.pc, status.clock),
             (Mode::Locked, 0x158, 64 + 3 * FRAME)

@@ -5,41 +5,35 @@
 mod harness;
 mod programs;
 
-use harness::{EXECUTORS, Executor, GameBoy, assert_same};
+use harness::{EXECUTORS, Executor, GameBoy, assert_same, config, steps};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-use swarmboy_machine::{HEIGHT, Mode, Place, Plan};
-
-fn config() -> ProptestConfig {
-    let mut config =
-        ProptestConfig { failure_persistence: None, max_shrink_iters: 0, ..Default::default() };
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(1);
-    }
-    config
-}
-
-/// Buttons and plans for a dozen short steps.
-fn steps(seed: u64) -> impl Iterator<Item = (u8, Plan)> {
-    let mut rng = fastrand::Rng::with_seed(seed);
-    (0..12).map(move |_| (rng.u8(..), Plan::new(rng.u32(1..4), rng.u32(0..4), rng.u8(..4) != 0)))
-}
+use swarmboy_machine::{HEIGHT, Limit, Mode, Place, Plan};
 
 /// Runs a ROM on every executor from a state, comparing after each step. Returns the precise one.
 fn check_agreement(rom: &[u8], start: Option<&[u8]>, seed: u64) -> GameBoy {
     let mut all = EXECUTORS.map(|executor| GameBoy::new(rom, executor));
-    start.into_iter().for_each(|state| all.iter_mut().for_each(|each| each.load(state).unwrap()));
-    for (step, (buttons, plan)) in steps(seed).enumerate() {
-        all.iter_mut().for_each(|each| each.run(buttons, plan));
+    if let Some(state) = start {
+        all.iter_mut().for_each(|each| each.load(state).unwrap());
+    }
+    for (step, plan) in steps(seed).enumerate() {
+        all.iter_mut().for_each(|each| each.run(plan));
         all[1..].iter().for_each(|each| assert_same(&all[0], each, format!("step {step}")));
     }
     let [precise, ..] = all;
     precise
 }
 
-/// A state of the same machine at another clock count, which is its first field.
+/// Returns where the fields of a section start in a state.
+fn offset_of(tag: &[u8; 4], state: &[u8]) -> usize {
+    let section =
+        swarmboy_machine::stored_sections(state).flatten().find(|section| section.tag == *tag);
+    section.unwrap().bytes.as_ptr().addr() - state.as_ptr().addr()
+}
+
+/// Returns a state of the same machine at another clock count.
 fn with_clock(mut state: Vec<u8>, clock: u64) -> Vec<u8> {
-    state[..8].copy_from_slice(&clock.to_le_bytes());
+    let offset = offset_of(b"TIME", &state);
+    state[offset..][..8].copy_from_slice(&clock.to_le_bytes());
     state
 }
 
@@ -61,13 +55,31 @@ proptest! {
         let rom = programs::structured(seed);
         let mut unbroken = GameBoy::new(&rom, Executor::Specialised);
         let mut state = unbroken.save();
-        for (step, (buttons, plan)) in steps(seed).enumerate() {
+        for (step, plan) in steps(seed).enumerate() {
             let mut restored = GameBoy::new(&rom, Executor::Specialised);
             restored.load(&state).unwrap();
-            restored.run(buttons, plan);
-            unbroken.run(buttons, plan);
+            restored.run(plan);
+            unbroken.run(plan);
             assert_same(&unbroken, &restored, format!("step {step}"));
             state = restored.save();
+        }
+    }
+
+    #[test]
+    fn stopping_anywhere_and_going_on_changes_nothing(seed: u64, is_wild: bool) {
+        let rom = if is_wild { programs::wild(seed) } else { programs::structured(seed) };
+        let (mut unbroken, mut all) = (GameBoy::new(&rom, Executor::Specialised), EXECUTORS.map(|executor| GameBoy::new(&rom, executor)));
+        let mut rng = fastrand::Rng::with_seed(seed);
+        for (step, plan) in steps(seed).enumerate().take(6) {
+            unbroken.run(plan);
+            for each in &mut all {
+                each.machine.begin(plan);
+                while each.machine.frames_left() > 0 {
+                    let most = 1 << rng.u32(..18);
+                    each.resume(Limit::frames(rng.u32(1..3)).or_dots(rng.u64(..most)));
+                }
+                assert_same(&unbroken, each, format!("step {step}"));
+            }
         }
     }
 
@@ -75,10 +87,10 @@ proptest! {
     fn reading_memory_changes_nothing(seed: u64) {
         let mut untouched = GameBoy::new(&programs::structured(seed), Executor::Specialised);
         let mut read = untouched.clone();
-        for (step, (buttons, plan)) in steps(seed).enumerate() {
+        for (step, plan) in steps(seed).enumerate() {
             read.peek::<0x200>(0xFE00);
-            read.run(buttons, plan);
-            untouched.run(buttons, plan);
+            read.run(plan);
+            untouched.run(plan);
             assert_same(&untouched, &read, format!("step {step}"));
         }
     }
@@ -91,13 +103,14 @@ proptest! {
         let mut rng = fastrand::Rng::with_seed(seed);
         for _ in 0..8 {
             let mut scout = unwatched.clone();
-            scout.run(0, Plan::new(3, 0, false).stop_after(rng.u64(..200_000)));
-            let code = Place::Bus(scout.machine.status.cpu.regs.pc);
-            let captured = [Place::Register(rng.u32(..12)), Place::Bus(rng.u16(0xFF00..0xFF50)), Place::Bus(rng.u16(0xFE00..))];
+            scout.machine.begin(Plan::new(3, false));
+            scout.resume(Limit::frames(3).or_dots(rng.u64(..200_000)));
+            let code = Place::Bus(scout.machine.core.status.cpu.regs.pc);
+            let captured = [Place::Status(rng.u32(16..28)), Place::Bus(rng.u16(0xFF00..0xFF50)), Place::Bus(rng.u16(0xFE00..))];
             all.iter_mut().for_each(|each| each.watch(code, &captured));
         }
-        for (step, (buttons, plan)) in steps(seed).enumerate() {
-            all.iter_mut().chain([&mut unwatched]).for_each(|each| each.run(buttons, plan));
+        for (step, plan) in steps(seed).enumerate() {
+            all.iter_mut().chain([&mut unwatched]).for_each(|each| each.run(plan));
             all[1..].iter().for_each(|each| assert_same(&all[0], each, format!("step {step}")));
         }
         assert!(all[1].save() == unwatched.save());
@@ -106,13 +119,13 @@ proptest! {
     /// An imported state may lie anywhere in its frame, or in the VBlank before it.
     #[test]
     fn from_any_position_of_the_lcd(seed: u64, cycles_left in 1..=18_696_u32) {
-        const POSITION: usize = 56;
         let rom = programs::structured(seed);
         let mut game_boy = GameBoy::new(&rom, Executor::Specialised);
         game_boy.run_frames(3);
         let mut state = game_boy.save();
-        assert!(u32::from_le_bytes(*state[POSITION..].first_chunk().unwrap()).abs_diff(70_224) < 100);
-        state[POSITION..][..4].copy_from_slice(&(4 * cycles_left).to_le_bytes());
+        let position = offset_of(b"LCD ", &state) + 12;
+        assert!(u32::from_le_bytes(*state[position..].first_chunk().unwrap()).abs_diff(70_224) < 100);
+        state[position..][..4].copy_from_slice(&(4 * cycles_left).to_le_bytes());
         check_agreement(&rom, Some(&state), seed);
     }
 
@@ -121,18 +134,20 @@ proptest! {
         let rom = programs::structured(seed);
         let (mut early, clock) = (GameBoy::new(&rom, Executor::Specialised), (1_u64 << bits) - 4 * lead);
         let late = check_agreement(&rom, Some(&with_clock(early.save(), clock)), seed);
-        steps(seed).for_each(|(buttons, plan)| early.run(buttons, plan));
-        assert!(late.machine.status.clock > 1_u64 << bits || early.machine.status.clock <= 4 * lead);
-        assert!(late.save() == with_clock(early.save(), early.machine.status.clock + clock));
+        steps(seed).for_each(|plan| early.run(plan));
+        assert!(late.machine.core.status.clock > 1_u64 << bits || early.machine.core.status.clock <= 4 * lead);
+        assert!(late.save() == with_clock(early.save(), early.machine.core.status.clock + clock));
     }
 
-    /// The devices' fields lie at the start of a state.
     #[test]
-    fn a_tampered_state_is_refused_or_runs_alike(seed: u64, offset in 0..160_usize, byte: u8) {
+    fn a_tampered_state_is_refused_or_runs_alike(seed: u64, offset: prop::sample::Index, byte: u8) {
         let rom = programs::structured(seed);
         let mut game_boy = GameBoy::new(&rom, Executor::Specialised);
         game_boy.run_frames(3);
         let mut state = game_boy.save();
+        let devices = swarmboy_machine::stored_sections(&state).flatten().filter(|section| section.bytes.len() < 100);
+        let fields = devices.flat_map(|section| (offset_of(&section.tag, &state)..).take(section.bytes.len()));
+        let offset = *offset.get(&Vec::from_iter(fields));
         state[offset] = byte;
         if game_boy.load(&state).is_ok() {
             check_agreement(&rom, Some(&state), seed);
@@ -162,8 +177,8 @@ fn across_a_drawing_log_that_overflows() {
     );
     let mut precise = check_agreement(rom.unwrap().bytes(), None, 0);
     precise.run_frames(1);
-    assert_eq!(precise.machine.status.cpu.mode, Mode::Running);
+    assert_eq!(precise.machine.core.status.cpu.mode, Mode::Running);
     // A line is 19 rounds long, so colour 0 steps back by one shade from each line to the next.
-    let shades: Vec<u8> = (0..HEIGHT).map(|y| precise.machine.picture().shade(0, y)).collect();
+    let shades: Vec<u8> = (0..HEIGHT).map(|y| precise.picture.shade(0, y)).collect();
     assert!(shades.windows(2).all(|pair| pair[1] == (pair[0] + 19) % 4), "{shades:?}");
 }

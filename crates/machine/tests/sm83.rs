@@ -182,7 +182,7 @@ fn fast_executor_matches_through_predecoding() {
         let mut regs = RegisterFile::from(cpu.regs);
         match regs.execute::<Host>(op, &mut now, &mut memory) {
             Outcome::Done => {}
-            Outcome::Then(sequel) => sequel.apply(&mut regs, &mut cpu, false),
+            Outcome::Then(slow_path) => slow_path.apply(&mut regs, &mut cpu, false),
             Outcome::Refused => panic!("{} was refused", case.name),
         }
         case.check_end(Cpu { regs: regs.into(), ..cpu }, &memory);

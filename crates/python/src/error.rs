@@ -11,6 +11,15 @@ pub struct Raised(PyErr);
 
 pub type Result<T> = std::result::Result<T, Raised>;
 
+/// Runs Python's signal handlers, and returns whether one raised an exception, as Ctrl-C's does.
+///
+/// A swarm calls this during a long step. The exception stays pending on the thread until the step's
+/// [`Error::Interrupted`] is turned into it.
+pub fn signal_was_raised() -> bool {
+    let check = |py: Python| py.check_signals().map_err(|error| error.restore(py)).is_err();
+    Python::try_attach(check).unwrap_or(false)
+}
+
 impl From<Error> for Raised {
     fn from(error: Error) -> Self {
         let message =
@@ -18,6 +27,9 @@ impl From<Error> for Raised {
         Self(match error {
             Error::Read { cause, .. } | Error::Write { cause, .. } => {
                 io::Error::new(cause.kind(), message).into()
+            }
+            Error::Interrupted => {
+                Python::attach(PyErr::take).unwrap_or_else(|| PyRuntimeError::new_err(message))
             }
             Error::NoSuchEnv { .. } | Error::NoSuchSlot { .. } => PyIndexError::new_err(message),
             Error::NoSuchSymbol { .. } => PyKeyError::new_err(message),

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyIterator, PyList};
-use swarmboy::{Backend, Swarm, SwarmBuilder};
-use swarmboy_roms::Builtin;
+use swarmboy::{Backend, Swarm};
 
 use crate::addresses::Location;
-use crate::error::Result;
+use crate::error::{Result, signal_was_raised};
 
 /// A file, or its bytes.
 #[derive(FromPyObject)]
@@ -38,13 +37,9 @@ pub struct Cartridge(pub swarmboy::Cartridge);
 impl Cartridge {
     #[new]
     fn new(source: Source) -> Result<Self> {
-        let open = |path: PathBuf| match path.to_str().and_then(Builtin::from_name) {
-            Some(builtin) if !path.is_file() => {
-                swarmboy::Cartridge::from_bytes(builtin.rom().into_bytes())
-            }
-            _ => swarmboy::Cartridge::open(path),
-        };
-        source.read(open, |bytes| swarmboy::Cartridge::from_bytes(bytes)).map(Self)
+        source
+            .read(swarmboy::Cartridge::find, |bytes| swarmboy::Cartridge::from_bytes(bytes))
+            .map(Self)
     }
 
     /// The title in its header.
@@ -216,9 +211,11 @@ impl Recording {
             Ok(cartridge) => cartridge.get().0.clone(),
             Err(_) => Cartridge::new(rom.extract()?)?.0,
         };
-        let settings = boot_rom
-            .into_iter()
-            .fold(Swarm::builder(cartridge).backend(Backend::Cpu), SwarmBuilder::boot_rom);
+        let mut settings =
+            Swarm::builder(cartridge).backend(Backend::Cpu).interrupt_when(signal_was_raised);
+        if let Some(boot_rom) = boot_rom {
+            settings = settings.boot_rom(boot_rom);
+        }
         let replay = || match gif {
             Some(path) => self.0.replay_to_gif(settings, frames_per_picture, path),
             None => self.0.replay(settings),

@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use swarmboy::{Limits, Observation, Swarm, SwarmBuilder, TileGrid, Variation, Watchpoint};
 
 use crate::addresses::{self, Addresses, Location};
-use crate::error::Result;
+use crate::error::{Result, signal_was_raised};
 use crate::files::{Battery, Cartridge, State};
 
 #[derive(FromPyObject)]
@@ -66,7 +66,7 @@ impl Settings {
             .backend(self.backend.parse()?)
             .device(self.device)
             .strict_gpu(self.strict_gpu)
-            .vram_limits(self.vram_guard.into_iter().fold(Limits::default(), Limits::guard))
+            .interrupt_when(signal_was_raised)
             .frames_per_step(self.frames_per_step)
             .hold(self.hold)
             .observation(observation)
@@ -74,17 +74,24 @@ impl Settings {
             .seed(self.seed)
             .slots(self.slots)
             .watchpoints(self.watchpoints.iter().map(watchpoint));
-        builder = self.envs.into_iter().fold(builder, SwarmBuilder::envs);
-        builder = self.threads.into_iter().fold(builder, SwarmBuilder::threads);
-        builder = self.boot_rom.into_iter().fold(builder, SwarmBuilder::boot_rom);
-        builder = self
-            .battery
-            .map(|battery| battery.get().0.clone())
-            .into_iter()
-            .fold(builder, SwarmBuilder::battery);
-        let states = self
-            .states
-            .map(|states| Vec::from_iter(states.iter().map(|state| state.get().0.clone())));
-        Ok(states.into_iter().fold(builder, SwarmBuilder::start_states))
+        if let Some(share) = self.vram_guard {
+            builder = builder.vram_limits(Limits::default().guard(share));
+        }
+        if let Some(envs) = self.envs {
+            builder = builder.envs(envs);
+        }
+        if let Some(threads) = self.threads {
+            builder = builder.threads(threads);
+        }
+        if let Some(boot_rom) = self.boot_rom {
+            builder = builder.boot_rom(boot_rom);
+        }
+        if let Some(battery) = self.battery {
+            builder = builder.battery(battery.get().0.clone());
+        }
+        if let Some(states) = self.states {
+            builder = builder.start_states(states.iter().map(|state| state.get().0.clone()));
+        }
+        Ok(builder)
     }
 }

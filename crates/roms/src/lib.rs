@@ -33,6 +33,9 @@ mod builtin;
 pub mod demo;
 mod error;
 mod expectation;
+#[cfg(feature = "lists")]
+#[doc(hidden)]
+pub mod list;
 mod rom;
 
 pub use assembler::assemble;

@@ -43,9 +43,9 @@ impl Error {
             Self::Blas(error) => error.help(),
             Self::Measurement { .. } => Some("check the GPU with `swarmboy doctor`".into()),
             Self::Settings { help, .. } => Some((*help).into()),
-            Self::NoRuns { .. } => {
-                Some("give the --out-dir of `swarmboy bench`, or one run's folder in it".into())
-            }
+            Self::NoRuns { .. } => Some(
+                "give the store that a sweep was published to, or one run's folder in it".into(),
+            ),
         }
     }
 

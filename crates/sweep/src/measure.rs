@@ -1,8 +1,12 @@
 //! Takes one measurement, on a swarm or on PyBoy.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use swarmboy::{Backend, Buttons, State, Step, Swarm, SwarmBuilder};
+use swarmboy::{Backend, Buttons, Step, Swarm, SwarmBuilder};
 use swarmboy_probe::Gpu;
 use swarmboy_verify::{PyBoy, PyBoyPool};
 
@@ -10,6 +14,7 @@ use crate::sweep::Settings;
 use crate::{Game, Measurement, Result, watch};
 
 const SYNC_EVERY_ON_A_GPU: u64 = 64;
+const CANCEL_POLL: Duration = Duration::from_millis(50);
 
 /// Says when to stop.
 pub type Cancel<'a> = &'a (dyn Fn() -> bool + Sync);
@@ -29,14 +34,12 @@ impl Runner {
         backend: Backend,
         game: &Game,
         device: u32,
+        cancel: Cancel,
     ) -> Result<Self> {
-        let mut single = builder.clone().backend(Backend::Cpu).build()?;
-        single.play(&game.script, game.start_frames)?;
-        let start: State = single.save_state(0)?;
-        Ok(Self::Swarm {
-            builder: Box::new(builder.backend(backend).device(device).start_state(start)),
-            device,
-        })
+        let opened = cancellable(builder, cancel, |builder| {
+            builder.play_opening(&game.script, game.start_frames, |_, _| Ok(()))
+        })?;
+        Ok(Self::Swarm { builder: Box::new(opened.backend(backend).device(device)), device })
     }
 
     pub fn pyboy(pyboy: &PyBoy, processes: usize, game: &Game, cancel: Cancel) -> Result<Self> {
@@ -53,11 +56,29 @@ impl Runner {
     pub fn measure(&mut self, envs: usize, settings: &Settings, cancel: Cancel) -> Result<Outcome> {
         match self {
             Self::Swarm { builder, device } => {
-                on_swarm((**builder).clone().envs(envs), *device, settings, cancel)
+                cancellable((**builder).clone().envs(envs), cancel, |builder| {
+                    on_swarm(builder, *device, settings, cancel)
+                })
             }
             Self::PyBoy(pool) => on_pyboy(pool, envs, settings, cancel),
         }
     }
+}
+
+/// Calls `act` with settings whose steps are interrupted once `cancel` returns true. A swarm cannot
+/// borrow its hook, so a thread passes the word on.
+fn cancellable<T>(builder: SwarmBuilder, cancel: Cancel, act: impl FnOnce(SwarmBuilder) -> T) -> T {
+    let (cancelled, (running, ended)) = (Arc::new(AtomicBool::new(false)), mpsc::channel::<()>());
+    let seen = cancelled.clone();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            while ended.recv_timeout(CANCEL_POLL) == Err(RecvTimeoutError::Timeout) {
+                cancelled.store(cancel(), Ordering::Relaxed);
+            }
+        });
+        let _running = running;
+        act(builder.interrupt_when(move || seen.load(Ordering::Relaxed)))
+    })
 }
 
 fn on_swarm(

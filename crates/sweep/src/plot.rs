@@ -76,7 +76,11 @@ fn draw(table: &Table, y_label: &str, value: impl Fn(&Row) -> Option<f64>) -> Op
     let area = SVGBackend::with_string(&mut svg, (820, 480)).into_drawing_area();
     area.fill(&WHITE).ok()?;
     let mut chart = ChartBuilder::on(&area);
-    chart.caption(&table.title, (FONT, 17)).margin(16).x_label_area_size(46).y_label_area_size(96);
+    chart
+        .caption(legal_in_xml(&table.title), (FONT, 17))
+        .margin(16)
+        .x_label_area_size(46)
+        .y_label_area_size(96);
     let mut chart = chart.build_cartesian_2d(x_axis, y_axis).ok()?;
     let label = |value: &f64| grouped(*value);
     let mut mesh = chart.configure_mesh();
@@ -89,7 +93,7 @@ fn draw(table: &Table, y_label: &str, value: impl Fn(&Row) -> Option<f64>) -> Op
     for ((name, points), colour) in series.iter().zip(COLOURS.into_iter().cycle()) {
         let line =
             chart.draw_series(LineSeries::new(points.clone(), colour.stroke_width(2))).ok()?;
-        line.label(*name)
+        line.label(legal_in_xml(name))
             .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], colour.stroke_width(2)));
         let marker = |&point: &(f64, f64)| {
             // Where lines cross, the lower one's figure goes under it.
@@ -115,4 +119,9 @@ fn draw(table: &Table, y_label: &str, value: impl Fn(&Row) -> Option<f64>) -> Op
     drop(chart);
     drop(area);
     Some(svg)
+}
+
+/// Replaces the characters that XML cannot hold even escaped. A game's name may have any.
+fn legal_in_xml(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}'), "\u{FFFD}")
 }

@@ -98,7 +98,7 @@ fn different_environments(sweeps: &[Results]) -> Vec<String> {
             ("GPU", known(&e.gpu_name)),
             ("driver", known(&e.driver_version)),
             (
-                "--sync-every",
+                "steps between waits",
                 entity.settings.sync_every.map_or("the default".into(), |steps| steps.to_string()),
             ),
             ("OS", e.os.clone()),

@@ -274,7 +274,7 @@ impl Sweep {
                     .vram_limits(self.limits)
                     .strict_gpu(self.strict_gpu);
                 let builder = builder.frames_per_step(settings.frames_per_step).hold(settings.hold);
-                none.insert(Runner::swarm(builder, backend, game, self.device)?)
+                none.insert(Runner::swarm(builder, backend, game, self.device, cancel)?)
             }
         };
         runner.measure(envs, settings, cancel)

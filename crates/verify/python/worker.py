@@ -10,9 +10,11 @@ import faulthandler
 import io
 import json
 import os
+import queue
 import signal
 import sys
 import tempfile
+import threading
 import time
 import warnings
 from typing import Any
@@ -147,6 +149,13 @@ class Worker:
         return self.envs[env].state().hex()
 
 
+def read_requests(requests: queue.SimpleQueue[str]) -> None:
+    """Queues each line of input. Its end means that the parent has gone, even in mid-request."""
+    for line in sys.stdin:
+        requests.put(line)
+    os._exit(0)
+
+
 def main() -> None:
     # Nothing in the current folder may stand in for a module, and nothing that a module prints
     # may pass for a reply.
@@ -158,9 +167,11 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     worker = Worker()
-    for line in sys.stdin:
-        method, arguments, deadline = json.loads(line)
-        # If the parent dies while PyBoy hangs, nobody else would end this process.
+    requests: queue.SimpleQueue[str] = queue.SimpleQueue()
+    threading.Thread(target=read_requests, args=[requests], daemon=True).start()
+    while True:
+        method, arguments, deadline = json.loads(requests.get())
+        # If PyBoy hangs while it holds the interpreter's lock, that thread cannot end the process.
         faulthandler.dump_traceback_later(min(deadline + 5, 1e6), exit=True)
         try:
             reply = {"ok": getattr(worker, method)(*arguments)}

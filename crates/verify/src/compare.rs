@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use swarmboy::image::Image;
-use swarmboy::{Region, Registers, Sha256};
+use swarmboy::{Region, Registers, Sha256, State};
 
 use crate::settings::Settings;
 use crate::{Emulator, Error, Result};
@@ -23,14 +23,17 @@ pub enum Aspect {
     Memory,
     /// Every pixel of the last frame.
     Screen,
+    /// Every section of the saved state. Only Swarmboy's own backends can be compared in this.
+    State,
 }
 
 impl Aspect {
-    const NAMES: [(Self, &str); 4] = [
+    const NAMES: [(Self, &str); 5] = [
         (Self::Registers, "registers"),
         (Self::Cycles, "cycles"),
         (Self::Memory, "memory"),
         (Self::Screen, "screen"),
+        (Self::State, "state"),
     ];
 }
 
@@ -48,7 +51,7 @@ impl FromStr for Aspect {
             Self::NAMES.into_iter().find(|(_, known)| known.eq_ignore_ascii_case(name.trim()));
         found.map(|(aspect, _)| aspect).ok_or_else(|| Error::Settings {
             problem: format!("{name:?} cannot be compared"),
-            help: "choose among registers, cycles, memory and screen",
+            help: "choose among registers, cycles, memory, screen and state",
         })
     }
 }
@@ -87,6 +90,7 @@ pub struct Look {
     pub clocks: Option<u64>,
     pub memory: Vec<(Region, Vec<u8>)>,
     pub screen: Option<Image>,
+    pub state: Option<State>,
 }
 
 impl Look {
@@ -96,6 +100,7 @@ impl Look {
             registers: wanted(Aspect::Registers).then(|| emulator.registers(env)).transpose()?,
             clocks: wanted(Aspect::Cycles).then(|| emulator.clocks(env)).transpose()?,
             screen: wanted(Aspect::Screen).then(|| screen(emulator, env)).transpose()?,
+            state: wanted(Aspect::State).then(|| state(emulator, env)).transpose()?,
             memory: Vec::new(),
         };
         for region in settings.regions.iter().map(|region| region.0) {
@@ -144,6 +149,14 @@ impl Look {
                 },
             ));
         }
+        if let (Some(reference), Some(dut)) = (&self.state, &dut.state) {
+            for ((tag, reference), (_, dut)) in reference.sections().zip(dut.sections()) {
+                let field = format!("state section {}", tag.trim_ascii().escape_ascii());
+                all.extend(in_bytes(field, reference, dut, |count, first| {
+                    format!("{count} of its bytes, first at offset {first}")
+                }));
+            }
+        }
         all
     }
 
@@ -162,6 +175,14 @@ impl Look {
         all.extend(self.clocks.map(|clocks| ("cycles", clocks.to_string())));
         all
     }
+}
+
+fn state(emulator: &mut dyn Emulator, env: usize) -> Result<State> {
+    let swarm = emulator.as_swarm().ok_or_else(|| Error::Settings {
+        problem: "whole states can be compared only between Swarmboy's own backends".into(),
+        help: "compare registers, cycles, memory or screen",
+    })?;
+    Ok(swarm.save_state(env)?)
 }
 
 /// An env's screen, which must have a screen's size.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use swarmboy::Sha256;
+use swarmboy_roms::list::ListError;
 
 use crate::PyBoyError;
 
@@ -43,6 +44,13 @@ pub enum Error {
     List { line: usize, problem: String },
 }
 
+#[doc(hidden)]
+impl From<ListError> for Error {
+    fn from(ListError { line, problem }: ListError) -> Self {
+        Self::List { line, problem }
+    }
+}
+
 impl Error {
     /// What the user can do about it.
     pub fn help(&self) -> Option<String> {
@@ -54,11 +62,9 @@ impl Error {
                 Self::PyBoy(error) => error.help(),
                 Self::Settings { help, .. } => help,
                 Self::NotABundle { .. } => "give the folder that verify printed",
-                Self::RomNeeded { .. } | Self::OtherRom { .. } => {
-                    "give the ROM that was verified, with --rom"
-                }
+                Self::RomNeeded { .. } | Self::OtherRom { .. } => "give the ROM that was verified",
                 Self::TestData { .. } => {
-                    "fetch the files with `cargo xtask roms`, and give its folder to --roms"
+                    "fetch the files with `cargo xtask roms`, and give the folder that it fills"
                 }
                 Self::List { .. } => {
                     "a list is tab-separated, and its first line names the columns"

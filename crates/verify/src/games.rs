@@ -3,8 +3,11 @@
 use std::path::Path;
 
 use swarmboy::{Cartridge, Script};
+use swarmboy_roms::list::{self, Row};
 
-use crate::{Result, table};
+use crate::{Result, listed};
+
+const COLUMNS: [&str; 5] = ["name", "path", "sha256", "script", "start_frames"];
 
 /// A ROM, and the way from power-on to its play.
 #[derive(Clone, Debug)]
@@ -34,16 +37,14 @@ impl Game {
     /// The games of a tab-separated list with the columns `name` and `path`, and perhaps `sha256`,
     /// `script` and `start_frames`. Each ROM is at its path under `folder`.
     pub fn from_list(list: &str, folder: impl AsRef<Path>) -> Result<Vec<Self>> {
-        let game = |row: &table::Row| {
-            let script: Script = row.optional("script").unwrap_or("").parse()?;
-            let start_frames = match row.optional("start_frames") {
-                Some(text) => text
-                    .parse()
-                    .map_err(|_| row.error(format!("has {text:?} as its start_frames")))?,
-                None => script.frames(),
-            };
-            Ok(Self::new(row.get("name")?, row.cartridge(folder.as_ref())?, script, start_frames))
+        let game = |row: &Row| {
+            let script = row.optional("script").unwrap_or("").parse::<Script>();
+            let script =
+                script.map_err(|error| row.error(format!("has a wrong script: {error}")))?;
+            let start_frames = row.number("start_frames")?.unwrap_or(script.frames());
+            let (name, (path, _)) = (row.get("name")?, listed::rom(row, folder.as_ref())?);
+            Ok(Self::new(name, Cartridge::open(path)?, script, start_frames))
         };
-        table::rows(list)?.iter().map(game).collect()
+        list::rows(list, &COLUMNS)?.iter().map(game).collect()
     }
 }

@@ -22,13 +22,13 @@ mod disassemble;
 mod emulator;
 mod error;
 mod games;
+mod listed;
 mod lockstep;
 mod narrow;
 mod provenance;
 mod pyboy;
 mod settings;
 mod swarm;
-mod table;
 mod text;
 mod verdict;
 
@@ -46,4 +46,4 @@ pub use verdict::{Mismatch, Verdict};
 
 // For the other crates of this workspace only.
 #[doc(hidden)]
-pub use {bundle::builtin_cartridge, provenance::with_provenance, pyboy::PyBoyPool};
+pub use {provenance::with_provenance, pyboy::PyBoyPool};

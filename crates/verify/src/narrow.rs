@@ -114,5 +114,6 @@ fn look(preview: Preview) -> Look {
         clocks: Some(preview.clocks),
         memory: vec![(everything, preview.memory)],
         screen: None,
+        state: None,
     }
 }

@@ -86,11 +86,11 @@ impl Settings {
         match (self.compare.contains(&Aspect::Memory), self.regions.is_empty()) {
             (true, true) => refuse(
                 "memory is to be compared, but no region is given".into(),
-                "add one, such as --mem-region C000:E000",
+                "add one, such as C000:E000",
             ),
             (false, false) => refuse(
                 "regions are given, but memory is not compared".into(),
-                "add memory to --compare",
+                "add memory to what is compared",
             ),
             _ => Ok(self),
         }

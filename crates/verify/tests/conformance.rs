@@ -31,6 +31,10 @@ Copy:
 
 /// Runs a list of one ROM, under a name, with a white reference picture beside it.
 fn run(name: &str, signal: &str, program: &str) -> Report {
+    run_with(name, signal, "white.png", program)
+}
+
+fn run_with(name: &str, signal: &str, reference: &str, program: &str) -> Report {
     let folder = tempfile::tempdir().unwrap();
     let rom = swarmboy_roms::assemble(&format!(
         "cartridge 3\nramsize 2\norg $100\njp $150\norg $150\n{program}"
@@ -42,7 +46,7 @@ fn run(name: &str, signal: &str, program: &str) -> Report {
         .save_png(folder.path().join("white.png"))
         .unwrap();
     let list = format!(
-        "\u{FEFF}\"Group\"\tpath\tsignal\treference\r\n\r\nmine\t{name}\t{signal}\twhite.png\r\n"
+        "\u{FEFF}\"Group\"\tpath\tsignal\treference\r\n\r\nmine\t{name}\t{signal}\t{reference}\r\n"
     );
     Suite::from_list(&list, folder.path()).unwrap().run(&Cpu, || {}).unwrap()
 }
@@ -104,4 +108,54 @@ fn missing_or_wrong_files_are_errors() {
         assert!(error.is_bad_input() && error.to_string().contains(expected), "{error}");
     }
     assert!(Suite::built_in().matching("no such test").run(&Cpu, || {}).is_err());
+}
+
+#[test]
+fn a_picture_counts_only_on_the_last_frame() {
+    // It changes the palette after 200 frames.
+    let program = |first, then| {
+        format!(
+            "ld a, {first}\nldh [rBGP], a\nld a, 1\nldh [rIE], a\nld b, 200
+        Wait: xor a\nldh [rIF], a\nhalt\ndec b\njr nz, Wait
+        ld a, {then}\nldh [rBGP], a\njr @"
+        )
+    };
+    assert!(!run("test.gb", "screen", &program(0, 3)).is_as_expected());
+    assert!(
+        run_with("test.gb", "screen", "./white.png|white.png", &program(3, 0)).is_as_expected()
+    );
+}
+
+#[test]
+fn digits_count_only_once_the_font_is_loaded() {
+    let program = |font, digit| {
+        format!(
+            "xor a\nldh [rLCDC], a\nld a, {font}\nld [$8002], a\nld [$8003], a\nld a, {digit}\nld [$9801], a\nhalt"
+        )
+    };
+    let passes = |reference, font, digit| {
+        run_with("test.gb", "hex", reference, &program(font, digit)).is_as_expected()
+    };
+    assert!(passes("0E", 0x7F, 14) && !passes("0E", 0x7F, 13) && !passes("00", 0, 0));
+}
+
+#[test]
+fn a_row_runs_for_its_frames_as_a_dmg_and_colour_rows_are_skipped() {
+    let folder = tempfile::tempdir().unwrap();
+    // The LCD's switch cuts the first frame short, and the verdict comes 3.6 frames' time later.
+    let program = "org $100\njp $150\norg $150\nxor a\nldh [rLCDC], a\nld bc, 9000
+        Wait: dec bc\nld a, b\nor c\njr nz, Wait
+        ld bc, $0305\nld de, $080D\nld hl, $1522\nhalt";
+    let mut rom = swarmboy_roms::assemble(program).unwrap().into_bytes();
+    rom[0x143] = 0xC0;
+    fs::create_dir_all(folder.path().join("some/repo")).unwrap();
+    fs::write(folder.path().join("some/repo/a.gbc"), rom).unwrap();
+    let list = "group\trepo\tpath\tsignal\tmodel\tframes
+        long\tsome/repo\ta.gbc\tregisters\tdmg\t4
+        short\tsome/repo\ta.gbc\tregisters\tdmg\t2
+        sound\tsome/repo\ta.gbc\taudio\tdmg\t4
+        colour\tsome/repo\tabsent.gbc\tsmoke\tcgb\t4";
+    let report = Suite::from_list(list, folder.path()).unwrap().run(&Cpu, || {}).unwrap();
+    assert!(report.outcomes().iter().map(|test| test.passed).eq([true, false, false]), "{report}");
+    assert!(report.to_string().contains("SKIPPED: 1 tests for the Game Boy Color"), "{report}");
 }

@@ -9,26 +9,19 @@ const STEPS: u64 = 200;
 /// The hashes of the final states and of the final observations.
 fn play(game: &Game, backend: Backend) -> [Sha256; 2] {
     let builder = Swarm::builder(game.cartridge.clone());
-    let mut single = builder.clone().backend(Backend::Cpu).build().unwrap();
-    single.play(&game.script, game.start_frames).unwrap();
-    let mut swarm = builder
-        .backend(backend)
-        .envs(ENVS)
-        .start_state(single.save_state(0).unwrap())
-        .build()
-        .unwrap();
+    let opened = builder.play_opening(&game.script, game.start_frames, |_, _| Ok(())).unwrap();
+    let mut swarm = opened.backend(backend).envs(ENVS).build().unwrap();
     for step in 0..STEPS {
         swarm.step(&Vec::from_iter((0..ENVS).map(|env| Buttons::random(0, env, step)))).unwrap();
     }
-    [swarm.state_sha256().unwrap(), Sha256::of(swarm.observations().unwrap())]
+    [swarm.all_sections_sha256().unwrap(), Sha256::of(swarm.observations().unwrap())]
 }
 
 #[test]
 #[ignore = "needs an NVIDIA GPU and the games: cargo xtask verify-gpu"]
 fn every_backend_plays_the_games_alike() {
-    let Ok(list) = std::fs::read_to_string("roms/games.tsv") else {
-        return println!("SKIPPED: the games; fetch them with `cargo xtask roms`");
-    };
+    let list =
+        std::fs::read_to_string("roms/games.tsv").expect("fetch the games with `cargo xtask roms`");
     std::thread::scope(|scope| {
         for game in Game::from_list(&list, "roms").unwrap() {
             scope.spawn(move || {

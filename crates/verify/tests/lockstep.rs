@@ -225,3 +225,32 @@ fn a_bundle_of_format_1_replays() {
     assert_eq!((bundle.ref_backend(), bundle.dut_backend()), ("precise", "Flag"));
     assert!(bundle.replay(sample_rom(), &Precise, &Fault::Flag).unwrap().reproduced);
 }
+
+/// The cpu backend, but with another byte in the wave RAM, which the other aspects do not show here.
+struct OtherWave;
+
+impl swarmboy_verify::Backend for OtherWave {
+    fn name(&self) -> String {
+        "other wave".into()
+    }
+
+    fn start(
+        &self,
+        setup: &swarmboy_verify::Setup,
+    ) -> swarmboy_verify::Result<Box<dyn swarmboy_verify::Emulator>> {
+        let mut emulator = Cpu.start(setup)?;
+        emulator.as_swarm().unwrap().write_memory(0, 0xFF30, &[1])?;
+        Ok(emulator)
+    }
+}
+
+#[test]
+fn whole_states_are_compared_between_swarms_only() {
+    let lockstep = Lockstep::new(sample_rom()).steps(2);
+    assert!(lockstep.run(&Precise, &OtherWave).unwrap().passed());
+    let lockstep = lockstep.compare([Aspect::State]);
+    assert!(lockstep.run(&Precise, &Cpu).unwrap().passed());
+    let verdict = lockstep.run(&Precise, &OtherWave).unwrap();
+    assert_eq!(verdict.mismatch().unwrap().differences[0].field, "state section SND");
+    assert!(lockstep.run(&Precise, &Fault::Flag).unwrap_err().is_bad_input());
+}

@@ -4,15 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use swarmboy_driver::nvrtc::{Nvrtc, Program};
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
-/// The folder and the name of each source, with the oldest architecture that it runs on.
+/// The crate and the name of each source, with the oldest architecture that it runs on. The source is
+/// under `kernels`, in a folder named as its crate's is.
 pub const TARGETS: [(&str, &str, &str); 5] = [
-    ("kernels/blas", "basic", "compute_61"),
-    ("kernels/blas", "sgemm", "compute_61"),
-    ("kernels/blas", "mma", "compute_80"),
-    ("kernels/blas", "wgmma", "compute_90a"),
-    ("kernels/explore", "nearest", "compute_61"),
+    ("blas", "basic", "compute_61"),
+    ("blas", "sgemm", "compute_61"),
+    ("blas", "mma", "compute_80"),
+    ("blas", "wgmma", "compute_90a"),
+    ("explore", "nearest", "compute_61"),
 ];
 /// What the PTX is made from, besides its folder.
 pub const RECIPE: &str = "xtask/src/kernels/cpp.rs";
@@ -20,8 +21,9 @@ pub const RECIPE: &str = "xtask/src/kernels/cpp.rs";
 const NVRTC: &str = "nvidia-cuda-nvrtc-cu12==12.0.140";
 
 pub fn build(sh: &Shell, name: &str) -> Result<String> {
-    let (folder, _, architecture) =
+    let (owner, _, architecture) =
         TARGETS.iter().find(|(_, known, _)| *known == name).context("no such source")?;
+    let folder = format!("kernels/{owner}");
     let program = Program::new(sh.read_file(format!("{folder}/{name}.cu"))?)
         .name(format!("{name}.cu"))
         .include(sh.current_dir().join(folder))
@@ -37,8 +39,6 @@ pub fn build(sh: &Shell, name: &str) -> Result<String> {
 
 /// Installs NVIDIA's package into `.venv` unless it is there, and returns the library's folder.
 pub fn install_nvrtc(sh: &Shell) -> Result<PathBuf> {
-    let python = crate::python::install(sh, &[NVRTC])?;
-    let script = "import sysconfig; print(sysconfig.get_path('platlib'))";
-    let packages = PathBuf::from(cmd!(sh, "{python} -c {script}").quiet().read()?);
+    let packages = crate::python::install_files(sh, NVRTC)?;
     Ok(packages.join("nvidia/cuda_nvrtc").join(if cfg!(windows) { "bin" } else { "lib" }))
 }

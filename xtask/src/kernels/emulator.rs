@@ -1,8 +1,8 @@
 //! The emulator's PTX, from Rust.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use xshell::{Cmd, Shell, cmd};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
@@ -21,16 +21,16 @@ const RUSTFLAGS: &str = "-Ctarget-cpu=sm_61 -Ctarget-feature=+ptx62 -Zcross-crat
 /// Rust cannot give a kernel launch bounds, so this goes into the text of `run`. The code that
 /// draws would otherwise set the number of registers, and leave room for too few warps.
 const RUN_DIRECTIVE: &str = ".maxnreg 128";
+const NEEDS_RUST_SRC: &str = "needs the source of Rust's standard library\n\
+    help: run `rustup component add rust-src`, or name its `library` folder in SWARMBOY_RUST_SRC";
 
 pub fn build(sh: &Shell) -> Result<String> {
-    ensure!(
-        has_rust_src(sh)?,
-        "building the kernels needs rust-src\nhelp: rustup component add rust-src"
-    );
+    let library =
+        rust_src(sh)?.with_context(|| format!("building the kernels {NEEDS_RUST_SRC}"))?;
     let output = sh.current_dir().join("kernels/target/emulator.s");
     // Cargo does not know of the output, so only a fresh compilation writes it.
-    for_gpu(sh, "clean").args(["--quiet", "--package", "swarmboy-kernels"]).run()?;
-    for_gpu(sh, "rustc")
+    for_gpu(sh, &library, "clean").args(["--quiet", "--package", "swarmboy-kernels"]).run()?;
+    for_gpu(sh, &library, "rustc")
         .args(["--lib", "--"])
         .arg(format!("--emit=asm={}", output.display()))
         .run()?;
@@ -50,21 +50,28 @@ pub fn build(sh: &Shell) -> Result<String> {
 }
 
 pub fn clippy(sh: &Shell) -> Result<()> {
-    if !has_rust_src(sh)? {
-        eprintln!("SKIPPED: clippy on kernels/, which needs `rustup component add rust-src`");
+    let Some(library) = rust_src(sh)? else {
+        eprintln!("SKIPPED: clippy on kernels/, which {NEEDS_RUST_SRC}");
         return Ok(());
-    }
-    Ok(for_gpu(sh, "clippy").args(["--", "-D", "warnings"]).run()?)
+    };
+    Ok(for_gpu(sh, &library, "clippy").args(["--", "-D", "warnings"]).run()?)
 }
 
-fn for_gpu<'a>(sh: &'a Shell, subcommand: &str) -> Cmd<'a> {
+fn for_gpu<'a>(sh: &'a Shell, library: &Path, subcommand: &str) -> Cmd<'a> {
     cmd!(sh, "cargo {subcommand} --manifest-path kernels/Cargo.toml --target-dir kernels/target")
         .args(["--release", "-Zbuild-std=core", "--target", TARGET])
         .env("RUSTC_BOOTSTRAP", "1")
+        // Cargo has no other way to be told of a source outside the toolchain's own folder.
+        .env("__CARGO_TESTS_ONLY_SRC_ROOT", library)
         .env("RUSTFLAGS", RUSTFLAGS)
 }
 
-fn has_rust_src(sh: &Shell) -> Result<bool> {
-    let sysroot = cmd!(sh, "rustc --print sysroot").read()?;
-    Ok(Path::new(&sysroot).join("lib/rustlib/src/rust/library/core").is_dir())
+/// Returns the folder of the standard library's source, if there is one.
+fn rust_src(sh: &Shell) -> Result<Option<PathBuf>> {
+    let library = match sh.var_os("SWARMBOY_RUST_SRC") {
+        Some(folder) => folder.into(),
+        None => Path::new(&cmd!(sh, "rustc --print sysroot").read()?)
+            .join("lib/rustlib/src/rust/library"),
+    };
+    Ok(Some(library).filter(|library| library.join("core").is_dir()))
 }

@@ -2,6 +2,7 @@
 
 mod cpp;
 mod emulator;
+mod resources;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -17,30 +18,44 @@ pub struct Args {
     /// Also build what is up to date
     #[arg(long)]
     all: bool,
+    /// Build and write nothing, but fail if the PTX or its table of registers and spills is out of date
+    #[arg(long, conflicts_with_all = ["all", "accept_growth"])]
+    check: bool,
+    /// Record the registers and spills even if they have grown. Say why in the commit
+    #[arg(long)]
+    accept_growth: bool,
 }
 
-/// One file under `kernels/ptx`.
+/// One file of PTX. It lies in the crate that embeds it, so that the crate can be packaged alone.
 struct Ptx {
+    /// That crate's folder under `crates`.
+    owner: &'static str,
     name: &'static str,
-    sources: Vec<&'static str>,
+    sources: Vec<String>,
     build: fn(&Shell, &str) -> Result<String>,
 }
 
 fn all() -> impl Iterator<Item = Ptx> {
     let emulator = Ptx {
+        owner: "emulator",
         name: "emulator",
-        sources: emulator::SOURCES.into(),
+        sources: emulator::SOURCES.iter().map(|&source| source.into()).collect(),
         build: |sh, _| emulator::build(sh),
     };
-    let cpp = cpp::TARGETS.map(|(folder, name, _)| Ptx {
+    let cpp = cpp::TARGETS.map(|(owner, name, _)| Ptx {
+        owner,
         name,
-        sources: vec![folder, cpp::RECIPE],
+        sources: vec![format!("kernels/{owner}"), cpp::RECIPE.into()],
         build: cpp::build,
     });
     [emulator].into_iter().chain(cpp)
 }
 
 pub fn build(sh: &Shell, args: &Args) -> Result<()> {
+    let files = Vec::from_iter(all().map(|ptx| ptx.path()));
+    if args.check {
+        return check_fresh(sh).and_then(|()| resources::check(sh, &files));
+    }
     for ptx in all() {
         if args.all || !ptx.is_fresh(sh)? {
             let text = (ptx.build)(sh, ptx.name)?;
@@ -48,7 +63,7 @@ pub fn build(sh: &Shell, args: &Args) -> Result<()> {
             eprintln!("wrote {}", ptx.path());
         }
     }
-    Ok(())
+    resources::record(sh, &files, args.accept_growth)
 }
 
 pub fn check_fresh(sh: &Shell) -> Result<()> {
@@ -64,14 +79,14 @@ pub fn check_fresh(sh: &Shell) -> Result<()> {
 
 impl Ptx {
     fn path(&self) -> String {
-        format!("kernels/ptx/{}.ptx", self.name)
+        format!("crates/{}/ptx/{}.ptx", self.owner, self.name)
     }
 
     fn is_fresh(&self, sh: &Shell) -> Result<bool> {
         Ok(sh.read_file(self.path()).unwrap_or_default().lines().next() == Some(&self.stamp(sh)?))
     }
 
-    /// Its first line. It is the same for a checkout with either kind of line ending.
+    /// Returns the file's first line, which is the same for a checkout with either kind of line ending.
     fn stamp(&self, sh: &Shell) -> Result<String> {
         let mut all = String::new();
         for source in &self.sources {

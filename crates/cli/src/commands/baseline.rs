@@ -29,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> Result {
     let gpu = Gpu::find(args.device)?;
-    files::create_folder(&args.out_dir)?;
+    let path = files::prepare(&args.out_dir, "gpu_baseline_metrics.json")?;
     notice(format_args!(
         "sampling {} for {:?}, every {:?}",
         gpu.info().name,
@@ -44,9 +44,7 @@ pub fn run(args: Args, output: Output) -> Result {
     drop(progress);
     output.result(&baseline)?;
     let json = serde_json::to_string_pretty(&baseline).expect("every key is a string");
-    notice(format_args!(
-        "wrote {}",
-        files::write_file(&args.out_dir, "gpu_baseline_metrics.json", &json)?.display()
-    ));
+    files::write_text(&path, &json)?;
+    notice(format_args!("wrote {}", path.display()));
     Ok(())
 }

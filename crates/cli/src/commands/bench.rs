@@ -9,12 +9,11 @@ use swarmboy::Backend;
 use swarmboy_sweep::{Contender, Game, Report, Results, Sweep};
 
 use crate::args::{self, Opening, Vram};
-use crate::backends::Backends;
+use crate::backends::{self, Backends};
 use crate::failure::{Failure, Result};
-use crate::files;
-use crate::interrupt;
 use crate::output::{Output, notice};
 use crate::store::{self, OutDir};
+use crate::{files, help, interrupt};
 
 const HEADLINE_ENVS: [usize; 3] = [8192, 65_536, 262_144];
 /// Enough to even out the cores' loads, which is all that the CPU gains from more.
@@ -26,58 +25,58 @@ pub struct Args {
     #[arg(required_unless_present = "games")]
     rom: Option<PathBuf>,
     /// Run the headline benchmark on this list of games, such as roms/games.tsv
-    #[arg(long, value_name = "TSV", conflicts_with_all = ["rom", "script", "start_frames"])]
+    #[arg(long, value_name = "TSV", conflicts_with_all = ["rom", "script", "start_frames"], help_heading = help::START)]
     games: Option<PathBuf>,
     /// The folder that the list's paths start from [default: the list's own]
-    #[arg(long, value_name = "DIR", requires = "games")]
+    #[arg(long, value_name = "DIR", requires = "games", help_heading = help::START)]
     roms: Option<PathBuf>,
-    /// auto, cpu, cuda, precise or pyboy_vec_mp [default: cuda, or cpu where there is no GPU]
-    #[arg(long)]
-    backend: Option<String>,
-    /// What to compare with: any of those, or none
-    #[arg(long, default_value = "pyboy_vec_mp", value_name = "BACKEND")]
-    baseline: String,
-    /// Batch sizes [default: 1,8,64,512,2048,8192; with --games 8192,65536,262144 on cuda, and 16 for each core elsewhere]
-    #[arg(long, value_delimiter = ',', value_name = "LIST")]
-    env_counts: Vec<usize>,
-    /// Measure the baseline at this one size [default: at each size; with --games at 16 for each core]
-    #[arg(long, value_name = "N")]
-    baseline_envs: Option<usize>,
-    /// Steps in each timed window
-    #[arg(long, default_value_t = 64, value_name = "N")]
-    steps: u64,
-    /// Steps before each window
-    #[arg(long, default_value_t = 40, value_name = "N")]
-    warmup: u64,
-    /// Frames in a step
-    #[arg(long, default_value_t = 24, value_name = "N")]
-    frames_per_step: u32,
-    /// Frames of a step for which its button is down
-    #[arg(long, default_value_t = 8, value_name = "N")]
-    hold: u32,
-    /// Seed of the random buttons
-    #[arg(long, default_value_t = 0, value_name = "N")]
-    seed: u64,
-    /// Wait for the backend every K steps; with 0, only at a window's end [default: 64 on cuda]
-    #[arg(long, value_name = "K")]
-    sync_every: Option<u64>,
-    /// Threads or processes of whatever runs on the CPU [default: one for each core]
-    #[arg(long, value_name = "N")]
-    threads: Option<usize>,
-    /// Seconds for the whole sweep. What was measured by then, or by Ctrl-C, is kept
-    #[arg(long, default_value = "600", value_name = "SECONDS", value_parser = args::seconds)]
-    timebox: Duration,
-    /// Fail, and do not measure the CPU instead, if the GPU cannot be used [env: SWARMBOY_STRICT_GPU=1]
-    #[arg(long)]
-    strict_gpu: bool,
     #[command(flatten)]
     opening: Opening,
+    /// Steps in each timed window
+    #[arg(long, default_value_t = 64, value_name = "N", help_heading = help::PLAY)]
+    steps: u64,
+    /// Steps before each window
+    #[arg(long, default_value_t = 40, value_name = "N", help_heading = help::PLAY)]
+    warmup: u64,
+    /// Frames in a step
+    #[arg(long, default_value_t = 24, value_name = "N", help_heading = help::PLAY)]
+    frames_per_step: u32,
+    /// Frames of a step for which its button is down
+    #[arg(long, default_value_t = 8, value_name = "N", help_heading = help::PLAY)]
+    hold: u32,
+    /// Seed of the random buttons
+    #[arg(long, default_value_t = 0, value_name = "N", help_heading = help::PLAY)]
+    seed: u64,
+    #[arg(help = format!("One of {} [default: cuda, or cpu where there is no GPU]", backends::to_measure()))]
+    #[arg(long, help_heading = help::MEASURE)]
+    backend: Option<String>,
+    /// What to compare with: any backend, or none
+    #[arg(long, default_value = "pyboy_vec_mp", value_name = "BACKEND", help_heading = help::MEASURE)]
+    baseline: String,
+    /// Batch sizes [default: 1,8,64,512,2048,8192; with --games 8192,65536,262144 on cuda, and 16 for each core elsewhere]
+    #[arg(long, value_delimiter = ',', value_name = "LIST", help_heading = help::MEASURE)]
+    env_counts: Vec<usize>,
+    /// Measure the baseline at this one size [default: at each size; with --games at 16 for each core]
+    #[arg(long, value_name = "N", help_heading = help::MEASURE)]
+    baseline_envs: Option<usize>,
+    /// Wait for the backend every K steps; with 0, only at a window's end [default: 64 on cuda]
+    #[arg(long, value_name = "K", help_heading = help::MEASURE)]
+    sync_every: Option<u64>,
+    /// Seconds for the whole sweep. What was measured by then, or by Ctrl-C, is kept
+    #[arg(long, default_value = "600", value_name = "SECONDS", value_parser = args::seconds, help_heading = help::MEASURE)]
+    timebox: Duration,
     #[command(flatten)]
     out_dir: OutDir,
-    #[command(flatten)]
-    vram: Vram,
+    /// Threads or processes of whatever runs on the CPU [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = help::BACKEND)]
+    threads: Option<usize>,
     #[command(flatten)]
     backends: Backends,
+    /// Fail, and do not measure the CPU instead, if the GPU cannot be used [env: SWARMBOY_STRICT_GPU=1]
+    #[arg(long, help_heading = help::GPU)]
+    strict_gpu: bool,
+    #[command(flatten)]
+    vram: Vram,
 }
 
 #[derive(Serialize)]
@@ -163,9 +162,9 @@ impl Args {
             .strict_gpu(self.strict_gpu)
             .build()?;
         let missing = swarmboy::driver::Device::describe(self.backends.device).err();
-        missing.iter().for_each(|error| {
-            notice(format_args!("measuring cpu, since there is no usable GPU: {error}"))
-        });
+        if let Some(error) = &missing {
+            notice(format_args!("measuring cpu, since there is no usable GPU: {error}"));
+        }
         Ok(if missing.is_some() { Backend::Cpu } else { Backend::Cuda })
     }
 }

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use swarmboy::driver::Device;
+use swarmboy::files::Kind;
 use swarmboy::{Backend, Cartridge, Swarm};
 use swarmboy_roms::Builtin;
 
-use crate::args::{Envs, Hardware};
+use crate::args::{self, Envs, Hardware};
 use crate::failure::Result;
-use crate::files;
 use crate::output::{Output, notice};
-use crate::rollout::{self, Policy, Rates, Rollout};
+use crate::rollout::{MOSAIC_ENVS, Policy, Rates, Rollout};
+use crate::{files, help};
 
 const FRAMES_PER_STEP: u32 = 24;
 const ENVS_ON_A_GPU: usize = 32_768;
@@ -20,20 +21,20 @@ const ENVS_PER_CORE: usize = 18;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    hardware: Hardware,
     /// Game Boys to run, or max [default: what takes a few seconds here]
-    #[arg(long, value_name = "N", value_parser = Envs::parse)]
+    #[arg(long, value_name = "N", value_parser = Envs::parse, help_heading = help::PLAY)]
     envs: Option<Envs>,
     /// Steps of 24 frames to take
-    #[arg(long, default_value_t = 80, value_name = "N")]
+    #[arg(long, default_value_t = 80, value_name = "N", help_heading = help::PLAY)]
     steps: u64,
     /// Seed of the random buttons
-    #[arg(long, default_value_t = 0, value_name = "N")]
+    #[arg(long, default_value_t = 0, value_name = "N", help_heading = help::PLAY)]
     seed: u64,
     /// Where to write the screens of the first 36 envs
-    #[arg(long, default_value = "swarmboy-demo.png", value_name = "PNG")]
+    #[arg(long, default_value = "swarmboy-demo.png", value_name = "PNG", help_heading = help::OUTPUT)]
     mosaic: PathBuf,
+    #[command(flatten)]
+    hardware: Hardware,
 }
 
 #[derive(Serialize)]
@@ -44,13 +45,13 @@ struct Report {
 }
 
 pub fn run(args: Args, output: Output) -> Result {
-    files::check_outputs(&[&Some(args.mosaic.clone())], &[])?;
+    files::check(&[(Some(&args.mosaic), Kind::Png)], &[])?;
     let cartridge = Cartridge::from_bytes(Builtin::Demo.rom().into_bytes())?;
     let settings = Swarm::builder(cartridge).frames_per_step(FRAMES_PER_STEP);
-    let mut swarm = args.hardware.build(match args.envs {
+    let mut swarm = args::build(args.hardware.apply(match args.envs {
         Some(envs) => envs.apply(settings),
         None => settings.envs_by_backend(ENVS_ON_A_GPU, ENVS_PER_CORE * swarmboy_probe::cores()),
-    })?;
+    })?)?;
     if args.hardware.backend == Backend::Auto
         && swarm.backend() == Backend::Cpu
         && let Some(help) =
@@ -62,7 +63,7 @@ pub fn run(args: Args, output: Output) -> Result {
     let rollout =
         Rollout { policy: Policy::Random, seed: args.seed, frames_per_step: FRAMES_PER_STEP };
     let rates = rollout.run(&mut swarm, 0..args.steps, None)?;
-    rollout::save_mosaic(&mut swarm, &args.mosaic)?;
+    swarm.mosaic(MOSAIC_ENVS)?.save_png(&args.mosaic)?;
     output.result(&Report { rates, mosaic: args.mosaic.display().to_string() })
 }
 

@@ -27,6 +27,7 @@ pub struct Args {
 pub fn run(args: Args, output: Output) -> Result {
     // It looks before it writes, so that its own file cannot make a repository dirty.
     let lock = Lock::capture(args.device, &args.precision, args.amp == 1);
-    let path = files::write_file(&args.out_dir, "env.json", &lock.to_json())?;
+    let path = files::prepare(&args.out_dir, "env.json")?;
+    files::write_text(&path, &lock.to_json())?;
     output.result_as(&lock, format_args!("WROTE env.json: {}", path.display()))
 }

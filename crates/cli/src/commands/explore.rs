@@ -5,82 +5,81 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::Serialize;
-use swarmboy::{Backend, State, Swarm};
+use swarmboy::{State, Swarm};
 use swarmboy_explore::{Cycle, Explorer, Policy, Report};
 
 use crate::args::{self, Hardware, Opening};
 use crate::failure::{Failure, Result};
-use crate::files;
-use crate::interrupt;
 use crate::output::{Output, count, notice};
-use crate::progress::Ticker;
+use crate::progress::{Progress, Ticker};
+use crate::{files, help, interrupt};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Args {
     /// A ROM file, or a built-in name such as demo
     rom: PathBuf,
-    /// A JSON file of the settings below. Flags override it
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
-    #[command(flatten)]
-    flags: Flags,
     /// Start from this state, ours or PyBoy's
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = help::START)]
     state: Option<PathBuf>,
     #[command(flatten)]
     opening: Opening,
+    /// A JSON file of the settings of the search. Flags override it
+    #[arg(long, value_name = "FILE", help_heading = help::SEARCH)]
+    policy: Option<PathBuf>,
     /// Never restore and store nothing: count what plain random play finds, as a yardstick
-    #[arg(long)]
+    #[arg(long, help_heading = help::SEARCH)]
     plain: bool,
+    #[command(flatten)]
+    flags: Flags,
     #[command(flatten)]
     hardware: Hardware,
 }
 
 #[derive(clap::Args)]
 struct Flags {
-    /// The artifact store that holds the archive. A search there is resumed [default: artifacts]
-    #[arg(long, value_name = "DIR")]
-    out_dir: Option<PathBuf>,
     /// Stop after this many new states, or none [default: 25]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = help::SEARCH)]
     target_accepts: Option<Limit<u64>>,
-    /// Begin no cycle after this long [default: 600]
-    #[arg(long = "timebox", alias = "timebox-s", value_name = "SECONDS")]
+    /// Stop after this long, the opening frames included [default: 600]
+    #[arg(long = "timebox", alias = "timebox-s", value_name = "SECONDS", help_heading = help::SEARCH)]
     timebox_s: Option<f64>,
     /// Stop after this many cycles [default: none]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = help::SEARCH)]
     cycles_max: Option<Limit<u64>>,
     /// The least distance of a new state from every archived one, up to 1 [default: 0.04]
-    #[arg(long, value_name = "DISTANCE")]
+    #[arg(long, value_name = "DISTANCE", help_heading = help::SEARCH)]
     novelty_min_distance: Option<f64>,
     /// Compare this memory, such as C000:C010, in place of the screen, or none. Repeatable
-    #[arg(long, value_name = "REGION")]
+    #[arg(long, value_name = "REGION", help_heading = help::SEARCH)]
     novelty_ram: Option<Vec<String>>,
     /// The most generations from the start state [default: none]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = help::SEARCH)]
     recursion_depth_max: Option<Limit<u32>>,
     /// The largest share of the states that may descend from one of the first generation [default: none]
-    #[arg(long, value_name = "SHARE")]
+    #[arg(long, value_name = "SHARE", help_heading = help::SEARCH)]
     redundancy_ceiling: Option<Limit<f64>>,
+    /// The most states that one cycle accepts, the farthest first [default: 8]
+    #[arg(long, value_name = "N", help_heading = help::SEARCH)]
+    accepts_per_cycle: Option<u32>,
     /// Game Boys to run [default: 16,384 on a GPU, 128 on the CPU]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = help::PLAY)]
     envs: Option<usize>,
     /// Seed of all its choices [default: 0, or the clock when resuming]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = help::PLAY)]
     seed: Option<u64>,
-    /// The most states that one cycle accepts, the farthest first [default: 8]
-    #[arg(long, value_name = "N")]
-    accepts_per_cycle: Option<u32>,
     /// Steps in a cycle [default: 4]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = help::PLAY)]
     cycle_steps: Option<u32>,
     /// Frames in a step [default: 24]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = help::PLAY)]
     frames_per_step: Option<u32>,
     /// Frames of a step for which its buttons are down [default: 16]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = help::PLAY)]
     hold: Option<u32>,
+    /// The artifact store that holds the archive. A search there is resumed [default: artifacts]
+    #[arg(long, value_name = "DIR", help_heading = help::OUTPUT)]
+    out_dir: Option<PathBuf>,
 }
 
 /// A number, or `none`.
@@ -98,7 +97,9 @@ impl<T: FromStr> FromStr for Limit<T> {
 impl Flags {
     fn apply(self, policy: &mut Policy) {
         fn set<T>(key: &mut T, flag: Option<T>) {
-            flag.into_iter().for_each(|value| *key = value);
+            if let Some(value) = flag {
+                *key = value;
+            }
         }
         set(&mut policy.out_dir, self.out_dir);
         set(&mut policy.target_accepts, self.target_accepts.map(|limit| limit.0));
@@ -136,13 +137,17 @@ pub fn run(args: Args, output: Output) -> Result {
         args.hardware.vram.vram_backoff.unwrap_or(policy.vram_backoff_threshold);
     policy.check()?;
 
-    let game = Swarm::builder(args::cartridge(&args.rom)?);
-    let state = args.state.as_ref().map(State::open).transpose()?;
-    let start = args.opening.play(
-        state.into_iter().fold(game.clone(), |game, state| game.start_state(state)),
-        Backend::Cpu,
-    )?;
-    let settings = args.hardware.apply(game.start_state(start))?;
+    let mut game = Swarm::builder(args::cartridge(&args.rom)?).interrupt_when(interrupt::watch());
+    if let Some(path) = &args.state {
+        game = game.start_state(State::open(path)?);
+    }
+    let (script, frames) = args.opening.script();
+    let progress = Progress::new(frames.into(), "start frames");
+    let opened = Explorer::play_opening(game, &mut policy, &script, frames, |played| {
+        progress.set(played.into())
+    })?;
+    drop(progress);
+    let settings = args.hardware.apply(opened)?;
     if args.plain {
         return output.result(&Explorer::plain_play(settings, policy, follow())?);
     }
@@ -187,7 +192,7 @@ fn follow() -> impl FnMut(&Cycle) -> ControlFlow<()> {
         if envs.replace(cycle.envs).is_some_and(|envs| envs != cycle.envs) {
             notice(format_args!("VRAM is short: going on with {} envs", count(cycle.envs as f64)));
         }
-        let stall = if cycle.zero_delta_stall { ", zero-delta stall" } else { "" };
+        let stall = if cycle.zero_delta_stall { ", none in this cycle" } else { "" };
         ticker.set(format!(
             "{:.0} s, cycle {}: {} accepted{stall}",
             cycle.seconds, cycle.number, cycle.accepted

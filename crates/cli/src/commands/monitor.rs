@@ -59,9 +59,9 @@ pub fn run(args: Args, output: Output) -> Result {
     let gpus = if args.device.is_some() { vec![named] } else { Gpu::all()? };
     let server =
         args.listen.map(|address| Metrics::new(gpus.clone()).serve(address)).transpose()?;
-    server
-        .iter()
-        .for_each(|server| notice(format_args!("serving http://{}/metrics", server.address())));
+    if let Some(server) = &server {
+        notice(format_args!("serving http://{}/metrics", server.address()));
+    }
     for index in 0..args.count.unwrap_or(u64::MAX) {
         if index > 0 {
             std::thread::sleep(args.interval);

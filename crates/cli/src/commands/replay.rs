@@ -1,44 +1,44 @@
 //! `swarmboy replay`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use swarmboy::files::Kind;
 use swarmboy::{Backend, Recording, Swarm};
-use swarmboy_verify::{Bundle, builtin_cartridge};
+use swarmboy_verify::Bundle;
 
 use crate::args;
 use crate::backends::Backends;
 use crate::failure::{Failure, Result};
-use crate::files;
 use crate::output::Output;
+use crate::{files, help};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder of a stored run, or the file of a recording
     bundle: PathBuf,
     /// The ROM, unless the bundle holds it or it is built in
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = help::START)]
     rom: Option<PathBuf>,
-    /// Another reference than the stored one
-    #[arg(long, value_name = "BACKEND")]
-    ref_backend: Option<String>,
-    /// Another backend under test than the stored one, or than cpu for a recording
-    #[arg(long, visible_alias = "backend", value_name = "BACKEND")]
-    dut_backend: Option<String>,
     /// Write a recording as a GIF, at the game's own speed
-    #[arg(long, value_name = "GIF")]
+    #[arg(long, value_name = "GIF", help_heading = help::OUTPUT)]
     gif: Option<PathBuf>,
     /// Frames from one picture of that GIF to the next
-    #[arg(long, default_value_t = 3, value_name = "N", requires = "gif")]
+    #[arg(long, default_value_t = 3, value_name = "N", requires = "gif", help_heading = help::OUTPUT)]
     frames_per_picture: u32,
+    /// Another backend under test than the stored one, or than cpu for a recording
+    #[arg(long, visible_alias = "backend", value_name = "BACKEND", help_heading = help::BACKEND)]
+    dut_backend: Option<String>,
+    /// Another reference than the stored one
+    #[arg(long, value_name = "BACKEND", help_heading = help::BACKEND)]
+    ref_backend: Option<String>,
     #[command(flatten)]
     backends: Backends,
 }
 
 pub fn run(args: Args, output: Output) -> Result {
-    let candidates = [args.bundle.clone(), args.bundle.join(swarmboy_explore::RECORDING_FILE)];
-    if let Some(path) = candidates.iter().find(|path| path.is_file()) {
-        return replay_recording(&args, &Recording::open(path)?, output);
+    if let Some(path) = Recording::locate(&args.bundle) {
+        return replay_recording(&args, &path, output);
     }
     if !args.bundle.exists() {
         let problem = format!("there is no file or folder {}", args.bundle.display());
@@ -61,19 +61,22 @@ pub fn run(args: Args, output: Output) -> Result {
     Failure::unless(replay.reproduced, "the stored result was not reproduced", help)
 }
 
-fn replay_recording(args: &Args, recording: &Recording, output: Output) -> Result {
+fn replay_recording(args: &Args, path: &Path, output: Output) -> Result {
+    let recording = Recording::open(path)?;
     if args.ref_backend.is_some() {
         let problem = "a recording is checked against its own hash, not against a reference";
         return Err(Failure::usage(problem, "leave out --ref-backend"));
     }
-    let built_in = || builtin_cartridge(&recording.start().rom_sha256()?.to_string());
-    let cartridge = args.rom.as_deref().map(args::cartridge).transpose()?.or_else(built_in);
+    let cartridge = args
+        .rom
+        .as_deref()
+        .map(args::cartridge)
+        .transpose()?
+        .or_else(|| recording.built_in_cartridge());
     let cartridge = cartridge
         .ok_or_else(|| Failure::usage("a recording does not hold its ROM", "give it with --rom"))?;
-    files::check_outputs(
-        &[&args.gif],
-        &Vec::from_iter(args.rom.iter().chain([&args.bundle]).map(PathBuf::as_path)),
-    )?;
+    let inputs = [(Some(path), Kind::Recording), (args.rom.as_deref(), Kind::Other)];
+    files::check(&[(args.gif.as_deref(), Kind::Gif)], &inputs)?;
     let backend = args.dut_backend.as_deref().map_or(Ok(Backend::Cpu), args::parse)?;
     let settings = Swarm::builder(cartridge).backend(backend).device(args.backends.device);
     let mut swarm = match &args.gif {

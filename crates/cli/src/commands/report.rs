@@ -30,10 +30,9 @@ pub fn run(args: Args, output: Output) -> Result {
     let is_store = runs.iter().all(|run| run.path().ancestors().nth(2) == Some(&args.dir));
     let folder = args.out_dir.unwrap_or(if is_store { args.dir } else { ".".into() });
     for plot in report.plots() {
-        notice(format_args!(
-            "wrote {}",
-            files::write_file(&folder, &plot.file_name, &plot.svg)?.display()
-        ));
+        let path = files::prepare(&folder, &plot.file_name)?;
+        files::write_text(&path, &plot.svg)?;
+        notice(format_args!("wrote {}", path.display()));
     }
     Ok(())
 }

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use swarmboy::Region;
-use swarmboy_verify::{Aspect, Environment, Lockstep};
+use swarmboy_verify::{Aspect, Backend, Environment, Lockstep, PyBoy};
 
 use crate::args::{self, Opening};
-use crate::backends::Backends;
+use crate::backends::{self, Backends};
 use crate::failure::{Failure, Result};
+use crate::help;
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::rollout::Policy;
@@ -17,48 +18,48 @@ use crate::store::{self, OutDir};
 pub struct Args {
     /// A ROM, a zip that holds one, or a built-in name such as ALU_LOOP or MEM_RWB
     rom: PathBuf,
-    /// The reference: pyboy_single, precise, cpu or cuda
-    #[arg(long, default_value = "pyboy_single", value_name = "BACKEND")]
-    ref_backend: String,
-    /// The backend under test
-    #[arg(long, default_value = "cpu", value_name = "BACKEND")]
-    dut_backend: String,
-    /// Steps to take
-    #[arg(long, visible_alias = "verify-steps", default_value_t = 1024, value_name = "N")]
-    steps: u64,
-    /// Frames in a step
-    #[arg(long, default_value_t = 1, value_name = "N")]
-    frames_per_step: u32,
-    /// Frames of a step for which its button is down
-    #[arg(long, default_value_t = 8, value_name = "N")]
-    hold: u32,
-    /// Compare after every N steps, and after the last
-    #[arg(long, default_value_t = 1, value_name = "N")]
-    compare_every: u64,
-    /// Memory to compare, such as C000:C100 (hexadecimal, end excluded). Repeatable
-    #[arg(long, value_name = "REGION", value_parser = args::parse::<Region>)]
-    mem_region: Vec<Region>,
-    /// Any of registers, cycles, memory and screen [default: registers,cycles and any regions]
-    #[arg(long, value_delimiter = ',', value_name = "LIST", value_parser = args::parse::<Aspect>)]
-    compare: Vec<Aspect>,
-    /// The size of the batch under test. Each env has its own buttons
-    #[arg(long, default_value_t = 1, value_name = "N")]
-    envs: usize,
-    /// The envs to compare, such as 0,31,32 [default: four, from the first to the last]
-    #[arg(long, value_delimiter = ',', value_name = "LIST")]
-    sample: Vec<usize>,
-    /// How the buttons are chosen
-    #[arg(long, value_enum, default_value_t = Policy::Random)]
-    policy: Policy,
-    /// Seed of the random policy
-    #[arg(long, default_value_t = 0, value_name = "N")]
-    seed: u64,
     #[command(flatten)]
     opening: Opening,
+    /// The size of the batch under test. Each env has its own buttons
+    #[arg(long, default_value_t = 1, value_name = "N", help_heading = help::PLAY)]
+    envs: usize,
+    /// Steps to take
+    #[arg(long, visible_alias = "verify-steps", default_value_t = 1024, value_name = "N", help_heading = help::PLAY)]
+    steps: u64,
+    /// Frames in a step
+    #[arg(long, default_value_t = 1, value_name = "N", help_heading = help::PLAY)]
+    frames_per_step: u32,
+    /// Frames of a step for which its button is down
+    #[arg(long, default_value_t = 8, value_name = "N", help_heading = help::PLAY)]
+    hold: u32,
+    /// How the buttons are chosen
+    #[arg(long, value_enum, default_value_t = Policy::Random, help_heading = help::PLAY)]
+    policy: Policy,
+    /// Seed of the random policy
+    #[arg(long, default_value_t = 0, value_name = "N", help_heading = help::PLAY)]
+    seed: u64,
+    #[arg(help = format!("The reference: one of {}", backends::to_verify()))]
+    #[arg(long, default_value = "pyboy_single", value_name = "BACKEND", help_heading = help::COMPARE)]
+    ref_backend: String,
+    /// The backend under test
+    #[arg(long, default_value = "cpu", value_name = "BACKEND", help_heading = help::COMPARE)]
+    dut_backend: String,
+    /// Any of registers, cycles, memory, screen and state [default: registers,cycles and any regions]
+    #[arg(long, value_delimiter = ',', value_name = "LIST", value_parser = args::parse::<Aspect>, help_heading = help::COMPARE)]
+    compare: Vec<Aspect>,
+    /// Memory to compare, such as C000:C100 (hexadecimal, end excluded). Repeatable
+    #[arg(long, value_name = "REGION", value_parser = args::parse::<Region>, help_heading = help::COMPARE)]
+    mem_region: Vec<Region>,
+    /// Compare after every N steps, and after the last
+    #[arg(long, default_value_t = 1, value_name = "N", help_heading = help::COMPARE)]
+    compare_every: u64,
+    /// The envs to compare, such as 0,31,32 [default: four, from the first to the last]
+    #[arg(long, value_delimiter = ',', value_name = "LIST", help_heading = help::COMPARE)]
+    sample: Vec<usize>,
     #[command(flatten)]
     out_dir: OutDir,
     /// Store the ROM with the run, so that it replays anywhere
-    #[arg(long)]
+    #[arg(long, help_heading = help::OUTPUT)]
     include_rom: bool,
     #[command(flatten)]
     backends: Backends,
@@ -67,7 +68,7 @@ pub struct Args {
 pub fn run(args: Args, output: Output) -> Result {
     let (reference, dut) =
         (args.backends.named(&args.ref_backend)?, args.backends.named(&args.dut_backend)?);
-    let against_pyboy = [&reference, &dut].iter().any(|side| side.name() == "pyboy_single");
+    let against_pyboy = [&reference, &dut].iter().any(|side| side.name() == PyBoy::new().name());
     let may_be_its_lcd = against_pyboy && args.compare.is_empty();
     let (script, start_frames) = args.opening.script();
     let lockstep = Lockstep::new(args::cartridge(&args.rom)?)

@@ -16,7 +16,7 @@ const END: usize = 0x150;
 
 const LOGO_START: [u8; 4] = [0xCE, 0xED, 0x66, 0x66];
 const COLOR_ONLY: u8 = 0xC0;
-const MIN_ROM_BYTES: usize = 2 * ROM_BANK;
+pub const MIN_ROM_BYTES: usize = 2 * ROM_BANK;
 
 /// Files that get mistaken for a ROM: an offset, the bytes there, and what that makes it.
 const FOREIGN: &[(usize, &[u8], &str)] = &[
@@ -47,9 +47,10 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn read(rom: &[u8]) -> Result<Self, RomError> {
+    /// Reads a ROM's header. A colour-only ROM is refused unless `accepts_color_only`.
+    pub fn read(rom: &[u8], accepts_color_only: bool) -> Result<Self, RomError> {
         recognise(rom)?;
-        if rom[COLOR] == COLOR_ONLY {
+        if rom[COLOR] == COLOR_ONLY && !accepts_color_only {
             return Err(RomError::ColorOnly);
         }
         let mut warnings = Vec::new();
@@ -101,6 +102,18 @@ pub fn recognise(rom: &[u8]) -> Result<(), RomError> {
         _ if has_logo || makes_sense(rom) => Ok(()),
         _ => Err(RomError::NoHeader),
     }
+}
+
+/// Returns whether the bytes are beyond doubt a ROM. [`recognise`] would also take many battery saves.
+pub fn is_certainly_a_rom(bytes: &[u8]) -> bool {
+    let has_logo = bytes.get(LOGO..).is_some_and(|rest| rest.starts_with(&LOGO_START));
+    let has_title = || bytes[TITLE..COLOR].iter().all(|byte| matches!(byte, 0 | b' '..=b'~'));
+    has_logo
+        || (bytes.len() >= MIN_ROM_BYTES
+            && bytes[CHECKSUM] == checksum(bytes)
+            && has_title()
+            && declared_rom_bytes(bytes).is_some()
+            && chip(bytes).is_ok())
 }
 
 fn makes_sense(rom: &[u8]) -> bool {

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use swarmboy_machine::Chip;
+use swarmboy_roms::Builtin;
 
 pub use self::error::{RomError, RomWarning};
 use self::header::Header;
@@ -39,13 +40,53 @@ impl Cartridge {
             .map_err(|error: Error| error.in_file(path))
     }
 
+    /// Opens the ROM that a user has named: the file at that path, or failing that the built-in ROM of
+    /// that name, such as `demo`.
+    pub fn find(name: impl AsRef<Path>) -> Result<Self> {
+        let path = name.as_ref();
+        match path.to_str().and_then(Builtin::from_name) {
+            Some(builtin) if !path.is_file() => Self::from_bytes(builtin.rom().into_bytes()),
+            _ => Self::open(path),
+        }
+    }
+
+    /// Returns the built-in ROM with this SHA-256, which is in hexadecimal.
+    #[doc(hidden)]
+    pub fn built_in_with_hash(sha256: &str) -> Option<Self> {
+        let mut all = Builtin::ALL
+            .iter()
+            .filter_map(|builtin| Self::from_bytes(builtin.rom().into_bytes()).ok());
+        all.find(|cartridge| cartridge.sha256().to_string() == sha256)
+    }
+
     /// Takes the bytes of a ROM, or of a zip that holds one.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
-        let mut rom = bytes.into();
+        Self::new(bytes.into(), false)
+    }
+
+    /// Like [`Self::from_bytes`], but also takes a ROM whose header says that it needs a Game Boy
+    /// Color. Many hardware tests say so and are meant for a DMG too.
+    #[doc(hidden)]
+    pub fn from_bytes_of_any_model(bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        Self::new(bytes.into(), true)
+    }
+
+    /// Returns whether a file is beyond doubt a ROM, or a zip that holds one.
+    pub(crate) fn is_in_file(path: &Path) -> bool {
+        // The header and the least size of a ROM are all that is looked at, unless it is a zip.
+        files::read(path, header::MIN_ROM_BYTES).is_ok_and(|start| match archive::is_zip(&start) {
+            true => {
+                files::read(path, MAX_FILE_BYTES).is_ok_and(|zip| archive::only_rom(&zip).is_ok())
+            }
+            false => header::is_certainly_a_rom(&start),
+        })
+    }
+
+    fn new(mut rom: Vec<u8>, accepts_color_only: bool) -> Result<Self> {
         if archive::is_zip(&rom) {
             rom = archive::only_rom(&rom)?;
         }
-        let header = Header::read(&rom)?;
+        let header = Header::read(&rom, accepts_color_only)?;
         rom.resize(header.rom_bytes, header.filler);
         Ok(Self(Arc::new(Contents { sha256: Sha256::of(&rom), rom, header })))
     }

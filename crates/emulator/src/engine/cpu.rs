@@ -3,17 +3,20 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 
 use rayon::prelude::*;
 use swarmboy_driver::size;
-use swarmboy_machine::{
-    Console, Episode, Location, Picture, Place, Plan, SerialOutput, Status, Watchpoints, fast,
-    precise,
-};
+use swarmboy_machine::{Console, Episode, Limit, Screen, Watchpoints, fast, precise};
 
-use super::{Batch, Engine, Env, Holder, Room, Transfer};
+use super::{Batch, Env, Operations, Places, Room, StateIndex, Transfer};
 use crate::input::{Array, Selection};
+use crate::interrupt::{Interrupt, POLL_INTERVAL};
 use crate::{Buttons, Error, Result, Sha256, Step};
+
+/// How far an env runs between two looks at whether its step has been interrupted.
+const SLICE: Limit = Limit::frames(256);
 
 /// Which of the machine's executors runs the envs.
 #[derive(Clone, Copy)]
@@ -23,110 +26,154 @@ pub enum Executor {
 }
 
 impl Executor {
-    fn run(
+    fn run<'a>(
         self,
-        mut console: Console,
-        buttons: Buttons,
-        plan: Plan,
+        console: Console<'a>,
+        screen: Option<Screen<'a>>,
+        limit: Limit,
         watchpoints: &Watchpoints,
-        claimed: &[bool],
+        diverted: &[bool],
     ) {
         match self {
-            Self::Fast => fast::run(console, buttons.bits(), plan, watchpoints, claimed),
-            Self::Precise => precise::run(&mut console, buttons.bits(), plan, watchpoints),
+            Self::Fast => fast::run(console, screen, limit, watchpoints, diverted),
+            Self::Precise => precise::run(console, screen, limit, watchpoints),
         }
     }
 }
 
 pub struct Cpu {
-    batch: Batch,
+    pub batch: Batch,
     executor: Executor,
-    /// For each offset in the ROM, whether a watchpoint claims it. Empty if there are none.
-    claimed: Vec<bool>,
+    /// For each offset in the ROM, whether a watchpoint diverts it to the precise executor. Empty if
+    /// there are no watchpoints.
+    diverted: Vec<bool>,
     starts: Vec<Env>,
     slots: Vec<Env>,
-    crew: Crew,
+    workers: WorkerPool,
 }
 
 /// The envs, and the threads that work on them.
-struct Crew {
+struct WorkerPool {
     /// None for a single thread, which is then the caller's.
-    pool: Option<rayon::ThreadPool>,
-    players: Vec<Player>,
+    threads: Option<rayon::ThreadPool>,
+    entries: Vec<Entry>,
     observations: Vec<u8>,
 }
 
+/// An env, with what stays when its state is replaced.
 #[derive(Clone)]
-struct Player {
+struct Entry {
     env: Env,
     seed: u64,
     hits: Vec<u32>,
     captures: Vec<u8>,
 }
 
+/// What a thread is given to work on one env.
+struct Job<'a> {
+    index: usize,
+    entry: &'a mut Entry,
+    observation: &'a mut [u8],
+}
+
 impl Cpu {
     pub fn new(batch: Batch, starts: &[Env], executor: Executor, threads: usize) -> Result<Self> {
-        room(&batch, starts).iter().try_for_each(|room| batch.check_fit(room))?;
-        let pool =
+        if let Some(room) = room(&batch, starts) {
+            batch.check_fit(&room)?;
+        }
+        let threads =
             (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build());
-        let pool = pool.transpose().map_err(|cause| Error::Threads { cause: cause.to_string() })?;
+        let threads =
+            threads.transpose().map_err(|cause| Error::Threads { cause: cause.to_string() })?;
         let (watchlist, cartridge) = (&batch.watchlist, &batch.game.cartridge);
-        let mut claimed =
+        let mut diverted =
             vec![false; if watchlist.points.is_empty() { 0 } else { cartridge.rom().len() }];
-        watchlist.claims(cartridge).for_each(|offset| claimed[offset] = true);
+        watchlist.diverted_offsets(cartridge).for_each(|offset| diverted[offset] = true);
         let (hits, captures) = (vec![0; watchlist.points.len()], vec![0; watchlist.captured.len()]);
-        let players = vec![Player { env: starts[0].clone(), seed: 0, hits, captures }; batch.envs];
-        let crew =
-            Crew { pool, players, observations: vec![0; batch.envs * batch.observation.bytes()] };
+        let entries = vec![Entry { env: starts[0].clone(), seed: 0, hits, captures }; batch.envs];
+        let observations = vec![0; batch.envs * batch.observation.bytes()];
+        let workers = WorkerPool { threads, entries, observations };
         let slots = vec![starts[0].clone(); batch.slots];
-        Ok(Self { batch, executor, claimed, starts: starts.into(), slots, crew })
+        Ok(Self { batch, executor, diverted, starts: starts.into(), slots, workers })
     }
 
     fn console(&mut self, env: usize) -> Console<'_> {
-        self.batch.game.console(&mut self.crew.players[env].env)
+        self.batch.game.console(&mut self.workers.entries[env].env)
     }
 }
 
-impl Crew {
-    /// Calls `act` with the number, the player and the observation of each env.
-    fn for_each(&mut self, act: impl Fn(usize, &mut Player, &mut [u8]) + Sync) {
+impl WorkerPool {
+    /// Calls `act` for each env.
+    fn for_each(&mut self, act: impl Fn(Job) + Sync) {
+        self.for_each_until(&mut Interrupt::default(), |job, _| act(job));
+    }
+
+    /// Calls `act` for each env, with a function that says whether to give up. Only the calling
+    /// thread looks at `interrupt`. Returns whether that came.
+    fn for_each_until(
+        &mut self,
+        interrupt: &mut Interrupt,
+        act: impl Fn(Job, &mut dyn FnMut() -> bool) + Sync,
+    ) -> bool {
         let mut rest = &mut self.observations[..];
-        let bytes = rest.len() / self.players.len();
-        let jobs = self.players.iter_mut().enumerate().map(|(index, player)| {
-            (index, player, rest.split_off_mut(..bytes).unwrap_or_default())
+        let bytes = rest.len() / self.entries.len();
+        let jobs = self.entries.iter_mut().enumerate().map(|(index, entry)| Job {
+            index,
+            entry,
+            observation: rest.split_off_mut(..bytes).unwrap_or_default(),
         });
-        let act = |(index, player, observation)| act(index, player, observation);
-        match &self.pool {
-            // Envs differ widely in cost, so each is a job that an idle thread can take.
-            Some(pool) => {
-                let jobs = Vec::from_iter(jobs);
-                pool.install(|| jobs.into_par_iter().with_max_len(1).for_each(act));
+        let stop = AtomicBool::new(false);
+        let is_stopped = || stop.load(Ordering::Relaxed);
+        let mut poll = || {
+            stop.store(is_stopped() || interrupt.within_step(), Ordering::Relaxed);
+            is_stopped()
+        };
+        let Some(threads) = &self.threads else {
+            jobs.for_each(|job| act(job, &mut poll));
+            return is_stopped();
+        };
+        let (jobs, (running, ended)) = (Vec::from_iter(jobs), mpsc::channel::<()>());
+        threads.in_place_scope(|scope| {
+            scope.spawn(|_| {
+                let _running = running;
+                // Envs differ widely in cost, so each is a job that an idle thread can take.
+                jobs.into_par_iter().with_max_len(1).for_each(|job| act(job, &mut { is_stopped }));
+            });
+            while ended.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                poll();
             }
-            None => jobs.for_each(act),
-        }
+        });
+        is_stopped()
     }
 
     fn env(&self, env: usize) -> &Env {
-        &self.players[env].env
+        &self.entries[env].env
     }
 }
 
-/// The RAM that this process can still get, where that is known.
+/// Returns the RAM that this process can still get, where that is known.
 pub fn room(batch: &Batch, starts: &[Env]) -> Option<Room> {
     let (_, available_bytes) = swarmboy_watchdog::host_memory()?;
     let description = format!("{} of RAM is available", size(available_bytes));
     Some(Room {
         available_bytes,
-        shared_bytes: batch.shelved_bytes(starts.len()),
+        shared_bytes: batch.stored_bytes(starts.len()),
         description,
         is_vram: false,
     })
 }
 
-impl Engine for Cpu {
-    fn step(&mut self, buttons: Array<Buttons>, frames: Selection, step: Step) -> Result<()> {
-        let (Self { batch, executor, claimed, crew, .. }, buttons) = (self, buttons.on_host());
-        crew.for_each(|index, Player { env, hits, captures, .. }, observation| {
+impl Operations for Cpu {
+    fn step(
+        &mut self,
+        buttons: Array<Buttons>,
+        frames: Selection,
+        step: Step,
+        interrupt: &mut Interrupt,
+    ) -> Result<()> {
+        let (Self { batch, executor, diverted, workers, .. }, buttons) = (self, buttons.on_host());
+        let was_interrupted = workers.for_each_until(interrupt, |job, is_interrupted| {
+            let Entry { env, hits, captures, .. } = job.entry;
             hits.fill(0);
             captures.fill(0);
             let watchpoints = Watchpoints {
@@ -136,36 +183,36 @@ impl Engine for Cpu {
                 hits: Cell::from_mut(&mut hits[..]).as_slice_of_cells(),
                 captures: Cell::from_mut(&mut captures[..]).as_slice_of_cells(),
             };
-            let step = Step { frames: frames.get(index).unwrap_or(0), ..step };
-            for plan in step.plans(Plan::MAX_FRAMES) {
-                executor.run(batch.game.console(env), buttons[index], plan, &watchpoints, claimed);
+            let frames = frames.get(job.index).unwrap_or(0);
+            env.machine.begin(step.plan().for_env(buttons[job.index].bits(), frames));
+            while env.machine.frames_left() > 0 {
+                if is_interrupted() {
+                    return;
+                }
+                batch.game.lend(env, step.draw, |console, screen| {
+                    executor.run(console, screen, SLICE, &watchpoints, diverted);
+                });
             }
-            if step.draw && step.frames > 0 {
-                batch.observation.write(&env.machine, observation);
+            if step.draw && frames > 0 {
+                batch.observation.write(env, job.observation);
             }
         });
-        Ok(())
+        if was_interrupted { Err(Error::Interrupted) } else { Ok(()) }
     }
 
-    fn run_one(&mut self, env: usize, buttons: Buttons, plan: Plan) -> Result<()> {
-        self.executor.run(self.console(env), buttons, plan, &Watchpoints::default(), &[]);
-        Ok(())
-    }
-
-    fn synchronize(&mut self) -> Result<()> {
+    fn resume(&mut self, env: usize, limit: Limit) -> Result<()> {
+        self.executor.run(self.console(env), None, limit, &Watchpoints::default(), &[]);
         Ok(())
     }
 
     fn observations(&mut self) -> Result<&[u8]> {
-        Ok(&self.crew.observations)
+        Ok(&self.workers.observations)
     }
 
-    fn hits(&mut self) -> Result<Vec<u32>> {
-        Ok(self.crew.players.iter().flat_map(|player| &player.hits).copied().collect())
-    }
-
-    fn captures(&mut self) -> Result<Vec<u8>> {
-        Ok(self.crew.players.iter().flat_map(|player| &player.captures).copied().collect())
+    fn watch_results(&mut self) -> Result<(Vec<u32>, Vec<u8>)> {
+        let entries = self.workers.entries.iter();
+        let hits = entries.clone().flat_map(|entry| &entry.hits).copied().collect();
+        Ok((hits, entries.flat_map(|entry| &entry.captures).copied().collect()))
     }
 
     fn set_starts(&mut self, starts: &[Env]) -> Result<()> {
@@ -173,18 +220,16 @@ impl Engine for Cpu {
         Ok(())
     }
 
-    fn seeds(&mut self) -> Result<Vec<u64>> {
-        Ok(self.crew.players.iter().map(|player| player.seed).collect())
-    }
-
-    fn set_seeds(&mut self, seeds: &[u64]) -> Result<()> {
-        self.crew.players.iter_mut().zip(seeds).for_each(|(player, &seed)| player.seed = seed);
+    fn set_seeds(&mut self, seeds: &[Option<u64>]) -> Result<()> {
+        for (entry, seed) in self.workers.entries.iter_mut().zip(seeds) {
+            entry.seed = seed.unwrap_or(entry.seed);
+        }
         Ok(())
     }
 
     fn reset(&mut self, envs: Selection) -> Result<()> {
-        let Self { batch, starts, crew, .. } = self;
-        crew.for_each(|index, Player { env, seed, .. }, observation| {
+        let Self { batch, starts, workers, .. } = self;
+        workers.for_each(|Job { index, entry: Entry { env, seed, .. }, observation }| {
             if envs.get(index).is_some() {
                 let episode = Episode::of(*seed);
                 env.copy_from(&starts[episode.start(starts.len() as u32) as usize]);
@@ -192,123 +237,92 @@ impl Engine for Cpu {
                     env.machine.set_div(episode.div());
                 }
                 *seed = episode.next_seed();
-                batch.observation.write(&env.machine, observation);
+                batch.observation.write(env, observation);
             }
         });
         Ok(())
     }
 
     fn transfer(&mut self, transfer: Transfer, selection: Selection) -> Result<()> {
-        let Self { batch, slots, crew, .. } = self;
+        let Self { batch, slots, workers, .. } = self;
         let source = |row| selection.get(row).map(|source| source as usize);
         let mut copies = BTreeMap::new();
         match transfer {
             Transfer::SlotsToEnvs => {}
             Transfer::EnvsToEnvs => {
                 for env in (0..batch.envs).filter_map(source) {
-                    copies.entry(env).or_insert_with(|| crew.env(env).clone());
+                    copies.entry(env).or_insert_with(|| workers.env(env).clone());
                 }
             }
             Transfer::EnvsToSlots => {
-                let pairs = slots
-                    .iter_mut()
-                    .enumerate()
-                    .filter_map(|(index, slot)| Some((slot, source(index)?)));
-                pairs.for_each(|(slot, env)| slot.copy_from(crew.env(env)));
+                for (index, slot) in slots.iter_mut().enumerate() {
+                    if let Some(env) = source(index) {
+                        slot.copy_from(workers.env(env));
+                    }
+                }
                 return Ok(());
             }
         }
-        crew.for_each(|index, Player { env, .. }, observation| {
+        workers.for_each(|Job { index, entry: Entry { env, .. }, observation }| {
             if let Some(source) = source(index) {
                 env.copy_from(copies.get(&source).unwrap_or_else(|| &slots[source]));
-                batch.observation.write(&env.machine, observation);
+                batch.observation.write(env, observation);
             }
         });
         Ok(())
     }
 
-    fn get(&mut self, holder: Holder) -> Result<Env> {
-        Ok(match holder {
-            Holder::Env(env) => self.crew.env(env).clone(),
-            Holder::Slot(slot) => self.slots[slot].clone(),
+    fn get(&mut self, at: StateIndex) -> Result<Env> {
+        Ok(match at {
+            StateIndex::Env(env) => self.workers.env(env).clone(),
+            StateIndex::Slot(slot) => self.slots[slot].clone(),
         })
     }
 
-    fn set(&mut self, holder: Holder, value: &Env) -> Result<()> {
-        match holder {
-            Holder::Env(env) => {
-                let (observation, crew) = (self.batch.observation, &mut self.crew);
-                crew.players[env].env.copy_from(value);
-                observation.write(
-                    &value.machine,
-                    &mut crew.observations[env * observation.bytes()..][..observation.bytes()],
-                );
+    fn set(&mut self, at: StateIndex, value: &Env) -> Result<()> {
+        match at {
+            StateIndex::Env(env) => {
+                let (observation, bytes) = (self.batch.observation, self.batch.observation.bytes());
+                self.workers.entries[env].env.copy_from(value);
+                observation.write(value, &mut self.workers.observations[env * bytes..][..bytes]);
             }
-            Holder::Slot(slot) => self.slots[slot].copy_from(value),
+            StateIndex::Slot(slot) => self.slots[slot].copy_from(value),
         }
         Ok(())
     }
 
-    fn peek(&mut self, env: usize, address: u16, bytes: &mut [u8]) -> Result<()> {
-        let Console { machine, cartridge } = self.console(env);
-        for (address, byte) in (address..=u16::MAX).zip(bytes) {
-            *byte = machine.peek(&cartridge, Place::Bus(address));
-        }
-        Ok(())
+    fn hashes(&mut self, hash: fn(&Env) -> Sha256) -> Result<Vec<Sha256>> {
+        let (entries, hash) = (&self.workers.entries, |entry: &Entry| hash(&entry.env));
+        Ok(match &self.workers.threads {
+            Some(threads) => threads.install(|| entries.par_iter().map(hash).collect()),
+            None => entries.iter().map(hash).collect(),
+        })
     }
 
-    fn poke(&mut self, env: usize, address: u16, bytes: &[u8]) -> Result<()> {
-        let mut console = self.console(env);
-        (address..=u16::MAX)
-            .zip(bytes)
-            .for_each(|(address, &byte)| console.poke(Place::Bus(address), byte));
-        Ok(())
-    }
-
-    fn gather(&mut self, locations: &[Location], rows: &mut [u8]) -> Result<()> {
-        for (env, row) in rows.chunks_mut(locations.len()).enumerate() {
-            let Console { machine, cartridge } = self.console(env);
-            row.iter_mut()
-                .zip(locations)
-                .for_each(|(byte, location)| *byte = machine.peek(&cartridge, location.place()));
+    fn gather(&mut self, envs: Range<usize>, places: Places, rows: &mut [u8]) -> Result<()> {
+        for (env, row) in envs.zip(rows.chunks_mut(places.len())) {
+            let Console { machine, cartridge, .. } = self.console(env);
+            for (index, byte) in row.iter_mut().enumerate() {
+                *byte = machine.peek(&cartridge, places.get(index));
+            }
         }
         Ok(())
     }
 
     fn scatter(
         &mut self,
-        locations: &[Location],
+        envs: Range<usize>,
+        places: Places,
         rows: Array<u8>,
-        stride: usize,
-        envs: Selection,
+        selection: Selection,
     ) -> Result<()> {
-        for env in (0..self.batch.envs).filter(|&env| envs.get(env).is_some()) {
-            let (mut console, row) = (self.console(env), &rows.on_host()[env * stride..]);
-            locations
-                .iter()
-                .zip(row)
-                .for_each(|(location, &byte)| console.poke(location.place(), byte));
+        let (rows, stride) = (rows.on_host(), places.stride(rows.len()));
+        for (row, env) in envs.enumerate().filter(|&(row, _)| selection.get(row).is_some()) {
+            let mut console = self.console(env);
+            for (index, &byte) in rows[row * stride..][..places.len()].iter().enumerate() {
+                console.poke(places.get(index), byte);
+            }
         }
         Ok(())
-    }
-
-    fn picture(&mut self, env: usize) -> Result<Picture> {
-        Ok(*self.crew.env(env).machine.picture())
-    }
-
-    fn serial_output(&mut self, env: usize) -> Result<SerialOutput> {
-        Ok(self.crew.env(env).machine.serial_output)
-    }
-
-    fn statuses(&mut self, envs: Range<usize>) -> Result<Vec<Status>> {
-        Ok(envs.map(|env| self.crew.env(env).machine.status).collect())
-    }
-
-    fn hashes(&mut self) -> Result<Vec<Sha256>> {
-        let hash = |Player { env, .. }: &Player| super::hash(&env.machine, &env.ram);
-        Ok(match &self.crew.pool {
-            Some(pool) => pool.install(|| self.crew.players.par_iter().map(hash).collect()),
-            None => self.crew.players.iter().map(hash).collect(),
-        })
     }
 }

@@ -43,18 +43,21 @@ pub enum StateError {
     #[error("is not valid: {problem}")]
     #[non_exhaustive]
     Invalid { problem: String },
+    #[error("has version {version} of a section {tag:?}, which this release does not know")]
+    #[non_exhaustive]
+    UnknownSection { tag: String, version: u32 },
 }
 
 impl StateError {
     pub(crate) fn help(&self) -> &'static str {
         match self {
-            Self::Foreign => {
-                "give a file written by --save-state, State::save or PyBoy's save_state"
-            }
+            Self::Foreign => "give a state that Swarmboy saved, or a file from PyBoy's save_state",
             Self::Empty | Self::Damaged | Self::DamagedPyBoy { .. } | Self::Invalid { .. } => {
                 "copy the file again, or save the state anew"
             }
-            Self::UnknownVersion { .. } | Self::UnknownModel { .. } => "upgrade Swarmboy",
+            Self::UnknownVersion { .. }
+            | Self::UnknownModel { .. }
+            | Self::UnknownSection { .. } => "upgrade Swarmboy",
             Self::OtherRom { .. } | Self::OtherCartridge { .. } => {
                 "load it with the ROM that it was saved from"
             }

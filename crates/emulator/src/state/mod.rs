@@ -1,13 +1,4 @@
-//! A saved machine, and the format of its file.
-//!
-//! | Bytes | Field |
-//! |---|---|
-//! | 8 | [`MAGIC`] |
-//! | 4 | The format's version, little-endian |
-//! | 4 | The model: 0 for a DMG |
-//! | 32 | SHA-256 of the ROM |
-//! | any | The machine, field by field, then its picture. From version 2, that picture's scrolling |
-//! | 32 | SHA-256 of all the above |
+//! A saved machine. docs/formats.md describes its file.
 
 mod error;
 mod pyboy;
@@ -15,8 +6,9 @@ mod pyboy;
 use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
-use swarmboy_machine::InvalidState;
+use swarmboy_machine::{InvalidState, StoredSection};
 
 pub use self::error::StateError;
 use self::pyboy::PyBoyState;
@@ -24,7 +16,9 @@ use crate::engine::{Env, Game};
 use crate::{Model, Result, Sha256, files};
 
 pub(crate) const MAGIC: &[u8; 8] = b"SWBSTATE";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
+/// The first version whose body is made of sections.
+const SECTIONED: u32 = 3;
 const HEADER_BYTES: usize = 48;
 /// Well above the largest state, that of a cartridge with 128 KiB of RAM.
 const MAX_BYTES: usize = 4 << 20;
@@ -50,7 +44,7 @@ impl State {
 
     /// Writes it to a file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        files::write(path.as_ref(), &self.bytes)
+        files::write(path, files::Kind::State, &self.bytes)
     }
 
     /// Takes the bytes of a state file, and checks them as far as that needs no cartridge.
@@ -93,6 +87,24 @@ impl State {
         }
     }
 
+    /// Returns the name and the bytes of each section of the file. A state in an older format, or
+    /// PyBoy's, has none.
+    #[doc(hidden)]
+    pub fn sections(&self) -> impl Iterator<Item = ([u8; 4], &[u8])> {
+        let has_sections = self.bytes.starts_with(MAGIC) && self.version() >= SECTIONED;
+        let sections =
+            swarmboy_machine::stored_sections(if has_sections { self.body() } else { &[] });
+        sections.flatten().map(|StoredSection { tag, bytes, .. }| (tag, bytes))
+    }
+
+    fn version(&self) -> u32 {
+        u32::from_le_bytes(self.field(8))
+    }
+
+    fn body(&self) -> &[u8] {
+        &self.bytes[HEADER_BYTES..self.bytes.len() - 32]
+    }
+
     fn field<const N: usize>(&self, offset: usize) -> [u8; N] {
         std::array::from_fn(|index| self.bytes[offset + index])
     }
@@ -104,9 +116,7 @@ impl State {
         let header: [&[u8]; 4] =
             [MAGIC, &VERSION.to_le_bytes(), &model.to_le_bytes(), &game.cartridge.sha256().0];
         let mut bytes = header.concat();
-        let mut out = |more: &[u8]| bytes.extend_from_slice(more);
-        env.machine.save(&env.ram, &mut out);
-        env.machine.picture().save(&mut out);
+        env.snapshot().save(&mut |more: &[u8]| bytes.extend_from_slice(more));
         bytes.extend(Sha256::of(&bytes).0);
         Self { bytes }
     }
@@ -119,20 +129,20 @@ impl State {
                 PyBoyState::parse(&self.bytes)?.convert(&game.cartridge)?.into(),
             ),
             Some(saved) if saved != loaded => return Err(StateError::OtherRom { saved, loaded }),
-            Some(_) => (
-                u32::from_le_bytes(self.field(8)),
-                self.bytes[HEADER_BYTES..self.bytes.len() - 32].into(),
-            ),
+            Some(_) => (self.version(), self.body().into()),
         };
         let mut ram = vec![0; game.cartridge.ram_bytes()];
-        let machine = swarmboy_machine::Machine::load(version, &body, &mut game.with_ram(&mut ram))
-            .map_err(|problem: InvalidState| StateError::Invalid {
-                problem: problem.to_string(),
-            })?;
+        let loaded = swarmboy_machine::load_state(version, &body, &mut game.with_ram(&mut ram));
+        let (machine, picture) = loaded.map_err(|problem| match problem {
+            InvalidState::UnknownSection { tag, version } => {
+                StateError::UnknownSection { tag: tag.escape_ascii().to_string(), version }
+            }
+            problem => StateError::Invalid { problem: problem.to_string() },
+        })?;
         if machine.is_booting() && game.boot_rom.is_empty() {
             return Err(StateError::NeedsBootRom);
         }
-        Ok(Env { machine: Box::new(machine), ram })
+        Ok(Env { machine: Box::new(machine), ram, picture: Arc::new(picture) })
     }
 }
 

@@ -1,8 +1,17 @@
 //! Looking at envs.
 
-use crate::engine::{self, Holder};
+use std::ops::Range;
+
+use bytemuck::checked::try_pod_read_unaligned;
+use swarmboy_machine::{Location, Place};
+
+use crate::engine::{Env, Places, StateIndex};
 use crate::image::Image;
-use crate::{Registers, Result, Sha256, Status, Swarm};
+use crate::{Error, Registers, Result, Sha256, Status, Swarm};
+
+const STATUS_BYTES: usize = size_of::<swarmboy_machine::Status>();
+/// Few enough that a GPU needs no more working memory for them than it always has.
+const STATUSES_PER_READ: usize = 2048;
 
 /// Looking at envs.
 impl Swarm {
@@ -14,19 +23,25 @@ impl Swarm {
     /// How often each [watchpoint](crate::SwarmBuilder::watchpoints) was hit in the last step: a row
     /// for each env, with a count for each watchpoint.
     pub fn hits(&mut self) -> Result<Vec<u32>> {
-        self.engine.hits()
+        Ok(self.engine.watch_results()?.0)
     }
 
     /// What the watchpoints captured in the last step: a row for each env, with each watchpoint's
     /// bytes in turn. They are those of its last hit, or zeros if it had none.
     pub fn captures(&mut self) -> Result<Vec<u8>> {
-        self.engine.captures()
+        Ok(self.engine.watch_results()?.1)
     }
 
     /// The last frame that an env drew, at 160x144 whatever the form of the observations.
     pub fn screen(&mut self, env: usize) -> Result<Image> {
-        self.check_env(env)?;
-        Ok(Image::of(&self.engine.picture(env)?))
+        Ok(Image::of(&self.env(env)?.picture))
+    }
+
+    /// Returns the screens of the first envs, at most `most` of them and at least one, as one picture.
+    pub fn mosaic(&mut self, most: u16) -> Result<Image> {
+        let screens = (0..self.envs().min(most.max(1).into())).map(|env| self.screen(env));
+        let mosaic = Image::mosaic(&screens.collect::<Result<Vec<_>>>()?);
+        Ok(mosaic.expect("so few screens fit in a picture"))
     }
 
     /// An env's registers.
@@ -37,31 +52,65 @@ impl Swarm {
     /// An env's registers and clock, and whether it runs, sleeps or has locked up.
     pub fn status(&mut self, env: usize) -> Result<Status> {
         self.check_env(env)?;
-        Ok(Status::of(self.engine.statuses(env..env + 1)?[0]))
+        Ok(self.read_statuses(env..env + 1)?[0])
     }
 
     /// The status of every env.
     pub fn statuses(&mut self) -> Result<Vec<Status>> {
-        Ok(self.engine.statuses(0..self.batch.envs)?.into_iter().map(Status::of).collect())
+        let (envs, mut statuses) = (self.envs(), Vec::new());
+        for first in (0..envs).step_by(STATUSES_PER_READ) {
+            statuses.extend(self.read_statuses(first..envs.min(first + STATUSES_PER_READ))?);
+        }
+        Ok(statuses)
     }
 
     /// The last 1,024 bytes that an env has sent through its serial port.
     pub fn serial_output(&mut self, env: usize) -> Result<Vec<u8>> {
-        self.check_env(env)?;
-        Ok(self.engine.serial_output(env)?.bytes().collect())
+        Ok(self.env(env)?.machine.serial_output.bytes().collect())
     }
 
-    /// A hash of all that the envs' futures depend on, which leaves out their pictures. It is the
-    /// hash of each env's hash, in order.
+    /// Returns a SHA-256 of all the envs' states, without their pictures: the hash of each
+    /// [`Self::env_sha256`] in order.
+    ///
+    /// This is version 1 of the state hash. It covers the same fields in every release, so it can be
+    /// stored and compared later.
     pub fn state_sha256(&mut self) -> Result<Sha256> {
-        let hashes: Vec<u8> = self.engine.hashes()?.iter().flat_map(|hash| hash.0).collect();
+        self.hash_of_hashes(Env::hash_version_1)
+    }
+
+    /// Returns the SHA-256 of one env's state, without its picture. Like [`Self::state_sha256`], it is
+    /// version 1 of the state hash, which covers the same fields in every release.
+    pub fn env_sha256(&mut self, env: usize) -> Result<Sha256> {
+        Ok(self.env(env)?.hash_version_1())
+    }
+
+    /// Returns a SHA-256 of every section of every env's state, pictures included.
+    ///
+    /// Use it to compare two swarms, such as two backends. It changes when a release adds to the
+    /// state, so store [`Self::state_sha256`] instead.
+    pub fn all_sections_sha256(&mut self) -> Result<Sha256> {
+        self.hash_of_hashes(Env::hash_all_sections)
+    }
+
+    /// Copies an env to the host.
+    pub(crate) fn env(&mut self, env: usize) -> Result<Env> {
+        self.check_env(env)?;
+        self.engine.get(StateIndex::Env(env))
+    }
+
+    fn hash_of_hashes(&mut self, hash: fn(&Env) -> Sha256) -> Result<Sha256> {
+        let hashes: Vec<u8> = self.engine.hashes(hash)?.iter().flat_map(|hash| hash.0).collect();
         Ok(Sha256::of(&hashes))
     }
 
-    /// That hash of one env.
-    pub fn env_sha256(&mut self, env: usize) -> Result<Sha256> {
-        self.check_env(env)?;
-        let env = self.engine.get(Holder::Env(env))?;
-        Ok(engine::hash(&env.machine, &env.ram))
+    fn read_statuses(&mut self, envs: Range<usize>) -> Result<Vec<Status>> {
+        let places: [Location; STATUS_BYTES] =
+            std::array::from_fn(|offset| Place::Status(offset as u32).into());
+        let mut rows = vec![0; envs.len() * STATUS_BYTES];
+        self.engine.gather(envs, Places::List(&places), &mut rows)?;
+        let status = |row| {
+            try_pod_read_unaligned(row).map(Status::of).map_err(|_| Error::CorruptDeviceMemory)
+        };
+        rows.chunks(STATUS_BYTES).map(status).collect()
     }
 }

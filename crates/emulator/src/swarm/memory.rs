@@ -5,7 +5,8 @@ use std::ops::RangeBounds;
 use swarmboy_driver::DeviceSliceMut;
 use swarmboy_machine::Location;
 
-use crate::input::Selection;
+use crate::engine::Places;
+use crate::input::{Array, Selection};
 use crate::{Addresses, Error, Input, Region, Result, Swarm, region};
 
 /// Memory.
@@ -20,7 +21,8 @@ impl Swarm {
         }
         let region = Region::between(start, end)?;
         let mut bytes = vec![0; region.size()];
-        self.engine.peek(env, region.first(), &mut bytes)?;
+        let places = Places::Bus { first: region.first(), len: region.size() };
+        self.engine.gather(env..env + 1, places, &mut bytes)?;
         Ok(bytes)
     }
 
@@ -33,7 +35,8 @@ impl Swarm {
         }
         Region::between(address.into(), usize::from(address) + bytes.len())?;
         self.end_recording_of(env)?;
-        self.engine.poke(env, address, bytes)
+        let places = Places::Bus { first: address, len: bytes.len() };
+        self.engine.scatter(env..env + 1, places, Array::Host(bytes), Selection::All(0))
     }
 
     /// Reads a list of bytes from every env, as [`Self::read_memory`] does: a row for each env.
@@ -46,7 +49,8 @@ impl Swarm {
         })?;
         rows.resize(bytes, 0);
         if bytes > 0 {
-            self.engine.gather(&locations, &mut rows)?;
+            let envs = 0..self.envs();
+            self.engine.gather(envs, Places::List(&locations), &mut rows)?;
         }
         Ok(rows)
     }
@@ -67,7 +71,7 @@ impl Swarm {
                 needed: needed.to_string(),
             });
         }
-        self.cuda()?.gather_on_device(&locations, rows)
+        self.cuda()?.gather_on_device(Places::List(&locations), rows)
     }
 
     /// Writes a list of bytes in every env, in order, as [`Self::write_memory`] does. `values` is a
@@ -97,18 +101,15 @@ impl Swarm {
 
     fn write(&mut self, locations: &[Location], values: Input<u8>, envs: Selection) -> Result<()> {
         let (values, row) = (self.reachable(values)?, locations.len());
-        let stride = match values.len() {
-            given if given == row => 0,
-            given if Some(given) == row.checked_mul(self.envs()) => row,
-            given => {
-                let needed = format!("{row} for all envs, or {row} for each of {},", self.envs());
-                return Err(Error::Length { what: "values", given, needed });
-            }
-        };
+        let (given, all) = (values.len(), 0..self.envs());
+        if given != row && Some(given) != row.checked_mul(all.len()) {
+            let needed = format!("{row} for all envs, or {row} for each of {},", all.len());
+            return Err(Error::Length { what: "values", given, needed });
+        }
         if row == 0 {
             return Ok(());
         }
         self.end_recordings(envs, 1)?;
-        self.engine.scatter(locations, values, stride, envs)
+        self.engine.scatter(all, Places::List(locations), values, envs)
     }
 }

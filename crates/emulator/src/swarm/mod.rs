@@ -14,9 +14,10 @@ use bytemuck::NoUninit;
 
 pub use self::preview::Preview;
 use self::recorder::Recorder;
+use crate::engine::Engine;
 use crate::engine::cuda::Cuda;
-use crate::engine::{Batch, Engine};
 use crate::input::Array;
+use crate::interrupt::Interrupt;
 use crate::placement::Placed;
 use crate::{Backend, Cartridge, DeviceIo, Error, Input, Observation, Result, Step, SwarmBuilder};
 
@@ -26,8 +27,8 @@ use crate::{Backend, Cartridge, DeviceIo, Error, Input, Observation, Result, Ste
 /// returns; whatever reads a result waits for it. Each array that it takes is an [`Input`], and so may
 /// be on the GPU too.
 pub struct Swarm {
-    engine: Box<dyn Engine>,
-    batch: Batch,
+    engine: Engine,
+    interrupt: Interrupt,
     step: Step,
     backend: Backend,
     reason: String,
@@ -41,18 +42,22 @@ impl Swarm {
         SwarmBuilder::new(cartridge)
     }
 
-    pub(crate) fn new(Placed { engine, batch, backend, reason }: Placed, step: Step) -> Self {
-        Self { engine, batch, step, backend, reason, recorders: BTreeMap::new() }
+    pub(crate) fn new(
+        Placed { engine, backend, reason }: Placed,
+        step: Step,
+        interrupt: Interrupt,
+    ) -> Self {
+        Self { engine, interrupt, step, backend, reason, recorders: BTreeMap::new() }
     }
 
     /// The number of envs.
     pub fn envs(&self) -> usize {
-        self.batch.envs
+        self.engine.batch().envs
     }
 
     /// The cartridge that they run.
     pub fn cartridge(&self) -> &Cartridge {
-        &self.batch.game.cartridge
+        &self.engine.batch().game.cartridge
     }
 
     /// The backend that it runs on, which is never [`Backend::Auto`].
@@ -67,7 +72,7 @@ impl Swarm {
 
     /// The form of its observations.
     pub fn observation(&self) -> Observation {
-        self.batch.observation
+        self.engine.batch().observation
     }
 
     /// The shape of [`Self::step`].
@@ -77,17 +82,23 @@ impl Swarm {
 
     /// The VRAM or RAM that each env takes, with its observation.
     pub fn bytes_per_env(&self) -> usize {
-        self.batch.bytes_per_env()
+        self.engine.batch().bytes_per_env()
     }
 
     /// The VRAM that all its buffers take, if it runs on a GPU.
     pub fn vram_bytes(&self) -> Option<u64> {
-        Some(self.engine.as_cuda()?.vram_bytes())
+        match &self.engine {
+            Engine::Cuda(cuda) => Some(cuda.vram_bytes()),
+            Engine::Cpu(_) => None,
+        }
     }
 
     /// The watchdog of its GPU, if it runs on one.
     pub fn watchdog(&self) -> Option<&crate::Watchdog> {
-        Some(&self.engine.as_cuda()?.watchdog)
+        match &self.engine {
+            Engine::Cuda(cuda) => Some(&cuda.watchdog),
+            Engine::Cpu(_) => None,
+        }
     }
 
     /// Lends its stream and its results on the GPU. It fails on other backends.
@@ -99,7 +110,10 @@ impl Swarm {
 /// Checking arguments.
 impl Swarm {
     fn cuda(&mut self) -> Result<&mut Cuda> {
-        self.engine.as_cuda_mut().ok_or(Error::NotOnDevice { backend: self.backend })
+        match &mut self.engine {
+            Engine::Cuda(cuda) => Ok(cuda),
+            Engine::Cpu(_) => Err(Error::NotOnDevice { backend: self.backend }),
+        }
     }
 
     fn check_env(&self, env: usize) -> Result<()> {

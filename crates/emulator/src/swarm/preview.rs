@@ -1,10 +1,10 @@
 //! A look at an env in the middle of a step.
 
-use crate::engine::Holder;
-use crate::{Buttons, Registers, Result, Step, Swarm};
+use swarmboy_machine::Limit;
+use swarmboy_machine::kernel_args::LaunchSize;
 
-/// Few enough for one launch on any GPU.
-const FRAMES_PER_RUN: u32 = 8;
+use crate::engine::StateIndex;
+use crate::{Buttons, Registers, Result, Step, Swarm};
 
 /// An env between two instructions, from [`Swarm::preview`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,18 +30,20 @@ impl Swarm {
         step: Step,
         clocks: u64,
     ) -> Result<Preview> {
-        let mut status = self.status(env)?;
-        let before = self.engine.get(Holder::Env(env))?;
-        for plan in step.draw(false).plans(FRAMES_PER_RUN) {
-            let left = clocks.saturating_sub(status.clocks).min(u32::MAX.into());
-            self.engine.run_one(env, buttons, plan.stop_after(left))?;
+        let (mut status, before) = (self.status(env)?, self.env(env)?);
+        let (mut begun, last_frame) = (before.clone(), status.frames + u64::from(step.frames));
+        begun.machine.begin(step.draw(false).plan().for_env(buttons.bits(), step.frames));
+        self.engine.set(StateIndex::Env(env), &begun)?;
+        loop {
+            let limit = Limit::frames(LaunchSize::SHORT.frames);
+            self.engine.resume(env, limit.or_dots(clocks.saturating_sub(status.clocks)))?;
             status = self.status(env)?;
-            if status.clocks >= clocks {
+            if status.clocks >= clocks || status.frames == last_frame {
                 break;
             }
         }
         let memory = self.read_memory(env, ..)?;
-        self.engine.set(Holder::Env(env), &before)?;
+        self.engine.set(StateIndex::Env(env), &before)?;
         Ok(Preview { registers: status.registers, clocks: status.clocks, memory })
     }
 }

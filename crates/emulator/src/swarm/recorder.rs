@@ -3,7 +3,7 @@
 use bytemuck::{NoUninit, Pod};
 
 use crate::input::{Array, Selection};
-use crate::{Buttons, Error, Recording, Result, Sha256, State, Step, Swarm};
+use crate::{Buttons, Error, Recording, Result, State, Step, Swarm};
 
 #[derive(Default)]
 pub struct Recorder {
@@ -11,7 +11,7 @@ pub struct Recorder {
     start: Option<State>,
     steps: Vec<(Buttons, Step)>,
     /// Set once something other than a step has changed the env.
-    end: Option<Sha256>,
+    end: Option<State>,
 }
 
 /// Recording.
@@ -28,31 +28,45 @@ impl Swarm {
 
     /// Ends the recording of an env, and returns it.
     pub fn stop_recording(&mut self, env: usize) -> Result<Recording> {
-        let (state, hash) = (self.save_state(env)?, self.env_sha256(env)?);
+        let state = self.save_state(env)?;
         let Recorder { start, steps, end } =
             self.recorders.remove(&env).ok_or(Error::NotRecording { env })?;
-        Recording::new(start.unwrap_or(state), steps, end.unwrap_or(hash))
+        Recording::between(start.unwrap_or_else(|| state.clone()), steps, &end.unwrap_or(state))
     }
 
+    /// Adds a step to the recordings of the envs that take it, and returns those envs.
     pub(super) fn record_step(
         &mut self,
         buttons: Array<Buttons>,
         frames: Selection,
         step: Step,
-    ) -> Result<()> {
+    ) -> Result<Vec<usize>> {
         let mut taken = Vec::new();
         for env in self.recorded_envs() {
             let frames = self.number(frames, env)?.unwrap_or(0).min(step.frames);
             let step = Step::frames(frames).hold(step.hold);
             taken.push((env, self.element(buttons, env)?, step));
         }
-        for (env, buttons, step) in taken.into_iter().filter(|(.., step)| step.frames > 0) {
+        taken.retain(|(.., step)| step.frames > 0);
+        for &(env, buttons, step) in &taken {
             let start =
                 self.recorders[&env].start.is_none().then(|| self.save_state(env)).transpose()?;
             self.recorders.entry(env).and_modify(|recorder| {
                 recorder.start = recorder.start.take().or(start);
                 recorder.steps.push((buttons, step));
             });
+        }
+        Ok(taken.into_iter().map(|(env, ..)| env).collect())
+    }
+
+    /// Cuts an env's last recorded step down to the frames that ran before an interruption.
+    pub(super) fn shorten_recorded_step(&mut self, env: usize) -> Result<()> {
+        let not_run = self.env(env)?.machine.frames_left();
+        if let Some(Recorder { steps, .. }) = self.recorders.get_mut(&env)
+            && let Some((buttons, step)) = steps.pop()
+            && step.frames > not_run
+        {
+            steps.push((buttons, Step { frames: step.frames - not_run, ..step }));
         }
         Ok(())
     }
@@ -73,7 +87,7 @@ impl Swarm {
             .get(&env)
             .is_some_and(|recorder| recorder.start.is_some() && recorder.end.is_none())
         {
-            let end = self.env_sha256(env)?;
+            let end = self.save_state(env)?;
             self.recorders.entry(env).and_modify(|recorder| recorder.end = Some(end));
         }
         Ok(())

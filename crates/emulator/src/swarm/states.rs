@@ -1,6 +1,6 @@
 //! Resets, state files, the pool of slots, and battery saves.
 
-use crate::engine::{Holder, Transfer};
+use crate::engine::{StateIndex, Transfer};
 use crate::input::{Array, Selection};
 use crate::{Battery, Error, Input, Result, State, Swarm};
 
@@ -21,16 +21,14 @@ impl Swarm {
     /// Gives env `n` the seed `seed + n`, as Gymnasium does. The starts of an env's episodes from now
     /// on follow from its own seed alone. It resets nothing itself.
     pub fn seed(&mut self, seed: u64) -> Result<()> {
-        self.engine
-            .set_seeds(&Vec::from_iter((0..self.envs() as u64).map(|env| seed.wrapping_add(env))))
+        let seeds = Vec::from_iter((0..self.envs() as u64).map(|env| Some(seed.wrapping_add(env))));
+        self.engine.set_seeds(&seeds)
     }
 
     /// Gives a seed to each env that has one in `seeds`.
     pub fn seed_each(&mut self, seeds: &[Option<u64>]) -> Result<()> {
         self.check_one_per_env("seeds", seeds.len())?;
-        let old = self.engine.seeds()?;
-        self.engine
-            .set_seeds(&Vec::from_iter(seeds.iter().zip(old).map(|(new, old)| new.unwrap_or(old))))
+        self.engine.set_seeds(seeds)
     }
 
     /// Changes the state that a reset returns to. It resets nothing itself.
@@ -43,10 +41,11 @@ impl Swarm {
         &mut self,
         states: impl IntoIterator<Item = &'a State>,
     ) -> Result<()> {
-        let game = &self.batch.game;
+        let game = &self.engine.batch().game;
         let states =
             states.into_iter().map(|state| state.decode(game)).collect::<Result<_, _>>()?;
-        self.engine.set_starts(&self.batch.variation.starts(game, states)?)
+        let starts = self.engine.batch().variation.starts(game, states)?;
+        self.engine.set_starts(&starts)
     }
 
     fn begin_episodes(&mut self, envs: Selection) -> Result<()> {
@@ -59,32 +58,29 @@ impl Swarm {
 impl Swarm {
     /// Saves an env.
     pub fn save_state(&mut self, env: usize) -> Result<State> {
-        self.check_env(env)?;
-        Ok(State::encode(&self.engine.get(Holder::Env(env))?, &self.batch.game))
+        Ok(State::encode(&self.env(env)?, &self.engine.batch().game))
     }
 
     /// Replaces an env, with its picture and its observation.
     pub fn load_state(&mut self, env: usize, state: &State) -> Result<()> {
         self.check_env(env)?;
-        let state = state.decode(&self.batch.game)?;
+        let state = state.decode(&self.engine.batch().game)?;
         self.end_recording_of(env)?;
-        self.engine.set(Holder::Env(env), &state)
+        self.engine.set(StateIndex::Env(env), &state)
     }
 
     /// What the battery of an env's cartridge keeps.
     pub fn battery(&mut self, env: usize) -> Result<Battery> {
-        self.check_env(env)?;
-        Battery::of(&self.engine.get(Holder::Env(env))?, self.cartridge())
+        Battery::of(&self.env(env)?, self.cartridge())
     }
 
     /// Replaces that. Most games read it only at power-on: see
     /// [`SwarmBuilder::battery`](crate::SwarmBuilder::battery).
     pub fn load_battery(&mut self, env: usize, battery: &Battery) -> Result<()> {
-        self.check_env(env)?;
-        let mut state = self.engine.get(Holder::Env(env))?;
+        let mut state = self.env(env)?;
         battery.load(&mut state, self.cartridge())?;
         self.end_recording_of(env)?;
-        self.engine.set(Holder::Env(env), &state)
+        self.engine.set(StateIndex::Env(env), &state)
     }
 }
 
@@ -93,7 +89,7 @@ impl Swarm {
 impl Swarm {
     /// How many [slots](crate::SwarmBuilder::slots) the pool has.
     pub fn slots(&self) -> usize {
-        self.batch.slots
+        self.engine.batch().slots
     }
 
     /// Saves envs into the pool, given for each slot the env to take.
@@ -143,13 +139,14 @@ impl Swarm {
     /// The state in a slot.
     pub fn slot(&mut self, slot: usize) -> Result<State> {
         self.check_slot(slot)?;
-        Ok(State::encode(&self.engine.get(Holder::Slot(slot))?, &self.batch.game))
+        Ok(State::encode(&self.engine.get(StateIndex::Slot(slot))?, &self.engine.batch().game))
     }
 
     /// Puts a state into a slot.
     pub fn set_slot(&mut self, slot: usize, state: &State) -> Result<()> {
         self.check_slot(slot)?;
-        self.engine.set(Holder::Slot(slot), &state.decode(&self.batch.game)?)
+        let state = state.decode(&self.engine.batch().game)?;
+        self.engine.set(StateIndex::Slot(slot), &state)
     }
 
     fn check_slot(&self, slot: usize) -> Result<()> {

@@ -1,5 +1,8 @@
 //! Running envs.
 
+use std::time::Instant;
+
+use crate::engine::Engine;
 use crate::input::{Array, Selection};
 use crate::{Buttons, Error, Input, Result, Script, Step, Swarm};
 
@@ -62,7 +65,17 @@ impl Swarm {
 
     /// Waits until all the steps so far have run.
     pub fn synchronize(&mut self) -> Result<()> {
-        self.engine.synchronize()
+        match &self.engine {
+            Engine::Cuda(cuda) => Ok(cuda.io().stream.synchronize()?),
+            Engine::Cpu(_) => Ok(()),
+        }
+    }
+
+    /// Makes steps fail with [`Error::Interrupted`] from an instant on, as
+    /// [`SwarmBuilder::interrupt_when`](crate::SwarmBuilder::interrupt_when) describes. `None` takes
+    /// the deadline away.
+    pub fn set_deadline(&mut self, deadline: Option<Instant>) {
+        self.interrupt.deadline = deadline;
     }
 
     fn take_step(&mut self, buttons: Input<Buttons>, step: Step, frames: Selection) -> Result<()> {
@@ -70,7 +83,17 @@ impl Swarm {
         if step.frames == 0 {
             return Err(Error::Zero { name: "frames per step" });
         }
-        self.record_step(buttons, frames, step)?;
-        self.engine.step(buttons, frames, step)
+        if self.interrupt.before_step() {
+            return Err(Error::Interrupted);
+        }
+        if step.draw {
+            self.engine.add_screens()?;
+        }
+        let recorded = self.record_step(buttons, frames, step)?;
+        let result = self.engine.step(buttons, frames, step, &mut self.interrupt);
+        if let Err(Error::Interrupted) = result {
+            recorded.into_iter().try_for_each(|env| self.shorten_recorded_step(env))?;
+        }
+        result
     }
 }

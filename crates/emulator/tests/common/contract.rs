@@ -36,6 +36,12 @@ macro_rules! contract_tests {
             a_recording_covers_one_episode
             bad_lists_change_nothing
         );
+        $crate::contract_tests!(@each [$backend, $(#[$attribute])?] outputs:
+            without_observations_an_env_takes_at_most_19_kb
+            pictures_follow_their_states_before_and_after_the_first_drawing
+            any_number_of_different_pictures_can_be_loaded
+            an_interrupted_step_leaves_each_env_at_the_end_of_a_frame
+        );
     };
     (@each $settings:tt $module:ident: $($name:ident)*) => {
         $($crate::contract_tests!(@one $settings $module $name);)*

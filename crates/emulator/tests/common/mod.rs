@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 pub mod contract;
+pub mod outputs;
 pub mod training;
 
 use swarmboy::{Backend, Buttons, Cartridge, Sha256, Swarm, SwarmBuilder};
@@ -43,7 +44,7 @@ pub fn assert_same(expected: &mut Swarm, found: &mut Swarm) {
     assert_eq!(expected.statuses().unwrap(), found.statuses().unwrap());
     assert_eq!(expected.hits().unwrap(), found.hits().unwrap());
     assert_eq!(expected.captures().unwrap(), found.captures().unwrap());
-    assert_eq!(expected.state_sha256().unwrap(), found.state_sha256().unwrap());
+    assert_eq!(expected.all_sections_sha256().unwrap(), found.all_sections_sha256().unwrap());
     assert!(
         expected.observations().unwrap() == found.observations().unwrap(),
         "the observations differ"

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::codec::{self, Reader, Writer, require, within};
-use crate::time::{CLOCKS_PER_SECOND, Time};
+use crate::time::{DOTS_PER_SECOND, DotTime};
 
 const SECONDS: usize = 0;
 const DAYS: usize = 3;
@@ -19,7 +19,7 @@ const DAY_CARRY: u8 = 0x80;
 #[repr(C)]
 pub(crate) struct Clock {
     /// The instant that `live` and `fraction` describe.
-    synced: Time,
+    synced: DotTime,
     /// Clocks into the current second.
     fraction: u32,
     live: [u8; 5],
@@ -29,7 +29,7 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    pub fn new(now: Time) -> Self {
+    pub fn new(now: DotTime) -> Self {
         Self { synced: now, ..Self::zeroed() }
     }
 
@@ -39,7 +39,7 @@ impl Clock {
     }
 
     #[inline]
-    pub fn write(&mut self, register: usize, value: u8, now: Time) {
+    pub fn write(&mut self, register: usize, value: u8, now: DotTime) {
         self.settle(now);
         self.live[register % 5] = value & BITS[register % 5];
         if register == SECONDS {
@@ -49,17 +49,17 @@ impl Clock {
 
     /// Programs write 0 and then 1 to latch, but the chip latches on any write.
     #[inline]
-    pub fn latch(&mut self, now: Time) {
+    pub fn latch(&mut self, now: DotTime) {
         self.settle(now);
         self.latched = self.live;
     }
 
     #[inline]
-    pub fn settle(&mut self, now: Time) {
+    pub fn settle(&mut self, now: DotTime) {
         if self.live[CONTROL] & HALT == 0 {
             self.fraction += now.since(self.synced);
-            while self.fraction >= CLOCKS_PER_SECOND {
-                self.fraction -= CLOCKS_PER_SECOND;
+            while self.fraction >= DOTS_PER_SECOND {
+                self.fraction -= DOTS_PER_SECOND;
                 self.count_second();
             }
         }
@@ -97,17 +97,17 @@ impl Clock {
         self.fraction = 0;
     }
 
-    pub fn save(&self, out: &mut impl Writer) {
+    pub fn save(&self, out: &mut dyn Writer) {
         out.bytes(&self.live);
         out.bytes(&self.latched);
         out.u32(self.fraction);
     }
 
-    pub fn load(input: &mut Reader, now: Time) -> codec::Result<Self> {
+    pub fn load(input: &mut Reader, now: DotTime) -> codec::Result<Self> {
         let (live, latched) = (input.array()?, input.array()?);
         let fits = |registers: [u8; 5]| registers.iter().zip(BITS).all(|(r, bits)| r & !bits == 0);
         require("cartridge clock", fits(live) && fits(latched))?;
-        let fraction = within("cartridge clock", input.u32()?, 0..CLOCKS_PER_SECOND)?;
+        let fraction = within("cartridge clock", input.u32()?, 0..DOTS_PER_SECOND)?;
         Ok(Self { fraction, live, latched, ..Self::new(now) })
     }
 }

@@ -6,7 +6,7 @@ use super::clock::Clock;
 use super::{Cartridge, Chip, ROM_BANK, ReadRam};
 use crate::codec::{self, Reader, Writer, within};
 use crate::location::Place;
-use crate::time::Time;
+use crate::time::DotTime;
 
 const RAM_BANK: usize = 0x2000;
 /// The largest ROM of an MBC3. Above it, the chip is an MBC30, which has an eighth bank bit.
@@ -35,7 +35,7 @@ enum External {
 }
 
 impl Mapper {
-    pub fn new(now: Time) -> Self {
+    pub fn new(now: DotTime) -> Self {
         Self {
             windows: [0, ROM_BANK as u32],
             rom_bank: 1,
@@ -76,7 +76,7 @@ impl Mapper {
 
     /// Writes the register at `address`, which lies below 8000.
     #[inline]
-    pub fn write_register(&mut self, cartridge: &Cartridge, address: u16, value: u8, now: Time) {
+    pub fn write_register(&mut self, cartridge: &Cartridge, address: u16, value: u8, now: DotTime) {
         use Chip::{Mbc1, Mbc1Multicart, Mbc2, Mbc3, Mbc3Clock, Mbc5};
         let bank = u16::from(value);
         match (cartridge.chip, address) {
@@ -114,7 +114,7 @@ impl Mapper {
         cartridge: &mut Cartridge,
         address: u16,
         value: u8,
-        now: Time,
+        now: DotTime,
     ) {
         match self.external(cartridge, address) {
             External::Nothing => {}
@@ -157,22 +157,18 @@ impl Mapper {
         self.windows = banks.map(|bank| (bank * ROM_BANK as u32) & last_byte);
     }
 
-    pub fn save(&self, out: &mut impl Writer) {
+    pub fn save(&self, out: &mut dyn Writer) {
         out.u16(self.rom_bank);
         out.bytes(&[self.upper, self.ram_enabled.into(), self.advanced.into()]);
-        self.clock.save(out);
     }
 
-    pub fn load(input: &mut Reader, cartridge: &Cartridge, now: Time) -> codec::Result<Self> {
-        let mut mapper = Self {
-            rom_bank: within("ROM bank", input.u16()?, 0..0x200)?,
-            upper: within("RAM bank", input.u8()?, 0..0x10)?,
-            ram_enabled: input.bool("RAM enable")?,
-            advanced: input.bool("banking mode")?,
-            clock: Clock::load(input, now)?,
-            ..Self::new(now)
-        };
-        mapper.place_windows(cartridge);
-        Ok(mapper)
+    /// Reads the registers, and leaves the clock as it is.
+    pub fn load(&mut self, input: &mut Reader, cartridge: &Cartridge) -> codec::Result<()> {
+        self.rom_bank = within("ROM bank", input.u16()?, 0..0x200)?;
+        self.upper = within("RAM bank", input.u8()?, 0..0x10)?;
+        self.ram_enabled = input.bool("RAM enable")?;
+        self.advanced = input.bool("banking mode")?;
+        self.place_windows(cartridge);
+        Ok(())
     }
 }

@@ -38,20 +38,6 @@ impl Chip {
     }
 }
 
-/// A cartridge's mapper and sizes, as a kernel is told them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, CheckedBitPattern)]
-#[repr(C)]
-pub struct Board {
-    /// The mapper.
-    pub chip: Chip,
-    /// The length of [`Cartridge::rom`].
-    pub rom_bytes: u32,
-    /// The length of [`Cartridge::ram`].
-    pub ram_bytes: u32,
-    /// The length of [`Cartridge::boot_rom`].
-    pub boot_rom_bytes: u32,
-}
-
 /// What is plugged into one machine. Only `ram` is its own.
 ///
 /// Every access is checked against the slices, so no mapper state can reach outside them.

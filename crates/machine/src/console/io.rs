@@ -1,8 +1,10 @@
 //! The page from FF00: I/O registers, high RAM and IE.
 
+use super::Console;
 use crate::devices::interrupts::Interrupts;
 use crate::lcd::registers::{LCDC, LY, LYC, STAT, WX};
-use crate::machine::{Machine, WRAM_BYTES};
+use crate::machine::{Core, Machine};
+use crate::memories::WRAM_BYTES;
 use crate::time::Time;
 
 const P1: u16 = 0xFF00;
@@ -24,20 +26,22 @@ impl Machine {
     #[inline(always)]
     pub(super) fn read_high_page(&mut self, address: u16, now: Time) -> u8 {
         match address {
-            SOUND..=LAST_WAVE => self.sound.read(usize::from(address - SOUND), self.divider, now),
-            STAT => self.lcd.stat(&self.memories.video.oam, now),
+            SOUND..=LAST_WAVE => {
+                self.core.sound.read(usize::from(address - SOUND), self.core.divider, now)
+            }
+            STAT => self.core.lcd.stat(&self.memories.video.oam, self.core.speed.dots(now)),
             _ => self.read_stateless(address, now),
         }
     }
 
-    /// The two devices that catch up when they are read do so in a copy.
+    /// Reads with no side effect: the two devices that catch up when they are read do so in a copy.
     #[inline]
-    pub(crate) fn peek_high_page(&self, address: u16, now: Time) -> u8 {
+    pub(super) fn peek_high_page(&self, address: u16, now: Time) -> u8 {
         match address {
             SOUND..=LAST_WAVE => {
-                { self.sound }.read(usize::from(address - SOUND), self.divider, now)
+                { self.core.sound }.read(usize::from(address - SOUND), self.core.divider, now)
             }
-            STAT => { self.lcd }.stat(&self.memories.video.oam, now),
+            STAT => { self.core.lcd }.stat(&self.memories.video.oam, self.core.speed.dots(now)),
             _ => self.read_stateless(address, now),
         }
     }
@@ -45,86 +49,88 @@ impl Machine {
     #[inline(always)]
     fn read_stateless(&self, address: u16, now: Time) -> u8 {
         match address {
-            P1 => self.joypad.read(),
-            SB => self.serial.sb(self.divider, now),
-            SC => self.serial.sc(),
-            DIV => (self.divider.count(now) >> 8) as u8,
-            TIMA => self.timer.tima(self.divider, now),
-            TMA => self.timer.tma,
-            TAC => self.timer.tac(),
-            IF => 0xE0 | self.interrupts.requested.bits(),
-            LY => self.lcd.ly(now),
-            DMA => self.dma.page,
-            LCDC..=WX => self.lcd.registers.get(address),
+            P1 => self.core.joypad.read(),
+            SB => self.core.serial.sb(self.core.divider, now),
+            SC => self.core.serial.sc(),
+            DIV => (self.core.divider.count(now) >> 8) as u8,
+            TIMA => self.core.timer.tima(self.core.divider, now),
+            TMA => self.core.timer.tma,
+            TAC => self.core.timer.tac(),
+            IF => 0xE0 | self.core.interrupts.requested.bits(),
+            LY => self.core.lcd.ly(self.core.speed.dots(now)),
+            DMA => self.core.dma.page,
+            LCDC..=WX => self.core.lcd.registers.get(address),
             HRAM..IE => self.memories.ram[WRAM_BYTES + usize::from(address % 0x80)],
-            IE => self.interrupts.enabled,
+            IE => self.core.interrupts.enabled,
             _ => 0xFF,
         }
     }
+}
 
+impl Console<'_> {
     #[inline(always)]
     pub(super) fn write_high_page(&mut self, address: u16, value: u8, now: Time) {
+        let Machine { core, memories, serial_output, .. } = &mut *self.machine;
         match address {
-            P1 => self.interrupts.requested |= self.joypad.write(value),
-            SB | SC => self.write_serial(address, value, now),
-            DIV => self.reset_divider(now),
-            TIMA..=TAC => {
-                self.timer.write((address - DIV) as u8, value, self.divider, now);
-                self.find_next_event();
+            P1 => core.interrupts.requested |= core.joypad.write(value),
+            SB | SC => {
+                if address == SB {
+                    core.serial.write_sb(value, core.divider, now);
+                } else if let Some(byte) = core.serial.write_sc(value, core.divider, now) {
+                    serial_output.push(byte);
+                }
+                core.find_next_event();
             }
-            IF => self.set_requested(Interrupts::from_bits_truncate(value), now),
+            DIV => core.reset_divider(now),
+            TIMA..=TAC => {
+                core.timer.write((address - DIV) as u8, value, core.divider, now);
+                core.find_next_event();
+            }
+            IF => self.machine.set_requested(Interrupts::from_bits_truncate(value), now),
             SOUND..=LAST_WAVE => {
-                self.sound.write(usize::from(address - SOUND), value, self.divider, now)
+                core.sound.write(usize::from(address - SOUND), value, core.divider, now)
             }
             LY => {}
             DMA => {
-                self.dma.start(value, now);
-                self.find_next_event();
+                core.dma.start(value, now);
+                core.find_next_event();
             }
             LCDC..=WX => self.write_lcd(address, value, now),
-            BOOT => self.boot_rom_mapped &= value & 1 == 0,
-            HRAM..IE => self.memories.ram[WRAM_BYTES + usize::from(address % 0x80)] = value,
-            IE => self.interrupts.enabled = value,
+            BOOT => core.boot_rom_mapped &= value & 1 == 0,
+            HRAM..IE => memories.ram[WRAM_BYTES + usize::from(address % 0x80)] = value,
+            IE => core.interrupts.enabled = value,
             _ => {}
         }
     }
 
-    #[inline]
-    fn write_serial(&mut self, address: u16, value: u8, now: Time) {
-        if address == SB {
-            self.serial.write_sb(value, self.divider, now);
-        } else if let Some(byte) = self.serial.write_sc(value, self.divider, now) {
-            self.serial_output.push(byte);
-        }
-        self.find_next_event();
-    }
-
-    #[inline]
+    #[inline(always)]
     fn write_lcd(&mut self, address: u16, value: u8, now: Time) {
-        let (old, was_on) = (self.lcd.registers.get(address), self.lcd.is_on());
+        let Machine { core, memories, .. } = &mut *self.machine;
+        let (old, was_on) = (core.lcd.registers.get(address), core.lcd.is_on());
+        let (oam, dot) = (&memories.video.oam, core.speed.dots(now));
         let is_status = matches!(address, STAT | LYC);
         if is_status {
-            self.interrupts.requested |=
-                self.lcd.write_status(address, value, &self.memories.video.oam, now);
+            core.interrupts.requested |= core.lcd.write_status(address, value, oam, dot);
         } else if value != old {
-            self.interrupts.requested |=
-                self.lcd.write(address, value, &self.memories.video.oam, now);
+            core.interrupts.requested |= core.lcd.write(address, value, oam, dot);
             self.log_change(address, old, value, now);
         }
-        if is_status || self.lcd.is_on() != was_on {
-            self.schedule_lcd(now);
+        if is_status || self.machine.core.lcd.is_on() != was_on {
+            self.machine.schedule_lcd(now);
         }
     }
+}
 
-    /// Until when reads of `address` have the value that they had at `then`, as long as nothing is
-    /// written and no event runs. For anything not listed, that is no time at all.
+impl Core {
+    /// Returns until when reads of `address` have the value that they had at `then`, as long as
+    /// nothing is written and no event runs. For an address that is not listed, that is `then`.
     #[inline]
     pub(crate) fn steady_until(&self, address: u16, then: Time) -> Time {
         match address {
             DIV => self.divider.nth_fall(7, then, 1),
             TIMA => self.timer.steady_until(self.divider, then),
-            STAT => self.lcd.stat_steady_until(then),
-            LY => self.lcd.ly_steady_until(then),
+            STAT => self.speed.time(self.lcd.stat_steady_until(self.speed.dots(then))),
+            LY => self.speed.time(self.lcd.ly_steady_until(self.speed.dots(then))),
             P1 | SC | TMA | TAC | IF | LCDC..=WX | HRAM.. => then.never(),
             _ => then,
         }

@@ -1,132 +1,81 @@
 //! A machine with its cartridge plugged in: the bus, and the events that run on it.
 
+mod events;
+mod inspect;
 mod io;
 mod memory;
 
-use crate::cartridge::Cartridge;
-use crate::cpu::Mode;
-use crate::devices::divider::Divider;
-use crate::devices::interrupts::Interrupts;
+use crate::cartridge::{Cartridge, ReadRam};
 use crate::machine::Machine;
+use crate::memories::WRAM_BYTES;
+use crate::screen::ChangeLog;
 use crate::time::{CYCLE, Time};
 
-/// A halted processor samples its interrupts this far into each cycle.
+/// A halted processor samples its interrupts this far into each cycle (Gambatte's `halt` tests).
 pub(crate) const HALT_SAMPLE: u32 = CYCLE / 2;
 
 /// A machine and its cartridge, borrowed for a run or an access.
 pub struct Console<'a> {
     /// The machine.
     pub machine: &'a mut Machine,
-    /// Its cartridge.
+    /// The machine's cartridge.
     pub cartridge: Cartridge<'a>,
+    /// Where changes to the picture are noted, during a run that has a screen.
+    pub(crate) log: Option<&'a mut ChangeLog>,
 }
 
-impl Console<'_> {
-    /// A copy to pass to a function that is not inlined, so that the original's address is never
-    /// taken and it can stay in a GPU's registers.
+impl<'a> Console<'a> {
+    /// Plugs a cartridge into a machine.
+    #[inline(always)]
+    pub fn new(machine: &'a mut Machine, cartridge: Cartridge<'a>) -> Self {
+        Self { machine, cartridge, log: None }
+    }
+
+    /// Returns a copy to pass to a function that is not inlined. The original's address is then
+    /// never taken, so it can stay in a GPU's registers.
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> Console<'_> {
         let Cartridge { chip, rom, ref mut ram, boot_rom } = self.cartridge;
-        Console { machine: self.machine, cartridge: Cartridge { chip, rom, ram, boot_rom } }
+        let cartridge = Cartridge { chip, rom, ram: &mut **ram, boot_rom };
+        Console { machine: self.machine, cartridge, log: self.log.as_deref_mut() }
     }
 
-    /// Runs every event up to and including `now`.
+    /// Notes a write to something that the picture is made from.
     #[inline(always)]
-    pub(crate) fn catch_up(&mut self, now: Time) {
-        if now.reached(self.machine.next_event) {
-            self.reborrow().run_events(now);
+    fn log_change(&mut self, address: u16, old: u8, new: u8, now: Time) {
+        let core = &mut self.machine.core;
+        if let Some(line) = core.cursor.line_to_log(&core.lcd, core.speed.dots(now))
+            && old != new
+            && let Some(log) = &mut self.log
+        {
+            log.push(&mut core.cursor, line, address, old);
         }
     }
 
-    #[inline(never)]
-    fn run_events(&mut self, now: Time) {
-        while now.reached(self.machine.next_event) {
-            let machine = &mut *self.machine;
-            let event = machine.next_event;
-            if event == machine.lcd.next_event {
-                machine.interrupts.requested |= machine.lcd.run_event(&machine.memories.video.oam);
-                machine.lcd.schedule(
-                    machine.interrupts.requested,
-                    &machine.memories.video.oam,
-                    event,
-                );
-            } else if event == machine.timer.next_event {
-                machine.timer.reload(machine.divider);
-                machine.interrupts.requested |= Interrupts::TIMER;
-            } else if event == machine.dma.next_event {
-                machine.dma.finish();
-                self.copy_to_oam(event);
-            } else {
-                machine.serial.settle(machine.divider, event);
-                machine.interrupts.requested |= Interrupts::SERIAL;
-            }
-            self.machine.find_next_event();
+    /// Writes a byte of OAM. Offsets beyond its end are ignored.
+    #[inline]
+    fn write_oam(&mut self, offset: usize, value: u8, now: Time) {
+        if let Some(byte) = self.machine.memories.video.oam.0.get_mut(offset) {
+            let old = core::mem::replace(byte, value);
+            self.log_change(0xFE00 | offset as u16, old, value, now);
         }
-    }
-
-    /// Draws the lines that have begun, if this frame is wanted.
-    #[inline(always)]
-    pub(crate) fn draw(&mut self, now: Time) {
-        self.catch_up(now);
-        let machine = &mut *self.machine;
-        if machine.pen.is_down {
-            machine.screen.draw(
-                &mut machine.pen,
-                &mut machine.memories.video,
-                &mut machine.lcd,
-                now,
-            );
-        }
-    }
-
-    /// Ends a run at `now`, which is where the machine stands until the next.
-    #[inline(always)]
-    pub(crate) fn settle(&mut self, now: Time) {
-        self.catch_up(now);
-        self.machine.settle_devices(now);
     }
 }
 
 impl Machine {
-    /// Replaces IF.
+    /// Reads an address below the I/O registers, with no regard to locks.
     #[inline]
-    pub(crate) fn set_requested(&mut self, requested: Interrupts, now: Time) {
-        let cleared = self.interrupts.requested - requested;
-        self.interrupts.requested = requested;
-        if cleared.contains(Interrupts::STAT) {
-            self.schedule_lcd(now);
-        }
-    }
-
-    #[inline(never)]
-    pub(crate) fn reset_divider(&mut self, now: Time) {
-        let old = core::mem::replace(&mut self.divider, Divider::new(now, 0));
-        self.timer.reset_divider(old, now);
-        self.sound.reset_divider(old, now);
-        if self.serial.reset_divider(old, now) {
-            self.interrupts.requested |= Interrupts::SERIAL;
-        }
-        self.find_next_event();
-    }
-
-    /// Spends the cycle that starts at `now` asleep, and says whether the processor wakes.
-    #[inline]
-    pub(crate) fn sleep(&mut self, now: Time) -> bool {
-        let pending = !self.interrupts.pending().is_empty();
-        let wakes = match self.status.cpu.mode {
-            Mode::Halted => pending,
-            Mode::Stopped if self.joypad.active_lines() != 0 => {
-                // STOP swallows the next byte unless an interrupt is pending, and holds DIV at zero.
-                let pc = &mut self.status.cpu.regs.pc;
-                *pc = pc.wrapping_add((!pending).into());
-                self.reset_divider(now);
-                true
+    fn read_memory(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
+        let offset = usize::from(address);
+        match address {
+            ..0x0100 if self.core.boot_rom_mapped => {
+                cartridge.boot_rom.get(offset).copied().unwrap_or(0xFF)
             }
-            _ => false,
-        };
-        if wakes {
-            self.status.cpu.mode = Mode::Running;
+            ..0x8000 => self.core.mapper.read_rom(cartridge, address),
+            0x8000..0xA000 => self.memories.video.vram[offset % 0x2000],
+            0xA000..0xC000 => self.core.mapper.read_external(cartridge, address),
+            0xC000..0xFE00 => self.memories.ram[offset % WRAM_BYTES],
+            _ => self.memories.video.oam.0.get(offset % 0x100).copied().unwrap_or(0),
         }
-        wakes
     }
 }

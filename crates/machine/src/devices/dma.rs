@@ -75,7 +75,7 @@ impl Dma {
         (same_bus && self.is_running(now)).then_some(self.source() | copied as u16)
     }
 
-    pub fn save(&self, out: &mut impl Writer, now: Time) {
+    pub fn save(&self, out: &mut dyn Writer, now: Time) {
         out.bytes(&[self.page, self.restarted.into()]);
         out.u32(if self.active { now.until(self.next_event) } else { 0 });
     }

@@ -3,6 +3,8 @@
 use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
 
+use crate::codec::{self, InvalidState, Reader, Writer};
+
 bitflags! {
     /// A set of interrupts. A lower bit has the higher priority.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -22,13 +24,14 @@ bitflags! {
 }
 
 impl Interrupts {
-    /// The one with the highest priority, or none of none.
+    /// Returns the interrupt of this set that has the highest priority, or an empty set.
     #[inline(always)]
     pub(crate) fn first(self) -> Self {
         Self::from_bits_retain(self.bits() & self.bits().wrapping_neg())
     }
 
-    /// Where the handler of the first one starts. A dispatch that finds none left jumps to 0000.
+    /// Returns where the handler of the first interrupt starts. A dispatch that finds none left jumps
+    /// to 0000 (Mooneye's `ie_push`).
     #[inline(always)]
     pub(crate) fn vector(self) -> u16 {
         match self.bits() {
@@ -50,5 +53,15 @@ impl Controller {
     #[inline(always)]
     pub fn pending(&self) -> Interrupts {
         self.requested & Interrupts::from_bits_retain(self.enabled)
+    }
+
+    pub fn save(&self, out: &mut dyn Writer) {
+        out.bytes(&[self.requested.bits(), self.enabled]);
+    }
+
+    pub fn load(input: &mut Reader) -> codec::Result<Self> {
+        let [requested, enabled] = input.array()?;
+        let requested = Interrupts::from_bits(requested).ok_or(InvalidState::Field("IF"))?;
+        Ok(Self { requested, enabled })
     }
 }

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::interrupts::Interrupts;
+use crate::codec::{self, Reader, Writer};
 
 /// The bits of P1 that, when low, connect each half of the buttons.
 const NOT_DIRECTIONS: u8 = 0x10;
@@ -17,13 +18,17 @@ pub(crate) struct Joypad {
 }
 
 impl Joypad {
-    pub fn new(held: u8, p1: u8) -> Self {
+    fn new(held: u8, p1: u8) -> Self {
         let select = p1 & (NOT_DIRECTIONS | NOT_ACTIONS);
         Self { held, select }
     }
 
-    pub fn held(self) -> u8 {
-        self.held
+    pub fn save(&self, out: &mut dyn Writer) {
+        out.bytes(&[self.held, self.read()]);
+    }
+
+    pub fn load(input: &mut Reader) -> codec::Result<Self> {
+        input.array().map(|[held, p1]| Self::new(held, p1))
     }
 
     /// The four input lines, with a bit set where a held button pulls one low.
@@ -48,7 +53,8 @@ impl Joypad {
         self.change_to(Self { held, ..*self })
     }
 
-    /// Any line that falls requests the interrupt, be it by a press or by a new selection.
+    /// Any line that falls requests the interrupt, be it by a press or by a new selection (Pan
+    /// Docs, "INT $60 — Joypad interrupt").
     #[inline]
     fn change_to(&mut self, next: Self) -> Interrupts {
         let fallen = next.active_lines() & !self.active_lines();

@@ -99,7 +99,7 @@ impl Serial {
         };
     }
 
-    pub fn save(&self, out: &mut impl Writer) {
+    pub fn save(&self, out: &mut dyn Writer) {
         out.bytes(&[self.sb, self.sc, self.half_periods_left]);
     }
 
@@ -139,7 +139,7 @@ impl SerialOutput {
         self.count = self.count.wrapping_add(1);
     }
 
-    pub(crate) fn save(&self, out: &mut impl Writer) {
+    pub(crate) fn save(&self, out: &mut dyn Writer) {
         out.u64(self.count);
         out.bytes(&self.ring);
     }

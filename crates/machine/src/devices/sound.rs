@@ -284,7 +284,7 @@ impl Sound {
         Some(frequency)
     }
 
-    pub fn save(&self, out: &mut impl Writer) {
+    pub fn save(&self, out: &mut dyn Writer) {
         out.bytes(&self.registers);
         out.bytes(&self.wave);
         out.bytes(&[self.powered.into(), self.playing, self.step]);

@@ -151,7 +151,7 @@ impl Timer {
         };
     }
 
-    pub fn save(&self, out: &mut impl Writer) {
+    pub fn save(&self, out: &mut dyn Writer) {
         let phase = match self.phase {
             Phase::Counting => 0,
             Phase::Overflowed => 1,

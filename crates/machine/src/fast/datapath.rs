@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Target;
-use super::op::{Compute, Effects, Op, Sequel};
+use super::op::{Compute, Effects, Op, SlowPath};
+use super::target::Target;
 use crate::cpu::{Flags, Registers};
 use crate::time::{CYCLE, Time};
 
@@ -58,14 +58,14 @@ pub enum Outcome {
     /// It has run.
     Done,
     /// It has run, but for this.
-    Then(Sequel),
+    Then(SlowPath),
     /// Nothing has changed: the precise executor must run it.
     Refused,
 }
 
 /// An instruction up to its read.
 #[derive(Clone, Copy)]
-pub(super) struct Access {
+pub(super) struct Prepared {
     pub effects: Effects,
     pub address: u32,
     taken: bool,
@@ -78,7 +78,7 @@ impl RegisterFile {
     /// and its write after.
     #[inline(always)]
     pub fn execute<T: Target>(&mut self, op: Op, now: &mut Time, port: &mut impl Port) -> Outcome {
-        let access @ Access { effects, address, .. } = self.prepare::<T>(op);
+        let prepared @ Prepared { effects, address, .. } = self.prepare::<T>(op);
         let wide = effects.has::<T>(Effects::WIDE);
         if effects.has::<T>(Effects::REFUSE) | (wide & !port.is_plain(address)) {
             return Outcome::Refused;
@@ -87,11 +87,11 @@ impl RegisterFile {
         let read_at = *now + CYCLE * op.length();
         let loaded =
             if effects.has::<T>(Effects::LOAD) { port.load(address, wide, read_at) } else { 0 };
-        let value = self.complete::<T>(op, access, loaded, now);
+        let value = self.complete::<T>(op, prepared, loaded, now);
         if effects.has::<T>(Effects::STORE) {
             port.store(address, value, wide, *now - CYCLE);
         }
-        effects.sequel().map_or(Outcome::Done, Outcome::Then)
+        effects.slow_path().map_or(Outcome::Done, Outcome::Then)
     }
 
     /// Itself if `keep`, or else `new`, without a branch.
@@ -108,12 +108,12 @@ impl RegisterFile {
 
     /// Tests the condition, and works out the address.
     #[inline(always)]
-    pub(super) fn prepare<T: Target>(&self, op: Op) -> Access {
+    pub(super) fn prepare<T: Target>(&self, op: Op) -> Prepared {
         let taken = self.meets_condition::<T>(op);
         let effects = if taken { op.effects() } else { Effects::empty() };
         let picked = self.pick::<T>(op, effects);
         let moved_base = picked.wrapping_add_signed(op.step());
-        Access {
+        Prepared {
             effects,
             address: address::<T>(op, effects, picked, moved_base),
             taken,
@@ -127,11 +127,11 @@ impl RegisterFile {
     pub(super) fn complete<T: Target>(
         &mut self,
         op: Op,
-        access: Access,
+        prepared: Prepared,
         loaded: u32,
         now: &mut Time,
     ) -> u32 {
-        let Access { effects, taken, picked, moved_base, .. } = access;
+        let Prepared { effects, taken, picked, moved_base, .. } = prepared;
         let operands = T::permute(picked, T::permute(loaded, op.pick, 0x7610), op.operands);
         let (result, flags) = alu::<T>(op, operands, operands >> 16, T::test(self.high, CARRY));
         self.write_back::<T>(op, T::permute(result, moved_base, 0x5410), flags);
@@ -166,7 +166,7 @@ impl RegisterFile {
         self.high = high & !FLAGS | flags & FLAGS;
     }
 
-    /// After a [`Sequel::Countdown`], goes round its loop again as often as it would, but at most
+    /// After a [`SlowPath::Countdown`], goes round its loop again as often as it would, but at most
     /// `limit` times. Returns how often.
     #[inline(always)]
     pub(super) fn count_down<T: Target>(&mut self, op: Op, limit: u32) -> u32 {

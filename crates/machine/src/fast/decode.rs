@@ -1,6 +1,6 @@
 //! From the bytes of an instruction to its control word.
 
-use super::op::{Compute, Effects, Op, Sequel};
+use super::op::{Compute, Effects, Op, SlowPath};
 use super::table::OPS;
 use crate::cartridge::ROM_BANK;
 
@@ -26,13 +26,13 @@ pub(super) fn complete(op: Op, [opcode, low, high]: [u8; 3], pc: u32) -> Op {
         2 => op.with_immediate(i16::from(low as i8) as u16),
         3 => op.with_immediate(u16::from_le_bytes([low, high])),
         _ if is_register_decrement(opcode) && [low, high] == REPEAT_UNLESS_ZERO => {
-            return op.then(Sequel::Countdown);
+            return op.then(SlowPath::Countdown);
         }
         _ => return op,
     };
     let is_jump = op.effects().contains(Effects::JUMP) && !op.effects().contains(Effects::STORE);
     if is_jump && distance_back(op, pc) <= LONGEST_IDLE_LOOP {
-        op.then(Sequel::MayIdle)
+        op.then(SlowPath::MayIdle)
     } else {
         op
     }
@@ -64,9 +64,9 @@ pub fn predecode(rom: &[u8]) -> impl Iterator<Item = Op> {
         (0..bank.len()).map(move |offset| {
             let op = op_at(offset);
             let start = offset.checked_sub(distance_back(op, (window + offset) as u32) as usize);
-            match (op.effects().sequel(), start) {
-                (Some(Sequel::MayIdle), Some(start)) if is_busy(start, offset, op_at) => {
-                    op.without(Effects::SEQUEL)
+            match (op.effects().slow_path(), start) {
+                (Some(SlowPath::MayIdle), Some(start)) if is_busy(start, offset, op_at) => {
+                    op.without(Effects::SLOW_PATH)
                 }
                 _ => op,
             }
@@ -81,7 +81,8 @@ fn is_busy(start: usize, end: usize, op_at: impl Fn(usize) -> Op) -> bool {
     while offset < end {
         let op = op_at(offset);
         let target = offset as isize + 2 + isize::from(op.immediate() as i16);
-        if op.effects().contains(Effects::STORE) || op.effects().sequel() == Some(Sequel::Halt) {
+        if op.effects().contains(Effects::STORE) || op.effects().slow_path() == Some(SlowPath::Halt)
+        {
             return true;
         } else if op.computes(Compute::RELATIVE)
             && (offset as isize..=end as isize).contains(&target)

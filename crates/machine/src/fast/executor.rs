@@ -1,13 +1,14 @@
 //! A run, and all that happens between its instructions.
 
 use super::datapath::{Outcome, Port, RegisterFile};
-use super::op::{Op, Sequel};
-use super::port::Memory;
-use super::{Driver, Target};
+use super::memory::Memory;
+use super::op::{Op, SlowPath};
+use super::target::Target;
 use crate::console::{Console, HALT_SAMPLE};
 use crate::cpu::{Cpu, Mode, Registers};
-use crate::plan::{Plan, Progress};
 use crate::precise::{self, alu};
+use crate::run::Limit;
+use crate::screen::Screen;
 use crate::time::{CYCLE, Time};
 use crate::watchpoints::Watchpoints;
 
@@ -21,41 +22,40 @@ pub struct Executor<'a> {
     pub(super) memory: Memory<'a>,
     pub(super) now: Time,
     pub(super) watchpoints: &'a Watchpoints<'a>,
-    progress: Progress,
 }
 
-/// Runs a plan with `buttons`, in step with the other lanes of the target.
+/// A way to fetch instructions and feed them to the datapath.
+pub(super) trait InstructionLoop {
+    /// If `live`, runs until the call ends or the change log is full.
+    fn run_to_pause<T: Target>(&mut self, executor: &mut Executor, live: bool);
+}
+
+/// Carries out the machine's plan up to `limit`, in step with the other lanes of the target. The plan
+/// must have a frame left.
 #[inline(always)]
-pub(super) fn run<T: Target>(
-    mut console: Console,
-    driver: &mut impl Driver,
-    buttons: u8,
-    plan: Plan,
+pub(super) fn run<'a, T: Target>(
+    mut console: Console<'a>,
+    screen: Option<Screen<'a>>,
+    instructions: &mut impl InstructionLoop,
+    limit: Limit,
     watchpoints: &Watchpoints,
 ) {
-    let (mut now, mut progress) =
-        (console.machine.now(), Progress::start(plan, buttons, console.machine));
+    let (mut now, mut picture) = (console.machine.core.now(), console.resume(screen, limit));
     let mut unfinished = true;
     while T::count(unfinished) > 0 {
         // Drawing wants all of a GPU's registers, so the executor does not live through it.
-        let regs = console.machine.status.cpu.regs.into();
-        let mut executor = Executor {
-            regs,
-            memory: Memory::new(console.reborrow(), now),
-            now,
-            watchpoints,
-            progress,
-        };
-        driver.run_to_pause::<T>(&mut executor, unfinished);
-        (now, progress) = (executor.now, executor.progress);
-        console.machine.status.cpu.regs = Registers::from(executor.regs);
+        let regs = console.machine.core.status.cpu.regs.into();
+        let memory = Memory::new(console.reborrow(), now);
+        let mut executor = Executor { regs, memory, now, watchpoints };
+        instructions.run_to_pause::<T>(&mut executor, unfinished);
+        now = executor.now;
+        console.machine.core.status.cpu.regs = Registers::from(executor.regs);
         if unfinished {
-            unfinished = !now.reached(console.machine.next_pause());
-            console.draw(now);
+            unfinished = !now.reached(console.machine.core.next_pause());
+            console.draw(picture.as_deref_mut(), now);
         }
     }
-    Progress::finish(console.machine, now);
-    console.settle(now);
+    console.suspend(now);
 }
 
 impl Executor<'_> {
@@ -70,24 +70,23 @@ impl Executor<'_> {
     pub(super) fn service(&mut self) -> bool {
         loop {
             let console = &mut self.memory.console;
-            if self.now.reached(console.machine.next_pause()) {
-                if self.progress.is_over(console.machine, self.now) {
-                    return false;
-                }
-                self.progress.next_frame(console.machine);
-            }
-            if console.machine.pen.log_is_full() {
+            let core = &mut console.machine.core;
+            if self.now.reached(core.next_pause()) && !core.pass_pause(self.now) {
                 return false;
             }
-            let mode = console.machine.status.cpu.mode;
+            if console.machine.core.cursor.log_is_full() {
+                return false;
+            }
+            let mode = console.machine.core.status.cpu.mode;
             let sample = if mode == Mode::Halted { HALT_SAMPLE } else { 0 };
             console.catch_up(self.now + sample);
 
             let machine = &mut *console.machine;
-            let interrupted = machine.status.cpu.ime && !machine.interrupts.pending().is_empty();
+            let interrupted =
+                machine.core.status.cpu.ime && !machine.core.interrupts.pending().is_empty();
             match mode {
                 Mode::Running if !interrupted => {
-                    machine.status.cpu.takes_interrupt(false);
+                    machine.core.status.cpu.takes_interrupt(false);
                     self.memory.refresh(self.now);
                     return true;
                 }
@@ -102,12 +101,13 @@ impl Executor<'_> {
     #[inline(always)]
     fn sleep(&mut self, sample: u32) {
         let machine = &mut *self.memory.console.machine;
-        machine.status.cpu.regs.pc = self.regs.pc as u16;
-        if machine.sleep(self.now) {
-            self.regs.pc = machine.status.cpu.regs.pc.into();
+        machine.core.status.cpu.regs.pc = self.regs.pc as u16;
+        if machine.core.sleep(self.now) {
+            self.regs.pc = machine.core.status.cpu.regs.pc.into();
             self.now += CYCLE;
         } else {
-            self.now = (machine.next_event - sample).next_cycle().min(machine.next_pause());
+            self.now =
+                (machine.core.next_event - sample).next_cycle().min(machine.core.next_pause());
         }
     }
 
@@ -116,14 +116,14 @@ impl Executor<'_> {
     fn dispatch_interrupt(&mut self) -> bool {
         self.memory.refresh(self.now);
         let (sp, end) = (self.regs.sp.wrapping_sub(2) & 0xFFFF, self.now + DISPATCH);
-        if !self.memory.is_plain(sp) || end.reached(self.memory.console.machine.next_event) {
+        if !self.memory.is_plain(sp) || end.reached(self.memory.console.machine.core.next_event) {
             return false;
         }
         self.memory.store(sp, self.regs.pc, true, end);
         let machine = &mut *self.memory.console.machine;
-        let interrupt = machine.interrupts.pending().first();
-        machine.status.cpu.takes_interrupt(true);
-        machine.set_requested(machine.interrupts.requested - interrupt, end - CYCLE / 2);
+        let interrupt = machine.core.interrupts.pending().first();
+        machine.core.status.cpu.takes_interrupt(true);
+        machine.set_requested(machine.core.interrupts.requested - interrupt, end - CYCLE / 2);
         (self.regs.sp, self.regs.pc, self.now) = (sp, interrupt.vector().into(), end);
         true
     }
@@ -132,9 +132,9 @@ impl Executor<'_> {
     #[inline(always)]
     fn fall_back(&mut self, act: impl FnOnce(&mut Console, Time, &Watchpoints) -> Time) {
         let console = &mut self.memory.console;
-        console.machine.status.cpu.regs = self.regs.into();
+        console.machine.core.status.cpu.regs = self.regs.into();
         self.now = act(&mut console.reborrow(), self.now, self.watchpoints);
-        self.regs = console.machine.status.cpu.regs.into();
+        self.regs = console.machine.core.status.cpu.regs.into();
         self.memory.deadline = self.now;
     }
 
@@ -144,7 +144,7 @@ impl Executor<'_> {
     pub(super) fn try_op<T: Target>(&mut self, op: Op) -> bool {
         match self.regs.execute::<T>(op, &mut self.now, &mut self.memory) {
             Outcome::Done => {}
-            Outcome::Then(sequel) => self.run_sequel::<T>(sequel, op),
+            Outcome::Then(slow_path) => self.run_slow_path::<T>(slow_path, op),
             Outcome::Refused => return false,
         }
         true
@@ -156,47 +156,47 @@ impl Executor<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn run_sequel<T: Target>(&mut self, sequel: Sequel, op: Op) {
-        let Memory { console, watch, deadline, .. } = &mut self.memory;
-        match sequel {
-            Sequel::MayIdle => {
-                self.now = watch.pass(self.regs, console.machine, self.now, *deadline)
+    pub(super) fn run_slow_path<T: Target>(&mut self, slow_path: SlowPath, op: Op) {
+        let Memory { console, idle, deadline, .. } = &mut self.memory;
+        match slow_path {
+            SlowPath::MayIdle => {
+                self.now = idle.pass(self.regs, &mut console.machine.core, self.now, *deadline)
             }
-            Sequel::Countdown => {
+            SlowPath::Countdown => {
                 let limit = self.now.until(*deadline) / COUNTDOWN_ROUND;
                 self.now += COUNTDOWN_ROUND * self.regs.count_down::<T>(op, limit);
             }
             _ => {
-                if finish(sequel, &mut self.regs, console, self.now) {
+                if finish(slow_path, &mut self.regs, console, self.now) {
                     *deadline = self.now;
                 }
-                watch.spoil();
+                idle.invalidate();
             }
         }
     }
 }
 
-/// Runs a sequel that is part of its instruction, and says whether a service is due.
+/// Runs a slow path that is part of its instruction, and returns whether a service is due.
 #[inline(always)]
-fn finish(sequel: Sequel, regs: &mut RegisterFile, console: &mut Console, now: Time) -> bool {
-    if matches!(sequel, Sequel::Halt | Sequel::Stop) {
+fn finish(slow_path: SlowPath, regs: &mut RegisterFile, console: &mut Console, now: Time) -> bool {
+    if matches!(slow_path, SlowPath::Halt | SlowPath::Stop) {
         console.catch_up(now);
     }
     let machine = &mut *console.machine;
-    let pending = !machine.interrupts.pending().is_empty();
-    sequel.apply(regs, &mut machine.status.cpu, pending);
-    if sequel == Sequel::Stop {
-        machine.reset_divider(now);
+    let pending = !machine.core.interrupts.pending().is_empty();
+    slow_path.apply(regs, &mut machine.core.status.cpu, pending);
+    if slow_path == SlowPath::Stop {
+        machine.core.reset_divider(now);
     }
-    match sequel {
-        Sequel::DecimalAdjust | Sequel::DisableInterrupts => false,
-        Sequel::ReturnFromInterrupt => pending,
+    match slow_path {
+        SlowPath::DecimalAdjust | SlowPath::DisableInterrupts => false,
+        SlowPath::ReturnFromInterrupt => pending,
         _ => true,
     }
 }
 
-impl Sequel {
-    /// Does what it does to the processor, whose registers are in `regs` and not in `cpu`.
+impl SlowPath {
+    /// Applies this slow path to the processor, whose registers are in `regs` and not in `cpu`.
     #[inline(always)]
     pub fn apply(self, regs: &mut RegisterFile, cpu: &mut Cpu, interrupt_pending: bool) {
         match self {

@@ -1,77 +1,36 @@
 //! The fast executor on a CPU.
 
 use super::decode::{PREFIX, complete};
-use super::executor::{self, Executor};
-use super::{Driver, Op, Target, table};
+use super::executor::{self, Executor, InstructionLoop};
+use super::table;
+use super::target::{Host, Target};
 use crate::cartridge::ROM_BANK;
 use crate::console::Console;
-use crate::plan::Plan;
+use crate::run::Limit;
+use crate::screen::Screen;
 use crate::watchpoints::Watchpoints;
 
-/// Runs a plan with `buttons` on the calling thread. `claimed` says of each offset in the ROM
-/// whether a watchpoint [claims](crate::Point::claims) it, and is empty if there are none.
-pub fn run(console: Console, buttons: u8, plan: Plan, watchpoints: &Watchpoints, claimed: &[bool]) {
-    let mut driver = Specialised { claimed, watches_ram: watchpoints.reach_into_ram };
-    executor::run::<Host>(console, &mut driver, buttons, plan, watchpoints);
-}
-
-/// A CPU: one lane, and no instruction to permute bytes.
-pub struct Host;
-
-impl Target for Host {
-    #[inline(always)]
-    fn count(condition: bool) -> u32 {
-        condition.into()
-    }
-
-    #[inline(always)]
-    fn count_running() -> u32 {
-        1
-    }
-
-    #[inline(always)]
-    fn test(word: u32, mask: u32) -> bool {
-        word & mask != 0
-    }
-
-    #[inline(always)]
-    fn fetch_if(condition: bool, ops: &[Op], index: u32, or_else: Op) -> Op {
-        ops.get(index as usize).copied().filter(|_| condition).unwrap_or(or_else)
-    }
-
-    #[inline(always)]
-    fn load_if(condition: bool, bytes: &[u8], index: u32, or_else: u32) -> u32 {
-        if condition {
-            bytes.get(index as usize).map_or(or_else, |&byte| byte.into())
-        } else {
-            or_else
-        }
-    }
-
-    #[inline(always)]
-    fn store_if(condition: bool, bytes: &mut [u8], index: u32, value: u32) {
-        if condition && let Some(byte) = bytes.get_mut(index as usize) {
-            *byte = value as u8;
-        }
-    }
-
-    #[inline(always)]
-    fn reconverge() {}
-
-    #[inline(always)]
-    fn permute(low: u32, high: u32, selector: u32) -> u32 {
-        let byte = |index: u32| {
-            let nibble = selector >> (4 * index);
-            let byte = if nibble & 4 == 0 { low } else { high } >> (8 * (nibble & 3)) & 0xFF;
-            (if nibble & 8 == 0 { byte } else { (byte >> 7) * 0xFF }) << (8 * index)
-        };
-        byte(0) | byte(1) | byte(2) | byte(3)
+/// Carries out the machine's plan up to `limit`, on the calling thread. Without a `screen`, nothing
+/// is drawn.
+///
+/// `diverted` says of each offset in the ROM whether it is among a watchpoint's
+/// [diverted offsets](crate::Point::diverted_offsets). It is empty if there are no watchpoints.
+pub fn run<'a>(
+    console: Console<'a>,
+    screen: Option<Screen<'a>>,
+    limit: Limit,
+    watchpoints: &Watchpoints,
+    diverted: &[bool],
+) {
+    if console.machine.frames_left() > 0 {
+        let mut instructions = Specialised { diverted, watches_ram: watchpoints.reach_into_ram };
+        executor::run::<Host>(console, screen, &mut instructions, limit, watchpoints);
     }
 }
 
 /// Makes the opcode a constant, which folds the datapath down to what that opcode does.
 struct Specialised<'a> {
-    claimed: &'a [bool],
+    diverted: &'a [bool],
     watches_ram: bool,
 }
 
@@ -89,7 +48,7 @@ macro_rules! for_each_byte {
     };
 }
 
-impl Driver for Specialised<'_> {
+impl InstructionLoop for Specialised<'_> {
     #[inline(always)]
     fn run_to_pause<T: Target>(&mut self, executor: &mut Executor, live: bool) {
         while live && (!executor.is_due() || executor.service()) {
@@ -123,11 +82,11 @@ impl Specialised<'_> {
         if memory.is_direct_rom(pc) && pc as usize % ROM_BANK < ROM_BANK - 2 {
             let offset = memory.rom_offset(pc) as usize;
             let bytes = memory.console.cartridge.rom.get(offset..)?.first_chunk().copied();
-            bytes.filter(|_| self.claimed.get(offset) != Some(&true))
+            bytes.filter(|_| self.diverted.get(offset) != Some(&true))
         } else {
             memory
                 .code_in_ram(pc)
-                .filter(|_| !(self.watches_ram && executor.watchpoints.claim_in_ram(pc)))
+                .filter(|_| !(self.watches_ram && executor.watchpoints.diverts_in_ram(pc)))
         }
     }
 }

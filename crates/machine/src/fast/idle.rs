@@ -4,52 +4,43 @@
 //! written and no event has run in between, then each further pass is the same, until an event or
 //! a change in something that the loop reads.
 
-use bytemuck::{Pod, Zeroable};
-
 use super::datapath::RegisterFile;
-use crate::machine::Machine;
+use crate::machine::{Core, LoopPass};
 use crate::time::Time;
 
-/// For [`Watch::source`]: every read has been direct.
+/// For [`IdleDetector::source`]: every read has been direct.
 const NO_SOURCE: u32 = 0x1_0000;
-/// For [`Watch::source`]: the pass cannot be repeated.
-const SPOILED: u32 = 0x2_0000;
+/// For [`IdleDetector::source`]: the pass cannot be repeated.
+const INVALID: u32 = 0x2_0000;
 
-/// The last backward jump. It is seldom needed, so it lies in the machine and not in registers.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct LastPass {
-    regs: RegisterFile,
-    end: Time,
-}
-
-pub(super) struct Watch {
+/// Tells whether the pass through a loop that has just ended can be repeated without running it.
+pub(super) struct IdleDetector {
     /// The one address read since the last backward jump whose value may depend on the time.
     source: u32,
 }
 
-impl Watch {
+impl IdleDetector {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { source: SPOILED }
+        Self { source: INVALID }
     }
 
     /// Notes that something other than the registers and the clock has changed.
     #[inline(always)]
-    pub fn spoil(&mut self) {
-        self.source = SPOILED;
+    pub fn invalidate(&mut self) {
+        self.source = INVALID;
     }
 
     #[inline(always)]
-    pub fn spoil_if(&mut self, changed: bool) {
-        self.source = if changed { SPOILED } else { self.source };
+    pub fn invalidate_if(&mut self, changed: bool) {
+        self.source = if changed { INVALID } else { self.source };
     }
 
     /// Notes a read that was not direct.
     #[inline(always)]
     pub fn note_read(&mut self, address: u32) {
         self.source =
-            if self.source == NO_SOURCE || self.source == address { address } else { SPOILED };
+            if self.source == NO_SOURCE || self.source == address { address } else { INVALID };
     }
 
     /// Follows a backward jump that ended at `now`. Returns the end of the last pass that is sure
@@ -58,20 +49,20 @@ impl Watch {
     pub fn pass(
         &mut self,
         regs: RegisterFile,
-        machine: &mut Machine,
+        core: &mut Core,
         mut now: Time,
         deadline: Time,
     ) -> Time {
-        let last = machine.last_pass;
-        if self.source != SPOILED && regs == last.regs {
+        let (last, registers) = (core.last_pass, bytemuck::must_cast::<_, [u32; 4]>(regs));
+        if self.source != INVALID && regs == bytemuck::must_cast(last.registers) {
             let limit = match self.source {
                 NO_SOURCE => deadline,
-                address => deadline.min(machine.steady_until(address as u16, last.end)),
+                address => deadline.min(core.steady_until(address as u16, last.end)),
             };
             let spare = now.until(limit);
             now += spare - spare.checked_rem(now.since(last.end)).unwrap_or(spare);
         }
-        (machine.last_pass, self.source) = (LastPass { regs, end: now }, NO_SOURCE);
+        (core.last_pass, self.source) = (LoopPass { registers, end: now }, NO_SOURCE);
         now
     }
 }

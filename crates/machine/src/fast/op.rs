@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
 
-use super::Target;
+use super::target::Target;
 use crate::cpu::Flags;
 use crate::time::CYCLE;
 
@@ -49,14 +49,14 @@ bitflags! {
         const HIGH_PAGE = 1 << 22;
         /// Only the precise executor can run it.
         const REFUSE = 1 << 23;
-        /// The field that holds a [`Sequel`].
-        const SEQUEL = 0xF << 24;
+        /// The field that holds a [`SlowPath`].
+        const SLOW_PATH = 0xF << 24;
     }
 }
 
 /// What a rare instruction does after the common path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sequel {
+pub enum SlowPath {
     /// A short jump backwards, which may close a loop that only waits.
     MayIdle = 1,
     /// `dec r`, followed by a `jr nz` back to it.
@@ -82,17 +82,17 @@ impl Effects {
     }
 
     #[inline(always)]
-    pub fn sequel(self) -> Option<Sequel> {
+    pub fn slow_path(self) -> Option<SlowPath> {
         Some(match self.bits() >> 24 & 0xF {
             0 => return None,
-            1 => Sequel::MayIdle,
-            2 => Sequel::Countdown,
-            3 => Sequel::DecimalAdjust,
-            4 => Sequel::DisableInterrupts,
-            5 => Sequel::EnableInterrupts,
-            6 => Sequel::ReturnFromInterrupt,
-            7 => Sequel::Halt,
-            _ => Sequel::Stop,
+            1 => SlowPath::MayIdle,
+            2 => SlowPath::Countdown,
+            3 => SlowPath::DecimalAdjust,
+            4 => SlowPath::DisableInterrupts,
+            5 => SlowPath::EnableInterrupts,
+            6 => SlowPath::ReturnFromInterrupt,
+            7 => SlowPath::Halt,
+            _ => SlowPath::Stop,
         })
     }
 }
@@ -132,7 +132,7 @@ pub(super) enum Reg {
 
 /// Where an operand comes from, or a result goes.
 #[derive(Clone, Copy)]
-pub(super) enum Place {
+pub(super) enum Operand {
     Byte(Reg),
     /// The high register, and the low.
     Pair(Reg, Reg),
@@ -242,8 +242,8 @@ impl Op {
     }
 
     #[inline(always)]
-    pub(super) const fn then(mut self, sequel: Sequel) -> Self {
-        self.to_low |= (sequel as u32) << 24;
+    pub(super) const fn then(mut self, slow_path: SlowPath) -> Self {
+        self.to_low |= (slow_path as u32) << 24;
         self
     }
 
@@ -289,7 +289,7 @@ impl Op {
     }
 
     /// Sets the base, which is the address unless the op is [`Effects::ABSOLUTE`].
-    pub(super) const fn at(self, base: Place) -> Self {
+    pub(super) const fn at(self, base: Operand) -> Self {
         self.pick_into(BASE, base)
     }
 
@@ -302,29 +302,30 @@ impl Op {
         }
     }
 
-    /// Sets the ALU's inputs. If Y is a register, it takes the place of the base.
-    pub(super) const fn of(self, x: Place, y: Place) -> Self {
+    /// Sets the ALU's inputs. If Y is a register, it takes the operand of the base.
+    pub(super) const fn of(self, x: Operand, y: Operand) -> Self {
         let (op, x) = self.source(x, VALUE);
         let (mut op, y) = op.source(y, BASE);
         op.operands |= x | y << 8;
         op
     }
 
-    /// Makes one place both of the ALU's inputs.
-    pub(super) const fn of_twice(self, place: Place) -> Self {
-        let (mut op, both) = self.source(place, VALUE);
+    /// Makes one operand both of the ALU's inputs.
+    pub(super) const fn of_twice(self, operand: Operand) -> Self {
+        let (mut op, both) = self.source(operand, VALUE);
         op.operands |= both | both << 8;
         op
     }
 
-    /// Makes a place the result.
-    pub(super) const fn pass(self, place: Place) -> Self {
-        self.of_twice(place).compute(Compute::OR)
+    /// Makes a operand the result.
+    pub(super) const fn pass(self, operand: Operand) -> Self {
+        self.of_twice(operand).compute(Compute::OR)
     }
 
     /// Makes the result a byte shifted right by `bits`.
-    pub(super) const fn shift_right(self, place: Place, bits: u16, fill: Fill) -> Self {
-        let mut op = self.of(place, Place::Immediate).with_immediate(bits).compute(Compute::SHIFT);
+    pub(super) const fn shift_right(self, operand: Operand, bits: u16, fill: Fill) -> Self {
+        let mut op =
+            self.of(operand, Operand::Immediate).with_immediate(bits).compute(Compute::SHIFT);
         let byte = op.operands & 0xF;
         let above = match fill {
             Fill::Zero => IMMEDIATE + 1,
@@ -335,34 +336,34 @@ impl Op {
         op
     }
 
-    /// Sends the result to a place.
-    pub(super) const fn to(self, place: Place) -> Self {
-        match place {
-            Place::Byte(register) => self.write(register, RESULT),
-            Place::Pair(high, low) => self.write(low, RESULT).write(high, RESULT + 1),
-            Place::Sp => self.compute(Compute::RESULT_TO_SP),
-            Place::Memory => self.with(Effects::STORE),
-            Place::Immediate => panic!("an immediate cannot be written"),
+    /// Sends the result to a operand.
+    pub(super) const fn to(self, operand: Operand) -> Self {
+        match operand {
+            Operand::Byte(register) => self.write(register, RESULT),
+            Operand::Pair(high, low) => self.write(low, RESULT).write(high, RESULT + 1),
+            Operand::Sp => self.compute(Compute::RESULT_TO_SP),
+            Operand::Memory => self.with(Effects::STORE),
+            Operand::Immediate => panic!("an immediate cannot be written"),
         }
     }
 
-    /// Routes a place to the ALU, a register by way of `slot`. Returns its two selector nibbles.
-    const fn source(self, place: Place, slot: u32) -> (Self, u32) {
-        let (op, low) = match place {
-            Place::Byte(_) | Place::Pair(..) => (self.pick_into(slot, place), slot),
-            Place::Sp => (self.at(place), BASE),
-            Place::Memory => (self.with(Effects::LOAD), LOADED),
-            Place::Immediate => (self, IMMEDIATE),
+    /// Routes a operand to the ALU, a register by way of `slot`. Returns its two selector nibbles.
+    const fn source(self, operand: Operand, slot: u32) -> (Self, u32) {
+        let (op, low) = match operand {
+            Operand::Byte(_) | Operand::Pair(..) => (self.pick_into(slot, operand), slot),
+            Operand::Sp => (self.at(operand), BASE),
+            Operand::Memory => (self.with(Effects::LOAD), LOADED),
+            Operand::Immediate => (self, IMMEDIATE),
         };
         (op, low | (low + 1) << 4)
     }
 
-    const fn pick_into(mut self, slot: u32, place: Place) -> Self {
-        let (high, low) = match place {
-            Place::Byte(register) => (register, register),
-            Place::Pair(high, low) => (high, low),
-            Place::Sp => return self.with(Effects::STACK),
-            Place::Memory | Place::Immediate => panic!("only registers can be picked"),
+    const fn pick_into(mut self, slot: u32, operand: Operand) -> Self {
+        let (high, low) = match operand {
+            Operand::Byte(register) => (register, register),
+            Operand::Pair(high, low) => (high, low),
+            Operand::Sp => return self.with(Effects::STACK),
+            Operand::Memory | Operand::Immediate => panic!("only registers can be picked"),
         };
         self.pick = with_nibble(with_nibble(self.pick, slot, low as u32), slot + 1, high as u32);
         self

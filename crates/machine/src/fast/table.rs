@@ -1,11 +1,11 @@
 //! The control word of each opcode, made at compile time.
 
-use super::op::Place::{Byte, Immediate, Memory, Pair, Sp};
-use super::op::{Compute, Effects, Fill, Op, Place, Reg, Sequel};
+use super::op::Operand::{Byte, Immediate, Memory, Pair, Sp};
+use super::op::{Compute, Effects, Fill, Op, Operand, Reg, SlowPath};
 
-const A: Place = Byte(Reg::A);
-const HL: Place = Pair(Reg::H, Reg::L);
-const AF: Place = Pair(Reg::A, Reg::F);
+const A: Operand = Byte(Reg::A);
+const HL: Operand = Pair(Reg::H, Reg::L);
+const AF: Operand = Pair(Reg::A, Reg::F);
 
 /// Every opcode without its immediate, and from 256 those that follow CB.
 pub const OPS: &[Op; 512] = &{
@@ -22,7 +22,7 @@ pub const fn op(index: usize) -> Op {
     let opcode = index as u8;
     let (y, z) = (opcode >> 3 & 7, opcode & 7);
     match index {
-        0x76 => Op::new(1, 1).then(Sequel::Halt),
+        0x76 => Op::new(1, 1).then(SlowPath::Halt),
         0xD3 | 0xDB | 0xDD | 0xE3 | 0xE4 | 0xEB | 0xEC | 0xED | 0xF4 | 0xFC | 0xFD => Op::REFUSED,
         0x00..0x40 => first_quarter(y, z),
         0x40..0x80 => on_operand(if y == 6 { y } else { z }, 1, 1).pass(operand(z)).to(operand(y)),
@@ -39,7 +39,7 @@ const fn first_quarter(y: u8, z: u8) -> Op {
     match (z, y) {
         (0, 0) => Op::new(1, 1),
         (0, 1) => Op::new(3, 5).with(Effects::ABSOLUTE).with(Effects::WIDE).pass(Sp).to(Memory),
-        (0, 2) => Op::new(1, 1).then(Sequel::Stop),
+        (0, 2) => Op::new(1, 1).then(SlowPath::Stop),
         (0, 3) => jr,
         (0, _) => jr.when(y, 2),
         (1, _) if odd => {
@@ -55,7 +55,7 @@ const fn first_quarter(y: u8, z: u8) -> Op {
         (5, _) => modify(y, 1, 1).compute(Compute::SUBTRACT).flags(b"Z1!-"),
         (6, _) => on_operand(y, 2, 1).pass(Immediate).to(operand(y)),
         (_, ..4) => shift(Op::new(1, 1), y, A).flags(b"000C"),
-        (_, 4) => Op::new(1, 1).then(Sequel::DecimalAdjust),
+        (_, 4) => Op::new(1, 1).then(SlowPath::DecimalAdjust),
         (_, 5) => modify(7, 1, 0xFF).compute(Compute::XOR).flags(b"-11-"),
         (_, 6) => Op::new(1, 1).flags(b"-001"),
         _ => Op::new(1, 1).flags(b"-00~"),
@@ -73,7 +73,7 @@ const fn last_quarter(y: u8, z: u8) -> Op {
         (0, 5) => Op::new(2, 4).of(Sp, Immediate).to(Sp).flags(b"00HC"),
         (0, _) => Op::new(2, 3).of(Sp, Immediate).to(HL).flags(b"00HC"),
         (1, 1) => ret(4),
-        (1, 3) => ret(4).then(Sequel::ReturnFromInterrupt),
+        (1, 3) => ret(4).then(SlowPath::ReturnFromInterrupt),
         (1, 5) => Op::new(1, 1).pass(HL).with(Effects::JUMP),
         (1, 7) => Op::new(1, 2).pass(HL).to(Sp),
         (1, 6) => pop(3).with_immediate(0xFFF0).of(Memory, Immediate).compute(Compute::AND).to(AF),
@@ -82,8 +82,8 @@ const fn last_quarter(y: u8, z: u8) -> Op {
         (2, 4 | 6) => move_a(Op::new(1, 2).at(Byte(Reg::C)).with(Effects::HIGH_PAGE), y == 6),
         (2, _) => move_a(Op::new(3, 4).with(Effects::ABSOLUTE), y == 7),
         (3, 0) => jump(3, 4),
-        (3, 6) => Op::new(1, 1).then(Sequel::DisableInterrupts),
-        (3, 7) => Op::new(1, 1).then(Sequel::EnableInterrupts),
+        (3, 6) => Op::new(1, 1).then(SlowPath::DisableInterrupts),
+        (3, 7) => Op::new(1, 1).then(SlowPath::EnableInterrupts),
         (3, _) => Op::REFUSED, // The prefix, which is never looked up by itself.
         (4, _) => push(jump(3, 6)).when(y, 3),
         (5, 1) => push(jump(3, 6)),
@@ -111,7 +111,7 @@ const fn prefixed(group: u8, y: u8, z: u8) -> Op {
 }
 
 /// ADD, ADC, SUB, SBC, AND, XOR, OR and CP. A subtraction's carries come out inverted.
-const fn accumulate(op: Op, operation: u8, operand: Place) -> Op {
+const fn accumulate(op: Op, operation: u8, operand: Operand) -> Op {
     let op = op.of(A, operand);
     match operation {
         0 => op.to(A).flags(b"Z0HC"),
@@ -126,7 +126,7 @@ const fn accumulate(op: Op, operation: u8, operand: Place) -> Op {
 }
 
 /// RLC, RRC, RL, RR, SLA, SRA, SWAP and SRL. RL and SLA add a byte to itself.
-const fn shift(op: Op, operation: u8, place: Place) -> Op {
+const fn shift(op: Op, operation: u8, place: Operand) -> Op {
     let op = match operation {
         0 => op.shift_right(place, 7, Fill::Around),
         1 => op.shift_right(place, 1, Fill::Around),
@@ -174,11 +174,11 @@ const fn pop(cycles: u32) -> Op {
     Op::new(1, cycles).at(Sp).stepping(2).with(Effects::WIDE)
 }
 
-const fn operand(index: u8) -> Place {
+const fn operand(index: u8) -> Operand {
     use Reg::{B, C, D, E, H, L};
     [Byte(B), Byte(C), Byte(D), Byte(E), Byte(H), Byte(L), Memory, A][index as usize]
 }
 
-const fn pair(index: u8, last: Place) -> Place {
+const fn pair(index: u8, last: Operand) -> Operand {
     [Pair(Reg::B, Reg::C), Pair(Reg::D, Reg::E), HL, last][index as usize]
 }

@@ -2,44 +2,47 @@
 //!
 //! A branch that one lane takes costs the whole warp, so the lanes *sprint* through a loop that has
 //! none. A lane that meets anything else drops out and waits. Once enough time has been lost that
-//! way, the sprint ends, and all the waiting lanes are attended to together.
+//! way, the sprint ends, and all the waiting lanes take their slow paths together.
 
-use super::datapath::{Access, Port};
+use super::datapath::{Port, Prepared};
 use super::decode::decode;
-use super::executor::{self, Executor};
+use super::executor::{self, Executor, InstructionLoop};
 use super::op::{Effects, Op};
-use super::{Driver, Target};
+use super::target::Target;
 use crate::console::Console;
-use crate::plan::Plan;
+use crate::run::Limit;
+use crate::screen::Screen;
 use crate::time::CYCLE;
 use crate::watchpoints::Watchpoints;
 
-/// Attending to a lane counts as this many instructions of its effort.
-const ATTENTION: u32 = 16;
+/// The work between two sprints counts as this many instructions of a lane's effort.
+const SPRINT_EXIT_COST: u32 = 16;
 
-/// Runs a plan with `buttons`, given the ROM's control words from [`predecode`](super::predecode).
-/// Those that a watchpoint [claims](crate::Point::claims) must be [`Op::REFUSED`].
+/// Carries out the machine's plan up to `limit`, as one lane of a warp. The plan must have a frame
+/// left, so a lane with none must exit instead. Without a `screen`, nothing is drawn.
 ///
-/// A sprint ends when the lanes have waited `patience` sixteenths of an instruction on average. It
-/// changes the speed alone. Returns the lane's effort, in instructions that were not skipped.
+/// `ops` are the ROM's control words from [`predecode`](super::predecode), with [`Op::REFUSED`] at
+/// each watchpoint's [diverted offsets](crate::Point::diverted_offsets). A sprint ends when the
+/// lanes have waited `max_wait` sixteenths of an instruction on average, which changes the speed
+/// alone. Returns the lane's effort, in instructions that were not skipped.
 #[inline(always)]
-pub fn run_predecoded<T: Target>(
-    console: Console,
+pub fn run_predecoded<'a, T: Target>(
+    console: Console<'a>,
+    screen: Option<Screen<'a>>,
     ops: &[Op],
-    buttons: u8,
-    plan: Plan,
+    limit: Limit,
     watchpoints: &Watchpoints,
-    patience: u32,
+    max_wait: u32,
 ) -> u32 {
-    let mut driver =
-        Predecoded { ops, patience, watches_ram: watchpoints.reach_into_ram, effort: 0 };
-    executor::run::<T>(console, &mut driver, buttons, plan, watchpoints);
-    driver.effort
+    let mut instructions =
+        Predecoded { ops, max_wait, watches_ram: watchpoints.reach_into_ram, effort: 0 };
+    executor::run::<T>(console, screen, &mut instructions, limit, watchpoints);
+    instructions.effort
 }
 
 struct Predecoded<'a> {
     ops: &'a [Op],
-    patience: u32,
+    max_wait: u32,
     watches_ram: bool,
     effort: u32,
 }
@@ -62,14 +65,14 @@ impl Lane {
         Self { op: Op::REFUSED, read: 0, left: Effects::empty(), address: 0, value: 0 };
 }
 
-impl Driver for Predecoded<'_> {
+impl InstructionLoop for Predecoded<'_> {
     #[inline(always)]
     fn run_to_pause<T: Target>(&mut self, executor: &mut Executor, mut live: bool) {
         let mut lane = Lane::IDLE;
         loop {
             if live {
-                self.effort += ATTENTION;
-                live = self.attend::<T>(executor, &mut lane);
+                self.effort += SPRINT_EXIT_COST;
+                live = self.between_sprints::<T>(executor, &mut lane);
             }
             // The vote also brings the lanes together again.
             let lanes = T::count(live);
@@ -89,9 +92,9 @@ impl Predecoded<'_> {
     #[inline(always)]
     fn sprint<T: Target>(&mut self, executor: &mut Executor, lane: &mut Lane, lanes: u32) {
         let Executor { regs, memory, now, .. } = executor;
-        let mut budget = (lanes * self.patience / 16) as i32;
+        let mut budget = (lanes * self.max_wait / 16) as i32;
         let (effects, blocked) = loop {
-            let access @ Access { effects, address, .. } = regs.prepare::<T>(lane.op);
+            let prepared @ Prepared { effects, address, .. } = regs.prepare::<T>(lane.op);
             let [loads, stores, wide] = [Effects::LOAD, Effects::STORE, Effects::WIDE]
                 .map(|effect| effects.has::<T>(effect));
             let plain = memory.is_plain(address);
@@ -103,13 +106,13 @@ impl Predecoded<'_> {
             let loaded = memory.load_direct_if::<T>(loads, address, wide, lane.read);
             let (mut new_regs, mut end) = (*regs, *now);
             (lane.address, lane.value) =
-                (address, new_regs.complete::<T>(lane.op, access, loaded, &mut end));
+                (address, new_regs.complete::<T>(lane.op, prepared, loaded, &mut end));
             memory.store_plain_if::<T>(stores & plain, address, lane.value, wide);
             (*regs, *now) = (regs.unless(blocked, new_regs), if blocked { *now } else { end });
 
             self.effort += 1;
             budget -= (lanes - T::count_running()) as i32;
-            let unfinished = blocked | (stores & !plain) | effects.has::<T>(Effects::SEQUEL);
+            let unfinished = blocked | (stores & !plain) | effects.has::<T>(Effects::SLOW_PATH);
             let offset = memory.rom_offset(new_regs.pc);
             let stays_in_rom = memory.is_direct_rom(new_regs.pc) & (offset < self.ops.len() as u32);
             let goes_on =
@@ -125,7 +128,7 @@ impl Predecoded<'_> {
     /// Does whatever ended a lane's sprint, and readies its next instruction. Returns false instead
     /// if it is time to pause.
     #[inline(always)]
-    fn attend<T: Target>(&self, executor: &mut Executor, lane: &mut Lane) -> bool {
+    fn between_sprints<T: Target>(&self, executor: &mut Executor, lane: &mut Lane) -> bool {
         if lane.left.intersects(Effects::REFUSE | Effects::WIDE) {
             executor.run_precisely();
         } else if lane.left.contains(Effects::LOAD) {
@@ -136,8 +139,8 @@ impl Predecoded<'_> {
             return true;
         } else if lane.left.contains(Effects::STORE) & !executor.memory.is_plain(lane.address) {
             executor.memory.store_indirect(lane.address, lane.value, executor.now - CYCLE);
-        } else if let Some(sequel) = lane.left.sequel() {
-            executor.run_sequel::<T>(sequel, lane.op);
+        } else if let Some(slow_path) = lane.left.slow_path() {
+            executor.run_slow_path::<T>(slow_path, lane.op);
         }
         // All of it is cleared, so that none of it takes a register across the calls above and below.
         *lane = Lane::IDLE;
@@ -149,7 +152,7 @@ impl Predecoded<'_> {
             T::fetch_if(memory.is_direct_rom(pc), self.ops, memory.rom_offset(pc), Op::REFUSED);
         if !memory.is_direct_rom(pc)
             && let Some(bytes) = memory.code_in_ram(pc)
-            && !(self.watches_ram && executor.watchpoints.claim_in_ram(pc))
+            && !(self.watches_ram && executor.watchpoints.diverts_in_ram(pc))
         {
             lane.op = decode(bytes, pc);
         }

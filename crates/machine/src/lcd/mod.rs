@@ -13,7 +13,7 @@ use self::registers::{BGP, Control, LCDC, LYC, OBP0, OBP1, Registers, SCX, WX, W
 use self::sprites::Oam;
 use crate::codec::{self, Reader, Writer, require};
 use crate::devices::interrupts::Interrupts;
-use crate::time::{CYCLE, Time};
+use crate::time::{DOTS_PER_CYCLE, DotTime};
 
 /// A frame ends this long after the LCD has wrapped to line 0, which is where PyBoy's ticks end.
 const FRAME_LAG: u32 = 8;
@@ -32,11 +32,11 @@ pub(crate) enum Access {
 #[repr(C)]
 pub(crate) struct Lcd {
     /// When line 0 of the current frame starts. With the LCD off it only paces the frames.
-    origin: Time,
+    origin: DotTime,
     /// The frame ends at the first instruction boundary from here.
-    pub frame_end: Time,
+    pub frame_end: DotTime,
     /// The next instant at which an interrupt may be requested.
-    pub next_event: Time,
+    pub next_event: DotTime,
     pub registers: Registers,
     /// Where mode 3 ends on `measured_line`. It is worked out only when somebody needs it.
     hblank_start: u16,
@@ -53,7 +53,7 @@ pub(crate) struct Lcd {
 
 impl Lcd {
     /// Switched off, at the start of a frame.
-    pub fn new(now: Time) -> Self {
+    pub fn new(now: DotTime) -> Self {
         Self {
             origin: now - FRAME_LAG,
             frame_end: now + FRAME,
@@ -70,7 +70,7 @@ impl Lcd {
     }
 
     /// Near the end of line 153. The first frame takes in the whole picture that follows.
-    pub fn post_boot(now: Time) -> Self {
+    pub fn post_boot(now: DotTime) -> Self {
         let mut lcd = Self::new(now + BOOT_LEAD + FRAME_LAG);
         for (address, value) in [(LCDC, 0x91), (BGP, 0xFC), (OBP0, 0xFF), (OBP1, 0xFF)] {
             *lcd.registers.get_mut(address) = value;
@@ -85,7 +85,7 @@ impl Lcd {
 
     /// Whether it is off or in VBlank, and so locks nothing for the rest of the frame.
     #[inline(always)]
-    pub fn rests_until_frame_end(&self, now: Time) -> bool {
+    pub fn rests_until_frame_end(&self, now: DotTime) -> bool {
         !self.is_on() | now.reached(self.origin + VISIBLE_LINES * LINE)
     }
 
@@ -113,17 +113,17 @@ impl Lcd {
 
     /// How many lines of this frame have begun to put out pixels.
     #[inline]
-    pub fn lines_begun(&self, now: Time) -> u32 {
+    pub fn lines_begun(&self, now: DotTime) -> u32 {
         self.lines_past(FIRST_PIXEL, now)
     }
 
     #[inline]
-    fn lines_past(&self, dot: u32, now: Time) -> u32 {
+    fn lines_past(&self, dot: u32, now: DotTime) -> u32 {
         ((self.origin.until(now) + LINE - dot) / LINE).min(VISIBLE_LINES)
     }
 
     #[inline(always)]
-    fn beam(&self, now: Time) -> Beam {
+    fn beam(&self, now: DotTime) -> Beam {
         // The instant may lie a little before the origin, or a little over a frame after it.
         let offset = now.since(self.origin);
         let position = offset.min(offset.wrapping_sub(FRAME)).min(offset.wrapping_add(FRAME));
@@ -135,19 +135,19 @@ impl Lcd {
     }
 
     #[inline]
-    pub fn ly(&self, now: Time) -> u8 {
+    pub fn ly(&self, now: DotTime) -> u8 {
         if self.is_on() { self.beam(now).ly() } else { 0 }
     }
 
     #[inline]
-    pub fn locks_vram(&mut self, access: Access, oam: &Oam, now: Time) -> bool {
+    pub fn locks_vram(&mut self, access: Access, oam: &Oam, now: DotTime) -> bool {
         let beam = self.beam(now);
         let early = access == Access::Read && beam.dot == VRAM_READ_LOCK && !beam.starting;
         self.is_on() && beam.is_visible() && (early || self.is_drawing(beam, oam))
     }
 
     #[inline]
-    pub fn locks_oam(&mut self, access: Access, oam: &Oam, now: Time) -> bool {
+    pub fn locks_oam(&mut self, access: Access, oam: &Oam, now: DotTime) -> bool {
         let beam = self.beam(now);
         let scanning = match access {
             Access::Read => beam.dot < MODE_3_START,
@@ -160,7 +160,7 @@ impl Lcd {
 
     /// Writes any register but STAT and LYC. Returns the interrupt that switching on may request.
     #[inline]
-    pub fn write(&mut self, address: u16, value: u8, oam: &Oam, now: Time) -> Interrupts {
+    pub fn write(&mut self, address: u16, value: u8, oam: &Oam, now: DotTime) -> Interrupts {
         // The fine scroll is read a cycle into mode 3.
         let counts_for_this_line = address == SCX && self.beam(now).dot == MODE_3_START;
         if matches!(address, LCDC | SCX | WY | WX) && !counts_for_this_line {
@@ -175,14 +175,14 @@ impl Lcd {
         self.held_match =
             if was_on { self.line_matches(self.beam(now)) } else { self.registers.get(LYC) == 0 };
         // The write is the instruction's last cycle, and the LCD is four dots into line 0 by then.
-        (self.origin, self.frame_end, self.first_frame) = (now - CYCLE, now, !was_on);
+        (self.origin, self.frame_end, self.first_frame) = (now - DOTS_PER_CYCLE, now, !was_on);
         self.measured_line = NO_LINE;
         self.interrupt_on_switch(!was_on && !matched_before && self.held_match)
     }
 
     /// Settles what the current line's timing depends on, before OAM or a register changes.
     #[inline]
-    pub fn fix_line_timing(&mut self, oam: &Oam, now: Time) {
+    pub fn fix_line_timing(&mut self, oam: &Oam, now: DotTime) {
         let beam = self.beam(now);
         if self.is_on() && beam.is_visible() && (MODE_3_START..CERTAIN_HBLANK).contains(&beam.dot) {
             self.hblank_start(beam, oam);
@@ -234,19 +234,19 @@ impl Lcd {
 
     /// A state is taken between frames, before line 0 has begun to draw, so nothing about the
     /// current line or the window belongs in it.
-    pub fn save(&self, out: &mut impl Writer, now: Time) {
+    pub fn save(&self, out: &mut dyn Writer, now: DotTime) {
         out.bytes(&self.registers.0[..12]);
         out.u32(now.until(self.frame_end));
         out.bytes(&[self.first_frame.into(), (self.held_match && !self.is_on()).into()]);
     }
 
-    pub fn load(input: &mut Reader, now: Time) -> codec::Result<Self> {
+    pub fn load(input: &mut Reader, now: DotTime) -> codec::Result<Self> {
         let mut registers = Registers::zeroed();
         registers.0[..12].copy_from_slice(&input.array::<12>()?);
         let left = input.u32()?;
         // An imported state may lie within its frame, or in the VBlank before it.
-        let reach = CYCLE..=2 * FRAME - VISIBLE_LINES * LINE;
-        require("LCD position", reach.contains(&left) && left % CYCLE == 0)?;
+        let reach = DOTS_PER_CYCLE..=2 * FRAME - VISIBLE_LINES * LINE;
+        require("LCD position", reach.contains(&left) && left % DOTS_PER_CYCLE == 0)?;
         Ok(Self {
             registers,
             first_frame: input.bool("first frame flag")?,

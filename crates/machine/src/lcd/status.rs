@@ -9,13 +9,13 @@ use super::beam::{LINE, MODE_2_START, MODE_3_START, VBLANK_START, VISIBLE_LINES}
 use super::registers::{LYC, STAT, Sources};
 use super::sprites::Oam;
 use crate::devices::interrupts::Interrupts;
-use crate::time::{CYCLE, Time};
+use crate::time::{DOTS_PER_CYCLE, DotTime};
 
 const MATCH_FLAG: u8 = 0x04;
 
 impl Lcd {
     #[inline]
-    pub fn stat(&mut self, oam: &Oam, now: Time) -> u8 {
+    pub fn stat(&mut self, oam: &Oam, now: DotTime) -> u8 {
         let beam = self.beam(now);
         let (mode, matches) = match self.is_on() {
             true => (self.mode(beam, oam), self.line_matches(beam)),
@@ -42,7 +42,7 @@ impl Lcd {
 
     /// The sources that hold at an instant, whether enabled or not.
     #[inline]
-    fn active_sources(&mut self, oam: &Oam, now: Time) -> Sources {
+    fn active_sources(&mut self, oam: &Oam, now: DotTime) -> Sources {
         let beam = self.beam(now);
         // The OAM source is only a pulse at the start of a line. It also comes on line 144.
         let mut active = match (beam.line, beam.dot) {
@@ -61,7 +61,7 @@ impl Lcd {
 
     /// Writes STAT or LYC. On a DMG, a write to STAT enables every source for an instant.
     #[inline]
-    pub fn write_status(&mut self, address: u16, value: u8, oam: &Oam, now: Time) -> Interrupts {
+    pub fn write_status(&mut self, address: u16, value: u8, oam: &Oam, now: DotTime) -> Interrupts {
         let enabled = self.registers.sources();
         let before = match self.is_on() {
             true => self.active_sources(oam, now),
@@ -99,7 +99,7 @@ impl Lcd {
     /// Finds the first event after `now`. While STAT's interrupt is already requested, its sources
     /// need none, so this must be called again when that request is cleared.
     #[inline]
-    pub fn schedule(&mut self, requested: Interrupts, oam: &Oam, now: Time) {
+    pub fn schedule(&mut self, requested: Interrupts, oam: &Oam, now: DotTime) {
         if !self.is_on() {
             self.next_event = now.never();
             return;
@@ -142,23 +142,23 @@ impl Lcd {
 
     /// The first instant after `then` at which LY may read differently.
     #[inline]
-    pub fn ly_steady_until(&self, then: Time) -> Time {
+    pub fn ly_steady_until(&self, then: DotTime) -> DotTime {
         let beam = self.beam(then);
         match (beam.line, beam.dot) {
             _ if !self.is_on() => then.never(),
-            (LAST_LINE, ..EARLY_ZERO) => then + CYCLE,
+            (LAST_LINE, ..EARLY_ZERO) => then + DOTS_PER_CYCLE,
             _ => then + (LINE - beam.dot),
         }
     }
 
     /// The first instant after `then` at which STAT may read differently.
     #[inline]
-    pub fn stat_steady_until(&self, then: Time) -> Time {
+    pub fn stat_steady_until(&self, then: DotTime) -> DotTime {
         let beam = self.beam(then);
         let measured = u32::from(self.measured_line) == beam.line;
         let dot = match beam.dot {
             _ if !self.is_on() => return then.never(),
-            dot if dot <= EARLY_ZERO_MATCH => dot + CYCLE,
+            dot if dot <= EARLY_ZERO_MATCH => dot + DOTS_PER_CYCLE,
             _ if !beam.is_visible() => LINE,
             dot if dot < MODE_3_START => MODE_3_START,
             dot if measured && dot < self.hblank_start.into() => self.hblank_start.into(),

@@ -10,56 +10,64 @@ pub use self::processor::{Bus, Processor};
 use crate::console::{Console, HALT_SAMPLE};
 use crate::cpu::Mode;
 use crate::devices::interrupts::Interrupts;
-use crate::plan::{Plan, Progress};
+use crate::run::Limit;
+use crate::screen::Screen;
 use crate::time::{CYCLE, Time};
 use crate::watchpoints::Watchpoints;
 
-/// Runs a plan with `buttons`. It draws as it goes, so its log never holds more than one step's
-/// changes.
-pub fn run(console: &mut Console, buttons: u8, plan: Plan, watchpoints: &Watchpoints) {
-    trace(console, buttons, plan, watchpoints, |_, _| {});
+/// Carries out the machine's plan up to `limit`, one machine cycle at a time. Without a `screen`,
+/// nothing is drawn.
+pub fn run<'a>(
+    console: Console<'a>,
+    screen: Option<Screen<'a>>,
+    limit: Limit,
+    watchpoints: &Watchpoints,
+) {
+    trace(console, screen, limit, watchpoints, |_, _| {});
 }
 
-/// Like [`run`], but calls `watch` at the boundary before each instruction, interrupt or cycle of
+/// Like [`run`], but calls `observe` at the boundary before each instruction, interrupt or cycle of
 /// sleep.
-pub fn trace(
-    console: &mut Console,
-    buttons: u8,
-    plan: Plan,
+pub fn trace<'a>(
+    mut console: Console<'a>,
+    screen: Option<Screen<'a>>,
+    limit: Limit,
     watchpoints: &Watchpoints,
-    mut watch: impl FnMut(&mut Console, Time),
+    mut observe: impl FnMut(&mut Console, Time),
 ) {
-    let mut now = console.machine.now();
-    let mut progress = Progress::start(plan, buttons, console.machine);
+    if console.machine.frames_left() == 0 {
+        return;
+    }
+    let (mut now, mut picture) = (console.machine.core.now(), console.resume(screen, limit));
     loop {
-        while !now.reached(console.machine.next_pause()) {
-            watch(console, now);
-            now = step(console, now, watchpoints);
-            if !console.machine.pen.log_is_empty() {
-                console.draw(now);
+        while !now.reached(console.machine.core.next_pause()) {
+            observe(&mut console, now);
+            now = step(&mut console, now, watchpoints);
+            // Drawing at once keeps this executor independent of how the log is replayed.
+            if !console.machine.core.cursor.log_is_empty() {
+                console.draw(picture.as_deref_mut(), now);
             }
         }
-        if progress.is_over(console.machine, now) {
+        if !console.machine.core.pass_pause(now) {
             break;
         }
-        progress.next_frame(console.machine);
     }
-    console.draw(now);
-    Progress::finish(console.machine, now);
-    console.settle(now);
+    console.draw(picture, now);
+    console.suspend(now);
 }
 
 /// Goes from one instruction boundary to the next, and returns its instant. In between lies an
 /// instruction, the dispatch of an interrupt, or a cycle of sleep.
 #[inline(never)]
 pub(crate) fn step(console: &mut Console, now: Time, watchpoints: &Watchpoints) -> Time {
-    let mode = console.machine.status.cpu.mode;
+    let mode = console.machine.core.status.cpu.mode;
     console.catch_up(if mode == Mode::Halted { now + HALT_SAMPLE } else { now });
     let machine = &mut *console.machine;
     if !matches!(mode, Mode::Running | Mode::HaltBug) {
-        machine.sleep(now);
+        machine.core.sleep(now);
         now + CYCLE
-    } else if machine.status.cpu.takes_interrupt(!machine.interrupts.pending().is_empty()) {
+    } else if machine.core.status.cpu.takes_interrupt(!machine.core.interrupts.pending().is_empty())
+    {
         on_bus(console, now, |processor| processor.dispatch_interrupt())
     } else {
         instruction(console, now, watchpoints)
@@ -79,22 +87,22 @@ fn unwatched_instruction(console: &mut Console, now: Time) -> Time {
 }
 
 #[inline(always)]
-fn on_bus(console: &mut Console, now: Time, act: impl FnOnce(&mut Processor<Timed>)) -> Time {
-    let cpu = console.machine.status.cpu;
-    let mut processor = Processor { cpu, bus: Timed { console: console.reborrow(), now } };
+fn on_bus(console: &mut Console, now: Time, act: impl FnOnce(&mut Processor<TimedBus>)) -> Time {
+    let cpu = console.machine.core.status.cpu;
+    let mut processor = Processor { cpu, bus: TimedBus { console: console.reborrow(), now } };
     act(&mut processor);
     let (cpu, end) = (processor.cpu, processor.bus.now);
-    console.machine.status.cpu = cpu;
+    console.machine.core.status.cpu = cpu;
     end
 }
 
 /// The console's bus, with the instant of its next cycle.
-struct Timed<'a> {
+struct TimedBus<'a> {
     console: Console<'a>,
     now: Time,
 }
 
-impl Bus for Timed<'_> {
+impl Bus for TimedBus<'_> {
     #[inline(never)]
     fn read(&mut self, address: u16) -> u8 {
         let value = self.console.read(address, self.now);
@@ -116,7 +124,7 @@ impl Bus for Timed<'_> {
     #[inline]
     fn pending(&mut self) -> Interrupts {
         self.console.catch_up(self.now);
-        self.console.machine.interrupts.pending()
+        self.console.machine.core.interrupts.pending()
     }
 
     #[inline]
@@ -124,12 +132,12 @@ impl Bus for Timed<'_> {
         let middle = self.now - CYCLE / 2;
         self.console.catch_up(middle);
         let machine = &mut *self.console.machine;
-        machine.set_requested(machine.interrupts.requested - interrupt, middle);
+        machine.set_requested(machine.core.interrupts.requested - interrupt, middle);
     }
 
     #[inline]
     fn reset_divider(&mut self) {
         self.console.catch_up(self.now);
-        self.console.machine.reset_divider(self.now);
+        self.console.machine.core.reset_divider(self.now);
     }
 }

@@ -2,10 +2,10 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
-use super::Video;
 use super::picture::{Pixels, Row, WORDS};
 use crate::lcd::registers::{BGP, Control, OBP0, OBP1, Registers, SCX, SCY, WX, WY};
 use crate::lcd::sprites::Sprite;
+use crate::memories::Video;
 
 // A sprite's attributes.
 const SECOND_PALETTE: u8 = 0x10;
@@ -13,13 +13,22 @@ const FLIP_X: u8 = 0x20;
 const FLIP_Y: u8 = 0x40;
 const BEHIND_BACKGROUND: u8 = 0x80;
 
+impl Video {
+    /// Returns a row of a tile, in the low eight bits. Rows from 8 run on into the next tile.
+    #[inline(always)]
+    fn tile_row(&self, tile: usize, row: u8) -> Pixels {
+        let offset = (16 * tile + 2 * usize::from(row)) % self.vram.len();
+        Pixels { low: self.vram[offset & !1].into(), high: self.vram[offset | 1].into() }
+    }
+}
+
 /// What the window carries from line to line within a frame.
 #[derive(Clone, Copy, Default, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(super) struct Window {
     /// LY has met WY.
     armed: bool,
-    /// Its next row. It counts only the lines on which the window appears.
+    /// The window's next row. Only lines on which the window appears count (dmg-acid2).
     row: u8,
 }
 
@@ -27,7 +36,8 @@ pub(super) struct Window {
 pub(super) fn draw(line: u8, video: &Video, registers: &Registers, window: &mut Window) -> Row {
     let colours = background(line, video, registers, window);
     let mut row = colours.map(|pixels| pixels.through(registers.get(BGP)));
-    // A sprite's opaque pixel hides those of later sprites, even where the background hides it.
+    // A sprite's opaque pixel hides those of later sprites, even where the background hides it
+    // (Pan Docs, "Drawing priority").
     let mut claimed = [0; WORDS];
     for sprite in video.oam.on_line(line.into(), registers) {
         let colour = sprite_row(sprite, line, video, registers);

@@ -5,9 +5,9 @@ use bytemuck::{Pod, Zeroable};
 use crate::codec::{self, Reader, Writer};
 use crate::lcd::registers::{Registers, SCX, SCY, WY};
 
-/// Pixels in a row.
+/// The pixels in a row of the screen.
 pub const WIDTH: usize = 160;
-/// Rows in a picture.
+/// The rows of the screen.
 pub const HEIGHT: usize = 144;
 /// The grey level of each shade.
 pub const GREYS: [u8; 4] = [255, 153, 85, 0];
@@ -15,7 +15,7 @@ pub const GREYS: [u8; 4] = [255, 153, 85, 0];
 pub(crate) const WORDS: usize = WIDTH / 32;
 
 /// 32 pixels of two bits each, as two bit planes. The leftmost is in the top bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C, align(8))]
 pub(crate) struct Pixels {
     pub low: u32,
@@ -54,30 +54,40 @@ fn choose(mask: u32, set: u32, clear: u32) -> u32 {
 pub(crate) type Row = [Pixels; WORDS];
 
 /// The last frame drawn, as shades from 0 (white) to 3 (black).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C, align(16))]
 pub struct Picture {
     pub(crate) rows: [Row; HEIGHT],
     pub(crate) scrolling: Scrolling,
 }
 
 /// How a picture was scrolled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Scrolling {
     /// SCX and SCY of every eighth line.
     pub(crate) rows: [[u8; 2]; HEIGHT / 8],
     /// WY of the first line.
     pub(crate) window_y: u8,
-    _padding: [u8; 3],
+    _padding: [u8; 11],
 }
 
 impl Scrolling {
-    /// The same on every line.
+    /// Returns the scrolling of a picture whose lines were all drawn from these registers.
     #[inline(always)]
     pub(crate) fn uniform(registers: &Registers) -> Self {
         let rows = [[registers.get(SCX), registers.get(SCY)]; HEIGHT / 8];
-        Self { rows, window_y: registers.get(WY), _padding: [0; 3] }
+        Self { rows, window_y: registers.get(WY), _padding: [0; _] }
+    }
+
+    pub(crate) fn save(&self, out: &mut dyn Writer) {
+        out.bytes(self.rows.as_flattened());
+        out.bytes(&[self.window_y]);
+    }
+
+    pub(crate) fn load(input: &mut Reader) -> codec::Result<Self> {
+        let rows = bytemuck::must_cast(input.array::<{ 2 * HEIGHT / 8 }>()?);
+        Ok(Self { rows, window_y: input.u8()?, _padding: [0; _] })
     }
 
     /// Notes the registers that a line is drawn from.
@@ -95,7 +105,7 @@ impl Scrolling {
 }
 
 impl Picture {
-    /// The shade of a pixel. Coordinates beyond the edges are clamped.
+    /// Returns the shade of a pixel, from 0 (white) to 3 (black). Coordinates beyond the edges are clamped.
     #[inline(always)]
     pub fn shade(&self, x: usize, y: usize) -> u8 {
         let pixels = self.rows[y.min(HEIGHT - 1)][(x / 32).min(WORDS - 1)];
@@ -111,35 +121,23 @@ impl Picture {
         Pixels { low: low >> shift & 0xFF, high: high >> shift & 0xFF }
     }
 
-    /// The grey level of a pixel.
+    /// Returns the grey level of a pixel, which is one of [`GREYS`].
     #[inline(always)]
     pub fn grey(&self, x: usize, y: usize) -> u8 {
         (u32::from_le_bytes(GREYS) >> (8 * self.shade(x, y))) as u8
     }
 
-    /// Writes the picture as a state holds it: for each 32 pixels, the low plane and the high. Its
-    /// scrolling follows.
-    pub fn save(&self, out: &mut impl Writer) {
+    /// Writes the pixels as a state holds them: for each 32, the low plane and then the high.
+    pub(crate) fn save_pixels(&self, out: &mut dyn Writer) {
         for pixels in self.rows.as_flattened() {
             out.u64(u64::from(pixels.high) << 32 | u64::from(pixels.low));
         }
-        out.bytes(self.scrolling.rows.as_flattened());
-        out.bytes(&[self.scrolling.window_y]);
     }
 
-    /// A state of version 1 has no scrolling, and gives the registers to take it from.
-    pub(crate) fn load(input: &mut Reader, scrolled_by: Option<&Registers>) -> codec::Result<Self> {
-        let mut picture = Self::zeroed();
-        for pixels in picture.rows.as_flattened_mut() {
+    pub(crate) fn load_pixels(&mut self, input: &mut Reader) -> codec::Result<()> {
+        for pixels in self.rows.as_flattened_mut() {
             *pixels = Pixels { low: input.u32()?, high: input.u32()? };
         }
-        match scrolled_by {
-            Some(registers) => picture.scrolling = Scrolling::uniform(registers),
-            None => {
-                picture.scrolling.rows = bytemuck::must_cast(input.array::<{ 2 * HEIGHT / 8 }>()?);
-                picture.scrolling.window_y = input.u8()?;
-            }
-        }
-        Ok(picture)
+        Ok(())
     }
 }

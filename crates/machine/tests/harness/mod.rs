@@ -4,9 +4,12 @@
 
 use std::cell::Cell;
 
-use swarmboy_machine::fast::{self, Host, Op};
+use bytemuck::Zeroable;
+use proptest::test_runner::{Config, RngSeed};
+use swarmboy_machine::fast::{self, Host, Op, Target};
 use swarmboy_machine::{
-    Cartridge, Chip, Console, Location, Machine, Mode, Place, Plan, Point, Watchpoints, precise,
+    Cartridge, ChangeLog, Chip, Console, Limit, Location, Machine, Mode, Picture, Place, Plan,
+    Point, Screen, Snapshot, Watchpoints, precise,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -14,7 +17,7 @@ pub enum Executor {
     Precise,
     /// The fast executor as the cpu backend runs it.
     Specialised,
-    /// The fast executor as a GPU runs it.
+    /// The fast executor as a lane of a GPU runs it.
     Predecoded,
 }
 
@@ -24,6 +27,7 @@ pub const EXECUTORS: [Executor; 3] =
 #[derive(Clone)]
 pub struct GameBoy {
     pub machine: Box<Machine>,
+    pub picture: Box<Picture>,
     executor: Executor,
     rom: Vec<u8>,
     ram: Vec<u8>,
@@ -37,7 +41,7 @@ pub struct GameBoy {
 struct Watched {
     points: Vec<Point>,
     captured: Vec<Location>,
-    claimed: Vec<bool>,
+    diverted: Vec<bool>,
     hits: Vec<Cell<u32>>,
     captures: Vec<Cell<u8>>,
 }
@@ -48,6 +52,7 @@ impl GameBoy {
             if rom[0x147] == 6 { 512 } else { [0, 2, 8, 32][usize::from(rom[0x149])] << 10 };
         Self {
             machine: Box::new(Machine::post_boot(rom[0x14D])),
+            picture: Box::new(Picture::zeroed()),
             executor,
             rom: rom.into(),
             ram: vec![0; ram_bytes],
@@ -76,10 +81,12 @@ impl GameBoy {
             first: watched.captured.len() as u32,
             len: captured.len() as u32,
         };
-        watched.claimed.resize(self.rom.len(), false);
-        for offset in point.claims(self.rom.len()) {
-            watched.claimed[offset] = true;
-            self.ops.get_mut(offset).into_iter().for_each(|op| *op = Op::REFUSED);
+        watched.diverted.resize(self.rom.len(), false);
+        for offset in point.diverted_offsets(self.rom.len()) {
+            watched.diverted[offset] = true;
+            if let Some(op) = self.ops.get_mut(offset) {
+                *op = Op::REFUSED;
+            }
         }
         watched.points.push(point);
         watched.captured.extend(captured.iter().map(|&place| Location::from(place)));
@@ -91,10 +98,23 @@ impl GameBoy {
         self.watched.hits.iter().map(Cell::get).collect()
     }
 
-    pub fn run(&mut self, buttons: u8, plan: Plan) {
+    pub fn run(&mut self, plan: Plan) {
+        self.machine.begin(plan);
+        self.resume(Limit::frames(Limit::MAX_FRAMES));
+    }
+
+    pub fn resume(&mut self, limit: Limit) {
+        self.resume_on::<Host>(limit, 0);
+    }
+
+    /// Goes on with the machine's plan. [`Executor::Predecoded`] does so as a lane of `T`.
+    pub fn resume_on<T: Target>(&mut self, limit: Limit, max_wait: u32) {
+        if self.machine.frames_left() == 0 {
+            return;
+        }
         let (executor, ops, mut instructions) = (self.executor, std::mem::take(&mut self.ops), 0);
         let watched = std::mem::take(&mut self.watched);
-        let Watched { points, captured, claimed, hits, captures } = &watched;
+        let Watched { points, captured, diverted, hits, captures } = &watched;
         let watchpoints = &Watchpoints {
             points,
             reach_into_ram: points.iter().any(Point::is_in_ram),
@@ -102,28 +122,32 @@ impl GameBoy {
             hits,
             captures,
         };
-        let mut console = self.console();
+        // The log is new in each call, as nothing in it may outlast one.
+        let (mut picture, mut log) = (*self.picture, ChangeLog::zeroed());
+        let (console, screen) =
+            (self.console(), Some(Screen { picture: &mut picture, log: &mut log }));
         match executor {
             Executor::Precise => {
-                precise::trace(&mut console, buttons, plan, watchpoints, |console, _| {
-                    instructions += u64::from(console.machine.status.cpu.mode == Mode::Running);
+                precise::trace(console, screen, limit, watchpoints, |console, _| {
+                    instructions +=
+                        u64::from(console.machine.core.status.cpu.mode == Mode::Running);
                 })
             }
-            Executor::Specialised => fast::run(console, buttons, plan, watchpoints, claimed),
+            Executor::Specialised => fast::run(console, screen, limit, watchpoints, diverted),
             Executor::Predecoded => {
-                _ = fast::run_predecoded::<Host>(console, &ops, buttons, plan, watchpoints, 0)
+                _ = fast::run_predecoded::<T>(console, screen, &ops, limit, watchpoints, max_wait)
             }
         }
-        (self.ops, self.watched, self.instructions) =
-            (ops, watched, self.instructions + instructions);
+        (self.ops, self.watched, *self.picture) = (ops, watched, picture);
+        self.instructions += instructions;
     }
 
     pub fn run_frames(&mut self, frames: u32) {
-        self.run(0, Plan::new(frames, 0, true));
+        self.run(Plan::new(frames, true));
     }
 
     pub fn peek<const N: usize>(&mut self, address: u16) -> [u8; N] {
-        let Console { machine, cartridge } = self.console();
+        let Console { machine, cartridge, .. } = self.console();
         std::array::from_fn(|index| machine.peek(&cartridge, Place::Bus(address + index as u16)))
     }
 
@@ -136,14 +160,15 @@ impl GameBoy {
     /// The whole state, picture included.
     pub fn save(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        let mut out = |more: &[u8]| bytes.extend_from_slice(more);
-        self.machine.save(&self.ram, &mut out);
-        self.machine.picture().save(&mut out);
+        let snapshot =
+            Snapshot { machine: &self.machine, cartridge_ram: &self.ram, picture: &self.picture };
+        snapshot.save(&mut |more: &[u8]| bytes.extend_from_slice(more));
         bytes
     }
 
     pub fn load(&mut self, state: &[u8]) -> Result<(), swarmboy_machine::InvalidState> {
-        *self.machine = Machine::load(2, state, &mut self.console().cartridge)?;
+        (*self.machine, *self.picture) =
+            swarmboy_machine::load_state(3, state, &mut self.console().cartridge)?;
         Ok(())
     }
 
@@ -156,10 +181,10 @@ impl GameBoy {
             0x1B => Chip::Mbc5,
             _ => Chip::None,
         };
-        Console {
-            machine: &mut self.machine,
-            cartridge: Cartridge { chip, rom: &self.rom, ram: &mut self.ram, boot_rom: &[] },
-        }
+        Console::new(
+            &mut self.machine,
+            Cartridge { chip, rom: &self.rom, ram: &mut self.ram, boot_rom: &[] },
+        )
     }
 }
 
@@ -167,7 +192,10 @@ impl GameBoy {
 #[track_caller]
 pub fn assert_same(expected: &GameBoy, found: &GameBoy, context: impl std::fmt::Display) {
     let executor = found.executor;
-    assert_eq!(expected.machine.status, found.machine.status, "{context} on {executor:?}");
+    assert_eq!(
+        expected.machine.core.status, found.machine.core.status,
+        "{context} on {executor:?}"
+    );
     let results = |game_boy: &GameBoy| (game_boy.hits(), game_boy.watched.captures.clone());
     assert_eq!(results(expected), results(found), "the watchpoints, {context} on {executor:?}");
     let difference =
@@ -176,4 +204,23 @@ pub fn assert_same(expected: &GameBoy, found: &GameBoy, context: impl std::fmt::
         difference, None,
         "(offset, (expected, found)) in the state, {context} on {executor:?}"
     );
+}
+
+/// Returns the settings of a property test, whose seed is fixed unless the environment gives one.
+pub fn config() -> Config {
+    let mut config =
+        Config { failure_persistence: None, max_shrink_iters: 0, ..Default::default() };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    config
+}
+
+/// Returns plans for a dozen short steps.
+pub fn steps(seed: u64) -> impl Iterator<Item = Plan> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    (0..12).map(move |_| {
+        let (buttons, frames, hold) = (rng.u8(..), rng.u32(1..4), rng.u32(0..4));
+        Plan::new(frames, rng.u8(..4) != 0).holding(buttons, hold)
+    })
 }

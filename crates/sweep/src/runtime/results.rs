@@ -119,3 +119,50 @@ impl fmt::Display for RuntimeResults {
         figures.cublas_missing.iter().try_for_each(|reason| writeln!(f, "no cuBLAS: {reason}"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `bench-runtime --json` prints these, and only a real GPU can run that command.
+    #[test]
+    fn the_released_keys_are_still_there() {
+        let cold = ColdStart { context_ms: 1.0, first_ms: 1.0, first_tiled_ms: 1.0 };
+        let (shape, figure) = ([1; 3], Some(1.0));
+        let figures = Figures {
+            cold_ms: 1.0,
+            cold_uncached_ms: 1.0,
+            cold_starts: [("any", cold)].into(),
+            warm_2x2_us: 1.0,
+            launch_us: 1.0,
+            raw_launch_us: 1.0,
+            allocation_us: BTreeMap::new(),
+            transfer_gb_per_s: BTreeMap::new(),
+            share_of_cublas: Shares { fp32: figure, tf32: figure, f16: figure, bf16: figure },
+            cublas_version: None,
+            cublas_missing: None,
+            products: vec![ProductRow {
+                precision: "",
+                shape,
+                kernel: "",
+                tflops: figure,
+                cublas_tflops: figure,
+                share_of_cublas: figure,
+            }],
+        };
+        let results = RuntimeResults {
+            entity: Entity::new(vec![shape]),
+            figures,
+            environment: Environment::capture(0),
+        };
+        let json = serde_json::to_value(results).unwrap();
+        let released = "kind format shapes environment cold_ms cold_uncached_ms cold_starts/any/context_ms \
+            cold_starts/any/first_ms cold_starts/any/first_tiled_ms warm_2x2_us launch_us raw_launch_us \
+            allocation_us transfer_gb_per_s share_of_cublas/fp32 share_of_cublas/tf32 share_of_cublas/f16 \
+            share_of_cublas/bf16 cublas_version cublas_missing products/0/precision products/0/shape \
+            products/0/kernel products/0/tflops products/0/cublas_tflops products/0/share_of_cublas";
+        for key in released.split(' ') {
+            assert!(json.pointer(&format!("/{key}")).is_some(), "{key}");
+        }
+    }
+}

@@ -107,7 +107,8 @@ impl Bundle {
             return Ok(Cartridge::from_bytes(self.run.read(ROM)?)?);
         }
         let sha256 = &self.entity.rom_sha256;
-        builtin_cartridge(sha256).ok_or_else(|| Error::RomNeeded { sha256: sha256.clone() })
+        Cartridge::built_in_with_hash(sha256)
+            .ok_or_else(|| Error::RomNeeded { sha256: sha256.clone() })
     }
 
     /// Runs it again from power-on, with the whole batch, as far as it ran before.
@@ -146,14 +147,6 @@ impl Bundle {
         });
         Ok(Replay { reproduced: stored == new, recorded_mismatch: self.mismatch.clone(), verdict })
     }
-}
-
-/// The built-in ROM with this SHA-256, in hexadecimal.
-pub fn builtin_cartridge(sha256: &str) -> Option<Cartridge> {
-    let all = swarmboy_roms::Builtin::ALL.iter();
-    let mut cartridges =
-        all.filter_map(|builtin| Cartridge::from_bytes(builtin.rom().into_bytes()).ok());
-    cartridges.find(|cartridge| cartridge.sha256().to_string() == sha256)
 }
 
 impl fmt::Display for Replay {

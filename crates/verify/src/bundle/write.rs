@@ -32,7 +32,9 @@ impl Verdict {
         };
         let mut run =
             Run::new(&entity, self, &crate::with_provenance(environment, &self.provenance))?;
-        if include_rom || (!self.passed() && super::builtin_cartridge(&entity.rom_sha256).is_some())
+        if include_rom
+            || (!self.passed()
+                && swarmboy::Cartridge::built_in_with_hash(&entity.rom_sha256).is_some())
         {
             run.add(ROM, cartridge.rom())?;
         }

@@ -11,24 +11,30 @@
 mod report;
 mod signal;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use rayon::prelude::*;
 use swarmboy::Cartridge;
+use swarmboy_roms::list::{self, Row};
 use swarmboy_roms::{Builtin, Expectation};
 
 pub use self::report::{Outcome, Report};
 use self::signal::Signal;
-use crate::{Backend, Error, PyBoy, PyBoyError, Result, Setup, table};
+use crate::{Backend, Error, PyBoy, PyBoyError, Result, Setup, listed};
 
 const KNOWN_FAILURES: &str = include_str!("../../lists/known-failures.tsv");
-/// What PyBoy's own boot ROM takes, which comes on top of a test's frames.
+const COLUMNS: [&str; 8] =
+    ["group", "path", "sha256", "signal", "reference", "model", "frames", "pyboy"];
+/// What PyBoy's own boot ROM takes. An emulator that is not a swarm gets this on top of a test's frames.
 const BOOT_FRAMES: u32 = 72;
 
 /// A set of test ROMs.
 #[derive(Clone, Debug)]
 pub struct Suite {
     tests: Vec<Test>,
+    /// The group and the name of each row for a model that is not emulated.
+    skipped: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,7 +58,9 @@ impl Suite {
     pub fn built_in() -> Self {
         let test = |builtin: &Builtin| {
             let signal = match builtin.expectation()? {
-                Expectation::Screen { sha256, .. } => Signal::Screen { sha256: sha256.into() },
+                Expectation::Screen { sha256, .. } => {
+                    Signal::Screen { sha256: vec![sha256.into()] }
+                }
                 _ => Signal::Registers,
             };
             Some(Test {
@@ -66,34 +74,33 @@ impl Suite {
                 pyboy_passes: None,
             })
         };
-        Self { tests: Builtin::ALL.iter().filter_map(test).collect() }
+        Self { tests: Builtin::ALL.iter().filter_map(test).collect(), skipped: Vec::new() }
     }
 
-    /// The ROMs of a list such as [`Self::LIST`], each at its path under `folder`.
+    /// Reads the ROMs of a list such as [`Self::LIST`], each from its path under `folder`.
+    ///
+    /// Rows for the Game Boy Color are skipped, and the report counts them. Every other ROM runs as a
+    /// DMG, whatever its header says.
     pub fn from_list(list: &str, folder: impl AsRef<Path>) -> Result<Self> {
-        let known_failures = table::rows(KNOWN_FAILURES)?;
-        let test = |row: &table::Row| {
-            let (name, signal) = (row.get("path")?, Signal::of(row, folder.as_ref())?);
-            let known = known_failures.iter().find(|known| known.optional("path") == Some(name));
-            Ok(Test {
-                group: row.get("group")?.into(),
-                name: name.into(),
-                cartridge: row.cartridge(folder.as_ref())?,
-                frames: if let Signal::Registers = signal { 1500 } else { 2400 },
-                signal,
-                known_failure: known.and_then(|known| known.optional("reason")).map(String::from),
-                pyboy_passes: row
-                    .optional("pyboy")
-                    .map(|result| result.eq_ignore_ascii_case("pass")),
-            })
-        };
-        Ok(Self { tests: table::rows(list)?.iter().map(test).collect::<Result<_>>()? })
+        let known_failures = list::rows(KNOWN_FAILURES, &[])?;
+        let known_failures =
+            known_failures.iter().map(|row| Ok((row.get("path")?, row.get("reason")?)));
+        let known_failures = known_failures.collect::<Result<BTreeMap<_, _>>>()?;
+        let mut suite = Self { tests: Vec::new(), skipped: Vec::new() };
+        for row in &list::rows(list, &COLUMNS)? {
+            match row.is_for_dmg()? {
+                true => suite.tests.push(Test::of(row, folder.as_ref(), &known_failures)?),
+                false => suite.skipped.push((row.get("group")?.into(), row.get("path")?.into())),
+            }
+        }
+        Ok(suite)
     }
 
     /// Adds another suite's tests.
     #[must_use]
     pub fn and(mut self, other: Self) -> Self {
         self.tests.extend(other.tests);
+        self.skipped.extend(other.skipped);
         self
     }
 
@@ -101,6 +108,7 @@ impl Suite {
     #[must_use]
     pub fn matching(mut self, text: &str) -> Self {
         self.tests.retain(|test| test.group.contains(text) || test.name.contains(text));
+        self.skipped.retain(|(group, name)| group.contains(text) || name.contains(text));
         self
     }
 
@@ -142,23 +150,51 @@ impl Suite {
             outcomes.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         let roms =
             self.tests.iter().map(|test| (test.name.clone(), test.cartridge.sha256().to_string()));
-        Ok(Report::new(backend.name(), outcomes, roms.collect(), provenances.swap_remove(0)))
+        Ok(Report::new(
+            backend.name(),
+            outcomes,
+            self.skipped.len(),
+            roms.collect(),
+            provenances.swap_remove(0),
+        ))
     }
 }
 
 struct Ran {
     failure: Option<String>,
-    provenance: std::collections::BTreeMap<String, String>,
+    provenance: BTreeMap<String, String>,
 }
 
 impl Test {
+    fn of(row: &Row, folder: &Path, known_failures: &BTreeMap<&str, &str>) -> Result<Self> {
+        let (name, signal) = (row.get("path")?, Signal::of(row, folder)?);
+        let (group, (path, rom)) = (row.get("group")?, listed::rom(row, folder)?);
+        let cartridge = Cartridge::from_bytes_of_any_model(rom).map_err(|error| {
+            Error::TestData { path, problem: format!("cannot be run: {error}") }
+        })?;
+        let usual_frames = if let Signal::Registers = signal { 1500 } else { 2400 };
+        Ok(Self {
+            group: group.into(),
+            name: name.into(),
+            cartridge,
+            signal,
+            frames: row.number("frames")?.unwrap_or(usual_frames),
+            known_failure: known_failures
+                .get(name.trim_start_matches("./"))
+                .map(|&reason| reason.into()),
+            pyboy_passes: row.optional("pyboy").map(|result| result.eq_ignore_ascii_case("pass")),
+        })
+    }
+
     fn run(&self, backend: &dyn Backend) -> Result<Ran> {
         let mut emulator = backend.start(&Setup::new(self.cartridge.clone()))?;
-        let failure = match self.signal.wait(&mut *emulator, self.frames + BOOT_FRAMES) {
-            // A ROM that goes astray may run an illegal opcode, and PyBoy hangs on those.
-            Err(Error::PyBoy(error @ PyBoyError::Hung { .. })) => Some(error.to_string()),
-            other => other?,
-        };
+        let boot_frames = if emulator.as_swarm().is_some() { 0 } else { BOOT_FRAMES };
+        let failure =
+            match self.signal.judge(&mut *emulator, self.frames.saturating_add(boot_frames)) {
+                // A ROM that goes astray may run an illegal opcode, and PyBoy hangs on those.
+                Err(Error::PyBoy(error @ PyBoyError::Hung { .. })) => Some(error.to_string()),
+                other => other?,
+            };
         Ok(Ran { failure, provenance: emulator.provenance() })
     }
 }

@@ -42,6 +42,8 @@ pub struct Report {
     as_expected: bool,
     #[serde(flatten)]
     all: Tally,
+    /// How many rows are for a model that is not emulated.
+    skipped: usize,
     groups: BTreeMap<String, Tally>,
     tests: Vec<Outcome>,
     #[serde(skip)]
@@ -61,6 +63,7 @@ impl Report {
     pub(super) fn new(
         backend: String,
         tests: Vec<Outcome>,
+        skipped: usize,
         roms: BTreeMap<String, String>,
         provenance: BTreeMap<String, String>,
     ) -> Self {
@@ -72,7 +75,16 @@ impl Report {
                 tally.unexpected += usize::from(test.is_unexpected());
             }
         }
-        Self { backend, as_expected: all.unexpected == 0, all, groups, tests, roms, provenance }
+        Self {
+            backend,
+            as_expected: all.unexpected == 0,
+            all,
+            skipped,
+            groups,
+            tests,
+            roms,
+            provenance,
+        }
     }
 
     /// Whether no test passed or failed against expectation.
@@ -94,13 +106,17 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{:<24}{:>8}{:>7}{:>12}", "group", "passed", "of", "unexpected")?;
+        writeln!(f, "{:<32}{:>8}{:>7}{:>12}", "group", "passed", "of", "unexpected")?;
         let total = format!("all, on {}", self.backend);
         for (name, Tally { passed, total, unexpected }) in
             self.groups.iter().chain([(&total, &self.all)])
         {
-            writeln!(f, "{name:<24}{passed:>8}{total:>7}{unexpected:>12}")?;
+            writeln!(f, "{name:<32}{passed:>8}{total:>7}{unexpected:>12}")?;
         }
+        if self.skipped > 0 {
+            writeln!(f, "SKIPPED: {} tests for the Game Boy Color", self.skipped)?;
+        }
+        let mut known_failures = BTreeMap::<_, usize>::new();
         for test in &self.tests {
             let (name, why) = (
                 &test.name,
@@ -111,10 +127,13 @@ impl fmt::Display for Report {
                     writeln!(f, "UNEXPECTED PASS {name}: take it off the list of failures")?
                 }
                 (false, Some(true)) => writeln!(f, "UNEXPECTED FAILURE {name}: {why}")?,
-                (false, Some(false)) => writeln!(f, "known failure {name}: {why}")?,
+                (false, Some(false)) => *known_failures.entry((&test.group, why)).or_default() += 1,
                 (false, None) => writeln!(f, "failure {name}: {why}")?,
                 (true, _) => {}
             }
+        }
+        for ((group, why), count) in known_failures {
+            writeln!(f, "known failure in {group} ({count}): {why}")?;
         }
         Ok(())
     }

@@ -1,30 +1,40 @@
 //! How a test ROM tells that it has passed.
 
 use std::io::Cursor;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use swarmboy::{Buttons, Region, Sha256, Step};
+use swarmboy_roms::list::Row;
 
-use crate::table::Row;
-use crate::{Emulator, Error, Result};
+use crate::{Emulator, Error, Result, listed};
 
-/// Frames between two looks at a ROM.
-const POLL: u32 = 24;
+/// Dots in a frame, and in the VBlank that ends one.
+const FRAME: u64 = 70_224;
+const VBLANK: u64 = 4560;
+/// Frames between two looks at a ROM that may end early.
+const POLL: u64 = 24;
 const FIBONACCI: [u8; 6] = [3, 5, 8, 13, 21, 34];
 /// What Blargg's ROMs put at A001 once A000 holds their status.
 const SIGNATURE: [u8; 3] = [0xDE, 0xB0, 0x61];
 const RUNNING: u8 = 0x80;
+/// What Gambatte's ROMs have at 8002 once their font is loaded. Many expect only zeros, which a ROM
+/// that has hung before printing would show too.
+const FONT: [u8; 2] = [0x7F, 0x7F];
 
 #[derive(Clone, Debug)]
 pub enum Signal {
     /// B, C, D, E, H and L hold the Fibonacci numbers from 3.
     Registers,
-    /// It sends `Passed`.
+    /// The ROM sends `Passed`.
     Serial,
-    /// It writes a status of 0 and `Passed` to the cartridge's RAM.
+    /// The ROM writes a status of 0 and `Passed` to the cartridge's RAM.
     Ram,
-    /// Its screen has this hash.
-    Screen { sha256: String },
+    /// The last frame has one of these hashes.
+    Screen { sha256: Vec<String> },
+    /// The tile map starts with these digits.
+    Hex { digits: Vec<u8> },
+    /// The samples of the last frame are all equal, or vary. No emulator here gives samples.
+    Audio,
 }
 
 enum Progress {
@@ -40,34 +50,69 @@ impl Signal {
             "registers" => Ok(Self::Registers),
             "serial" => Ok(Self::Serial),
             "ram" => Ok(Self::Ram),
+            "audio" => Ok(Self::Audio),
             "screen" => {
-                let (path, png) = row.read("reference", folder)?;
-                let problem = "is not a PNG of 160x144".into();
+                let hash = |picture: &PathBuf| {
+                    let (path, png) = listed::read(row, picture, folder)?;
+                    let problem = "is not a PNG of 160x144".into();
+                    Ok(Sha256::of(&greys(png).ok_or(Error::TestData { path, problem })?)
+                        .to_string())
+                };
                 Ok(Self::Screen {
-                    sha256: Sha256::of(&greys(png).ok_or(Error::TestData { path, problem })?)
-                        .to_string(),
+                    sha256: row.pictures()?.iter().map(hash).collect::<Result<_>>()?,
                 })
             }
+            "hex" => {
+                let text = row.get("reference")?;
+                let digits = text
+                    .chars()
+                    .map(|digit| Some(digit.to_digit(16)? as u8))
+                    .collect::<Option<Vec<_>>>();
+                let digits = digits.filter(|digits| digits.len() <= 32);
+                let problem = || {
+                    row.error(format!(
+                        "has the reference {text:?}, not up to 32 hexadecimal digits"
+                    ))
+                };
+                Ok(Self::Hex { digits: digits.ok_or_else(problem)? })
+            }
             other => Err(row
-                .error(format!("has the signal {other:?}, not registers, serial, ram or screen"))),
+                .error(format!(
+                    "has the signal {other:?}, not registers, serial, ram, screen, hex or audio"
+                ))
+                .into()),
         }
     }
 
-    /// Runs the ROM for up to `frames`, and returns how it failed, if it did.
-    pub fn wait(&self, emulator: &mut dyn Emulator, frames: u32) -> Result<Option<String>> {
-        let mut last_seen = String::new();
-        for _ in 0..frames.div_ceil(POLL) {
-            emulator.step(
-                &[Buttons::NONE],
-                Step::frames(POLL).draw(matches!(self, Self::Screen { .. })),
-            )?;
-            match self.look(emulator)? {
-                Progress::Passed => return Ok(None),
-                Progress::Failed(how) => return Ok(Some(how)),
-                Progress::Running(seen) => last_seen = seen,
+    /// Runs the ROM for the time of `frames` whole frames, and returns how it failed, if it did.
+    ///
+    /// A ROM that reports its own verdict ends with that. What is on the screen counts only at the end.
+    pub fn judge(&self, emulator: &mut dyn Emulator, frames: u32) -> Result<Option<String>> {
+        let (is_screen, may_end_early) = match self {
+            Self::Registers | Self::Serial | Self::Ram => (false, true),
+            Self::Screen { .. } => (true, false),
+            Self::Hex { .. } | Self::Audio => (false, false),
+        };
+        // Switching the LCD cuts a frame short, so the time is counted by the clock.
+        let mut now = emulator.clocks(0)?;
+        let end = now + u64::from(frames) * FRAME;
+        // The last picture is the last whose lines are all drawn by the end. Any other run reaches it.
+        let slack = if is_screen { VBLANK } else { FRAME - 1 };
+        while let left @ 1.. = (end + slack).saturating_sub(now) / FRAME {
+            let frames = if may_end_early { left.min(POLL) } else { left };
+            emulator.step(&[Buttons::NONE], Step::frames(frames as u32).draw(is_screen))?;
+            let before = std::mem::replace(&mut now, emulator.clocks(0)?);
+            if now <= before
+                || (may_end_early && !matches!(self.look(emulator)?, Progress::Running(_)))
+            {
+                break;
             }
         }
-        Ok(Some(format!("no pass in {frames} frames: {last_seen}")))
+        Ok(match self.look(emulator)? {
+            Progress::Passed => None,
+            Progress::Failed(how) => Some(how),
+            Progress::Running(seen) => Some(format!("no pass in {frames} frames: {seen}")),
+        })
     }
 
     fn look(&self, emulator: &mut dyn Emulator) -> Result<Progress> {
@@ -94,9 +139,23 @@ impl Signal {
                 }
             }
             Self::Screen { sha256 } => passed_if(
-                Sha256::of(emulator.screen(0)?.pixels()).to_string() == *sha256,
+                sha256.contains(&Sha256::of(emulator.screen(0)?.pixels()).to_string()),
                 "the screen differs".into(),
             ),
+            Self::Hex { digits } => {
+                let shown =
+                    emulator.read_memory(0, Region::new(0x9800..0x9800 + digits.len() as u16)?)?;
+                let text = String::from_iter(
+                    shown.iter().map(|&tile| char::from_digit(tile.into(), 16).unwrap_or('?')),
+                );
+                match emulator.read_memory(0, Region::new(0x8002..0x8004)?)? == FONT {
+                    true => {
+                        passed_if(shown == *digits, format!("it shows {}", text.to_uppercase()))
+                    }
+                    false => Progress::Running("it has printed nothing".into()),
+                }
+            }
+            Self::Audio => Progress::Failed("there is no sound output to judge".into()),
         })
     }
 }

@@ -40,7 +40,7 @@ impl PyBoyError {
                 "check that PyBoy alone runs this ROM, or use the precise backend"
             }
             Self::Hung { .. } => {
-                "PyBoy hangs on an illegal opcode; if the computer is only slow, raise --pyboy-timeout"
+                "PyBoy hangs on an illegal opcode; if the computer is only slow, raise PyBoy's timeout"
             }
         }
     }

@@ -13,15 +13,18 @@ use super::Cuda;
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct DeviceIo<'a> {
-    /// The GPU.
+    /// The GPU that the swarm runs on.
     pub device: &'a Device,
     /// The stream that all the swarm's work runs on.
     pub stream: &'a Stream,
-    /// As [`Swarm::observations`](crate::Swarm::observations) has them. A clone outlives the swarm.
+    /// Every env's observation, laid out as by [`Swarm::observations`](crate::Swarm::observations). A
+    /// clone of the `Arc` keeps the buffer alive after the swarm.
     pub observations: &'a Arc<DeviceBuffer<u8>>,
-    /// As [`Swarm::hits`](crate::Swarm::hits) has them.
+    /// How often each env hit each watchpoint in the last step, laid out as by
+    /// [`Swarm::hits`](crate::Swarm::hits).
     pub hits: DeviceSlice<'a, u32>,
-    /// As [`Swarm::captures`](crate::Swarm::captures) has them.
+    /// The bytes that the watchpoints captured in the last step, laid out as by
+    /// [`Swarm::captures`](crate::Swarm::captures).
     pub captures: DeviceSlice<'a, u8>,
 }
 
@@ -29,7 +32,7 @@ impl Cuda {
     pub fn io(&self) -> DeviceIo<'_> {
         DeviceIo {
             device: &self.device,
-            stream: &self.stream,
+            stream: &self.kernels.stream,
             observations: &self.observations,
             hits: self.runner.hits.as_slice(),
             captures: self.runner.captures.as_slice(),

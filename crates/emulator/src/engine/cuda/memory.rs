@@ -1,101 +1,77 @@
-//! Looking into the envs on a GPU, and writing to them.
+//! Reading the memory of the envs on a GPU, and writing to it.
 
 use std::ops::Range;
 
-use swarmboy_driver::{ByValue, DeviceSliceMut};
-use swarmboy_machine::{Location, Status};
+use swarmboy_driver::DeviceSliceMut;
+use swarmboy_machine::Machine;
+use swarmboy_machine::kernel_args::{self, Gather, Scatter};
 
 use super::Cuda;
-use super::args::{Places, Selection, block_for_each, thread_for_each};
-use super::shelf::{MACHINE, decode, scaled};
-use super::staging::LEAST_SCRATCH_BYTES;
+use super::kernels::{array, block_for_each, thread_for_each};
 use crate::Result;
-use crate::input::Array;
+use crate::engine::Places;
+use crate::input::{Array, Selection};
 
 impl Cuda {
     /// Queues filling a row for each env. `rows` must be of just that size.
-    pub fn gather_on_device(
-        &mut self,
-        locations: &[Location],
-        rows: DeviceSliceMut<u8>,
-    ) -> Result<()> {
-        let args = (
-            ByValue(self.envs_from(0)),
-            ByValue(self.staging.places(locations)?),
-            rows.slice(..self.envs.len * locations.len())?,
-        );
-        // SAFETY: the arguments are the kernel's, each with an element for each block.
-        unsafe { self.stream.launch(&self.functions.gather, block_for_each(self.envs.len), args) }
-            .map_err(Into::into)
+    pub fn gather_on_device(&mut self, places: Places, rows: DeviceSliceMut<u8>) -> Result<()> {
+        let rows = self.kernels.stream.address_of(rows.slice(..self.envs.len * places.len())?)?;
+        let (envs, places) = (self.envs_from(0), self.staging.places(places)?);
+        let args = Gather { envs, places, rows: kernel_args::Array::at(rows) };
+        // SAFETY: there is a block for each env, and the slice above has a row for each.
+        unsafe { self.kernels.launch(block_for_each(self.envs.len), args) }
     }
 
-    /// Fills a row for each of some envs.
     pub(super) fn read(
         &mut self,
         envs: Range<usize>,
         places: Places,
         rows: &mut [u8],
     ) -> Result<()> {
-        assert!(envs.end <= self.envs.len && rows.len() == envs.len() * places.len as usize);
-        let first = ByValue(self.envs_from(envs.start));
-        let scratch = self.staging.scratch(rows.len())?.slice(..rows.len())?;
-        // SAFETY: the arguments are the kernel's, each with an element for each block.
-        unsafe {
-            self.stream.launch(
-                &self.functions.gather,
-                block_for_each(envs.len()),
-                (first, ByValue(places), scratch),
-            )?
-        };
-        Ok(self.stream.download(scratch, rows)?)
+        assert!(envs.end <= self.envs.len && rows.len() == envs.len() * places.len());
+        if let (1, Places::Bus { first, len }) = (envs.len(), places)
+            && let Some(offset) = Machine::offset_of_memory(first, len)
+        {
+            let plain_ram = self.envs.machines.slice(envs.start, offset, len)?;
+            return Ok(self.kernels.stream.download(plain_ram, rows)?);
+        }
+        let (first, places) = (self.envs_from(envs.start), self.staging.places(places)?);
+        let scratch = self.staging.scratch(rows.len())?;
+        let args = Gather { envs: first, places, rows: array(scratch) };
+        // SAFETY: by the assertion above, each block has an env and a row of the scratch buffer.
+        unsafe { self.kernels.launch(block_for_each(envs.len()), args)? };
+        Ok(self.kernels.stream.download(scratch.slice(..rows.len())?, rows)?)
     }
 
-    /// Queues writing a row to those of some envs that are selected, counting from the first.
     pub(super) fn write(
         &mut self,
         envs: Range<usize>,
         places: Places,
         rows: Array<u8>,
-        stride: usize,
         selection: Selection,
     ) -> Result<()> {
+        let (stream, stride) = (&self.kernels.stream, places.stride(rows.len()));
         assert!(
-            envs.end <= self.envs.len
-                && rows.len() == (envs.len() - 1) * stride + places.len as usize
+            envs.end <= self.envs.len && rows.len() == (envs.len() - 1) * stride + places.len()
         );
-        let first = ByValue(self.envs_from(envs.start));
         let rows = match rows {
-            Array::Device(rows) => rows,
+            Array::Device(rows) => stream.address_of(rows)?,
             Array::Host(rows) => {
                 let scratch = self.staging.scratch(rows.len())?;
-                self.stream.upload(rows, scratch.slice_mut(..rows.len())?)?;
-                scratch.as_slice()
+                stream.upload(rows, scratch.slice_mut(..rows.len())?)?;
+                scratch.device_ptr()
             }
         };
-        let args =
-            (first, ByValue(places), rows, stride as u32, ByValue(selection), envs.len() as u32);
-        // SAFETY: the arguments are the kernel's, each with an element for each env.
-        unsafe { self.stream.launch(&self.functions.scatter, thread_for_each(envs.len()), args) }
-            .map_err(Into::into)
-    }
-
-    pub(super) fn read_statuses(&mut self, envs: Range<usize>) -> Result<Vec<Status>> {
-        const STATUS: usize = size_of::<Status>();
-        let (mut all, scratch) =
-            (vec![0; envs.len() * STATUS], self.staging.scratch(LEAST_SCRATCH_BYTES)?);
-        for (bytes, first) in
-            all.chunks_mut(LEAST_SCRATCH_BYTES).zip(envs.step_by(LEAST_SCRATCH_BYTES / STATUS))
-        {
-            let count = bytes.len() / STATUS;
-            let args = (
-                self.envs.machines.slice(scaled(&(first..first + count), MACHINE))?,
-                &*scratch,
-                count as u32,
-            );
-            // SAFETY: the arguments are the kernel's, and both sides have `count` elements.
-            unsafe { self.stream.launch(&self.functions.statuses, thread_for_each(count), args)? };
-            self.stream.download(scratch.slice(..bytes.len())?, bytes)?;
-        }
-        all.chunks(STATUS).map(decode).collect()
+        let args = Scatter {
+            envs: self.envs_from(envs.start),
+            places: self.staging.places(places)?,
+            rows: kernel_args::Array::at(rows),
+            selection: self.staging.selection(stream, selection)?,
+            stride: stride as u32,
+            count: envs.len() as u32,
+        };
+        // SAFETY: by the assertion above the envs exist and each has a row, and the swarm has checked
+        // that a mask has an element for each.
+        unsafe { self.kernels.launch(thread_for_each(envs.len()), args) }
     }
 }

@@ -1,37 +1,32 @@
 //! The order in which envs are dealt to warps. It changes the speed alone.
 
-use swarmboy_driver::{Device, DeviceBuffer, DeviceSlice, Function, Module, Result, Stream};
+use swarmboy_driver::{Device, DeviceBuffer};
 use swarmboy_machine::fast::GROUPS;
+use swarmboy_machine::kernel_args::{Array, CountGroups, ListGroups, PlaceGroups, Sort};
 
-use super::args::thread_for_each;
+use super::kernels::{Kernels, array, thread_for_each};
+use crate::Result;
 
-/// On each multiprocessor, at the 128 registers that a thread takes.
+/// How many envs a multiprocessor runs at once, at the 128 registers that a thread takes.
 const RESIDENT_ENVS: u32 = 512;
 
 pub struct Order {
-    count_groups: Function,
-    place_groups: Function,
-    list_groups: Function,
     /// How many envs the GPU runs at once.
     resident_envs: u32,
     counts: DeviceBuffer<u32>,
     starts: DeviceBuffer<u32>,
     groups: DeviceBuffer<u16>,
-    /// What the last run took of each env.
+    /// The effort of each env in its last launch.
     pub efforts: DeviceBuffer<u32>,
     /// Every env once, then a place for an env that runs alone.
     pub envs: DeviceBuffer<u32>,
 }
 
 impl Order {
-    pub const BYTES_PER_ENV: usize = 2 * size_of::<u32>() + size_of::<u16>();
     pub const SHARED_BYTES: usize = (2 * GROUPS + 2) * size_of::<u32>();
 
-    pub fn new(device: &Device, module: &Module, envs: usize) -> Result<Self> {
+    pub fn new(device: &Device, envs: usize) -> Result<Self> {
         Ok(Self {
-            count_groups: module.function("count_groups")?,
-            place_groups: module.function("place_groups")?,
-            list_groups: module.function("list_groups")?,
             resident_envs: device.multiprocessors() * RESIDENT_ENVS,
             counts: device.alloc_zeros(GROUPS)?,
             starts: device.alloc_zeros(GROUPS + 1)?,
@@ -42,24 +37,29 @@ impl Order {
     }
 
     /// Queues sorting the envs, so that those likely to behave alike lie together.
-    pub fn sort(&mut self, stream: &Stream, buttons: DeviceSlice<u8>) -> Result<()> {
-        let Self { counts, starts, groups, efforts, envs: order, .. } = self;
-        let (buttons, envs) = (buttons.slice(..efforts.len())?, efforts.len() as u32);
-        let each_env = thread_for_each(efforts.len());
-        stream.zero_async(counts.as_mut_slice())?;
-        // SAFETY: the arguments are the kernels', which run in their order on the same envs.
+    ///
+    /// # Safety
+    ///
+    /// `buttons` must have an element for each env.
+    pub unsafe fn sort(&mut self, kernels: &Kernels, buttons: Array<u8>) -> Result<()> {
+        let envs = self.efforts.len();
+        let sort = Sort {
+            efforts: array(&self.efforts),
+            buttons,
+            groups: array(&self.groups),
+            counts: array(&self.counts),
+            starts: array(&self.starts),
+            order: array(&self.envs),
+            envs: envs as u32,
+            resident_envs: self.resident_envs,
+        };
+        kernels.stream.zero_async(self.counts.as_mut_slice())?;
+        // SAFETY: `new` has sized the buffers for this many envs, the counts have just been zeroed, and
+        // the three kernels run in their order on one stream.
         unsafe {
-            stream.launch(
-                &self.count_groups,
-                each_env,
-                (&*efforts, buttons, &*groups, &*counts, envs),
-            )?;
-            stream.launch(
-                &self.place_groups,
-                thread_for_each(GROUPS + 1),
-                (counts, &*starts, self.resident_envs),
-            )?;
-            stream.launch(&self.list_groups, each_env, (groups, starts, order, envs))
+            kernels.launch(thread_for_each(envs), CountGroups(sort))?;
+            kernels.launch(thread_for_each(GROUPS + 1), PlaceGroups(sort))?;
+            kernels.launch(thread_for_each(envs), ListGroups(sort))
         }
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 
 use bytemuck::NoUninit;
-use swarmboy_driver::{Device, DeviceBuffer, DeviceSlice, PinnedBuffer, Stream};
-use swarmboy_machine::Location;
+use swarmboy_driver::{Device, DeviceBuffer, PinnedBuffer, Stream};
+use swarmboy_machine::{Location, kernel_args as args};
 
-use super::args;
+use super::kernels::array;
+use crate::engine::Places;
 use crate::input::{Array, Selection};
 use crate::{Result, Watchdog};
 
@@ -18,7 +19,7 @@ pub const LEAST_SCRATCH_BYTES: usize = 0x1_0000;
 /// An array that goes to the device without waiting for the work before it.
 pub struct Staged {
     pinned: PinnedBuffer<u8>,
-    pub device: DeviceBuffer<u8>,
+    device: DeviceBuffer<u8>,
 }
 
 impl Staged {
@@ -26,19 +27,19 @@ impl Staged {
         Ok(Self { pinned: device.alloc_pinned(bytes)?, device: device.alloc_zeros(bytes)? })
     }
 
-    /// The array on the device: where it is, or else here.
-    pub fn put<'a, T: NoUninit>(
-        &'a mut self,
+    /// Returns the address of an array on the device, after copying it here if it is on the host.
+    pub fn put<T: NoUninit, Element>(
+        &mut self,
         stream: &Stream,
-        array: Array<'a, T>,
-    ) -> Result<DeviceSlice<'a, u8>> {
+        array: Array<T>,
+    ) -> Result<args::Array<Element>> {
         match array {
-            Array::Device(bytes) => Ok(bytes),
+            Array::Device(bytes) => Ok(args::Array::at(stream.address_of(bytes)?)),
             Array::Host(values) => {
                 let bytes = bytemuck::cast_slice(values);
                 self.pinned.as_mut_slice()?[..bytes.len()].copy_from_slice(bytes);
                 stream.upload_pinned_async(&mut self.pinned, self.device.as_mut_slice())?;
-                Ok(self.device.slice(..bytes.len())?)
+                Ok(args::Array::at(self.device.device_ptr()))
             }
         }
     }
@@ -55,7 +56,7 @@ pub struct Staging {
 }
 
 impl Staging {
-    /// For selections of that many envs or slots.
+    /// Allocates room for selections of `envs` envs or `slots` slots.
     pub fn new(device: &Device, watchdog: &Watchdog, envs: usize, slots: usize) -> Result<Self> {
         Ok(Self {
             device: device.clone(),
@@ -67,25 +68,23 @@ impl Staging {
         })
     }
 
-    /// It holds for the kernels that are queued before the next.
+    /// Returns a selection as a kernel's argument, which is valid until the next call.
     pub fn selection(&mut self, stream: &Stream, selection: Selection) -> Result<args::Selection> {
         Ok(match selection {
-            Selection::All(number) => args::Selection::all(number),
+            Selection::All(number) => args::Selection::masked(args::Array::NONE, number),
             Selection::Masked(mask, number) => {
-                args::Selection::masked(stream.address_of(self.mask.put(stream, mask)?)?, number)
+                args::Selection::masked(self.mask.put(stream, mask)?, number)
             }
             // Several kernels must see the same numbers, whatever other streams do to the caller's.
             Selection::Each(Array::Device(numbers)) => {
                 stream.copy_async(numbers, self.numbers.device.slice_mut(..numbers.len())?)?;
-                args::Selection::each(self.numbers.device.device_ptr())
+                args::Selection::each(args::Array::at(self.numbers.device.device_ptr()))
             }
-            Selection::Each(numbers) => {
-                args::Selection::each(stream.address_of(self.numbers.put(stream, numbers)?)?)
-            }
+            Selection::Each(numbers) => args::Selection::each(self.numbers.put(stream, numbers)?),
         })
     }
 
-    /// At least that much memory, for the length of one call. It keeps the largest size asked for.
+    /// Lends at least `bytes` of working memory. The largest size asked for stays allocated.
     pub fn scratch(&mut self, bytes: usize) -> Result<&mut DeviceBuffer<u8>> {
         if bytes > self.scratch.len() {
             self.scratch =
@@ -94,8 +93,18 @@ impl Staging {
         Ok(&mut self.scratch)
     }
 
-    /// A list is copied to the device only when it is new.
-    pub fn places(&mut self, locations: &[Location]) -> Result<args::Places> {
+    /// Returns places as a kernel's argument. A list is copied to the device only when it is new.
+    pub fn places(&mut self, places: Places) -> Result<args::Places> {
+        let locations = match places {
+            Places::List(locations) => locations,
+            Places::Bus { first, len } => {
+                return Ok(args::Places {
+                    list: args::Array::NONE,
+                    first: first.into(),
+                    len: len as u32,
+                });
+            }
+        };
         let known = self.lists.iter().position(|(list, _)| list == locations);
         let entry = match known.and_then(|index| self.lists.remove(index)) {
             Some(entry) => entry,
@@ -106,8 +115,7 @@ impl Staging {
                 })??,
             ),
         };
-        let places =
-            args::Places { list: entry.1.device_ptr(), first: 0, len: locations.len() as u32 };
+        let places = args::Places { list: array(&entry.1), first: 0, len: locations.len() as u32 };
         self.lists.truncate(LISTS - 1);
         self.lists.push_front(entry);
         Ok(places)

@@ -1,119 +1,172 @@
-//! Moving states within the GPU, and observing them.
+//! Moving states to, from and within the GPU, and observing them.
 
 use std::ops::Range;
 
-use swarmboy_driver::ByValue;
+use bytemuck::checked::try_pod_read_unaligned;
+use swarmboy_driver::Stream;
+use swarmboy_machine::kernel_args::{
+    Array, BeginEpisodes, Chunk, CopyRows, Observe, ObserveTiles, PickStarts, Rows, Selection,
+};
 
 use super::Cuda;
-use super::args::{PIECE, Rows, Selection, block_for_each, thread_for_each};
-use super::shelf::{MACHINE, Shelf, scaled};
-use crate::Result;
+use super::buffers::{RowBuffer, StateBuffers};
+use super::kernels::{array, block_for_each, thread_for_each};
+use crate::engine::Env;
 use crate::observation::Source;
+use crate::{Error, Result};
 
-/// Envs are copied to each other through a buffer that holds this many pieces of each at a time.
+/// Envs are copied to each other through a buffer that holds this many chunks of each at a time.
 const STRIPE: u64 = 128;
 
+/// Some states as the rows of the three parts of [`StateBuffers`].
+pub struct Encoded([Vec<u8>; 3]);
+
+impl Encoded {
+    /// Writes the states to `buffers`, from row `first` on.
+    pub fn upload(&self, stream: &Stream, buffers: &mut StateBuffers, first: usize) -> Result<()> {
+        let parts = [&mut buffers.machines, &mut buffers.rams, &mut buffers.pictures];
+        parts.into_iter().zip(&self.0).try_for_each(|(part, rows)| part.upload(stream, first, rows))
+    }
+}
+
 impl Cuda {
+    pub(super) fn encode(&mut self, envs: &[Env]) -> Result<Encoded> {
+        let machines = Vec::from_iter(envs.iter().map(|env| bytemuck::bytes_of(&*env.machine)));
+        let rams = Vec::from_iter(envs.iter().map(|env| &env.ram[..]));
+        Ok(Encoded([machines.concat(), rams.concat(), self.encode_pictures(envs)?]))
+    }
+
+    /// Copies some states to the host, and returns a function that decodes each of them, counting
+    /// from the first.
+    pub(super) fn download_states(
+        &self,
+        buffers: &StateBuffers,
+        rows: Range<usize>,
+    ) -> Result<impl Fn(usize) -> Result<Env> + Sync> {
+        let [machines, rams, pictures] = buffers.parts().map(|part| -> Result<_> {
+            Ok((part.download(&self.kernels.stream, rows.clone())?, part.row_bytes))
+        });
+        let parts = [machines?, rams?, pictures?];
+        Ok(move |index: usize| {
+            let [machine, ram, picture] =
+                parts.each_ref().map(|(rows, len)| &rows[index * len..][..*len]);
+            let machine =
+                try_pod_read_unaligned(machine).map_err(|_| Error::CorruptDeviceMemory)?;
+            Ok(Env {
+                machine: Box::new(machine),
+                ram: ram.into(),
+                picture: self.decode_picture(picture)?,
+            })
+        })
+    }
+
     /// Queues making the observations of those of some envs that are selected, counting from the first.
     pub(super) fn observe(&self, envs: Range<usize>, selection: Selection) -> Result<()> {
-        let machines = self.envs.machines.slice(scaled(&envs, MACHINE))?;
-        let observations =
-            self.observations.slice(scaled(&envs, self.batch.observation.bytes()))?;
-        let (functions, config, selection) =
-            (&self.functions, block_for_each(envs.len()), ByValue(selection));
-        // SAFETY: the arguments are the kernel's, and each has an element for each block.
+        assert!(envs.end <= self.envs.len);
+        let (machines, pictures) =
+            (self.envs.machines.array(envs.start), self.envs.pictures.array(envs.start));
+        let first =
+            array(&self.observations).skip(envs.start * self.batch.observation.bytes()).address;
+        let config = block_for_each(envs.len());
+        // SAFETY: there is a block for each of the envs, which exist, and a batch with observations has
+        // a picture for each. The selection covers the envs, as every caller's does.
         unsafe {
             match self.batch.observation.source() {
-                Source::Picture(view) => self.stream.launch(
-                    &functions.observe,
-                    config,
-                    (machines, observations, selection, ByValue(view)),
-                )?,
-                Source::Tiles(grid) => self.stream.launch(
-                    &functions.observe_tiles,
-                    config,
-                    (machines, observations, selection, ByValue(grid)),
-                )?,
-                Source::None => {}
+                Source::Picture(view) => {
+                    let observations = Array::at(first);
+                    self.kernels.launch(
+                        config,
+                        Observe { pictures, observations, selection, view, padding: 0 },
+                    )
+                }
+                Source::Tiles(grid) => {
+                    let observations = Array::at(first);
+                    self.kernels.launch(
+                        config,
+                        ObserveTiles { machines, pictures, observations, selection, grid },
+                    )
+                }
+                Source::None => Ok(()),
             }
         }
-        Ok(())
     }
 
     /// Queues beginning the next episode of the selected envs.
     pub(super) fn begin_episodes(&self, selection: Selection) -> Result<()> {
         let (envs, count) = (self.envs.len, self.envs.len as u32);
-        let args = (&self.seeds, &self.picks, ByValue(selection), self.starts.len as u32, count);
-        // SAFETY: the arguments are the kernel's, each with an element for each env.
-        unsafe { self.stream.launch(&self.functions.pick_starts, thread_for_each(envs), args)? };
-        self.copy(&self.starts, &self.envs, Selection::each(self.picks.device_ptr()))?;
-        let args = (
-            &self.envs.machines,
-            &self.seeds,
-            ByValue(selection),
-            u32::from(self.batch.variation.div),
-            count,
-        );
-        // SAFETY: as above, and the selected envs are valid.
-        unsafe { self.stream.launch(&self.functions.begin_episodes, thread_for_each(envs), args)? };
+        let (seeds, picks, starts) =
+            (array(&self.seeds), array(&self.picks), self.starts.len as u32);
+        // SAFETY: the seeds, the picks and the selection each have an element for every env.
+        unsafe {
+            self.kernels.launch(
+                thread_for_each(envs),
+                PickStarts { seeds, picks, selection, starts, count },
+            )?
+        };
+        self.copy(&self.starts, &self.envs, Selection::each(picks))?;
+        let (machines, varies_div) = (self.envs.machines.array(0), self.batch.variation.div.into());
+        let args = BeginEpisodes { machines, seeds, selection, varies_div, count };
+        // SAFETY: each array has an element for every env, and the copy has made the selected envs valid.
+        unsafe { self.kernels.launch(thread_for_each(envs), args)? };
         self.observe(0..envs, selection)
     }
 
-    /// Queues a copy between two shelves. The selection has a row for each state of `to`.
-    pub(super) fn copy(&self, from: &Shelf, to: &Shelf, selection: Selection) -> Result<()> {
-        for (source, destination) in from.rows().into_iter().zip(to.rows()) {
-            // SAFETY: the rows are whole, and only those that `from` has are selected.
-            unsafe {
-                self.copy_rows(
-                    [source, destination],
-                    to.len,
-                    source.stride,
-                    selection.indexing(from.len),
-                    false,
-                )?
-            };
+    /// Queues a copy between two sets of states. The selection has a row for each state of `to`.
+    pub(super) fn copy(
+        &self,
+        from: &StateBuffers,
+        to: &StateBuffers,
+        selection: Selection,
+    ) -> Result<()> {
+        for (source, destination) in from.parts().into_iter().zip(to.parts()) {
+            // SAFETY: `to` has `to.len` rows, and only the rows that `from` has are selected.
+            unsafe { self.copy_part(source, destination, to.len, selection.below(from.len))? };
         }
         Ok(())
+    }
+
+    /// Queues a copy of whole rows to the first `count` rows of `to`.
+    ///
+    /// # Safety
+    ///
+    /// `to` and the selection must have `count` rows, and `from` must be another buffer that has every
+    /// selected row.
+    pub(super) unsafe fn copy_part(
+        &self,
+        from: &RowBuffer,
+        to: &RowBuffer,
+        count: usize,
+        selection: Selection,
+    ) -> Result<()> {
+        assert_eq!(from.row_bytes, to.row_bytes);
+        let (from, to) = (from.rows(), to.rows());
+        let args = CopyRows { from, to, selection, chunks: from.stride as u32, from_same_row: 0 };
+        // SAFETY: the rows are equally long, and the rest is this function's contract.
+        unsafe {
+            self.kernels.launch(block_for_each(if args.chunks == 0 { 0 } else { count }), args)
+        }
     }
 
     /// Queues a copy among the envs, in which a source may also be a destination.
     pub(super) fn copy_among_envs(&mut self, selection: Selection) -> Result<()> {
-        let (envs, selection) = (self.envs.len, selection.indexing(self.envs.len));
-        let buffer = Rows {
-            first: self.staging.scratch(envs * STRIPE as usize * PIECE)?.device_ptr(),
-            stride: STRIPE,
-        };
-        for rows in self.envs.rows() {
+        let (envs, selection) = (self.envs.len, selection.below(self.envs.len));
+        let scratch = self.staging.scratch(envs * STRIPE as usize * size_of::<Chunk>())?;
+        let buffer = Rows { first: Array::at(scratch.device_ptr()), stride: STRIPE };
+        for rows in self.envs.parts().map(RowBuffer::rows) {
             for offset in (0..rows.stride).step_by(STRIPE as usize) {
-                let (stripe, pieces) = (
-                    Rows { first: rows.first + offset * PIECE as u64, ..rows },
-                    STRIPE.min(rows.stride - offset),
-                );
-                // SAFETY: the stripe lies within each env, and the buffer has a row for each.
+                let stripe = Rows { first: rows.first.skip(offset as usize), ..rows };
+                let chunks = STRIPE.min(rows.stride - offset) as u32;
+                let there =
+                    CopyRows { from: stripe, to: buffer, selection, chunks, from_same_row: 0 };
+                let back = CopyRows { from: buffer, to: stripe, from_same_row: 1, ..there };
+                // SAFETY: the stripe lies within each env's row, the buffer has a row for each env, and
+                // only envs that exist are selected.
                 unsafe {
-                    self.copy_rows([stripe, buffer], envs, pieces, selection, false)?;
-                    self.copy_rows([buffer, stripe], envs, pieces, selection, true)?;
+                    self.kernels.launch(block_for_each(envs), there)?;
+                    self.kernels.launch(block_for_each(envs), back)?;
                 }
             }
         }
         Ok(())
-    }
-
-    /// # Safety
-    ///
-    /// As for the kernel, with `count` blocks.
-    unsafe fn copy_rows(
-        &self,
-        [from, to]: [Rows; 2],
-        count: usize,
-        pieces: u64,
-        selection: Selection,
-        straight: bool,
-    ) -> Result<()> {
-        let args =
-            (ByValue(from), ByValue(to), pieces as u32, ByValue(selection), u32::from(straight));
-        let config = block_for_each(if pieces == 0 { 0 } else { count });
-        // SAFETY: the arguments are the kernel's, and the caller vouches for the rest.
-        unsafe { self.stream.launch(&self.functions.copy_rows, config, args) }.map_err(Into::into)
     }
 }

@@ -1,6 +1,7 @@
 //! Writes a PyBoy state as the body of one of ours.
 //!
-//! That layout never changes, since every release reads it. Its parts are those of `Machine::save`.
+//! It is the body of format 2, which never changes and which every release reads: version 1 of each
+//! original section, with nothing in between.
 
 use std::collections::BTreeSet;
 

@@ -1,12 +1,11 @@
 //! The fast executor's way to memory: directly where time plays no part, else through the bus.
 
-use super::Target;
 use super::datapath::Port;
-use super::host::Host;
-use super::idle::Watch;
+use super::idle::IdleDetector;
+use super::target::{Host, Target};
 use crate::cartridge::ROM_BANK;
 use crate::console::Console;
-use crate::machine::Memories;
+use crate::memories::Memories;
 use crate::time::Time;
 
 const VRAM: u32 = 0x8000;
@@ -20,7 +19,7 @@ const PLAIN_HRAM: u32 = 0x7F - 1;
 /// A console, with what the instruction loop needs of its state copied out.
 pub(super) struct Memory<'a> {
     pub console: Console<'a>,
-    pub watch: Watch,
+    pub idle: IdleDetector,
     /// Instructions may start before this without a look at the devices.
     pub deadline: Time,
     /// What to add to an address in each ROM window to get its offset.
@@ -39,10 +38,10 @@ impl<'a> Memory<'a> {
     /// Nothing may be read until [`Self::refresh`], which is due at once.
     #[inline(always)]
     pub fn new(console: Console<'a>, now: Time) -> Self {
-        let (watch, deadline) = (Watch::new(), now);
+        let (idle, deadline) = (IdleDetector::new(), now);
         Self {
             console,
-            watch,
+            idle,
             deadline,
             low_window: 0,
             high_window: 0,
@@ -56,18 +55,19 @@ impl<'a> Memory<'a> {
     /// Renews the copies after anything but a direct access.
     #[inline(always)]
     pub fn refresh(&mut self, now: Time) {
-        let machine = &*self.console.machine;
-        let [low, high] = machine.mapper.windows;
+        let core = &self.console.machine.core;
+        let [low, high] = core.mapper.windows;
         (self.low_window, self.high_window) = (low, high.wrapping_sub(ROM_BANK as u32));
-        self.direct_rom = if machine.dma.active | machine.boot_rom_mapped { 0 } else { 0x8000 };
-        self.direct_wram = if machine.dma.active { 0 } else { PLAIN_RAM };
-        let vram_is_free = machine.lcd.rests_until_frame_end(now) & !machine.pen.is_down;
+        self.direct_rom = if core.dma.active | core.boot_rom_mapped { 0 } else { 0x8000 };
+        self.direct_wram = if core.dma.active { 0 } else { PLAIN_RAM };
+        let vram_is_free =
+            core.lcd.rests_until_frame_end(core.speed.dots(now)) & !core.cursor.is_active;
         self.direct_vram = if vram_is_free { self.direct_wram } else { 0 };
-        self.p1 = machine.joypad.read().into();
-        let interrupted = machine.status.cpu.ime & !machine.interrupts.pending().is_empty();
-        let next = machine.next_event.min(machine.next_pause());
-        self.deadline = if interrupted | machine.pen.log_is_full() { now } else { next };
-        self.watch.spoil();
+        self.p1 = core.joypad.read().into();
+        let interrupted = core.status.cpu.ime & !core.interrupts.pending().is_empty();
+        let next = core.next_event.min(core.next_pause());
+        self.deadline = if interrupted | core.cursor.log_is_full() { now } else { next };
+        self.idle.invalidate();
     }
 
     #[inline(always)]
@@ -128,12 +128,12 @@ impl<'a> Memory<'a> {
         let (ram, index) = (self.console.machine.memories.bytes_mut(), ram_index(address));
         T::store_if(stores, ram, index, value);
         T::store_if(stores & wide, &mut ram[1..], index, value >> 8);
-        self.watch.spoil_if(stores);
+        self.idle.invalidate_if(stores);
     }
 
     #[inline(always)]
     pub fn load_indirect(&mut self, address: u32, at: Time) -> u32 {
-        self.watch.note_read(address);
+        self.idle.note_read(address);
         read(self.console.reborrow(), address as u16, at).into()
     }
 
@@ -153,7 +153,7 @@ fn ram_index(address: u32) -> u32 {
     address.wrapping_add(if address < HRAM { below_hram } else { shift(Memories::HRAM, HRAM) })
 }
 
-/// The way of a CPU, where a branch is cheap.
+/// A CPU takes this path to memory, since a branch costs it little.
 impl Port for Memory<'_> {
     #[inline(always)]
     fn is_plain(&self, address: u32) -> bool {

@@ -2,21 +2,21 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
-use super::picture::{HEIGHT, WIDTH};
 use crate::lcd::registers::Control;
 use crate::machine::Machine;
+use crate::screen::picture::{HEIGHT, Picture, WIDTH};
 
 /// A section of the tile map, measured in tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, NoUninit, CheckedBitPattern)]
 #[repr(C, align(4))]
 pub struct TileGrid {
-    /// Its left column.
+    /// The section's left column.
     pub x: u8,
-    /// Its top row.
+    /// The section's top row.
     pub y: u8,
-    /// Its columns.
+    /// How many columns the section has.
     pub width: u8,
-    /// Its rows.
+    /// How many rows the section has.
     pub height: u8,
     /// Each row moves with the scrolling of its first line in the last picture.
     pub follows_scroll: bool,
@@ -24,35 +24,35 @@ pub struct TileGrid {
     pub has_sprites: bool,
     /// The window's map is taken while WY is 0.
     pub prefers_window: bool,
-    /// Unused.
+    /// An unused byte that fills the struct to its alignment.
     pub padding: u8,
 }
 
 impl TileGrid {
-    /// How many cells it has.
+    /// Returns how many cells the section has.
     #[inline(always)]
     pub const fn cells(self) -> usize {
         self.width as usize * self.height as usize
     }
 
-    /// The tile in a cell: its address less 8000, over 16. Cells count row after row.
+    /// Returns the number of the tile in a cell: its address less 8000, over 16. Cells count row after row.
     #[inline]
-    pub fn cell(self, machine: &Machine, index: usize) -> u16 {
+    pub fn cell(self, machine: &Machine, picture: &Picture, index: usize) -> u16 {
         let width = usize::from(self.width).max(1);
         let (column, row) =
             (usize::from(self.x) + index % width, usize::from(self.y) + index / width);
         let sprite =
             if self.has_sprites { sprite_at(machine, column as i32, row as i32) } else { None };
-        sprite.unwrap_or_else(|| self.map_at(machine, column, row))
+        sprite.unwrap_or_else(|| self.map_at(machine, picture, column, row))
     }
 
     #[inline(always)]
-    fn map_at(self, machine: &Machine, column: usize, row: usize) -> u16 {
-        let (registers, scrolling) = (&machine.lcd.registers, &machine.picture().scrolling);
-        let follows = self.follows_scroll && machine.lcd.is_on();
+    fn map_at(self, machine: &Machine, picture: &Picture, column: usize, row: usize) -> u16 {
+        let (registers, scrolling) = (&machine.core.lcd.registers, &picture.scrolling);
+        let follows = self.follows_scroll && machine.core.lcd.is_on();
         let [x, y] = if follows { scrolling.rows[row.min(HEIGHT / 8 - 1)] } else { [0; 2] };
         let high_map =
-            match self.prefers_window && (scrolling.window_y == 0 || !machine.lcd.is_on()) {
+            match self.prefers_window && (scrolling.window_y == 0 || !machine.core.lcd.is_on()) {
                 true => Control::HIGH_WINDOW_MAP,
                 false => Control::HIGH_BACKGROUND_MAP,
             };
@@ -66,7 +66,7 @@ impl TileGrid {
 /// The tile of the last sprite on the screen that starts in a cell, or whose lower half does.
 #[inline(always)]
 fn sprite_at(machine: &Machine, column: i32, row: i32) -> Option<u16> {
-    let height = if machine.lcd.registers.has(Control::TALL_SPRITES) { 16 } else { 8 };
+    let height = if machine.core.lcd.registers.has(Control::TALL_SPRITES) { 16 } else { 8 };
     let (sprites, _) = machine.memories.video.oam.0.as_chunks::<4>();
     sprites.iter().rev().find_map(|&[y, x, tile, _]| {
         let (x, y) = (i32::from(x) - 8, i32::from(y) - 16);

@@ -1,0 +1,76 @@
+//! States in a GPU's memory: the envs, the slots or the start states.
+
+use std::ops::Range;
+
+use swarmboy_driver::{Device, DeviceBuffer, DeviceSlice, Stream};
+use swarmboy_machine::Machine;
+use swarmboy_machine::kernel_args::{Array, Chunk, Rows};
+
+use crate::Result;
+use crate::engine::Batch;
+
+/// A number of states, each as a row of three buffers.
+pub struct StateBuffers {
+    pub machines: RowBuffer,
+    pub rams: RowBuffer,
+    /// Pictures if the batch has screens, and otherwise the numbers of shared ones.
+    pub pictures: RowBuffer,
+    pub len: usize,
+}
+
+impl StateBuffers {
+    /// Allocates `len` states, which are not valid until they have been written.
+    pub fn new(device: &Device, batch: &Batch, len: usize) -> Result<Self> {
+        Ok(Self {
+            machines: RowBuffer::new(device, len, size_of::<Machine>())?,
+            rams: RowBuffer::new(device, len, batch.game.cartridge.ram_bytes())?,
+            pictures: RowBuffer::new(device, len, batch.picture_bytes())?,
+            len,
+        })
+    }
+
+    pub fn parts(&self) -> [&RowBuffer; 3] {
+        [&self.machines, &self.rams, &self.pictures]
+    }
+}
+
+/// Rows of equal length, which is a whole number of [`Chunk`]s.
+pub struct RowBuffer {
+    buffer: DeviceBuffer<u8>,
+    pub row_bytes: usize,
+}
+
+impl RowBuffer {
+    pub fn new(device: &Device, rows: usize, row_bytes: usize) -> Result<Self> {
+        assert!(row_bytes.is_multiple_of(size_of::<Chunk>()), "a row has {row_bytes} bytes");
+        // An empty buffer has no address, and even an empty slice in a kernel needs one.
+        Ok(Self { buffer: device.alloc_zeros((rows * row_bytes).max(1))?, row_bytes })
+    }
+
+    /// Returns the rows from `first` on, as a kernel's argument.
+    pub fn array<T>(&self, first: usize) -> Array<T> {
+        Array::at(self.buffer.device_ptr() + (first * self.row_bytes) as u64)
+    }
+
+    pub fn rows(&self) -> Rows {
+        Rows { first: self.array(0), stride: (self.row_bytes / size_of::<Chunk>()) as u64 }
+    }
+
+    /// Returns the `len` bytes at `offset` in a row.
+    pub fn slice(&self, row: usize, offset: usize, len: usize) -> Result<DeviceSlice<'_, u8>> {
+        let start = row * self.row_bytes + offset;
+        Ok(self.buffer.slice(start..start + len)?)
+    }
+
+    /// Writes whole rows, from row `first` on.
+    pub fn upload(&mut self, stream: &Stream, first: usize, bytes: &[u8]) -> Result<()> {
+        let start = first * self.row_bytes;
+        Ok(stream.upload(bytes, self.buffer.slice_mut(start..start + bytes.len())?)?)
+    }
+
+    pub fn download(&self, stream: &Stream, rows: Range<usize>) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; rows.len() * self.row_bytes];
+        stream.download(self.slice(rows.start, 0, bytes.len())?, &mut bytes)?;
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,54 @@
+//! The files that must not be written, even where the system would allow it.
+
+use std::path::Path;
+
+use swarmboy_artifacts::StoredRun;
+
+use super::Kind;
+use crate::{Cartridge, Error, Result};
+
+const ROM_EXTENSIONS: [&str; 4] = ["gb", "gbc", "sgb", "zip"];
+/// Extensions that promise some format. A picture may have only that of its own, or an unknown one.
+const FORMAT_EXTENSIONS: [&str; 23] = [
+    "png", "gif", "apng", "avif", "bmp", "ico", "jpeg", "jpg", "pdf", "svg", "tif", "tiff", "webp",
+    "avi", "m4v", "mkv", "mov", "mp4", "webm", "ram", "rec", "sav", "state",
+];
+
+/// Refuses to write a file of some kind to `path`, which leads to `resolved`.
+pub fn check(path: &Path, resolved: &Path, kind: Kind) -> Result<()> {
+    let is_named_like_a_rom = ROM_EXTENSIONS.contains(&&*extension(resolved));
+    if resolved.is_file() && (is_named_like_a_rom || Cartridge::is_in_file(resolved)) {
+        return Err(refusal(path, "that would replace a ROM", "give the file another name"));
+    }
+    check_outside_runs(path, resolved)?;
+    let (own, given) = match kind {
+        Kind::Png => ("png", extension(path)),
+        Kind::Gif => ("gif", extension(path)),
+        _ => return Ok(()),
+    };
+    if given != own && FORMAT_EXTENSIONS.contains(&&*given) {
+        let problem =
+            format!("it would hold a {}, and its name ends in .{given}", own.to_uppercase());
+        return Err(refusal(path, problem, format!("give it a name that ends in .{own}")));
+    }
+    Ok(())
+}
+
+pub fn check_outside_runs(path: &Path, resolved: &Path) -> Result<()> {
+    match StoredRun::holding(resolved) {
+        Some(_) => Err(refusal(
+            path,
+            "that would change a stored run",
+            "give a path outside the run's folder",
+        )),
+        None => Ok(()),
+    }
+}
+
+pub fn refusal(path: &Path, problem: impl Into<String>, remedy: impl Into<String>) -> Error {
+    Error::OutputRefused { path: path.into(), problem: problem.into(), remedy: remedy.into() }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}

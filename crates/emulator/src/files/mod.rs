@@ -1,0 +1,100 @@
+//! The one way in which Swarmboy writes a user's file, from Rust, Python and the command line.
+//!
+//! - A file is replaced whole or not at all, and keeps its permissions. A symbolic link is followed.
+//! - A pipe, a device or an open descriptor such as `/dev/stdout` is written to, never replaced.
+//! - A read-only file, a ROM and anything inside a stored run are refused.
+//! - A picture is refused under the extension of another format, such as a GIF called `out.mp4`.
+//!
+//! Every `save` method goes through [`write()`]. Call [`check`] before a long run, to learn at once that
+//! its outputs could not be written.
+
+mod guard;
+mod target;
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use self::target::Target;
+use crate::{Error, Result};
+
+/// What a file holds, which decides what it may be called and what it may replace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A state file.
+    State,
+    /// A game's own battery save.
+    Battery,
+    /// A recording.
+    Recording,
+    /// A picture in the PNG format.
+    Png,
+    /// An animation in the GIF format.
+    Gif,
+    /// Anything else, such as a ROM that is read or a report that is written.
+    Other,
+}
+
+/// Writes a file by the rules of [this module](self). A failure leaves what was there before.
+pub fn write(path: impl AsRef<Path>, kind: Kind, bytes: &[u8]) -> Result<()> {
+    let path = path.as_ref();
+    let target = Target::of(path).map_err(cannot_write(path))?;
+    check_permitted(path, &target, kind)?;
+    target.write(bytes).map_err(cannot_write(path))
+}
+
+/// Checks, without changing any file, that each of `outputs` can be written.
+///
+/// No two outputs may be one file, and none may be one of `inputs`. Only a state or a battery save may
+/// replace an input, and then only one of its own kind.
+pub fn check(outputs: &[(&Path, Kind)], inputs: &[(&Path, Kind)]) -> Result<()> {
+    let inputs =
+        inputs.iter().filter_map(|&(path, kind)| Some((fs::canonicalize(path).ok()?, kind)));
+    let (inputs, mut earlier) = (Vec::from_iter(inputs), Vec::new());
+    for &(path, kind) in outputs {
+        let target = Target::of(path).map_err(cannot_write(path))?;
+        let may_replace = |other| other == kind && matches!(kind, Kind::State | Kind::Battery);
+        let is_input =
+            inputs.iter().any(|(input, other)| *input == target.path && !may_replace(*other));
+        if is_input || earlier.contains(&target.path) {
+            return Err(guard::refusal(
+                path,
+                "it is an input, or another output",
+                "give each file its own name",
+            ));
+        }
+        check_permitted(path, &target, kind)?;
+        target.try_out().map_err(cannot_write(path))?;
+        earlier.push(target.path);
+    }
+    Ok(())
+}
+
+/// Creates a folder for outputs, with its missing parents. It is refused inside a stored run.
+pub fn create_folder(path: impl AsRef<Path>) -> Result<()> {
+    let path = path.as_ref();
+    guard::check_outside_runs(path, path)?;
+    fs::create_dir_all(path).map_err(cannot_write(path))
+}
+
+fn check_permitted(path: &Path, target: &Target, kind: Kind) -> Result<()> {
+    guard::check(path, &target.path, kind)?;
+    target.check_permission().map_err(cannot_write(path))
+}
+
+fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    |cause| Error::Write { path: path.into(), cause }
+}
+
+/// Reads up to one byte more than `limit`, so that an endless or huge file is quick to refuse.
+pub(crate) fn read_limited(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub(crate) fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let bytes = File::open(path).and_then(|file| read_limited(file, limit));
+    bytes.map_err(|cause| Error::Read { path: path.into(), cause })
+}

@@ -1,0 +1,66 @@
+//! Giving up a long step: on the caller's word, or at a deadline.
+
+use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// The time between two calls of the hook.
+pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// A step that takes less than this is never cut in the middle.
+const GRACE: Duration = Duration::from_millis(250);
+
+type Hook = dyn Fn() -> bool + Send + Sync;
+
+/// What can interrupt a swarm's steps.
+#[derive(Clone, Default)]
+pub struct Interrupt {
+    hook: Option<Arc<AssertUnwindSafe<Box<Hook>>>>,
+    pub deadline: Option<Instant>,
+    last_poll: Option<Instant>,
+    step_began: Option<Instant>,
+}
+
+impl Interrupt {
+    pub fn when(hook: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { hook: Some(Arc::new(AssertUnwindSafe(Box::new(hook)))), ..Self::default() }
+    }
+
+    /// Returns whether there is a hook or a deadline to look out for.
+    pub fn is_possible(&self) -> bool {
+        self.hook.is_some() || self.deadline.is_some()
+    }
+
+    /// Returns whether to give up a step that is about to begin.
+    pub fn before_step(&mut self) -> bool {
+        self.is_possible() && {
+            self.step_began = Some(Instant::now());
+            self.is_due()
+        }
+    }
+
+    /// Returns whether to give up the step that is running.
+    pub fn within_step(&mut self) -> bool {
+        self.step_began.is_some_and(|began| began.elapsed() >= GRACE) && self.is_due()
+    }
+
+    fn is_due(&mut self) -> bool {
+        let now = Instant::now();
+        if self.deadline.is_some_and(|deadline| now >= deadline) {
+            return true;
+        }
+        if self.last_poll.is_some_and(|last| now < last + POLL_INTERVAL) {
+            return false;
+        }
+        let is_due = self.hook.as_ref().is_some_and(|hook| (hook.0)());
+        // A hook that has said yes is asked again by the very next step.
+        self.last_poll = (!is_due).then_some(now);
+        is_due
+    }
+}
+
+impl fmt::Debug for Interrupt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Interrupt").field("deadline", &self.deadline).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,318 @@
+//! The sections of a state: how each part of a machine is saved and loaded.
+//!
+//! docs/formats.md describes the file. A section that has been released never changes. To store a
+//! new field, add a section to [`SECTIONS`], or a new entry to the `versions` of one that is there.
+
+use bytemuck::Zeroable;
+
+use crate::cartridge::Cartridge;
+use crate::cartridge::clock::Clock;
+use crate::codec::{self, InvalidState, Reader, Writer, require, within};
+use crate::cpu::Cpu;
+use crate::devices::divider::Divider;
+use crate::devices::dma::Dma;
+use crate::devices::interrupts::Controller;
+use crate::devices::joypad::Joypad;
+use crate::devices::serial::{Serial, SerialOutput};
+use crate::devices::sound::Sound;
+use crate::devices::timer::Timer;
+use crate::lcd::Lcd;
+use crate::lcd::sprites::Oam;
+use crate::machine::Machine;
+use crate::screen::picture::{Picture, Scrolling};
+use crate::time::{CYCLE, DOTS_PER_CYCLE};
+
+/// The four characters that name a section of a state.
+pub type Tag = [u8; 4];
+
+/// The tag of the picture's section, which is the only one that the machine's future does not
+/// depend on.
+pub const PICTURE_TAG: Tag = *b"PICT";
+
+/// Where a ROM's header has its checksum, which the registers after boot depend on.
+const HEADER_CHECKSUM: usize = 0x14D;
+
+/// One part of a machine, as a state stores it.
+struct Section {
+    tag: Tag,
+    /// The fields that each version adds. Version n of the section is the first n entries, so an
+    /// older version is a prefix of a newer one, and fields that it lacks keep their defaults.
+    versions: &'static [Fields],
+}
+
+struct Fields {
+    save: fn(&Snapshot, &mut dyn Writer),
+    load: fn(&mut Loading, &mut Reader) -> codec::Result<()>,
+}
+
+/// Makes a section from its tag and the `(save, load)` of each version.
+macro_rules! section {
+    ($tag:expr, $(($save:expr, $load:expr $(,)?)),+ $(,)?) => {
+        Section { tag: *$tag, versions: &[$(Fields { save: $save, load: $load }),+] }
+    };
+}
+
+/// How many of [`SECTIONS`] there were before states had sections. Version 1 of each, with nothing in
+/// between, is the body of those older files and the input of hash version 1.
+const ORIGINAL_SECTIONS: usize = 17;
+
+/// Every section but the picture's, in the order in which they are saved and loaded. New ones go at
+/// the end.
+#[rustfmt::skip]
+const SECTIONS: &[Section] = &[
+    section!(b"TIME", (save_time, load_time)),
+    section!(b"CPU ", (
+        |from, out| from.machine.core.status.cpu.save(out),
+        |to, input| put(&mut to.machine.core.status.cpu, Cpu::load(input)?),
+    )),
+    section!(b"INTR", (
+        |from, out| from.machine.core.interrupts.save(out),
+        |to, input| put(&mut to.machine.core.interrupts, Controller::load(input)?),
+    )),
+    section!(b"JOYP", (
+        |from, out| from.machine.core.joypad.save(out),
+        |to, input| put(&mut to.machine.core.joypad, Joypad::load(input)?),
+    )),
+    section!(b"BOOT", (
+        |from, out| out.bytes(&[from.machine.core.boot_rom_mapped.into()]),
+        |to, input| put(&mut to.machine.core.boot_rom_mapped, input.bool("boot ROM flag")?),
+    )),
+    section!(b"DIV ", (
+        |from, out| out.u16(from.machine.core.divider.count(from.machine.core.now())),
+        load_divider,
+    )),
+    section!(b"DMA ", (
+        |from, out| from.machine.core.dma.save(out, from.machine.core.now()),
+        |to, input| Dma::load(input, to.machine.core.now()).map(|dma| to.machine.core.dma = dma),
+    )),
+    section!(b"LCD ", (
+        |from, out| from.machine.core.lcd.save(out, from.machine.core.dot()),
+        |to, input| Lcd::load(input, to.machine.core.dot()).map(|lcd| to.machine.core.lcd = lcd),
+    )),
+    section!(b"TIMR", (
+        |from, out| from.machine.core.timer.save(out),
+        |to, input| Timer::load(input, to.machine.core.now()).map(|timer| to.machine.core.timer = timer),
+    )),
+    section!(b"SERL", (
+        |from, out| from.machine.core.serial.save(out),
+        |to, input| Serial::load(input, to.machine.core.now()).map(|serial| to.machine.core.serial = serial),
+    )),
+    section!(b"MAPR", (
+        |from, out| from.machine.core.mapper.save(out),
+        |to, input| to.machine.core.mapper.load(input, to.cartridge),
+    )),
+    section!(b"RTC ", (
+        |from, out| from.machine.core.mapper.clock.save(out),
+        |to, input| Clock::load(input, to.machine.core.dot()).map(|clock| to.machine.core.mapper.clock = clock),
+    )),
+    section!(b"SND ", (
+        |from, out| from.machine.core.sound.save(out),
+        |to, input| Sound::load(input, to.machine.core.now()).map(|sound| to.machine.core.sound = sound),
+    )),
+    section!(b"RAM ", (
+        |from, out| out.bytes(&from.machine.memories.ram),
+        |to, input| put(&mut to.machine.memories.ram, input.array()?),
+    )),
+    section!(b"VRAM", (save_video, load_video)),
+    section!(b"SOUT", (
+        |from, out| from.machine.serial_output.save(out),
+        |to, input| put(&mut to.machine.serial_output, SerialOutput::load(input)?),
+    )),
+    section!(b"CRAM", (
+        |from, out| out.bytes(from.cartridge_ram),
+        |to, input| input.fill(to.cartridge.ram),
+    )),
+];
+
+/// Version 1 has the pixels, and version 2 adds how they were scrolled.
+#[rustfmt::skip]
+const PICTURE: Section = section!(
+    &PICTURE_TAG,
+    (|from, out| from.picture.save_pixels(out), load_pixels),
+    (|from, out| from.picture.scrolling.save(out), |to, input| put(&mut to.picture.scrolling, Scrolling::load(input)?)),
+);
+
+/// Everything that a state holds, borrowed. The machine must stand between two frames.
+#[derive(Clone, Copy)]
+pub struct Snapshot<'a> {
+    /// The machine.
+    pub machine: &'a Machine,
+    /// The RAM of the machine's cartridge.
+    pub cartridge_ram: &'a [u8],
+    /// The last frame that the machine drew.
+    pub picture: &'a Picture,
+}
+
+impl Snapshot<'_> {
+    /// Writes every section, each after its tag, its version and its length.
+    pub fn save(&self, out: &mut dyn Writer) {
+        for section in all_sections() {
+            let save = |out: &mut dyn Writer| {
+                section.versions.iter().for_each(|fields| (fields.save)(self, out))
+            };
+            let mut len = 0;
+            save(&mut |bytes: &[u8]| len += bytes.len() as u32);
+            out.bytes(&section.tag);
+            out.u32(section.versions.len() as u32);
+            out.u32(len);
+            save(out);
+        }
+    }
+
+    /// Writes the input of hash version 1: the fields that a state had before it had sections,
+    /// without the picture. Fields that are added later never appear here.
+    pub fn save_original_fields(&self, out: &mut dyn Writer) {
+        for section in &SECTIONS[..ORIGINAL_SECTIONS] {
+            (section.versions[0].save)(self, out);
+        }
+    }
+}
+
+/// A section as it lies in a state's bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct StoredSection<'a> {
+    /// The name of the section.
+    pub tag: Tag,
+    /// The version of the section, from 1.
+    pub version: u32,
+    /// The section's fields.
+    pub bytes: &'a [u8],
+}
+
+/// Splits what [`Snapshot::save`] wrote into its sections. The iterator ends after the first error.
+pub fn stored_sections(
+    body: &[u8],
+) -> impl Iterator<Item = Result<StoredSection<'_>, InvalidState>> {
+    let mut input = Reader(body);
+    core::iter::from_fn(move || {
+        (!input.0.is_empty()).then(|| next_section(&mut input).inspect_err(|_| input.0 = &[]))
+    })
+}
+
+fn next_section<'a>(input: &mut Reader<'a>) -> codec::Result<StoredSection<'a>> {
+    let (tag, version, len) = (input.array()?, input.u32()?, input.u32()?);
+    Ok(StoredSection { tag, version, bytes: input.bytes(len as usize)? })
+}
+
+/// Reads the body of a state file whose format has version `format`, and fills the cartridge's RAM.
+///
+/// A part that has no section is as the boot ROM leaves it, with zeros in RAM and a white picture.
+pub fn load_state(
+    format: u32,
+    body: &[u8],
+    cartridge: &mut Cartridge,
+) -> Result<(Machine, Picture), InvalidState> {
+    cartridge.ram.fill(0);
+    let machine = Machine::post_boot(header_checksum(cartridge));
+    let mut loading = Loading { machine, cartridge, picture: Picture::zeroed() };
+    match format {
+        1 | 2 => loading.load_unsectioned(format, body)?,
+        _ => loading.load_sections(body)?,
+    }
+    let Loading { mut machine, picture, .. } = loading;
+    machine.settle_devices(machine.core.now());
+    Ok((machine, picture))
+}
+
+struct Loading<'a, 'b> {
+    machine: Machine,
+    cartridge: &'a mut Cartridge<'b>,
+    picture: Picture,
+}
+
+impl Loading<'_, '_> {
+    /// Formats 1 and 2 differ only in the version of their picture.
+    fn load_unsectioned(&mut self, format: u32, body: &[u8]) -> codec::Result<()> {
+        let mut input = Reader(body);
+        for section in &SECTIONS[..ORIGINAL_SECTIONS] {
+            self.load_fields(section, 1, &mut input)?;
+        }
+        self.load_fields(&PICTURE, format, &mut input)?;
+        input.finish()
+    }
+
+    fn load_sections(&mut self, body: &[u8]) -> codec::Result<()> {
+        // To pass over a section or a field would lose what a later release has stored there.
+        for stored in stored_sections(body) {
+            let StoredSection { tag, version, .. } = stored?;
+            let known = all_sections().find(|section| section.tag == tag);
+            if !known.is_some_and(|known| (1..=known.versions.len()).contains(&(version as usize)))
+            {
+                return Err(InvalidState::UnknownSection { tag, version });
+            }
+        }
+        for section in all_sections() {
+            let mut found =
+                stored_sections(body).flatten().filter(|stored| stored.tag == section.tag);
+            let Some(stored) = found.next() else { continue };
+            if found.next().is_some() {
+                return Err(InvalidState::RepeatedSection(section.tag));
+            }
+            let mut input = Reader(stored.bytes);
+            self.load_fields(section, stored.version, &mut input)?;
+            input.finish()?;
+        }
+        Ok(())
+    }
+
+    fn load_fields(
+        &mut self,
+        section: &Section,
+        version: u32,
+        input: &mut Reader,
+    ) -> codec::Result<()> {
+        section
+            .versions
+            .iter()
+            .take(version as usize)
+            .try_for_each(|fields| (fields.load)(self, input))
+    }
+}
+
+fn all_sections() -> impl Iterator<Item = &'static Section> {
+    SECTIONS.iter().chain([&PICTURE])
+}
+
+fn header_checksum(cartridge: &Cartridge) -> u8 {
+    cartridge.rom.get(HEADER_CHECKSUM).copied().unwrap_or(0)
+}
+
+fn put<T>(field: &mut T, value: T) -> codec::Result<()> {
+    *field = value;
+    Ok(())
+}
+
+fn save_time(from: &Snapshot, out: &mut dyn Writer) {
+    out.u64(from.machine.core.status.clock);
+    out.u64(from.machine.core.status.frames);
+}
+
+/// Devices keep instants, so the defaults of all the other sections are made anew for this clock.
+fn load_time(to: &mut Loading, input: &mut Reader) -> codec::Result<()> {
+    let clock = within("clock", input.u64()?, ..1 << 63)?;
+    require("clock", clock.is_multiple_of(DOTS_PER_CYCLE.into()))?;
+    to.machine = Machine::post_boot_at(clock, header_checksum(to.cartridge));
+    put(&mut to.machine.core.status.frames, within("frame count", input.u64()?, ..1 << 63)?)
+}
+
+fn load_divider(to: &mut Loading, input: &mut Reader) -> codec::Result<()> {
+    let (count, now) = (input.u16()?, to.machine.core.now());
+    require("divider", u32::from(count).is_multiple_of(CYCLE))?;
+    put(&mut to.machine.core.divider, Divider::new(now, count))
+}
+
+fn save_video(from: &Snapshot, out: &mut dyn Writer) {
+    out.bytes(&from.machine.memories.video.oam.0);
+    out.bytes(&from.machine.memories.video.vram);
+}
+
+fn load_video(to: &mut Loading, input: &mut Reader) -> codec::Result<()> {
+    to.machine.memories.video.oam = Oam(input.array()?);
+    input.fill(&mut to.machine.memories.video.vram)
+}
+
+/// Unless version 2 says otherwise, every line was scrolled as the registers are now.
+fn load_pixels(to: &mut Loading, input: &mut Reader) -> codec::Result<()> {
+    to.picture.scrolling = Scrolling::uniform(&to.machine.core.lcd.registers);
+    to.picture.load_pixels(input)
+}

@@ -1,0 +1,161 @@
+//! The GPU's instruction loop on a simulated warp, whose lanes diverge as a real one's do.
+//!
+//! Each lane is a coroutine that stops at every operation that involves other lanes. The scheduler then
+//! answers as a GPU would, and fails where a GPU would hang.
+
+mod harness;
+mod programs;
+
+use std::cell::Cell;
+
+use bytemuck::Pod;
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+use harness::{Executor, GameBoy, assert_same, config};
+use proptest::prelude::*;
+use swarmboy_machine::fast::{Host, Target};
+use swarmboy_machine::kernel_args::LaunchSize;
+use swarmboy_machine::{Limit, Plan};
+
+/// Where a lane has stopped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Wait {
+    Vote(bool),
+    Reconverge,
+    /// In a sprint, asking how many lanes are still in it.
+    Sprint,
+}
+
+thread_local! {
+    /// The way back to the scheduler of the lane that is running.
+    static YIELDER: Cell<*const Yielder<u32, Wait>> = const { Cell::new(std::ptr::null()) };
+}
+
+fn wait(at: Wait) -> u32 {
+    let own = YIELDER.get();
+    // SAFETY: a lane stores its yielder when it starts and whenever it is resumed, so this is the
+    // running coroutine's, which lives as long as that does.
+    let answer = unsafe { &*own }.suspend(at);
+    YIELDER.set(own);
+    answer
+}
+
+struct Lane;
+
+impl Target for Lane {
+    fn count(condition: bool) -> u32 {
+        wait(Wait::Vote(condition))
+    }
+
+    fn count_running() -> u32 {
+        wait(Wait::Sprint)
+    }
+
+    fn reconverge() {
+        wait(Wait::Reconverge);
+    }
+
+    fn permute(low: u32, high: u32, selector: u32) -> u32 {
+        Host::permute(low, high, selector)
+    }
+
+    fn test(word: u32, mask: u32) -> bool {
+        Host::test(word, mask)
+    }
+
+    fn fetch_if<W: Pod>(condition: bool, words: &[W], index: u32, or_else: W) -> W {
+        Host::fetch_if(condition, words, index, or_else)
+    }
+
+    fn load_if(condition: bool, bytes: &[u8], index: u32, or_else: u32) -> u32 {
+        Host::load_if(condition, bytes, index, or_else)
+    }
+
+    fn store_if(condition: bool, bytes: &mut [u8], index: u32, value: u32) {
+        Host::store_if(condition, bytes, index, value);
+    }
+}
+
+/// Runs one launch on a warp. Returns the envs, and how often a sprint went on without some lanes.
+fn launch(envs: Vec<GameBoy>, limit: Limit, max_wait: u32) -> (Vec<GameBoy>, u64) {
+    let mut lanes = Vec::from_iter(envs.into_iter().map(|mut env| {
+        Coroutine::new(move |yielder: &Yielder<u32, Wait>, _| {
+            YIELDER.set(yielder);
+            env.resume_on::<Lane>(limit, max_wait);
+            env
+        })
+    }));
+    let mut stops = Vec::from_iter(lanes.iter_mut().map(|lane| lane.resume(0)));
+    let mut partial_sprints = 0;
+    loop {
+        let waits = Vec::from_iter(stops.iter().filter_map(|stop| match stop {
+            CoroutineResult::Yield(wait) => Some(*wait),
+            CoroutineResult::Return(_) => None,
+        }));
+        if waits.is_empty() {
+            return (
+                stops.into_iter().filter_map(CoroutineResult::as_return).collect(),
+                partial_sprints,
+            );
+        }
+        let count = |wanted| waits.iter().filter(|&&wait| wait == wanted).count();
+        let sprinting = count(Wait::Sprint);
+        partial_sprints += u64::from(0 < sprinting && sprinting < waits.len());
+        let agree = [0, waits.len()].contains(&count(Wait::Reconverge));
+        assert!(
+            sprinting > 0 || agree,
+            "the lanes wait for each other at different places: {waits:?}"
+        );
+        let answer = if sprinting > 0 { sprinting } else { count(Wait::Vote(true)) };
+        for (lane, stop) in lanes.iter_mut().zip(&mut stops) {
+            if matches!(stop, CoroutineResult::Yield(wait) if sprinting == 0 || *wait == Wait::Sprint)
+            {
+                *stop = lane.resume(answer as u32);
+            }
+        }
+    }
+}
+
+/// Takes steps on a warp whose lanes each have their own program, buttons and number of frames, and
+/// compares each lane with the precise executor.
+fn check_warp(seed: u64, lanes: u64, size: LaunchSize, max_wait: u32) {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let roms = (0..lanes).map(|lane| match lane % 4 {
+        3 => programs::wild(seed ^ lane),
+        // Two lanes share each of these, and part only by their buttons.
+        _ => programs::structured(seed ^ (lane / 2)),
+    });
+    let [mut precise, mut warp] = [Executor::Precise, Executor::Predecoded]
+        .map(|executor| Vec::from_iter(roms.clone().map(|rom| GameBoy::new(&rom, executor))));
+    let mut partial_sprints = 0;
+    for step in 0..2 {
+        let frames = size.frames + rng.u32(1..4);
+        let plan = Plan::new(frames, true).holding(0, rng.u32(..=frames));
+        for (precise, lane) in precise.iter_mut().zip(&mut warp) {
+            let own = plan.for_env(rng.u8(..), rng.u32(..2 * frames));
+            precise.run(own);
+            lane.machine.begin(own);
+        }
+        for _ in 0..frames.div_ceil(size.frames) {
+            let (envs, partial) = launch(warp, Limit::frames(size.frames), max_wait);
+            (warp, partial_sprints) = (envs, partial_sprints + partial);
+        }
+        for (lane, (precise, env)) in precise.iter().zip(&warp).enumerate() {
+            assert_same(precise, env, format!("step {step} of lane {lane}"));
+        }
+    }
+    assert!(partial_sprints > 0, "the lanes never diverged");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: config().cases.div_ceil(32), ..config() })]
+
+    #[test]
+    fn in_the_short_launches_of_a_gpu_with_a_time_limit(seed: u64, lanes in 4..=32_u64, max_wait in 0..64_u32) {
+        check_warp(seed, lanes, LaunchSize::SHORT, max_wait);
+    }
+
+    #[test]
+    fn in_long_launches(seed: u64, lanes in 4..=8_u64, max_wait in 0..64_u32) {
+        check_warp(seed, lanes, LaunchSize::LONG, max_wait);
+    }
+}

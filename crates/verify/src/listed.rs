@@ -1,0 +1,27 @@
+//! The files that a row of a list names.
+
+use std::path::{Path, PathBuf};
+
+use swarmboy::Sha256;
+use swarmboy_roms::list::Row;
+
+use crate::{Error, Result};
+
+/// Returns the place and the bytes of one of a row's files under `folder`.
+pub fn read(row: &Row, file: &Path, folder: &Path) -> Result<(PathBuf, Vec<u8>)> {
+    let path = row.locate(file, folder);
+    match std::fs::read(&path) {
+        Ok(bytes) => Ok((path, bytes)),
+        Err(cause) => Err(Error::TestData { path, problem: format!("cannot be read: {cause}") }),
+    }
+}
+
+/// Returns the place and the bytes of a row's ROM, which must have the row's hash if it gives one.
+pub fn rom(row: &Row, folder: &Path) -> Result<(PathBuf, Vec<u8>)> {
+    let (path, bytes) = read(row, &row.rom()?, folder)?;
+    let hash = Sha256::of(&bytes).to_string();
+    if row.optional("sha256").is_some_and(|listed| !listed.eq_ignore_ascii_case(&hash)) {
+        return Err(Error::TestData { path, problem: "does not have the listed SHA-256".into() });
+    }
+    Ok((path, bytes))
+}

@@ -1,0 +1,100 @@
+//! The registers and spills of each kernel, which decide much of its speed and need no GPU to tell.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use anyhow::{Context, Result, ensure};
+use swarmboy_roms::list;
+use xshell::{Shell, cmd};
+
+const TABLE: &str = "kernels/resources.tsv";
+/// The figures are this assembler's for an H100. A driver's own may differ a little.
+const PTXAS: &str = "nvidia-cuda-nvcc-cu12==12.9.86";
+const ARCHITECTURE: &str = "sm_90a";
+/// Each column of the table, with the words after its figure in the assembler's report.
+const FIGURES: [(&str, &str); 4] = [
+    ("registers", " registers"),
+    ("stack_bytes", " bytes stack frame"),
+    ("spill_store_bytes", " bytes spill stores"),
+    ("spill_load_bytes", " bytes spill loads"),
+];
+
+/// The figures of each kernel, by its file's name and its own.
+type Table = BTreeMap<String, [u32; FIGURES.len()]>;
+
+/// Measures the kernels in some files of PTX, and rewrites the table unless a figure has grown.
+pub fn record(sh: &Shell, files: &[String], accept_growth: bool) -> Result<()> {
+    let measured = measure(sh, files)?;
+    if !accept_growth {
+        check_growth(&read(sh)?, &measured)?;
+    }
+    let mut text = format!("kernel\t{}\n", FIGURES.map(|(column, _)| column).join("\t"));
+    for (kernel, figures) in &measured {
+        writeln!(text, "{kernel}\t{}", figures.map(|figure| figure.to_string()).join("\t"))?;
+    }
+    Ok(sh.write_file(TABLE, text)?)
+}
+
+/// Fails unless the table has just the figures of the kernels in some files of PTX.
+pub fn check(sh: &Shell, files: &[String]) -> Result<()> {
+    let (recorded, measured) = (read(sh)?, measure(sh, files)?);
+    check_growth(&recorded, &measured)?;
+    ensure!(
+        recorded == measured,
+        "{TABLE} is out of date\nhelp: run `cargo xtask kernels`, and commit the result"
+    );
+    Ok(())
+}
+
+fn check_growth(recorded: &Table, measured: &Table) -> Result<()> {
+    let mut grown = String::new();
+    for (kernel, now) in measured {
+        let Some(before) = recorded.get(kernel) else { continue };
+        for (((column, _), before), now) in FIGURES.iter().zip(before).zip(now) {
+            if now > before {
+                writeln!(grown, "  {kernel}: {column} from {before} to {now}")?;
+            }
+        }
+    }
+    ensure!(
+        grown.is_empty(),
+        "kernels have grown:\n{grown}help: undo that, or measure the speed and run `cargo xtask kernels --accept-growth`"
+    );
+    Ok(())
+}
+
+fn read(sh: &Shell) -> Result<Table> {
+    let row = |row: &list::Row| {
+        let mut figures = [0; FIGURES.len()];
+        for (figure, (column, _)) in figures.iter_mut().zip(FIGURES) {
+            *figure =
+                row.number(column)?.with_context(|| format!("a row of {TABLE} has no {column}"))?;
+        }
+        Ok((row.get("kernel")?.into(), figures))
+    };
+    list::rows(&sh.read_file(TABLE)?, &[])?.iter().map(row).collect()
+}
+
+fn measure(sh: &Shell, files: &[String]) -> Result<Table> {
+    let ptxas = crate::python::install_files(sh, PTXAS)?.join("nvidia/cuda_nvcc/bin/ptxas");
+    let (folder, mut table) = (tempfile::tempdir()?, Table::new());
+    let binary = folder.path().join("kernels.cubin");
+    for file in files {
+        let report =
+            cmd!(sh, "{ptxas} -v -arch={ARCHITECTURE} {file} -o {binary}").quiet().read_stderr()?;
+        let name = file.rsplit('/').next().unwrap_or(file);
+        for entry in report.split("Compiling entry function '").skip(1) {
+            let (kernel, _) = entry.split_once('\'').context("ptxas has not named a kernel")?;
+            let mut figures = [0; FIGURES.len()];
+            for (figure, (_, words)) in figures.iter_mut().zip(FIGURES) {
+                let number = entry
+                    .split_once(words)
+                    .and_then(|(before, _)| before.rsplit(' ').next()?.parse().ok());
+                *figure = number
+                    .with_context(|| format!("ptxas has not reported the{words} of {kernel}"))?;
+            }
+            table.insert(format!("{name} {kernel}"), figures);
+        }
+    }
+    Ok(table)
+}
