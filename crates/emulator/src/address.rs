@@ -8,10 +8,11 @@ use crate::{Cartridge, Error, Region, Result};
 
 const RAM_BANK: usize = 0x2000;
 
-/// An address, which may name a bank. A `u16` converts to one that does not.
+/// A Game Boy address, which may name a bank. A `u16` converts to an address without a bank.
 ///
-/// Without a bank it is what the processor would reach at that moment. With one it is that byte of
-/// the ROM or of the cartridge's RAM, whether or not the game has it switched in or enabled.
+/// An address without a bank means what the processor would reach at that moment. An address with a
+/// bank means that byte of the ROM or of the cartridge's RAM, whether or not the game has it
+/// switched in or enabled.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Address {
     bank: Option<u16>,
@@ -19,18 +20,18 @@ pub struct Address {
 }
 
 impl Address {
-    /// An address in a bank, as a `.sym` file gives it. Outside the cartridge, the bank must be 0, or
-    /// 1 from D000 to DFFF.
+    /// Returns an address in a bank, as a `.sym` file gives it. Outside the cartridge, the bank
+    /// must be 0, or 1 from D000 to DFFF; that is checked when the address is used.
     pub const fn banked(bank: u16, address: u16) -> Self {
         Self { bank: Some(bank), address }
     }
 
-    /// Its bank, if it names one.
+    /// Returns the address's bank, if it names one.
     pub const fn bank(self) -> Option<u16> {
         self.bank
     }
 
-    /// The address itself.
+    /// Returns the 16-bit address, without its bank.
     pub const fn address(self) -> u16 {
         self.address
     }
@@ -75,10 +76,12 @@ impl From<u16> for Address {
     }
 }
 
-/// `C000`, or with a bank `01:A000`.
+/// Prints an address as `C000`, or with a bank as `01:A000`.
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.bank.iter().try_for_each(|bank| write!(f, "{bank:02X}:"))?;
+        if let Some(bank) = self.bank {
+            write!(f, "{bank:02X}:")?;
+        }
         write!(f, "{:04X}", self.address)
     }
 }
@@ -89,7 +92,8 @@ impl fmt::Debug for Address {
     }
 }
 
-/// Something of the processor that can be read like memory.
+/// A register or another value of the processor that can be read like memory, through
+/// [`Addresses::register`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the registers' own names")]
@@ -102,13 +106,13 @@ pub enum Register {
     E,
     H,
     L,
-    /// Two bytes, the low one first.
+    /// The stack pointer, as two bytes with the low one first.
     Sp,
-    /// Two bytes, the low one first.
+    /// The program counter, as two bytes with the low one first.
     Pc,
-    /// 1 if it has hung on an illegal opcode, and otherwise 0.
+    /// A byte that is 1 if the processor has hung on an illegal opcode, and otherwise 0.
     LockedUp,
-    /// The ROM bank that PC is in, or 0 outside the ROM. Two bytes, the low one first.
+    /// The ROM bank that PC is in, or 0 outside the ROM, as two bytes with the low one first.
     PcBank,
 }
 
@@ -136,12 +140,13 @@ impl Register {
 }
 
 /// A list of bytes to [gather](crate::Swarm::gather), to [write](crate::Swarm::scatter), or to
-/// [capture](crate::Watchpoint::capture). They keep the order in which they were added.
+/// [capture](crate::Watchpoint::capture). The bytes keep the order in which they were added.
 ///
 /// ```
 /// use swarmboy::{Address, Addresses, Register};
 ///
-/// let list = Addresses::new().byte(0xC000).range(Address::banked(1, 0xA000), 320).register(Register::Pc);
+/// let saved = Address::banked(1, 0xA000);
+/// let list = Addresses::new().byte(0xC000).range(saved, 320).register(Register::Pc);
 /// assert_eq!(list.len(), 323);
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -155,34 +160,35 @@ enum Part {
 }
 
 impl Addresses {
-    /// An empty list.
+    /// Returns an empty list of addresses.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Adds one byte.
+    /// Adds the byte at one address to the list.
     pub fn byte(self, address: impl Into<Address>) -> Self {
         self.range(address, 1)
     }
 
-    /// Adds `len` bytes from an address. If that has a bank, they must all lie in it.
+    /// Adds `len` consecutive bytes to the list, from `first` on. If `first` names a bank, they
+    /// must all lie in that bank.
     pub fn range(mut self, first: impl Into<Address>, len: usize) -> Self {
         self.0.push(Part::Range(first.into(), len));
         self
     }
 
-    /// Adds a region.
+    /// Adds every byte of a region to the list.
     pub fn region(self, region: Region) -> Self {
         self.range(region.first(), region.size())
     }
 
-    /// Adds a register, which can only be read.
+    /// Adds a register's one or two bytes to the list. A list with a register can only be read.
     pub fn register(mut self, register: Register) -> Self {
         self.0.push(Part::Register(register));
         self
     }
 
-    /// How many bytes it has.
+    /// Returns the number of bytes in the list.
     pub fn len(&self) -> usize {
         let lens = self.0.iter().map(|part| match part {
             Part::Range(_, len) => *len,
@@ -191,7 +197,7 @@ impl Addresses {
         lens.fold(0, usize::saturating_add)
     }
 
-    /// Whether it has none.
+    /// Returns whether the list has no bytes.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

@@ -6,18 +6,20 @@ use std::sync::LazyLock;
 
 use crate::Error;
 
-/// Where a swarm runs. Every backend gives the same results, to the clock and the pixel.
+/// The hardware and the executor that a swarm runs on. Every backend gives the same results, to the
+/// clock and the pixel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
     /// Whichever of `Cpu` and `Cuda` is faster for the batch size.
     #[default]
     Auto,
-    /// The fast executor on every core.
+    /// The fast executor on the CPU, by default on every core.
     Cpu,
-    /// The fast executor on an NVIDIA GPU. It never falls back to the CPU.
+    /// The fast executor on an NVIDIA GPU. This backend never falls back to the CPU.
     Cuda,
-    /// The plain, slow executor on every core: the reference that the others are checked against.
+    /// The plain, slow executor on the CPU: the reference that the other backends are checked
+    /// against.
     Precise,
 }
 
@@ -42,8 +44,8 @@ impl fmt::Display for Backend {
     }
 }
 
-/// Parses a backend's name in any letter case. `warp_vec_cpu` and `warp_vec_cuda`, which older scripts
-/// use, stand for `cpu` and `cuda`.
+/// Parses a backend's name in any letter case. `warp_vec_cpu` and `warp_vec_cuda`, which older
+/// scripts use, stand for `cpu` and `cuda`.
 impl FromStr for Backend {
     type Err = Error;
 

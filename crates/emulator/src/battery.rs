@@ -11,14 +11,14 @@ use crate::{Cartridge, Error, Result, files};
 const MAX_BYTES: usize = 1 << 20;
 /// PyBoy stores no less RAM than this.
 const BANK: usize = 0x2000;
-/// After the RAM: ten registers of four bytes each, then a Unix time of eight bytes, or of four.
+/// The sizes that the clock after the RAM may have, with a Unix time of eight bytes or of four.
 const CLOCK_BYTES: [usize; 2] = [48, 44];
-/// A time from which no reader moves the clock on.
+/// The Unix time that is saved with a clock, chosen so that no emulator advances the clock from it.
 const NO_TIME: u64 = 0x7FFF_FFFF_7FFF_FFFF;
 
 /// A game's own save: the cartridge's RAM, and its clock if it has one.
 ///
-/// It reads the `.sav` of most emulators and PyBoy's `.ram`. The clock goes on from its stored
+/// A save may be the `.sav` of most emulators, or PyBoy's `.ram`. The clock goes on from its stored
 /// reading, however long ago that was.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Battery {
@@ -26,23 +26,25 @@ pub struct Battery {
 }
 
 impl Battery {
-    /// Reads a file.
+    /// Reads a battery save from a `.sav` or `.ram` file. The contents are checked against the
+    /// cartridge only when the save is loaded.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Ok(Self::from_bytes(files::read(path.as_ref(), MAX_BYTES)?))
     }
 
-    /// Takes the bytes of a file. They are checked against the cartridge when they are loaded.
+    /// Makes a battery save from the bytes of a `.sav` or `.ram` file. They are checked against the
+    /// cartridge only when the save is loaded.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Self {
         Self { bytes: bytes.into() }
     }
 
-    /// The bytes of its `.sav`.
+    /// Returns the battery save as the bytes of a `.sav` file.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// Writes it to a file, whole or not at all. A name that ends in `.ram` gets PyBoy's form, which
-    /// has whole banks and no clock.
+    /// Writes the battery save to a file, whole or not at all, by the rules of [`files`]. A name
+    /// that ends in `.ram` gets PyBoy's form, which has no clock.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let mut bytes = self.bytes.clone();
         if path.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ram"))
@@ -53,7 +55,7 @@ impl Battery {
         files::write(path, files::Kind::Battery, &bytes)
     }
 
-    /// The RAM, and what follows it.
+    /// Splits the save into the RAM and the clock, which may be empty.
     fn parts(&self) -> (&[u8], &[u8]) {
         let clock = CLOCK_BYTES.into_iter().find(|&bytes| self.bytes.len() % 256 == bytes);
         self.bytes.split_at(self.bytes.len() - clock.unwrap_or(0))
@@ -76,7 +78,7 @@ impl Battery {
         Ok(Self { bytes })
     }
 
-    /// It changes nothing unless it fits.
+    /// Loads the save into an env. Fails and changes nothing if it does not fit the cartridge.
     pub(crate) fn load(&self, env: &mut Env, cartridge: &Cartridge) -> Result<()> {
         check_keeps_something(cartridge)?;
         let ((ram, clock), needed) = (self.parts(), env.ram.len());

@@ -11,7 +11,7 @@ use crate::{
 
 const BOOT_ROM_BYTES: usize = 256;
 
-/// The kind of Game Boy.
+/// The model of Game Boy that a swarm emulates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Model {
@@ -20,13 +20,13 @@ pub enum Model {
     Dmg,
 }
 
-/// The settings of a swarm, begun by [`Swarm::builder`].
+/// The settings of a swarm. Get one from [`Swarm::builder`], and finish with [`Self::build`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SwarmBuilder {
     cartridge: Cartridge,
     model: Model,
-    /// None for as many as fit.
+    /// The number of envs, or `None` for as many as fit.
     envs: Option<usize>,
     cpu_envs: Option<usize>,
     limits: Limits,
@@ -71,134 +71,146 @@ impl SwarmBuilder {
         }
     }
 
-    /// The number of envs. The default is 1.
+    /// Sets the number of envs. The default is 1.
     pub fn envs(self, envs: usize) -> Self {
         Self { envs: Some(envs), cpu_envs: None, ..self }
     }
 
-    /// One number of envs for a GPU, and another for when the swarm ends up on the CPU.
+    /// Sets one number of envs for a swarm that runs on a GPU, and another for one that ends up on
+    /// the CPU.
     pub fn envs_by_backend(self, on_gpu: usize, on_cpu: usize) -> Self {
         Self { envs: Some(on_gpu), cpu_envs: Some(on_cpu), ..self }
     }
 
-    /// Takes as many envs as the VRAM guard allows, or on the CPU as fit in half the available RAM.
-    /// Room is left for a picture in each env, even with [`Observation::None`].
+    /// Sets the number of envs to as many as the VRAM guard allows, or on the CPU to as many as fit
+    /// in half the available RAM. MemoryBudget is left for a picture in each env, even with
+    /// [`Observation::None`].
     pub fn max_envs(self) -> Self {
         Self { envs: None, cpu_envs: None, ..self }
     }
 
-    /// The fill levels of VRAM at which the swarm's watchdog backs off and refuses.
+    /// Sets the fill levels of VRAM at which the swarm's watchdog backs off and refuses
+    /// allocations.
     pub fn vram_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
-    /// Changes only the [backoff](Limits::backoff) of those limits.
+    /// Sets the share of VRAM, such as 0.75, above which the swarm's watchdog [backs
+    /// off](Limits::backoff). The other [VRAM limits](Self::vram_limits) stay as they are.
     pub fn vram_backoff(self, share: f64) -> Self {
         Self { limits: self.limits.backoff(share), ..self }
     }
 
-    /// The kind of Game Boy. The default is [`Model::Dmg`], whatever else the cartridge supports.
+    /// Sets the model of Game Boy to emulate. The default is [`Model::Dmg`], whatever else the
+    /// cartridge supports.
     pub fn model(self, model: Model) -> Self {
         Self { model, ..self }
     }
 
-    /// Where to run. The default is [`Backend::Auto`].
+    /// Sets the backend that the swarm runs on. The default is [`Backend::Auto`].
     pub fn backend(self, backend: Backend) -> Self {
         Self { backend, ..self }
     }
 
-    /// Makes [`Backend::Auto`] fail if there is no usable GPU or the batch does not fit on it, and not fall back to the CPU.
-    /// Setting the environment variable `SWARMBOY_STRICT_GPU` to 1 does the same.
+    /// Sets whether [`Backend::Auto`] fails, instead of falling back to the CPU, if there is no
+    /// usable GPU or the batch does not fit on it. The default is false. Setting the environment
+    /// variable `SWARMBOY_STRICT_GPU` to 1 also turns this on.
     pub fn strict_gpu(self, strict_gpu: bool) -> Self {
         Self { strict_gpu, ..self }
     }
 
-    /// The GPU to use, by its CUDA ordinal. The default is 0.
+    /// Sets the GPU to use, by its CUDA ordinal. The default is 0.
     pub fn device(self, device: u32) -> Self {
         Self { device, ..self }
     }
 
-    /// The threads of the cpu and precise backends. The default is one for each core.
+    /// Sets the number of threads of the `cpu` and `precise` backends. The default is one for each
+    /// core.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
     }
 
-    /// The frames in a step. The default is 24.
+    /// Sets the number of frames that [`Swarm::step`] runs. The default is 24.
     pub fn frames_per_step(self, frames: u32) -> Self {
         Self { step: Step { frames, ..self.step }, ..self }
     }
 
-    /// The frames of a step for which its buttons are down. The default is 8.
+    /// Sets for how many frames [`Swarm::step`] holds its buttons down. The default is 8.
     pub fn hold(self, frames: u32) -> Self {
         Self { step: self.step.hold(frames), ..self }
     }
 
-    /// The form of the observations. The default is [`Observation::HalfMean`].
+    /// Sets the form of the observations. The default is [`Observation::HalfMean`].
     pub fn observation(self, observation: Observation) -> Self {
         Self { observation, ..self }
     }
 
-    /// Starts from power-on with this boot ROM of 256 bytes. Without one, a machine starts at 0100
-    /// as the DMG's own boot ROM leaves it.
+    /// Sets a boot ROM of 256 bytes, which the envs then run from power-on. Without one, a machine
+    /// starts at 0100 as the DMG's own boot ROM leaves it.
     pub fn boot_rom(self, boot_rom: impl Into<Vec<u8>>) -> Self {
         Self { boot_rom: Some(boot_rom.into()), ..self }
     }
 
-    /// The state that every env starts from, and that a reset returns it to.
+    /// Sets the state that every env starts from, and that a reset returns it to.
     pub fn start_state(self, state: State) -> Self {
         self.start_states([state])
     }
 
-    /// Several start states, of which each reset takes one by the env's seed.
+    /// Sets several start states, of which each reset picks one by the env's seed.
     pub fn start_states(self, states: impl IntoIterator<Item = State>) -> Self {
         Self { start_states: Some(states.into_iter().collect()), ..self }
     }
 
-    /// Puts a game's own save into the cartridge: at power-on, or into each start state given here.
+    /// Puts a game's own save into the cartridge: at power-on, or into each of the builder's start
+    /// states.
     pub fn battery(self, battery: Battery) -> Self {
         Self { battery: Some(battery), ..self }
     }
 
-    /// How the starts of episodes differ. By default they do not.
+    /// Sets how the starts of episodes differ. By default they do not.
     pub fn variation(self, variation: Variation) -> Self {
         Self { variation, ..self }
     }
 
-    /// What [`Swarm::seed`] is given before the first episode. The default is 0.
+    /// Sets the seed for the first episodes: env `n` gets `seed + n`, as by [`Swarm::seed`]. The
+    /// default is 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
-    /// The size of the pool of states, which lies where the envs do. Each slot takes about as much as
-    /// an env, and begins with the first start state. The default is 0.
+    /// Sets the number of slots in the pool of states, which is in the same memory as the envs.
+    /// Each slot takes about as much as an env, and begins with the first start state. The default
+    /// is 0.
     pub fn slots(self, slots: usize) -> Self {
         Self { slots, ..self }
     }
 
-    /// The code to watch, for [`Swarm::hits`] and [`Swarm::captures`].
+    /// Sets the watchpoints, whose results [`Swarm::hits`] and [`Swarm::captures`] return.
     pub fn watchpoints(self, watchpoints: impl IntoIterator<Item = Watchpoint>) -> Self {
         Self { watchpoints: watchpoints.into_iter().collect(), ..self }
     }
 
-    /// Lets `hook` interrupt the swarm's steps, as Ctrl-C should. It replaces any earlier hook.
+    /// Sets a hook that can interrupt the swarm's steps, for instance on Ctrl-C, in place of any
+    /// earlier hook.
     ///
-    /// The thread that takes a step calls the hook about ten times a second: before a step, and within
-    /// one that has lasted a quarter of a second. If it returns true, the step fails with
+    /// The thread that takes a step calls the hook about ten times a second: before a step, and
+    /// within one that has lasted a quarter of a second. If it returns true, the step fails with
     /// [`Error::Interrupted`]. Each env then stands at the end of some frame of that step, which
     /// [`Swarm::status`] tells, and the swarm can be used again.
     ///
-    /// On a GPU, the call of a step that has over 128 frames then waits for all but the last of those.
+    /// On a GPU, a hook makes a step of over 128 frames wait until at most 128 of them are left to
+    /// run.
     pub fn interrupt_when(self, hook: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { interrupt: Interrupt::when(hook), ..self }
     }
 
-    /// Plays the first `frames` frames of a script from each start state, and returns these settings
-    /// with the states reached as their start states. Use it to get past a game's menus once for a
-    /// whole swarm.
+    /// Plays the first `frames` frames of a script from each start state, and returns these
+    /// settings with the states reached as their start states. Use it to get past a game's menus
+    /// once for a whole swarm.
     ///
-    /// The script plays on one env on the CPU, which is far quicker than one env on a GPU. After each
-    /// [step's worth](Self::frames_per_step) of frames and after the last, `watch` is called with that
-    /// swarm, freshly drawn, and the number of frames played.
+    /// The script plays on one env on the CPU, which is far quicker than one env on a GPU. After
+    /// each [step's worth](Self::frames_per_step) of frames and after the last, `watch` is called
+    /// with that swarm, freshly drawn, and the number of frames played.
     pub fn play_opening(
         self,
         script: &Script,
@@ -224,7 +236,9 @@ impl SwarmBuilder {
         Ok(Self { start_states: Some(reached), battery: None, ..self })
     }
 
-    /// Checks the settings, chooses the backend and allocates the envs.
+    /// Checks the settings, chooses the backend, allocates the envs and begins their first
+    /// episodes. Fails if a setting is not valid, the envs do not fit, or a required GPU cannot be
+    /// used.
     pub fn build(self) -> Result<Swarm> {
         self.limits.check()?;
         let envs = self.envs.unwrap_or(1);
@@ -253,7 +267,7 @@ impl SwarmBuilder {
             strict_gpu: self.strict_gpu,
             device: self.device,
             threads,
-            takes_what_fits: self.envs.is_none(),
+            maximizes_envs: self.envs.is_none(),
             cpu_envs: self.cpu_envs,
             limits: self.limits,
         };

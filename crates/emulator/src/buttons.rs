@@ -26,6 +26,7 @@ const NAMES: [&str; 8] = ["right", "left", "up", "down", "a", "b", "select", "st
 
 #[allow(missing_docs, reason = "the buttons' own names")]
 impl Buttons {
+    /// The empty set, with no button down.
     pub const NONE: Self = Self(0);
     pub const RIGHT: Self = Self(1 << 0);
     pub const LEFT: Self = Self(1 << 1);
@@ -38,23 +39,25 @@ impl Buttons {
 }
 
 impl Buttons {
-    /// The set with these bits.
+    /// Returns the set of buttons with these bits: right, left, up, down, A, B, select and start
+    /// from bit 0.
     pub const fn from_bits(bits: u8) -> Self {
         Self(bits)
     }
 
-    /// Its bits.
+    /// Returns the set as a byte: right, left, up, down, A, B, select and start from bit 0.
     pub const fn bits(self) -> u8 {
         self.0
     }
 
-    /// Whether it holds all of `other`.
+    /// Returns whether this set has every button of `other`.
     pub const fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
     }
 
-    /// The random policy: one of right, left, up, down, A and B. It is a fixed function of its
-    /// arguments, so an env's buttons do not depend on the size of its batch.
+    /// Returns the random policy's button for one env and step: right, left, up, down, A or B. The
+    /// result is a fixed function of the arguments, so an env's buttons do not depend on the size
+    /// of its batch.
     pub fn random(seed: u64, env: usize, step: u64) -> Self {
         let hash = mix(mix(mix(seed) ^ env as u64) ^ step);
         Self(1 << (((hash >> 32) * 6) >> 32))

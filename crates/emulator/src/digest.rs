@@ -9,7 +9,7 @@ use sha2::Digest;
 pub struct Sha256(pub [u8; 32]);
 
 impl Sha256 {
-    /// The hash of some bytes.
+    /// Returns the SHA-256 hash of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self(sha2::Sha256::digest(bytes).into())
     }

@@ -12,54 +12,68 @@ use crate::{Backend, EMULATION_REVISION, RomError, StateError};
 /// A result whose error is this crate's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// An error. Its message says what happened, and [`Error::help`] what to do.
+/// An error of this crate. Its message says what happened, and [`Error::help`] what to do.
 ///
-/// One for which [`Error::is_bad_input`] holds has left the swarm as it was.
+/// An error for which [`Error::is_bad_input`] is true has left the swarm as it was.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]
 pub enum Error {
+    /// A file could not be opened or read.
     #[error("cannot read {}: {cause}", path.display())]
     #[non_exhaustive]
     Read { path: PathBuf, cause: io::Error },
+    /// A file or a folder could not be written, or the file is read-only.
     #[error("cannot write {}: {cause}", path.display())]
     #[non_exhaustive]
     Write { path: PathBuf, cause: io::Error },
+    /// A file or some bytes are not a ROM that Swarmboy can run.
     #[error("{} {cause}", Subject(path, "the ROM"))]
     #[non_exhaustive]
     Rom { path: Option<PathBuf>, cause: RomError },
+    /// A state is not valid, or does not belong to the swarm's cartridge.
     #[error("{} {cause}", Subject(path, "the state"))]
     #[non_exhaustive]
     State { path: Option<PathBuf>, cause: StateError },
+    /// A `.sym` file has a malformed line, or no labels.
     #[error("{} {problem}", Subject(path, "the symbol file"))]
     #[non_exhaustive]
     Symbols { path: Option<PathBuf>, problem: String },
+    /// A name that was looked up is not among the symbols.
     #[error("there is no symbol called {name:?}")]
     #[non_exhaustive]
     NoSuchSymbol { name: String, nearest: Option<String> },
+    /// The size of a battery save does not match the cartridge's RAM.
     #[error("the battery save {problem}")]
     #[non_exhaustive]
     Battery { problem: String },
+    /// A battery save was read from or given to a cartridge with neither RAM nor a clock.
     #[error("a battery save has no place in a cartridge without RAM")]
     #[non_exhaustive]
     NoBattery,
+    /// A recording is damaged or not valid, or is in a later release's format.
     #[error("{} {problem}", Subject(path, "the recording"))]
     #[non_exhaustive]
     Recording { path: Option<PathBuf>, problem: String },
+    /// A replay ended in another state than the recorded one.
     #[error(
         "the replay does not end in the recorded state; it was recorded by revision {recorded_revision} of the emulation, and this is {EMULATION_REVISION}"
     )]
     #[non_exhaustive]
     ReplayDiffers { recorded_revision: u32 },
+    /// A recording was stopped in an env that had none.
     #[error("env {env} is not being recorded")]
     #[non_exhaustive]
     NotRecording { env: usize },
+    /// The boot ROM does not have 256 bytes.
     #[error("a boot ROM has 256 bytes, and this one has {bytes}")]
     #[non_exhaustive]
     BootRomSize { bytes: usize },
+    /// A count that must be at least 1, such as the number of envs, is 0.
     #[error("{name} must be at least 1")]
     #[non_exhaustive]
     Zero { name: &'static str },
+    /// The envs need more VRAM or RAM than is available.
     #[error(
         "{} envs need {}, and {room}",
         envs.separate_with_commas(), size(*needed_bytes)
@@ -73,63 +87,83 @@ pub enum Error {
         available_bytes: u128,
         fitting_envs: usize,
     },
+    /// The index of an env is out of range.
     #[error("there is no env {env}: the swarm has {envs}")]
     #[non_exhaustive]
     NoSuchEnv { env: usize, envs: usize },
+    /// An array that needs one element for each env has another length.
     #[error("{given} {what} were given for {envs} envs")]
     #[non_exhaustive]
     NotOnePerEnv { what: &'static str, given: usize, envs: usize },
+    /// An array of bytes to gather, values to write or envs to save has the wrong length.
     #[error("{given} {what} were given, and {needed} are needed")]
     #[non_exhaustive]
     Length { what: &'static str, given: usize, needed: String },
+    /// The index of a slot is out of range.
     #[error("there is no slot {slot}: the swarm has {slots}")]
     #[non_exhaustive]
     NoSuchSlot { slot: usize, slots: usize },
+    /// An env's frame count in [`step_each`](crate::Swarm::step_each) is negative or too large.
     #[error("env {env} is to run {frames} frames of a step that has {limit}")]
     #[non_exhaustive]
     Frames { env: usize, frames: i32, limit: u32 },
+    /// The start states, with each of their idle frames, make more than 16,384 states.
     #[error("the start states with their idle frames make {} states, and the limit is {}", count.separate_with_commas(), limit.separate_with_commas())]
     #[non_exhaustive]
     TooManyStarts { count: usize, limit: usize },
+    /// There is not enough memory for the slots, the envs' pictures or the result of a gather.
     #[error("there is no room for {what}, which would take {}", size(*bytes))]
     #[non_exhaustive]
     NoRoom { what: &'static str, bytes: u128 },
+    /// A tile grid is empty, or does not lie within the 32 by 32 tile map.
     #[error("{width} by {height} tiles from column {x} and row {y} are no section of the tile map")]
     #[non_exhaustive]
     TileGrid { x: u8, y: u8, width: u8, height: u8 },
+    /// An address or a range lies outside its memory, or is written to but can only be read.
     #[error("the address {address} {problem}")]
     #[non_exhaustive]
     Address { address: String, problem: String },
+    /// A range of addresses is malformed, empty or reversed, or runs past the end of memory.
     #[error("the region {text:?} {problem}")]
     #[non_exhaustive]
     Region { text: String, problem: &'static str },
+    /// An entry of a script cannot be parsed.
     #[error("the script's entry {entry:?} {problem}")]
     #[non_exhaustive]
     Script { entry: String, problem: String },
+    /// The name of a button, a backend or an observation is unknown.
     #[error("there is no {what} called {name:?}")]
     #[non_exhaustive]
     UnknownName { what: &'static str, name: String, known: &'static str },
+    /// A swarm on the CPU was given an array on a GPU, or was asked for results there.
     #[error("the {backend} backend keeps nothing on a GPU")]
     #[non_exhaustive]
     NotOnDevice { backend: Backend },
+    /// The worker threads of a CPU backend could not be started.
     #[error("cannot start the worker threads: {cause}")]
     #[non_exhaustive]
     Threads { cause: String },
+    /// A state that was read back from the GPU is not valid.
     #[error("the GPU returned a machine that is not valid")]
     CorruptDeviceMemory,
+    /// The CUDA driver is missing, or a call to it failed.
     #[error(transparent)]
     Gpu(#[from] swarmboy_driver::Error),
+    /// The watchdog could not start or read the GPU, or refused a limit or an allocation.
     #[error(transparent)]
     Watchdog(#[from] swarmboy_watchdog::Error),
+    /// The rules of [`files`](crate::files) forbid writing an output to its path.
     #[error("cannot write {}: {problem}", path.display())]
     #[non_exhaustive]
     OutputRefused { path: PathBuf, problem: String, remedy: String },
+    /// The swarm's hook or deadline stopped a step, with each env at the end of some frame.
     #[error("the step was interrupted")]
     Interrupted,
 }
 
 impl Error {
-    /// What the user can do about it, if the message leaves that open.
+    /// Returns what the user can do about the error, or `None` if there is nothing to add to its
+    /// message.
     pub fn help(&self) -> Option<String> {
         Some(match self {
             Self::Read { .. } => "check the path and its permissions".into(),
@@ -174,7 +208,7 @@ impl Error {
         })
     }
 
-    /// Whether the cause lies in what the caller gave, and not in the computer.
+    /// Returns whether the error was caused by the caller's input, rather than by the computer.
     pub fn is_bad_input(&self) -> bool {
         match self {
             Self::Watchdog(error) => error.is_bad_input(),
@@ -213,7 +247,7 @@ impl From<StateError> for Error {
     }
 }
 
-/// A file's path, or failing that what it holds.
+/// The subject of a message: a file's path, or failing that a phrase for what the file holds.
 struct Subject<'a>(&'a Option<PathBuf>, &'static str);
 
 impl fmt::Display for Subject<'_> {

@@ -8,8 +8,9 @@ use swarmboy_machine::{HEIGHT, Picture, View, WIDTH};
 
 use crate::{Result, files};
 
-/// Pixels between the tiles of a mosaic, and their grey.
+/// The number of pixels between the tiles of a mosaic.
 const GUTTER: usize = 4;
+/// The grey level between the tiles of a mosaic.
 const GUTTER_GREY: u8 = 40;
 
 /// A grey picture of at least one pixel, such as [`Swarm::screen`](crate::Swarm::screen) gives.
@@ -20,8 +21,8 @@ pub struct Image {
 }
 
 impl Image {
-    /// A picture of rows of `width` pixels. It is `None` unless they make one or more whole rows,
-    /// with neither side over 65,535.
+    /// Returns a picture of grey levels in rows of `width` pixels. Returns `None` unless the pixels
+    /// make one or more whole rows, with neither side over 65,535.
     pub fn new(width: usize, pixels: Vec<u8>) -> Option<Self> {
         let sides = 1..=usize::from(u16::MAX);
         let whole = sides.contains(&width) && pixels.len().is_multiple_of(width);
@@ -34,8 +35,8 @@ impl Image {
         Self { width: WIDTH, pixels }
     }
 
-    /// Lays pictures out in a grid that is about square. It is `None` if there are none, or far
-    /// too many.
+    /// Lays pictures out in a grid that is about square. Returns `None` if there are no pictures,
+    /// or if a side of the grid would be over 65,535 pixels.
     pub fn mosaic(tiles: &[Image]) -> Option<Self> {
         let cell_width = tiles.iter().map(Self::width).max()? + GUTTER;
         let cell_height = tiles.iter().map(Self::height).max()? + GUTTER;
@@ -53,22 +54,22 @@ impl Image {
         Self::new(width, pixels)
     }
 
-    /// Pixels in a row.
+    /// Returns the picture's width in pixels.
     pub fn width(&self) -> usize {
         self.width
     }
 
-    /// Rows.
+    /// Returns the picture's height in pixels.
     pub fn height(&self) -> usize {
         self.pixels.len() / self.width
     }
 
-    /// The grey levels, row after row.
+    /// Returns the picture's grey levels, row after row, from 0 for black to 255 for white.
     pub fn pixels(&self) -> &[u8] {
         &self.pixels
     }
 
-    /// The bytes of an 8-bit grey PNG file.
+    /// Encodes the picture as the bytes of an 8-bit grey PNG file.
     pub fn to_png(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, self.width as u32, self.height() as u32);
@@ -79,7 +80,7 @@ impl Image {
         bytes
     }
 
-    /// Writes a PNG file, whole or not at all.
+    /// Writes the picture to a PNG file, whole or not at all, by the rules of [`files`].
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
         files::write(path, files::Kind::Png, &self.to_png())
     }
@@ -97,15 +98,15 @@ impl fmt::Debug for Image {
     }
 }
 
-/// A looping GIF that grows by one picture at a time. It keeps them compressed.
+/// A looping GIF that grows by one picture at a time, and keeps its pictures compressed in memory.
 pub struct Gif {
     encoder: gif::Encoder<Vec<u8>>,
     centiseconds: u16,
 }
 
 impl Gif {
-    /// Starts with its first picture, which sets its size. Each is shown for `delay`, or for 20 ms
-    /// if that is longer, since viewers slow faster ones down.
+    /// Starts a GIF with its first picture, which sets its size. Each picture is shown for `delay`,
+    /// or for 20 ms if that is longer, since viewers slow faster GIFs down.
     pub fn new(first: &Image, delay: Duration) -> Self {
         let greys: Vec<u8> = (0..=255).flat_map(|grey| [grey; 3]).collect();
         let encoder =
@@ -118,7 +119,7 @@ impl Gif {
         gif
     }
 
-    /// Adds a picture.
+    /// Adds a picture to the end of the GIF.
     pub fn push(&mut self, image: &Image) {
         let (width, height) = (image.width as u16, image.height() as u16);
         let frame = gif::Frame {
@@ -131,7 +132,7 @@ impl Gif {
         self.encoder.write_frame(&frame).expect("the sizes are valid, and a Vec takes any write");
     }
 
-    /// Writes the file, whole or not at all.
+    /// Writes the GIF to a file, whole or not at all, by the rules of [`files`].
     pub fn save(self, path: impl AsRef<Path>) -> Result<()> {
         files::write(
             path,

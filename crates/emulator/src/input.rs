@@ -7,12 +7,13 @@ use swarmboy_driver::{DeviceBuffer, DeviceSlice};
 
 use crate::Buttons;
 
-/// An array that a swarm is given: a slice, array or `Vec` on the host, or on the `cuda` backend a
-/// [`DeviceSlice`] or [`DeviceBuffer`]. Make one with `into`, as the swarm's methods do.
+/// An array argument of a swarm's method: a slice, array or `Vec` on the host, or on the `cuda`
+/// backend a [`DeviceSlice`] or [`DeviceBuffer`]. Each of those converts with `into`, which the
+/// swarm's methods call themselves.
 ///
-/// On the GPU, buttons and the elements of a mask are `u8`. The array is read in the order of the
-/// swarm's [stream](crate::DeviceIo::stream), and is never copied to the host. So its values cannot be
-/// checked: an index that is out of range counts as -1.
+/// On the GPU, buttons and the elements of a mask are `u8`. Such an array is read in the order of
+/// the swarm's [stream](crate::DeviceIo::stream) and is not copied to the host, so its values
+/// cannot be checked: an index that is out of range counts as -1.
 #[derive(Clone, Copy)]
 pub struct Input<'a, T>(pub(crate) Array<'a, T>);
 
@@ -30,7 +31,7 @@ impl<'a, T: NoUninit> Array<'a, T> {
         }
     }
 
-    /// The elements. A swarm gives only such arrays to an engine without a GPU.
+    /// Returns the elements of an array on the host. A swarm gives no other array to a CPU engine.
     pub fn on_host(self) -> &'a [T] {
         match self {
             Self::Host(values) => values,
@@ -39,17 +40,18 @@ impl<'a, T: NoUninit> Array<'a, T> {
     }
 }
 
-/// Which rows something is done to, each with a number.
+/// The rows (envs or slots) that an operation acts on, with a number for each, such as a count of
+/// frames or the index of a source.
 #[derive(Clone, Copy)]
 pub(crate) enum Selection<'a> {
     All(u32),
     Masked(Array<'a, bool>, u32),
-    /// A negative number leaves its row out.
+    /// A number for each row. A negative number leaves its row out.
     Each(Array<'a, i32>),
 }
 
 impl Selection<'_> {
-    /// For a selection on the host.
+    /// Returns a row's number, or `None` if the row is left out. The selection must be on the host.
     pub fn get(self, row: usize) -> Option<u32> {
         match self {
             Self::All(number) => Some(number),

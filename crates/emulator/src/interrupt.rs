@@ -1,4 +1,4 @@
-//! Giving up a long step: on the caller's word, or at a deadline.
+//! Interrupting a long step, when the caller's hook says so or at a deadline.
 
 use std::fmt;
 use std::panic::AssertUnwindSafe;
@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 /// The time between two calls of the hook.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// A step that takes less than this is never cut in the middle.
+/// How long a step runs before it can be interrupted in the middle.
 const GRACE: Duration = Duration::from_millis(250);
 
 type Hook = dyn Fn() -> bool + Send + Sync;
 
-/// What can interrupt a swarm's steps.
+/// The hook and the deadline that can interrupt a swarm's steps.
 #[derive(Clone, Default)]
 pub struct Interrupt {
     hook: Option<Arc<AssertUnwindSafe<Box<Hook>>>>,

@@ -63,7 +63,7 @@ pub use state::{State, StateError};
 pub use status::{Activity, Registers, Status};
 pub use step::Step;
 pub use swarm::{Preview, Swarm};
-/// The CUDA runtime whose types [`DeviceIo`] lends out.
+/// The CUDA runtime, which defines the types of the fields of [`DeviceIo`].
 pub use swarmboy_driver as driver;
 pub use swarmboy_watchdog::{Limits, Watchdog};
 pub use symbols::Symbols;

@@ -7,24 +7,29 @@ use swarmboy_machine::View;
 use crate::engine::Env;
 use crate::{Error, Result};
 
-/// What a step leaves for each env: rows from top to bottom. The greys are 255, 153, 85 and 0.
+/// The form of the observation that a step makes for each env. Rows go from top to bottom, and the
+/// screen's four greys are 255, 153, 85 and 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Observation {
-    /// 144 rows of 160: the whole screen.
+    /// The whole screen, as 144 rows of 160 greys.
     Full,
-    /// 72 rows of 80: the mean of each 2x2 block, rounded down.
+    /// The screen at half size, as 72 rows of 80 greys: the mean of each 2x2 block, rounded down.
     #[default]
     HalfMean,
-    /// 72 rows of 80: every second pixel of every second row.
+    /// The screen at half size, as 72 rows of 80 greys: every second pixel of every second row.
     Half,
-    /// 72 rows of 20: the pixels of [`Self::Half`] at two bits each, the first in the top bits. 0 is
-    /// black.
+    /// The pixels of [`Self::Half`] at two bits each, as 72 rows of 20 bytes. A byte's first pixel
+    /// is in its top bits, and 0 is black.
     HalfPacked,
-    /// Tile numbers from 0 to 383, of two bytes each, little-endian.
+    /// A grid of tile numbers from 0 to 383, of two bytes each, little-endian.
     Tiles(TileGrid),
-    /// None, for those who only read RAM. Steps then draw nothing, unless a [`Step`](crate::Step)
-    /// says so.
+    /// No observation, for callers that only read RAM. Steps then draw nothing, unless a
+    /// [`Step`](crate::Step) says so.
+    ///
+    /// The envs have no pictures of their own until the first step that draws, as
+    /// [`Swarm::play`](crate::Swarm::play) does. That step allocates about 10 KB more for each env,
+    /// and [`Swarm::bytes_per_env`](crate::Swarm::bytes_per_env) grows to match.
     None,
 }
 
@@ -37,7 +42,7 @@ pub(crate) enum Source {
 }
 
 impl Observation {
-    /// Its rows, and the elements in a row.
+    /// Returns the number of rows in one env's observation, and the number of elements in a row.
     pub const fn shape(self) -> (usize, usize) {
         match self.source() {
             Source::Picture(view) => view.shape(),
@@ -46,12 +51,12 @@ impl Observation {
         }
     }
 
-    /// The bytes of one element.
+    /// Returns the size in bytes of one element of an observation: 2 for tiles, and otherwise 1.
     pub const fn element_bytes(self) -> usize {
         if matches!(self, Self::Tiles(_)) { 2 } else { 1 }
     }
 
-    /// The bytes of one env's observation.
+    /// Returns the size in bytes of one env's observation.
     pub const fn bytes(self) -> usize {
         self.shape().0 * self.shape().1 * self.element_bytes()
     }
@@ -81,7 +86,7 @@ impl Observation {
     }
 }
 
-/// `full`, `half_mean`, `half`, `half_packed`, `tiles` with the default grid, or `none`.
+/// Parses `full`, `half_mean`, `half`, `half_packed`, `tiles` (with the default grid) or `none`.
 impl FromStr for Observation {
     type Err = Error;
 
@@ -109,7 +114,8 @@ impl FromStr for Observation {
 pub struct TileGrid(swarmboy_machine::TileGrid);
 
 impl TileGrid {
-    /// The section from column `x` and row `y`, which must lie within the map's 32 by 32.
+    /// Returns the grid of `width` by `height` tiles from column `x` and row `y`. Fails if it is
+    /// empty, or does not lie within the map's 32 by 32 tiles.
     pub fn new(x: u8, y: u8, width: u8, height: u8) -> Result<Self> {
         let fits = |start: u8, len: u8| len > 0 && start.saturating_add(len) <= 32;
         match fits(x, width) && fits(y, height) {
@@ -120,19 +126,22 @@ impl TileGrid {
         }
     }
 
-    /// Whether each row moves with SCX and SCY as they were for its first line. It does by default.
+    /// Sets whether each row of the grid moves with SCX and SCY as they were for the row's first
+    /// line. The default is true.
     pub const fn follow_scroll(mut self, follows: bool) -> Self {
         self.0.follows_scroll = follows;
         self
     }
 
-    /// Whether a sprite takes the place of the tile under its top left corner. It does by default.
+    /// Sets whether a sprite takes the place of the tile under its top left corner. The default is
+    /// true.
     pub const fn sprites(mut self, has_sprites: bool) -> Self {
         self.0.has_sprites = has_sprites;
         self
     }
 
-    /// Whether the window's map is taken while WY is 0, as PyBoy does for Pokemon Red and Blue.
+    /// Sets whether the grid shows the window's map while WY is 0, as PyBoy does for Pokemon Red
+    /// and Blue. The default is false.
     pub const fn prefer_window(mut self, prefers: bool) -> Self {
         self.0.prefers_window = prefers;
         self

@@ -11,21 +11,23 @@ use crate::{Backend, Error, Limits, Result, Watchdog};
 
 /// A core steps about this many envs in the time that a GPU takes for a step of any small batch.
 const ENVS_PER_CORE_AT_PARITY: usize = 24;
-/// What `max_envs` takes where the size of the RAM is unknown.
+/// The number of envs that `max_envs` takes when the size of the RAM is unknown.
 const MAX_ENVS_UNMEASURED: usize = 4096;
 
+/// The settings that decide where a swarm runs.
 pub struct Placement {
     pub backend: Backend,
     pub strict_gpu: bool,
     pub device: u32,
     pub threads: usize,
-    /// The batch's size is to be replaced by the largest that fits.
-    pub takes_what_fits: bool,
-    /// Replaces the batch's size on the CPU.
+    /// Whether to replace the batch's size by the largest that fits.
+    pub maximizes_envs: bool,
+    /// The number of envs to use instead of the batch's own, if the swarm runs on the CPU.
     pub cpu_envs: Option<usize>,
     pub limits: Limits,
 }
 
+/// A started engine, with its backend and the reason for that choice.
 pub struct Placed {
     pub engine: Engine,
     pub backend: Backend,
@@ -33,7 +35,8 @@ pub struct Placed {
 }
 
 impl Placement {
-    /// The envs are not valid until they have been reset.
+    /// Chooses the backend and allocates the batch there. The envs are not valid until they have
+    /// been reset.
     pub fn start(&self, batch: Batch, starts: &[Env]) -> Result<Placed> {
         match self.backend {
             Backend::Auto => self.choose(batch, starts),
@@ -45,7 +48,7 @@ impl Placement {
     fn choose(&self, batch: Batch, starts: &[Env]) -> Result<Placed> {
         let strict = self.strict_gpu || is_switched_on("SWARMBOY_STRICT_GPU");
         let parity = self.threads.saturating_mul(ENVS_PER_CORE_AT_PARITY);
-        if batch.envs <= parity && !self.takes_what_fits {
+        if batch.envs <= parity && !self.maximizes_envs {
             if strict {
                 Device::open(self.device)?;
             }
@@ -75,10 +78,10 @@ impl Placement {
 
     fn on_cpu(&self, mut batch: Batch, starts: &[Env], why: &str) -> Result<Placed> {
         batch.envs = self.cpu_envs.unwrap_or(batch.envs);
-        if self.takes_what_fits {
+        if self.maximizes_envs {
             let drawing = with_screens(&batch);
-            batch.envs = cpu::room(&drawing, starts)
-                .map_or(MAX_ENVS_UNMEASURED, |room| drawing.fitting_envs(&room) / 2)
+            batch.envs = cpu::memory_budget(&drawing, starts)
+                .map_or(MAX_ENVS_UNMEASURED, |budget| drawing.fitting_envs(&budget) / 2)
                 .max(1);
         }
         let (backend, executor) = match self.backend {
@@ -103,9 +106,10 @@ impl Placement {
     ) -> Result<Placed> {
         let gpu = Gpu::find(self.device).map_err(swarmboy_watchdog::Error::from)?;
         let watchdog = Watchdog::builder(gpu).limits(self.limits).start()?;
-        if self.takes_what_fits {
+        if self.maximizes_envs {
             let drawing = with_screens(&batch);
-            batch.envs = drawing.fitting_envs(&Cuda::room(&watchdog, &drawing, starts)?).max(1);
+            batch.envs =
+                drawing.fitting_envs(&Cuda::memory_budget(&watchdog, &drawing, starts)?).max(1);
         }
         let reason = format!("{}; {why}", device.name());
         Ok(Placed {
@@ -116,7 +120,8 @@ impl Placement {
     }
 }
 
-/// A swarm that takes all the envs that fit must still be able to draw, whatever its observations.
+/// Returns the batch as it would be once it draws. A swarm that takes all the envs that fit must
+/// still be able to draw, whatever its observations.
 fn with_screens(batch: &Batch) -> Batch {
     Batch { has_screens: true, ..batch.clone() }
 }

@@ -12,10 +12,12 @@ const MAGIC: &[u8; 8] = b"SWBRECRD";
 const VERSION: u32 = 2;
 const MAX_BYTES: usize = 1 << 30;
 
-/// Counts the changes to the emulation that can make the same buttons lead somewhere else.
+/// The revision of the emulation, which rises with each change that can make the same buttons lead
+/// to another state.
 pub const EMULATION_REVISION: u32 = 1;
 
-/// A run that replays exactly, from [`Swarm::start_recording`].
+/// One env's run, as its start state and the buttons of each step, which replays exactly.
+/// [`Swarm::stop_recording`] returns one.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Recording {
     start: State,
@@ -33,8 +35,8 @@ enum End {
     Sections(Vec<SectionHash>),
 }
 
-/// The hash of a section. Later versions of a section only add to its end, so a later release compares
-/// the first `len` bytes of its own, and passes over sections that are not listed.
+/// The hash of a section. Later versions of a section only add to its end, so a later release
+/// compares the first `len` bytes of its own, and passes over sections that are not listed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct SectionHash {
     tag: Tag,
@@ -43,12 +45,12 @@ struct SectionHash {
 }
 
 impl Recording {
-    /// The name of the recording in the folder of a stored run, such as a find of `explore`.
+    /// The file name of the recording in the folder of a stored run, such as a find of `explore`.
     pub const FILE_NAME: &str = "buttons.rec";
 
-    /// Makes a recording of steps that the caller has kept track of, which lead from the state `start`
-    /// to the state `end`. It fails if a step has no frames, or if `end` is in an older format than
-    /// [`Swarm::save_state`] gives.
+    /// Makes a recording of steps that the caller has kept track of, which lead from the state
+    /// `start` to the state `end`. Fails if a step has no frames, or if `end` is in an older format
+    /// than [`Swarm::save_state`] gives.
     pub fn between(start: State, steps: Vec<(Buttons, Step)>, end: &State) -> Result<Self> {
         let sections = end.sections().filter(|&(tag, _)| tag != PICTURE_TAG);
         let hash = |(tag, bytes): (Tag, &[u8])| SectionHash {
@@ -64,8 +66,8 @@ impl Recording {
         }
     }
 
-    /// Like [`Self::between`], but takes the [`Swarm::env_sha256`] that the steps lead to. A replay then
-    /// checks only the fields of that hash, and the file has format 1.
+    /// Like [`Self::between`], but takes the [`Swarm::env_sha256`] that the steps lead to. A replay
+    /// then checks only the fields of that hash, and the file has format 1.
     pub fn new(start: State, steps: Vec<(Buttons, Step)>, end: Sha256) -> Result<Self> {
         Self::ending(start, steps, End::Version1(end))
     }
@@ -75,31 +77,33 @@ impl Recording {
             if step.frames == 0 {
                 return Err(Error::Zero { name: "frames per step" });
             }
-            // As its file has it.
+            // Keep only what the file stores, so that a recording equals its reloaded copy.
             *step = Step::frames(step.frames).hold(step.held_frames());
         }
         Ok(Self { start, steps, revision: EMULATION_REVISION, end })
     }
 
-    /// Returns the recording's file at a path: the path itself if that is a file, or else the
-    /// [`Self::FILE_NAME`] in it if it is a folder that has one.
+    /// Returns the path of the recording at `path`: `path` itself if that is a file, or the
+    /// [`Self::FILE_NAME`] in it if it is a folder that has one. Otherwise returns `None`.
     pub fn locate(path: impl AsRef<Path>) -> Option<PathBuf> {
         let path = path.as_ref();
         [path.into(), path.join(Self::FILE_NAME)].into_iter().find(|path: &PathBuf| path.is_file())
     }
 
-    /// Reads a file.
+    /// Reads a recording from a file. Fails if the file cannot be read, is damaged, or is in a
+    /// later release's format.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Self::from_bytes(&files::read(path, MAX_BYTES)?).map_err(|error| error.in_file(path))
     }
 
-    /// Writes it to a file, whole or not at all.
+    /// Writes the recording to a file, whole or not at all, by the rules of [`files`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         files::write(path, files::Kind::Recording, &self.to_bytes())
     }
 
-    /// Takes the bytes of a file.
+    /// Parses the bytes of a recording's file. Fails if they are damaged, or in a later release's
+    /// format.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         if !bytes.starts_with(MAGIC) {
             return Err(invalid("is not a Swarmboy recording"));
@@ -142,7 +146,7 @@ impl Recording {
         Ok(Self { start: State::from_bytes(state)?, steps, revision, end })
     }
 
-    /// The bytes of its file.
+    /// Encodes the recording as the bytes of its file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let (version, end) = match &self.end {
             End::Version1(sha256) => (1, sha256.0.to_vec()),
@@ -166,44 +170,45 @@ impl Recording {
         bytes
     }
 
-    /// The state that it starts from.
+    /// Returns the state that the recording starts from.
     pub fn start(&self) -> &State {
         &self.start
     }
 
-    /// Returns the cartridge that the recording was made with, if that is a built-in ROM. A recording
-    /// holds only the hash of its ROM.
+    /// Returns the cartridge that the recording was made with, if that is a built-in ROM. A
+    /// recording holds only the hash of its ROM.
     pub fn built_in_cartridge(&self) -> Option<Cartridge> {
         Cartridge::built_in_with_hash(&self.start.rom_sha256()?.to_string())
     }
 
-    /// The buttons and the shape of each step.
+    /// Returns the buttons and the [`Step`] of each recorded step, in order.
     pub fn steps(&self) -> &[(Buttons, Step)] {
         &self.steps
     }
 
-    /// How many frames it lasts.
+    /// Returns the length of the recording in frames.
     pub fn frames(&self) -> u64 {
         self.steps.iter().map(|(_, step)| u64::from(step.frames)).sum()
     }
 
-    /// The [`EMULATION_REVISION`] that made it.
+    /// Returns the [`EMULATION_REVISION`] of the release that made the recording.
     pub fn revision(&self) -> u32 {
         self.revision
     }
 
-    /// Plays it on a swarm of one env, made from these settings, and returns that swarm. It fails with
-    /// [`Error::ReplayDiffers`] unless it ends in the recorded state.
+    /// Replays the recording on a swarm of one env, built from `settings`, and returns that swarm.
+    /// Fails with [`Error::ReplayDiffers`] unless the replay ends in the recorded state.
     pub fn replay(&self, settings: SwarmBuilder) -> Result<Swarm> {
         let mut swarm = self.begin(settings)?;
         self.steps.iter().try_for_each(|&(buttons, step)| swarm.step_with(&[buttons], step))?;
         self.check_end(&mut swarm).map(|()| swarm)
     }
 
-    /// Replays it into a GIF that plays at the game's own speed, with a picture every
-    /// `frames_per_picture` frames. Viewers show at most every second frame at that speed.
+    /// Like [`Self::replay`], but also writes a GIF that plays at the game's own speed, with a
+    /// picture every `frames_per_picture` frames. Viewers show at most every second frame at that
+    /// speed.
     ///
-    /// The file is written even if the replay then turns out to differ.
+    /// The GIF is written by the rules of [`files`], even if the replay then turns out to differ.
     pub fn replay_to_gif(
         &self,
         settings: SwarmBuilder,

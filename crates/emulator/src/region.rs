@@ -10,7 +10,7 @@ const END_OF_MEMORY: usize = 0x1_0000;
 
 /// A range of at least one address, written `C000:C100` in hexadecimal with its end excluded.
 ///
-/// It can be passed wherever a range of addresses is taken.
+/// A region can be passed wherever a range of addresses is taken.
 ///
 /// ```
 /// let region: swarmboy::Region = "ff80:10000".parse()?;
@@ -25,7 +25,7 @@ pub struct Region {
 }
 
 impl Region {
-    /// The region of a range, which must not be empty.
+    /// Returns the region that covers a range of addresses. Fails if the range is empty.
     pub fn new(range: impl RangeBounds<u16>) -> Result<Self> {
         let (start, end) = bounds(range);
         Self::between(start, end)
@@ -41,23 +41,23 @@ impl Region {
         Err(Error::Region { text: format!("{start:04X}:{end:04X}"), problem })
     }
 
-    /// Its first address.
+    /// Returns the region's first address.
     pub fn first(self) -> u16 {
         self.first
     }
 
-    /// Its last address.
+    /// Returns the region's last address, which is included.
     pub fn last(self) -> u16 {
         self.last
     }
 
-    /// How many bytes it covers.
+    /// Returns the number of bytes in the region.
     pub fn size(self) -> usize {
         usize::from(self.last - self.first) + 1
     }
 }
 
-/// A range's start, and its end excluded.
+/// Returns a range's start (included) and end (excluded).
 pub(crate) fn bounds(range: impl RangeBounds<u16>) -> (usize, usize) {
     let start = match range.start_bound() {
         Bound::Included(&start) => start.into(),
@@ -82,7 +82,7 @@ impl RangeBounds<u16> for Region {
     }
 }
 
-/// Each address may have `0x` or `$` before it.
+/// Parses `START:END` in hexadecimal. Each address may have `0x` or `$` before it.
 impl FromStr for Region {
     type Err = Error;
 

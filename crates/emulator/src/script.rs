@@ -6,10 +6,10 @@ use std::str::FromStr;
 
 use crate::{Buttons, Error, Result, Step};
 
-/// A list of presses, each written `frame:button:frames-held`.
+/// A list of button presses, each written `frame:button:frames-held`.
 ///
 /// Entries are separated by white space or commas, and may overlap. A button is one name or several
-/// joined by `+`. [`Swarm::play`](crate::Swarm::play) runs it.
+/// joined by `+`. [`Swarm::play`](crate::Swarm::play) runs a script.
 ///
 /// ```
 /// use swarmboy::{Buttons, Script};
@@ -26,18 +26,19 @@ pub struct Script {
 }
 
 impl Script {
-    /// The frames up to its last release.
+    /// Returns the script's length in frames, up to its last release of a button.
     pub fn frames(&self) -> u32 {
         self.presses.iter().map(|(frames, _)| frames.end).max().unwrap_or(0)
     }
 
-    /// The buttons that are down during a frame. The first frame is 0.
+    /// Returns the buttons that the script holds down during a frame. The first frame is 0.
     pub fn buttons_at(&self, frame: u32) -> Buttons {
         let held = self.presses.iter().filter(|(frames, _)| frames.contains(&frame));
         held.fold(Buttons::NONE, |all, &(_, buttons)| all | buttons)
     }
 
-    /// Cuts a range of frames into steps of unchanging buttons. Only the last one draws.
+    /// Cuts a range of the script's frames into steps of unchanging buttons. Only the last step
+    /// draws.
     pub fn steps(&self, frames: Range<u32>) -> impl Iterator<Item = (Buttons, Step)> {
         let mut frame = frames.start;
         std::iter::from_fn(move || {

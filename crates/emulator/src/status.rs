@@ -4,7 +4,7 @@ use std::fmt;
 
 use swarmboy_machine::Mode;
 
-/// The SM83's registers.
+/// The registers of the Game Boy's processor, the SM83.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the registers' own names")]
 pub struct Registers {
@@ -30,17 +30,18 @@ impl fmt::Display for Registers {
     }
 }
 
-/// What a processor is doing.
+/// Whether an env's processor runs, sleeps or has hung.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Activity {
-    /// It runs instructions.
+    /// The processor runs instructions.
     Running,
-    /// HALT has put it to sleep until an interrupt. PC points after the HALT.
+    /// HALT has put the processor to sleep until an interrupt. PC points after the HALT.
     Halted,
-    /// STOP has put it to sleep until a button is pressed.
+    /// STOP has put the processor to sleep until a button is pressed.
     Stopped,
-    /// It has hung on the illegal opcode at PC. Its frames go on passing, at almost no cost.
+    /// The processor has hung on the illegal opcode at PC. The env's frames go on passing, at
+    /// almost no cost.
     LockedUp,
 }
 
@@ -48,15 +49,15 @@ pub enum Activity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Status {
-    /// The registers.
+    /// The processor's registers.
     pub registers: Registers,
-    /// Whether it runs, sleeps or has hung.
+    /// Whether the processor runs, sleeps or has hung.
     pub activity: Activity,
-    /// The interrupt master enable.
+    /// Whether the interrupt master enable (IME) is set.
     pub interrupts_enabled: bool,
-    /// Clocks since the machine started. A second has 4,194,304.
+    /// The number of clocks since the machine started. A second has 4,194,304.
     pub clocks: u64,
-    /// Frames since the machine started.
+    /// The number of frames since the machine started.
     pub frames: u64,
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use swarmboy_machine::Plan;
 
-/// 70,224 clocks.
+/// The duration of one frame, which is 70,224 clocks.
 const FRAME: Duration = Duration::from_nanos(16_742_706);
 
 /// How long a step runs, how long it holds its buttons, and whether it draws its last frame.
@@ -23,38 +23,43 @@ pub struct Step {
 }
 
 impl Step {
-    /// A step of that many frames, which holds its buttons throughout and draws.
+    /// Returns a step of `frames` frames, which holds its buttons throughout and draws its last
+    /// frame.
     pub const fn frames(frames: u32) -> Self {
         Self { frames, hold: frames, draw: true }
     }
 
-    /// Lets the buttons go after that many frames. Buttons held to the end of a step stay down, so
-    /// that the next step can go on holding them.
+    /// Sets the number of frames after which the step releases its buttons. Buttons held to the end
+    /// of a step stay down, so that the next step can go on holding them.
     pub const fn hold(self, frames: u32) -> Self {
         Self { hold: frames, ..self }
     }
 
-    /// Whether to draw the last frame. If not, pictures and observations stay as they were.
+    /// Sets whether the step draws its last frame. If it does not, pictures and observations stay
+    /// as they were.
+    ///
+    /// In a swarm with [`Observation::None`](crate::Observation::None), the first step that draws
+    /// allocates about 10 KB more for each env.
     pub const fn draw(self, draw: bool) -> Self {
         Self { draw, ..self }
     }
 
-    /// How many frames it runs.
+    /// Returns the number of frames that the step runs.
     pub const fn frame_count(self) -> u32 {
         self.frames
     }
 
-    /// For how many of them its buttons are down.
+    /// Returns the number of frames for which the step holds its buttons down.
     pub fn held_frames(self) -> u32 {
         self.hold.min(self.frames)
     }
 
-    /// How long it lasts on a Game Boy.
+    /// Returns how long the step would last on a real Game Boy.
     pub fn duration(self) -> Duration {
         FRAME * self.frames
     }
 
-    /// Whether it draws its last frame.
+    /// Returns whether the step draws its last frame.
     pub const fn draws(self) -> bool {
         self.draw
     }

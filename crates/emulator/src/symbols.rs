@@ -9,13 +9,14 @@ const MAX_BYTES: usize = 64 << 20;
 
 /// The labels of a game, as RGBDS writes them: `01:4A2F Name` on each line.
 ///
-/// Names are case-sensitive, a local label is `Parent.local`, and of two alike the last counts.
-/// Comments, exported constants and sections other than `[labels]` are passed over.
+/// Names are case-sensitive, a local label is `Parent.local`, and if a name occurs twice the last
+/// one counts. Comments, exported constants and sections other than `[labels]` are ignored.
 ///
 /// ```
 /// use swarmboy::{Address, Symbols};
 ///
-/// let symbols = Symbols::from_bytes("; made by rgblink\r\n01:4a2f Battle\r\n01:4A40 Battle.won\r\n")?;
+/// let text = "; made by rgblink\r\n01:4a2f Battle\r\n01:4A40 Battle.won\r\n";
+/// let symbols = Symbols::from_bytes(text)?;
 /// assert_eq!(symbols.get("Battle.won")?, Address::banked(1, 0x4A40));
 /// # Ok::<(), swarmboy::Error>(())
 /// ```
@@ -23,13 +24,15 @@ const MAX_BYTES: usize = 64 << 20;
 pub struct Symbols(BTreeMap<String, Address>);
 
 impl Symbols {
-    /// Reads a file.
+    /// Reads the labels from a `.sym` file. Fails if the file cannot be read, has a malformed line
+    /// or has no labels.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Self::from_bytes(files::read(path, MAX_BYTES)?).map_err(|error| error.in_file(path))
     }
 
-    /// Takes a file's bytes: UTF-8, or UTF-16 with a byte order mark, with any line endings.
+    /// Parses the bytes of a `.sym` file: UTF-8, or UTF-16 with a byte order mark, with any line
+    /// endings. Fails if a line is malformed or there are no labels.
     pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self> {
         let invalid = |problem: String| Error::Symbols { path: None, problem };
         let text = decode(bytes.as_ref()).replace("\r\n", "\n").replace('\u{FEFF}', "");
@@ -69,7 +72,8 @@ impl Symbols {
         if symbols.is_empty() { Err(invalid("has no labels".into())) } else { Ok(Self(symbols)) }
     }
 
-    /// The address of a name. The error suggests the nearest name that there is.
+    /// Returns the address of a label. Fails with [`Error::NoSuchSymbol`], which suggests a similar
+    /// name if there is one.
     pub fn get(&self, name: &str) -> Result<Address> {
         self.0.get(name).copied().ok_or_else(|| {
             let likeness = |known: &&String| {
@@ -83,13 +87,13 @@ impl Symbols {
         })
     }
 
-    /// Every name with its address, in the order of the names.
+    /// Returns every label's name and address, sorted by name.
     pub fn iter(&self) -> impl Iterator<Item = (&str, Address)> {
         self.0.iter().map(|(name, &address)| (name.as_str(), address))
     }
 }
 
-/// Control-Z ends the text files of some old tools.
+/// Returns whether a character is white space or Control-Z, which ends some old tools' text files.
 fn is_blank(character: char) -> bool {
     character.is_whitespace() || character == '\x1A'
 }
@@ -105,8 +109,9 @@ fn decode(bytes: &[u8]) -> String {
     }
 }
 
-/// None if it is malformed, and `Some(None)` if it is no address in the game: a constant, which has
-/// no bank and seldom four digits, or a label of the boot ROM.
+/// Parses a label's location. Returns `None` if it is malformed, and `Some(None)` if it is no
+/// address in the game: a constant, which has no bank and seldom four digits, or a label of the
+/// boot ROM.
 fn address(location: &str) -> Option<Option<Address>> {
     let hex =
         |digits: &str| u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'));

@@ -5,10 +5,12 @@ use swarmboy_machine::{Limit, Plan, fast};
 use crate::engine::{Env, Game};
 use crate::{Error, Result};
 
-/// Each number of idle frames is a state of its own, worked out beforehand.
+/// The most start states in all. Each number of idle frames is a state of its own, worked out
+/// beforehand.
 const MAX_STARTS: usize = 16_384;
 
-/// What a reset varies, as a function of each env's [seed](crate::Swarm::seed). By default nothing.
+/// The ways in which a reset varies the start of an episode, as a function of each env's
+/// [seed](crate::Swarm::seed). By default nothing varies.
 ///
 /// Games take their randomness from the time at which the player acts, or from DIV, or from both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,19 +21,22 @@ pub struct Variation {
 }
 
 impl Variation {
-    /// An episode starts from 0 to that many frames after its start state, with no button down.
+    /// Makes each episode start from 0 to `most` frames after its start state, with no button down
+    /// in between.
     ///
-    /// Those states are worked out once, so a reset takes no longer. Each takes as much memory as an env.
+    /// The state after each number of frames is worked out once, so a reset takes no longer. Each
+    /// takes as much memory as an env, and a swarm may have at most 16,384 of them.
     pub const fn idle_frames(self, most: u32) -> Self {
         Self { idle_frames: most, ..self }
     }
 
-    /// DIV starts at any of its 256 values, as with PyBoy's `timer_div`.
+    /// Sets whether each episode starts with the DIV register at any of its 256 values, as with
+    /// PyBoy's `timer_div`.
     pub const fn div(self, varies: bool) -> Self {
         Self { div: varies, ..self }
     }
 
-    /// Every state that an episode may start from.
+    /// Returns every state that an episode may start from.
     pub(crate) fn starts(self, game: &Game, states: Vec<Env>) -> Result<Vec<Env>> {
         let count = states.len().saturating_mul(self.idle_frames as usize + 1);
         match count {
@@ -42,7 +47,7 @@ impl Variation {
         let idle = |env: &Env| {
             let mut next = env.clone();
             next.machine.begin(Plan::new(1, true));
-            game.lend(&mut next, true, |console, screen| {
+            game.with_console(&mut next, true, |console, screen| {
                 fast::run(console, screen, Limit::frames(1), &Default::default(), &[]);
             });
             Some(next)

@@ -1,4 +1,4 @@
-//! Code to count the runs of.
+//! Watchpoints, which count how often an instruction runs.
 
 use swarmboy_machine::{Location, Point};
 
@@ -6,7 +6,8 @@ use crate::{Address, Addresses, Cartridge, Result};
 
 /// An instruction whose runs are counted in each step, with bytes to capture just before it runs.
 ///
-/// It changes nothing that the game does. An address without a bank is watched in every bank.
+/// A watchpoint changes nothing that the game does. An address without a bank is watched in every
+/// bank.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Watchpoint {
@@ -15,12 +16,13 @@ pub struct Watchpoint {
 }
 
 impl Watchpoint {
-    /// Watches the instruction that starts at an address, in ROM or in RAM.
+    /// Returns a watchpoint on the instruction that starts at an address, in ROM or in RAM.
     pub fn at(code: impl Into<Address>) -> Self {
         Self { code: code.into(), captured: Addresses::new() }
     }
 
-    /// Captures these bytes at each hit. Those of a step's last hit are kept.
+    /// Sets the bytes that the watchpoint captures at each hit.
+    /// [`Swarm::captures`](crate::Swarm::captures) returns those of a step's last hit.
     pub fn capture(self, captured: Addresses) -> Self {
         Self { captured, ..self }
     }
@@ -49,12 +51,13 @@ impl Watchlist {
         Ok(Self { reach_into_ram: list.points.iter().any(Point::is_in_ram), ..list })
     }
 
-    /// What each env's results take.
+    /// Returns the bytes that one env's hits and captures take.
     pub fn bytes_per_env(&self) -> usize {
         size_of::<u32>() * self.points.len() + self.captured.len()
     }
 
-    /// The offsets in the ROM whose instructions the fast executor must leave to the precise one.
+    /// Returns the offsets in the ROM whose instructions the fast executor must leave to the
+    /// precise one.
     pub fn diverted_offsets(&self, cartridge: &Cartridge) -> impl Iterator<Item = usize> {
         let rom_bytes = cartridge.rom().len();
         self.points.iter().flat_map(move |point| point.diverted_offsets(rom_bytes))

@@ -9,7 +9,7 @@ use swarmboy::{Input, Swarm};
 use crate::dlpack::Borrowed;
 use crate::error::Result;
 
-/// A copy of `bytes`, or any other object's memory on the swarm's GPU.
+/// An array argument: a copy of a `bytes` object, or any other object's memory on the swarm's GPU.
 pub enum Array<T, Stored> {
     Host(Vec<T>),
     Device(Borrowed<Stored>),

@@ -21,7 +21,7 @@ const INT: u8 = 0;
 const UINT: u8 = 1;
 const BOOL: u8 = 6;
 
-/// `DLManagedTensor`.
+/// DLPack's `DLManagedTensor`.
 #[repr(C)]
 struct Tensor {
     data: u64,
@@ -31,32 +31,35 @@ struct Tensor {
     bits: u8,
     lanes: u16,
     shape: *const i64,
-    /// In elements. Null if it is contiguous.
+    /// The stride of each axis in elements, or null if the tensor is contiguous.
     strides: *const i64,
     byte_offset: u64,
     owner: *mut c_void,
     deleter: Option<unsafe extern "C" fn(*mut Tensor)>,
 }
 
-/// Holds back the later work on `follower` until the work now on `leader` is done.
-pub fn follow(device: &Device, leader: &Stream, follower: &Stream) -> driver::Result<()> {
+/// Makes the later work on `second` wait until the work now on `first` is done.
+pub fn order_streams(device: &Device, first: &Stream, second: &Stream) -> driver::Result<()> {
     let event = device.event()?;
-    leader.record(&event)?;
-    follower.wait(&event)
+    first.record(&event)?;
+    second.wait(&event)
 }
 
-/// Does something with the stream that another library has named by its handle.
+/// Calls `act` with the stream that another library has named by its handle.
 pub fn with_stream(
     device: &Device,
     handle: usize,
     act: impl FnOnce(&Stream) -> driver::Result<()>,
 ) -> Result<()> {
-    // SAFETY: by DLPack's rules the handle is a live stream of this GPU, and it is used only here.
+    // SAFETY: `borrow_stream` needs null or a stream of this GPU that outlives the result. The
+    // handle is a DLPack consumer's stream or the array library's current one, which its owner
+    // keeps alive during the call, and the result is dropped here, on the same thread.
     let stream = unsafe { device.borrow_stream(ptr::without_provenance_mut(handle))? };
     Ok(act(&stream)?)
 }
 
-/// Another library's array. Its caller must keep that from being reused until the work on it is done.
+/// Another library's array on the GPU. The caller must keep its memory from being reused until the
+/// swarm's work on it is done.
 pub struct Borrowed<T> {
     _capsule: Py<PyAny>,
     device: Device,
@@ -66,18 +69,22 @@ pub struct Borrowed<T> {
 }
 
 impl<T> Borrowed<T> {
-    /// Has the library order `stream` after the array's making.
+    /// Borrows an array by DLPack, whose library makes `stream` wait until the array is ready.
+    /// Fails unless it is on `device` and is contiguous, with integers of the size of `T`.
     pub fn new(array: &Bound<'_, PyAny>, device: &Device, stream: &Stream) -> PyResult<Self> {
         let options = [("stream", stream.as_raw().addr())].into_py_dict(array.py())?;
         let capsule = array.call_method("__dlpack__", (), Some(&options))?;
-        // SAFETY: it gives null for anything but a capsule of that name, which holds a tensor.
+        // SAFETY: `capsule` is a live object, and the thread is attached to Python. The call
+        // returns null for anything but a capsule named "dltensor", which by DLPack's rules holds a
+        // valid tensor for as long as the capsule lives.
         let tensor = unsafe {
             ffi::PyCapsule_GetPointer(capsule.as_ptr(), UNUSED.as_ptr()).cast::<Tensor>().as_ref()
         };
         let tensor = tensor.ok_or_else(|| PyErr::fetch(array.py()))?;
         let axes = |values: *const i64| match values.is_null() {
             true => &[][..],
-            // SAFETY: each of the two has a value for each axis.
+            // SAFETY: `values` is the tensor's shape or strides and is not null, so by DLPack's
+            // rules it points to `rank` values, which live as long as `capsule`.
             false => unsafe { slice::from_raw_parts(values, tensor.rank as usize) },
         };
         let (shape, strides) = (axes(tensor.shape), axes(tensor.strides));
@@ -108,24 +115,26 @@ impl<T> Borrowed<T> {
     }
 
     pub fn as_slice(&self) -> DeviceSlice<'_, T> {
-        // SAFETY: the tensor has been checked, and `Swarm` in the Python half orders its reuse after
-        // the swarm's work.
+        // SAFETY: the elements must be on `device`, be aligned, and stay allocated until the work
+        // on them has run. `new` has checked the device, the alignment and the contiguity, and the
+        // Python half's `Swarm._ordered` orders any reuse of the memory after the swarm's work.
         unsafe { DeviceSlice::from_raw_parts(&self.device, self.address, self.len) }
     }
 }
 
-/// The start of one of a swarm's buffers, which it keeps alive, for any library's `from_dlpack`.
+/// An array at the start of one of a swarm's GPU buffers, for any library's `from_dlpack`. The
+/// array keeps the buffer alive.
 #[pyclass(frozen, module = "swarmboy._native")]
 pub struct DeviceArray {
     pub buffer: Arc<DeviceBuffer<u8>>,
     pub device: Device,
     pub stream: Stream,
     pub shape: Vec<usize>,
-    /// Bytes are unsigned, and anything wider signed.
+    /// The size of an element in bytes. Single bytes are unsigned, and wider elements are signed.
     pub element_bytes: usize,
 }
 
-/// What a tensor that has been handed out owns.
+/// The memory that an exported tensor keeps alive until its deleter runs.
 struct Owner {
     _buffer: Arc<DeviceBuffer<u8>>,
     shape: Vec<i64>,
@@ -156,7 +165,7 @@ impl DeviceArray {
         // None is the default stream, and -1 asks for no ordering.
         if let Ok(handle) = usize::try_from(stream.unwrap_or(0)) {
             with_stream(&self.device, handle, |consumer| {
-                follow(&self.device, &self.stream, consumer)
+                order_streams(&self.device, &self.stream, consumer)
             })?;
         }
         let shape = Vec::from_iter(self.shape.iter().map(|&len| len as i64));
@@ -175,7 +184,9 @@ impl DeviceArray {
             owner: Box::into_raw(owner).cast(),
             deleter: Some(delete),
         }));
-        // SAFETY: the capsule owns the tensor, or if there is none, it is deleted here.
+        // SAFETY: the thread is attached to Python, the name is static, and `PyCapsule_New` returns
+        // a new reference or null. The tensor is deleted once: by the capsule or its consumer, or
+        // here if no capsule was made.
         unsafe {
             let capsule =
                 ffi::PyCapsule_New(tensor.cast(), UNUSED.as_ptr(), Some(delete_if_unused));
@@ -186,17 +197,19 @@ impl DeviceArray {
 
 /// # Safety
 ///
-/// It must be given each tensor of [`DeviceArray`] once.
+/// `tensor` must come from [`DeviceArray::__dlpack__`], and must not have been deleted before.
 unsafe extern "C" fn delete(tensor: *mut Tensor) {
-    // SAFETY: both were boxes.
+    // SAFETY: by this function's contract, the tensor and its owner both came from `Box::into_raw`
+    // in `__dlpack__`, and neither has been freed.
     drop(unsafe { Box::from_raw(Box::from_raw(tensor).owner.cast::<Owner>()) });
 }
 
 /// # Safety
 ///
-/// It must be the destructor of a capsule of [`DeviceArray`].
+/// Only Python may call this, as the destructor of a capsule from [`DeviceArray::__dlpack__`].
 unsafe extern "C" fn delete_if_unused(capsule: *mut ffi::PyObject) {
-    // SAFETY: a consumer that has taken the tensor has renamed the capsule.
+    // SAFETY: Python passes a capsule that is still valid. A consumer that takes the tensor renames
+    // the capsule, so under its first name the capsule still owns a tensor that nobody has deleted.
     unsafe {
         if ffi::PyCapsule_IsValid(capsule, UNUSED.as_ptr()) != 0 {
             delete(ffi::PyCapsule_GetPointer(capsule, UNUSED.as_ptr()).cast());

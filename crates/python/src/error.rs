@@ -6,15 +6,16 @@ use pyo3::exceptions::{PyIndexError, PyKeyError, PyMemoryError, PyRuntimeError, 
 use pyo3::prelude::*;
 use swarmboy::Error;
 
-/// Lets `?` raise the library's errors, which are foreign to this crate and to PyO3.
+/// A Python exception. This wrapper lets `?` raise the library's errors, which are foreign to this
+/// crate and to PyO3.
 pub struct Raised(PyErr);
 
 pub type Result<T> = std::result::Result<T, Raised>;
 
 /// Runs Python's signal handlers, and returns whether one raised an exception, as Ctrl-C's does.
 ///
-/// A swarm calls this during a long step. The exception stays pending on the thread until the step's
-/// [`Error::Interrupted`] is turned into it.
+/// A swarm calls this during a long step. The exception stays pending on the thread until the
+/// step's [`Error::Interrupted`] is turned into it.
 pub fn signal_was_raised() -> bool {
     let check = |py: Python| py.check_signals().map_err(|error| error.restore(py)).is_err();
     Python::try_attach(check).unwrap_or(false)

@@ -9,7 +9,7 @@ use swarmboy::{Backend, Swarm};
 use crate::addresses::Location;
 use crate::error::{Result, signal_was_raised};
 
-/// A file, or its bytes.
+/// The path of a file, or the file's bytes.
 #[derive(FromPyObject)]
 enum Source<'py> {
     Bytes(Bound<'py, PyBytes>),
@@ -29,7 +29,8 @@ impl Source<'_> {
     }
 }
 
-/// A ROM, from a path, a file's bytes, or a built-in name such as "demo". A zip may hold it.
+/// A Game Boy ROM, from a path, a file's bytes, or a built-in name such as "demo". The file may be
+/// a zip that holds the ROM.
 #[pyclass(frozen, module = "swarmboy")]
 pub struct Cartridge(pub swarmboy::Cartridge);
 
@@ -42,19 +43,19 @@ impl Cartridge {
             .map(Self)
     }
 
-    /// The title in its header.
+    /// The game's title, from the cartridge header.
     #[getter]
     fn title(&self) -> &str {
         self.0.title()
     }
 
-    /// The hash of the ROM, in hexadecimal.
+    /// The SHA-256 of the ROM, in hexadecimal.
     #[getter]
     fn sha256(&self) -> String {
         self.0.sha256().to_string()
     }
 
-    /// What is wrong with it but does not keep it from running.
+    /// The faults in the ROM's header that do not keep it from running.
     #[getter]
     fn warnings(&self) -> Vec<String> {
         self.0.warnings().iter().map(ToString::to_string).collect()
@@ -69,7 +70,8 @@ impl Cartridge {
     }
 }
 
-/// One env between two frames, from a path or a file's bytes: Swarmboy's, or PyBoy's.
+/// The saved state of one env between two frames, from the path or the bytes of a Swarmboy or PyBoy
+/// state file.
 #[pyclass(frozen, eq, module = "swarmboy")]
 #[derive(PartialEq)]
 pub struct State(pub swarmboy::State);
@@ -81,7 +83,10 @@ impl State {
         source.read(swarmboy::State::open, |bytes| swarmboy::State::from_bytes(bytes)).map(Self)
     }
 
-    /// Writes it to a file, whole or not at all.
+    /// Writes the state to a file, whole or not at all.
+    ///
+    /// Raises ValueError if that would replace a ROM or change a stored run, and OSError if the
+    /// file is read-only or cannot be written.
     fn save(&self, path: PathBuf) -> Result<()> {
         Ok(self.0.save(path)?)
     }
@@ -95,7 +100,7 @@ impl State {
     }
 }
 
-/// A game's own save, from a path or a file's bytes: a .sav, or PyBoy's .ram.
+/// A game's own battery save, from the path or the bytes of a .sav file or of PyBoy's .ram.
 #[pyclass(frozen, eq, module = "swarmboy")]
 #[derive(PartialEq)]
 pub struct Battery(pub swarmboy::Battery);
@@ -109,7 +114,11 @@ impl Battery {
             .map(Self)
     }
 
-    /// Writes it to a file, whole or not at all. A name that ends in .ram gets PyBoy's form.
+    /// Writes the battery save to a file, whole or not at all. A name that ends in .ram gets
+    /// PyBoy's form.
+    ///
+    /// Raises ValueError if that would replace a ROM or change a stored run, and OSError if the
+    /// file is read-only or cannot be written.
     fn save(&self, path: PathBuf) -> Result<()> {
         Ok(self.0.save(path)?)
     }
@@ -134,7 +143,7 @@ impl Symbols {
         source.read(swarmboy::Symbols::open, |bytes| swarmboy::Symbols::from_bytes(bytes)).map(Self)
     }
 
-    /// Every name, in order.
+    /// Returns the name of every label, sorted.
     fn keys(&self) -> Vec<&str> {
         self.0.iter().map(|(name, _)| name).collect()
     }
@@ -165,7 +174,8 @@ impl Symbols {
     }
 }
 
-/// One env's run as its start state and its buttons, from a path or a file's bytes.
+/// One env's run as its start state and its buttons, from the path or the bytes of a recording's
+/// file.
 #[pyclass(frozen, eq, module = "swarmboy")]
 #[derive(PartialEq)]
 pub struct Recording(pub swarmboy::Recording);
@@ -177,27 +187,30 @@ impl Recording {
         source.read(swarmboy::Recording::open, swarmboy::Recording::from_bytes).map(Self)
     }
 
-    /// How many frames it lasts.
+    /// The length of the recording in frames.
     #[getter]
     fn frames(&self) -> u64 {
         self.0.frames()
     }
 
-    /// The EMULATION_REVISION that made it.
+    /// The EMULATION_REVISION of the release that made the recording.
     #[getter]
     fn revision(&self) -> u32 {
         self.0.revision()
     }
 
-    /// The state that it starts from.
+    /// The state that the recording starts from.
     #[getter]
     fn start(&self) -> State {
         State(self.0.start().clone())
     }
 
-    /// Plays it on the CPU, and returns the state at its end. With `gif`, it also writes that file.
+    /// Replays the recording on the CPU, and returns the state at its end. With `gif`, also writes
+    /// a GIF to that path, with a picture every `frames_per_picture` frames.
     ///
-    /// Raises RuntimeError, after writing the file, unless it ends in the recorded state.
+    /// Raises RuntimeError, after writing the GIF, unless the replay ends in the recorded state.
+    /// Raises ValueError if the GIF would replace a ROM, change a stored run or have another
+    /// format's extension. Ctrl-C interrupts a replay.
     #[pyo3(signature = (rom, *, gif=None, frames_per_picture=3, boot_rom=None))]
     fn replay(
         &self,
@@ -223,7 +236,10 @@ impl Recording {
         Ok(State(py.detach(replay)?.save_state(0)?))
     }
 
-    /// Writes it to a file, whole or not at all.
+    /// Writes the recording to a file, whole or not at all.
+    ///
+    /// Raises ValueError if that would replace a ROM or change a stored run, and OSError if the
+    /// file is read-only or cannot be written.
     fn save(&self, path: PathBuf) -> Result<()> {
         Ok(self.0.save(path)?)
     }

@@ -1,7 +1,8 @@
 //! The native half of the Python package: `swarmboy._native`.
 //!
-//! Arrays cross as `bytes` on the host and by DLPack on a GPU. The Python half, in `python/swarmboy`,
-//! gives them their shapes and their library. Its `_native.pyi` declares what is here.
+//! Arrays cross as `bytes` on the host and by DLPack on a GPU. The Python half, in
+//! `python/swarmboy`, gives them their shapes and their library. Its `_native.pyi` declares what is
+//! here.
 
 mod addresses;
 mod array;

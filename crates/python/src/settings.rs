@@ -11,7 +11,7 @@ use crate::files::{Battery, Cartridge, State};
 #[pyo3(from_item_all)]
 pub struct Settings {
     cartridge: Py<Cartridge>,
-    /// None for as many as fit.
+    /// The number of envs, or `None` for as many as fit.
     envs: Option<usize>,
     backend: String,
     device: u32,

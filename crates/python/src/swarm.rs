@@ -10,19 +10,22 @@ use swarmboy::{Activity, Buttons, Registers, Step};
 
 use crate::addresses::Addresses;
 use crate::array::Array;
-use crate::dlpack::{DeviceArray, follow, with_stream};
+use crate::dlpack::{DeviceArray, order_streams, with_stream};
 use crate::error::Result;
 use crate::files::{Battery, Recording, State};
 use crate::settings::Settings;
 
 type Object<'py> = Bound<'py, PyAny>;
+/// The registers, the activity, IME, the clocks and the frames of an env.
 type Status = ([u16; 10], &'static str, bool, u64, u64);
 
+/// The native swarm that `swarmboy.Swarm` wraps.
 #[pyclass(module = "swarmboy._native")]
 pub struct Swarm {
     swarm: swarmboy::Swarm,
-    /// Where small results wait on the GPU until the Python half has copied them.
-    outbox: Option<Arc<DeviceBuffer<u8>>>,
+    /// The GPU buffer that holds a gather, the hits or the captures until the Python half has
+    /// copied them.
+    output_buffer: Option<Arc<DeviceBuffer<u8>>>,
 }
 
 /// A result on the host, or on the GPU.
@@ -33,6 +36,7 @@ enum Output<'py> {
 }
 
 impl Swarm {
+    /// Calls the swarm while other Python threads may run.
     fn run<T: Send>(
         &mut self,
         py: Python,
@@ -49,7 +53,8 @@ impl Swarm {
         Array::new(numbers, &mut self.swarm, identity)
     }
 
-    fn lend(
+    /// Wraps the start of `buffer` for DLPack, as an array with a row of shape `row` for each env.
+    fn export(
         &mut self,
         buffer: Arc<DeviceBuffer<u8>>,
         row: &[usize],
@@ -66,8 +71,9 @@ impl Swarm {
         }))
     }
 
-    /// Has `fill` queue a row of `len` elements for each env into the outbox.
-    fn post(
+    /// Calls `fill` to queue a row of `len` elements for each env into the output buffer, and
+    /// returns those rows for DLPack.
+    fn queue_output(
         &mut self,
         py: Python,
         (len, element_bytes): (usize, usize),
@@ -77,22 +83,26 @@ impl Swarm {
             self.swarm.envs().saturating_mul(len * element_bytes),
             self.swarm.device_io()?.device.clone(),
         );
-        let outbox = match self.outbox.take().filter(|outbox| outbox.len() >= bytes) {
-            Some(outbox) => outbox,
-            None => {
-                let watchdog = self.swarm.watchdog().expect("a swarm on a GPU has one");
-                Arc::new(
-                    watchdog
-                        .allocate(bytes as u64, || device.alloc_zeros(bytes))
-                        .map_err(swarmboy::Error::from)??,
-                )
-            }
-        };
-        // SAFETY: the outbox has that many bytes, and waits for the device when it is dropped.
-        let rows = unsafe { DeviceSliceMut::from_raw_parts(&device, outbox.device_ptr(), bytes) };
-        self.outbox = Some(outbox.clone());
+        let output_buffer =
+            match self.output_buffer.take().filter(|output_buffer| output_buffer.len() >= bytes) {
+                Some(output_buffer) => output_buffer,
+                None => {
+                    let watchdog = self.swarm.watchdog().expect("a swarm on a GPU has one");
+                    Arc::new(
+                        watchdog
+                            .allocate(bytes as u64, || device.alloc_zeros(bytes))
+                            .map_err(swarmboy::Error::from)??,
+                    )
+                }
+            };
+        // SAFETY: the memory must stay allocated until the queued work has run, and no other slice
+        // may overlap it. The buffer has at least `bytes` bytes on `device` and waits for the
+        // device when it is dropped, and this is the only slice of it.
+        let rows =
+            unsafe { DeviceSliceMut::from_raw_parts(&device, output_buffer.device_ptr(), bytes) };
+        self.output_buffer = Some(output_buffer.clone());
         self.run(py, |swarm| fill(swarm, rows))?;
-        self.lend(outbox, &[len], element_bytes)
+        self.export(output_buffer, &[len], element_bytes)
     }
 }
 
@@ -101,10 +111,11 @@ impl Swarm {
     #[new]
     fn new(py: Python, settings: Settings) -> Result<Self> {
         let builder = settings.builder()?;
-        Ok(Self { swarm: py.detach(|| builder.build())?, outbox: None })
+        Ok(Self { swarm: py.detach(|| builder.build())?, output_buffer: None })
     }
 
-    /// The envs, the backend, why it was chosen, and the shape and element size of an observation.
+    /// Returns the number of envs, the backend, why it was chosen, and the shape and element size
+    /// in bytes of an observation.
     fn describe(&self) -> (usize, &'static str, &str, (usize, usize), usize) {
         let (swarm, observation) = (&self.swarm, self.swarm.observation());
         (
@@ -116,16 +127,16 @@ impl Swarm {
         )
     }
 
-    /// Orders the swarm's later work after what is on a stream now.
-    fn follow(&mut self, stream: usize) -> Result<()> {
+    /// Makes the swarm's later work wait for the work that is now on `stream`.
+    fn wait_for_stream(&mut self, stream: usize) -> Result<()> {
         let io = self.swarm.device_io()?;
-        with_stream(io.device, stream, |caller| follow(io.device, caller, io.stream))
+        with_stream(io.device, stream, |caller| order_streams(io.device, caller, io.stream))
     }
 
-    /// Orders a stream's later work after the swarm's so far.
-    fn lead(&mut self, stream: usize) -> Result<()> {
+    /// Makes the later work on `stream` wait for the swarm's work so far.
+    fn make_stream_wait(&mut self, stream: usize) -> Result<()> {
         let io = self.swarm.device_io()?;
-        with_stream(io.device, stream, |caller| follow(io.device, io.stream, caller))
+        with_stream(io.device, stream, |caller| order_streams(io.device, io.stream, caller))
     }
 
     fn synchronize(&mut self, py: Python) -> Result<()> {
@@ -176,7 +187,7 @@ impl Swarm {
         if on_device {
             let (buffer, observation) =
                 (self.swarm.device_io()?.observations.clone(), self.swarm.observation());
-            return self.lend(
+            return self.export(
                 buffer,
                 &<[usize; 2]>::from(observation.shape()),
                 observation.element_bytes(),
@@ -193,7 +204,7 @@ impl Swarm {
         on_device: bool,
     ) -> Result<Output<'py>> {
         match on_device {
-            true => self.post(py, (addresses.0.len(), 1), |swarm, rows| {
+            true => self.queue_output(py, (addresses.0.len(), 1), |swarm, rows| {
                 swarm.gather_on_device(&addresses.0, rows)
             }),
             false => Ok(Output::Host(PyByteArray::new(
@@ -211,7 +222,7 @@ impl Swarm {
             )));
         }
         let len = self.swarm.device_io()?.hits.len() / self.swarm.envs();
-        self.post(py, (len, size_of::<u32>()), |swarm, rows| {
+        self.queue_output(py, (len, size_of::<u32>()), |swarm, rows| {
             let io = swarm.device_io()?;
             Ok(io.stream.copy_async(io.hits.as_bytes(), rows)?)
         })
@@ -225,7 +236,7 @@ impl Swarm {
             )));
         }
         let len = self.swarm.device_io()?.captures.len() / self.swarm.envs();
-        self.post(py, (len, 1), |swarm, rows| {
+        self.queue_output(py, (len, 1), |swarm, rows| {
             let io = swarm.device_io()?;
             Ok(io.stream.copy_async(io.captures, rows)?)
         })

@@ -14,7 +14,7 @@ pub fn is_zip(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06")
 }
 
-/// The one entry that is named like a ROM, or failing that, the one that looks like a ROM.
+/// Unpacks the one entry that is named like a ROM, or failing that, the one that looks like a ROM.
 pub fn only_rom(zip: &[u8]) -> Result<Vec<u8>, RomError> {
     if zip.len() > MAX_FILE_BYTES {
         return Err(RomError::TooLarge);
@@ -48,7 +48,8 @@ pub fn only_rom(zip: &[u8]) -> Result<Vec<u8>, RomError> {
     }
 }
 
-/// Leaves out folders, and the metadata that macOS stores beside each file.
+/// Returns whether an entry is neither a folder nor the metadata that macOS stores beside each
+/// file.
 fn is_content(name: &str) -> bool {
     let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
     !base.is_empty() && !base.starts_with("._")

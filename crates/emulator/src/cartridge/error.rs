@@ -2,33 +2,43 @@
 
 use thousands::Separable;
 
-/// Why a file cannot be run. Each message follows the file's name.
+/// The reason why a file cannot be run as a ROM. Each message is worded to follow the file's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]
 pub enum RomError {
+    /// The file has no bytes.
     #[error("is empty")]
     Empty,
+    /// The file is too short for a header, or lacks part of the ROM that its header declares.
     #[error("is truncated: it has {} bytes, and needs {}", bytes.separate_with_commas(), expected_bytes.separate_with_commas())]
     #[non_exhaustive]
     Truncated { bytes: usize, expected_bytes: usize },
+    /// The ROM is larger than 8 MiB, or the zip that holds it is larger than 64 MiB.
     #[error("is too large: a Game Boy ROM has at most 8 MiB")]
     TooLarge,
+    /// The file is recognisably something else, such as text or another console's ROM.
     #[error("is {kind}, not a Game Boy ROM")]
     #[non_exhaustive]
     Foreign { kind: &'static str },
+    /// The file has neither the logo nor a plausible cartridge header.
     #[error("is not a Game Boy ROM: it has no valid cartridge header")]
     NoHeader,
+    /// The header says that the game runs only on a Game Boy Color.
     #[error("runs only on a Game Boy Color")]
     ColorOnly,
+    /// The header names a mapper that Swarmboy does not emulate.
     #[error("needs an unsupported mapper: {name} (cartridge type {code:02X})")]
     #[non_exhaustive]
     UnsupportedMapper { name: &'static str, code: u8 },
+    /// The file is a zip that cannot be unpacked.
     #[error("is a zip that cannot be read: {cause}")]
     #[non_exhaustive]
     BadZip { cause: String },
+    /// The file is a zip in which no entry is named like a ROM or looks like one.
     #[error("is a zip that holds no Game Boy ROM")]
     NoRomInZip,
+    /// The file is a zip that holds more than one ROM.
     #[error("is a zip that holds {} ROMs: {}", names.len(), names.join(", "))]
     #[non_exhaustive]
     SeveralRomsInZip { names: Vec<String> },
@@ -62,14 +72,17 @@ impl RomError {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]
 pub enum RomWarning {
+    /// The header's checksum is wrong, as in many patched ROMs.
     #[error(
         "the header checksum is {stored:02X} and should be {computed:02X}, as in many patched ROMs; a real Game Boy would refuse it"
     )]
     #[non_exhaustive]
     HeaderChecksum { stored: u8, computed: u8 },
+    /// The ROM size in the header does not match the file.
     #[error("the header's ROM size (code {code:02X}) does not match the file; running all its {} bytes", bytes.separate_with_commas())]
     #[non_exhaustive]
     RomSize { code: u8, bytes: usize },
+    /// The RAM size in the header is an unknown code, so the cartridge gets 32 KiB.
     #[error("the header's RAM size (code {code:02X}) is unknown; giving it 32 KiB")]
     #[non_exhaustive]
     RamSize { code: u8 },

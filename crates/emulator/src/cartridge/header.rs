@@ -38,9 +38,9 @@ const FOREIGN: &[(usize, &[u8], &str)] = &[
 pub struct Header {
     pub title: String,
     pub chip: Chip,
-    /// The size to run it at, which the header may have wrong.
+    /// The size in bytes to run the ROM at, which the header may have wrong.
     pub rom_bytes: usize,
-    /// What to fill a shorter file up with.
+    /// The byte that pads a file shorter than `rom_bytes`.
     pub filler: u8,
     pub ram_bytes: usize,
     pub warnings: Vec<RomWarning>,
@@ -99,12 +99,13 @@ pub fn recognise(rom: &[u8]) -> Result<(), RomError> {
         bytes if bytes > MAX_ROM_BYTES => Err(RomError::TooLarge),
         _ if is_text() => Err(RomError::Foreign { kind: "text" }),
         bytes @ ..END => Err(RomError::Truncated { bytes, expected_bytes: MIN_ROM_BYTES }),
-        _ if has_logo || makes_sense(rom) => Ok(()),
+        _ if has_logo || is_plausible(rom) => Ok(()),
         _ => Err(RomError::NoHeader),
     }
 }
 
-/// Returns whether the bytes are beyond doubt a ROM. [`recognise`] would also take many battery saves.
+/// Returns whether the bytes are beyond doubt a ROM. [`recognise`] would also take many battery
+/// saves.
 pub fn is_certainly_a_rom(bytes: &[u8]) -> bool {
     let has_logo = bytes.get(LOGO..).is_some_and(|rest| rest.starts_with(&LOGO_START));
     let has_title = || bytes[TITLE..COLOR].iter().all(|byte| matches!(byte, 0 | b' '..=b'~'));
@@ -116,7 +117,7 @@ pub fn is_certainly_a_rom(bytes: &[u8]) -> bool {
             && chip(bytes).is_ok())
 }
 
-fn makes_sense(rom: &[u8]) -> bool {
+fn is_plausible(rom: &[u8]) -> bool {
     let sizes = declared_rom_bytes(rom).is_some() && declared_ram_bytes(rom).is_some();
     let whole_banks = rom.len().is_multiple_of(ROM_BANK);
     let evidence = [rom[CHECKSUM] == checksum(rom), sizes && chip(rom).is_ok(), whole_banks];
@@ -152,7 +153,8 @@ fn chip(rom: &[u8]) -> Result<Chip, RomError> {
     }
 }
 
-/// No header field tells a multicart, but each of its games of 256 KiB has its own logo.
+/// Returns whether there is a logo 256 KiB into the ROM. No header field marks a multicart, but
+/// each of its games has its own logo.
 fn has_second_logo(rom: &[u8]) -> bool {
     rom.get((256 << 10) + LOGO..).is_some_and(|rest| rest.starts_with(&LOGO_START))
 }
@@ -165,7 +167,8 @@ fn declared_ram_bytes(rom: &[u8]) -> Option<usize> {
     [0, 2, 8, 32, 128, 64].get(usize::from(rom[RAM_SIZE])).map(|kibibytes| kibibytes << 10)
 }
 
-/// Settles between the file's size and the header's. Returns the size, and a byte to fill up with.
+/// Decides between the file's size and the header's. Returns the ROM's size, and the byte to pad
+/// the file with.
 fn settle_size(file: &[u8], chip: Chip) -> Result<(usize, u8), RomError> {
     let rounded = file.len().next_power_of_two().max(MIN_ROM_BYTES);
     let declared = declared_rom_bytes(file).unwrap_or(rounded);

@@ -20,9 +20,9 @@ const MAX_ROM_BYTES: usize = 8 << 20;
 /// The largest zip that is looked into. It may hold a manual and pictures beside its ROM.
 const MAX_FILE_BYTES: usize = 64 << 20;
 
-/// A Game Boy ROM and what its header says. Clones share it.
+/// A Game Boy ROM and what its header says. Clones share one copy of the ROM.
 ///
-/// The mappers are none, MBC1 (with multicarts), MBC2, MBC3 (with its clock) and MBC5.
+/// A cartridge may have no mapper, or MBC1 (with multicarts), MBC2, MBC3 (with its clock) or MBC5.
 #[derive(Clone)]
 pub struct Cartridge(Arc<Contents>);
 
@@ -33,15 +33,16 @@ struct Contents {
 }
 
 impl Cartridge {
-    /// Reads a ROM, or a zip that holds one. The file's name does not matter.
+    /// Reads a cartridge from a ROM file, or from a zip that holds one, whatever the file's name.
+    /// Fails if the file cannot be read, or with a [`RomError`] if it cannot be run.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Self::from_bytes(files::read(path, MAX_FILE_BYTES)?)
             .map_err(|error: Error| error.in_file(path))
     }
 
-    /// Opens the ROM that a user has named: the file at that path, or failing that the built-in ROM of
-    /// that name, such as `demo`.
+    /// Opens the ROM that a user has named: the file at that path, or failing that the built-in ROM
+    /// of that name, such as `demo`.
     pub fn find(name: impl AsRef<Path>) -> Result<Self> {
         let path = name.as_ref();
         match path.to_str().and_then(Builtin::from_name) {
@@ -59,7 +60,8 @@ impl Cartridge {
         all.find(|cartridge| cartridge.sha256().to_string() == sha256)
     }
 
-    /// Takes the bytes of a ROM, or of a zip that holds one.
+    /// Makes a cartridge from the bytes of a ROM, or of a zip that holds one. Fails with a
+    /// [`RomError`] if they cannot be run.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
         Self::new(bytes.into(), false)
     }
@@ -91,27 +93,28 @@ impl Cartridge {
         Ok(Self(Arc::new(Contents { sha256: Sha256::of(&rom), rom, header })))
     }
 
-    /// The ROM as it runs: without padding beyond its size, and filled up to a power of two.
+    /// Returns the ROM as it runs: without padding beyond its size, and filled up to a power of
+    /// two.
     pub fn rom(&self) -> &[u8] {
         &self.0.rom
     }
 
-    /// The hash of [`Self::rom`], which ties a state to its game.
+    /// Returns the SHA-256 of [`Self::rom`], which ties a state to its game.
     pub fn sha256(&self) -> Sha256 {
         self.0.sha256
     }
 
-    /// The title in its header.
+    /// Returns the game's title from the cartridge header.
     pub fn title(&self) -> &str {
         &self.0.header.title
     }
 
-    /// The size of its RAM, of which each env has its own.
+    /// Returns the size in bytes of the cartridge's RAM, of which each env has its own.
     pub fn ram_bytes(&self) -> usize {
         self.0.header.ram_bytes
     }
 
-    /// What is wrong with it but does not keep it from running.
+    /// Returns the faults in the ROM's header that do not keep it from running.
     pub fn warnings(&self) -> &[RomWarning] {
         &self.0.header.warnings
     }

@@ -6,10 +6,10 @@ use super::env::Game;
 use crate::watchpoint::Watchlist;
 use crate::{Error, Observation, Result, Variation};
 
-/// An env's buttons, its place in a selection, its seed and its next start, and its effort, group and
-/// place in the order of a launch.
+/// The bytes for an env's buttons, its place in a selection, its seed and its next start, and its
+/// effort, group and place in the order of a launch.
 const BOOKKEEPING_BYTES: usize = 1 + (1 + 4) + (8 + 4) + (4 + 2 + 4);
-/// What a state without a picture of its own takes to name one that it shares.
+/// The bytes that a state without a picture of its own takes for the number of a shared picture.
 pub const PICTURE_NUMBER_BYTES: usize = 16;
 
 /// The size and form of a swarm.
@@ -21,23 +21,23 @@ pub struct Batch {
     pub variation: Variation,
     pub slots: usize,
     pub watchlist: Watchlist,
-    /// Whether each env has a picture and a change log of its own. Without observations, that begins
-    /// with the first step that draws.
+    /// Whether each env has a picture and a change log of its own. In a swarm without observations,
+    /// this is false until the first step that draws.
     pub has_screens: bool,
 }
 
 impl Batch {
-    /// Returns what the picture of an env, a slot or a start state takes.
+    /// Returns the bytes that the picture of an env, a slot or a start state takes.
     pub fn picture_bytes(&self) -> usize {
         if self.has_screens { size_of::<Picture>() } else { PICTURE_NUMBER_BYTES }
     }
 
-    /// Returns what a machine takes with its cartridge's RAM and its picture.
+    /// Returns the bytes that a machine takes with its cartridge's RAM and its picture.
     pub fn state_bytes(&self) -> usize {
         size_of::<Machine>() + self.game.cartridge.ram_bytes() + self.picture_bytes()
     }
 
-    /// Returns what an env takes: its state, its outputs and its bookkeeping.
+    /// Returns the bytes that an env takes: its state, its outputs and its bookkeeping.
     pub fn bytes_per_env(&self) -> usize {
         self.state_bytes()
             + if self.has_screens { size_of::<ChangeLog>() } else { 0 }
@@ -46,43 +46,43 @@ impl Batch {
             + BOOKKEEPING_BYTES
     }
 
-    /// Returns what the slots and a number of start states take.
+    /// Returns the bytes that the slots and `starts` start states take.
     pub fn stored_bytes(&self, starts: usize) -> u64 {
         (self.slots.saturating_add(starts) as u64).saturating_mul(self.state_bytes() as u64 + 4)
     }
 
-    /// Returns how many envs fit in some room.
-    pub fn fitting_envs(&self, room: &Room) -> usize {
-        (room.available_bytes.saturating_sub(room.shared_bytes) / self.bytes_per_env() as u64)
+    /// Returns how many envs fit in a memory budget.
+    pub fn fitting_envs(&self, budget: &MemoryBudget) -> usize {
+        (budget.available_bytes.saturating_sub(budget.shared_bytes) / self.bytes_per_env() as u64)
             as usize
     }
 
-    /// Fails unless the batch fits.
-    pub fn check_fit(&self, room: &Room) -> Result<()> {
+    /// Fails unless the batch fits in a memory budget.
+    pub fn check_fit(&self, budget: &MemoryBudget) -> Result<()> {
         let needed_bytes =
-            self.envs as u128 * self.bytes_per_env() as u128 + u128::from(room.shared_bytes);
+            self.envs as u128 * self.bytes_per_env() as u128 + u128::from(budget.shared_bytes);
         let (envs, fitting_envs, available_bytes) =
-            (self.envs, self.fitting_envs(room), room.available_bytes.into());
+            (self.envs, self.fitting_envs(budget), budget.available_bytes.into());
         if needed_bytes <= available_bytes {
             return Ok(());
         }
-        if self.slots > 0 && u128::from(room.shared_bytes) > available_bytes {
+        if self.slots > 0 && u128::from(budget.shared_bytes) > available_bytes {
             return Err(Error::NoRoom {
                 what: "so many slots",
                 bytes: self.stored_bytes(0).into(),
             });
         }
-        let (room, is_vram) = (room.description.clone(), room.is_vram);
+        let (room, is_vram) = (budget.description.clone(), budget.is_vram);
         Err(Error::TooManyEnvs { envs, room, is_vram, needed_bytes, available_bytes, fitting_envs })
     }
 }
 
 /// The memory that a batch may take.
-pub struct Room {
+pub struct MemoryBudget {
     pub available_bytes: u64,
-    /// What the batch needs of it beside its envs.
+    /// The bytes that the batch needs beside those of its envs.
     pub shared_bytes: u64,
-    /// Says how much there is and why, after "and".
+    /// A clause for [`Error::TooManyEnvs`] that says how much memory is available, and why.
     pub description: String,
     pub is_vram: bool,
 }

@@ -10,12 +10,12 @@ use rayon::prelude::*;
 use swarmboy_driver::size;
 use swarmboy_machine::{Console, Episode, Limit, Screen, Watchpoints, fast, precise};
 
-use super::{Batch, Env, Operations, Places, Room, StateIndex, Transfer};
+use super::{Batch, Env, MemoryBudget, Operations, Places, StateIndex, Transfer};
 use crate::input::{Array, Selection};
 use crate::interrupt::{Interrupt, POLL_INTERVAL};
 use crate::{Buttons, Error, Result, Sha256, Step};
 
-/// How far an env runs between two looks at whether its step has been interrupted.
+/// How far an env runs between two checks of whether its step has been interrupted.
 const SLICE: Limit = Limit::frames(256);
 
 /// Which of the machine's executors runs the envs.
@@ -44,8 +44,8 @@ impl Executor {
 pub struct Cpu {
     pub batch: Batch,
     executor: Executor,
-    /// For each offset in the ROM, whether a watchpoint diverts it to the precise executor. Empty if
-    /// there are no watchpoints.
+    /// For each offset in the ROM, whether a watchpoint diverts it to the precise executor. Empty
+    /// if there are no watchpoints.
     diverted: Vec<bool>,
     starts: Vec<Env>,
     slots: Vec<Env>,
@@ -54,13 +54,13 @@ pub struct Cpu {
 
 /// The envs, and the threads that work on them.
 struct WorkerPool {
-    /// None for a single thread, which is then the caller's.
+    /// The pool, or `None` if the calling thread does all the work.
     threads: Option<rayon::ThreadPool>,
     entries: Vec<Entry>,
     observations: Vec<u8>,
 }
 
-/// An env, with what stays when its state is replaced.
+/// An env, with the seed and the watchpoint results that stay when its state is replaced.
 #[derive(Clone)]
 struct Entry {
     env: Env,
@@ -78,8 +78,8 @@ struct Job<'a> {
 
 impl Cpu {
     pub fn new(batch: Batch, starts: &[Env], executor: Executor, threads: usize) -> Result<Self> {
-        if let Some(room) = room(&batch, starts) {
-            batch.check_fit(&room)?;
+        if let Some(budget) = memory_budget(&batch, starts) {
+            batch.check_fit(&budget)?;
         }
         let threads =
             (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build());
@@ -109,7 +109,7 @@ impl WorkerPool {
     }
 
     /// Calls `act` for each env, with a function that says whether to give up. Only the calling
-    /// thread looks at `interrupt`. Returns whether that came.
+    /// thread polls `interrupt`. Returns whether the work was interrupted.
     fn for_each_until(
         &mut self,
         interrupt: &mut Interrupt,
@@ -151,11 +151,11 @@ impl WorkerPool {
     }
 }
 
-/// Returns the RAM that this process can still get, where that is known.
-pub fn room(batch: &Batch, starts: &[Env]) -> Option<Room> {
+/// Returns the RAM that this process can still get, or `None` if that is unknown.
+pub fn memory_budget(batch: &Batch, starts: &[Env]) -> Option<MemoryBudget> {
     let (_, available_bytes) = swarmboy_watchdog::host_memory()?;
     let description = format!("{} of RAM is available", size(available_bytes));
-    Some(Room {
+    Some(MemoryBudget {
         available_bytes,
         shared_bytes: batch.stored_bytes(starts.len()),
         description,
@@ -189,7 +189,7 @@ impl Operations for Cpu {
                 if is_interrupted() {
                     return;
                 }
-                batch.game.lend(env, step.draw, |console, screen| {
+                batch.game.with_console(env, step.draw, |console, screen| {
                     executor.run(console, screen, SLICE, &watchpoints, diverted);
                 });
             }

@@ -8,12 +8,12 @@ use swarmboy_machine::{ChangeLog, Console, Machine, Picture, Screen, Snapshot};
 
 use crate::{Cartridge, Model, Sha256};
 
-/// What all the envs of a swarm have plugged in.
+/// The cartridge, the model and the boot ROM that all the envs of a swarm share.
 #[derive(Clone)]
 pub struct Game {
     pub cartridge: Cartridge,
     pub model: Model,
-    /// Empty if there is none.
+    /// The boot ROM, or no bytes if the swarm has none.
     pub boot_rom: Vec<u8>,
 }
 
@@ -27,8 +27,8 @@ impl Game {
         Console::new(&mut env.machine, self.with_ram(&mut env.ram))
     }
 
-    /// Lends an env to an executor, with a screen if it is to `draw`.
-    pub fn lend(
+    /// Calls `run` with an env's console, and with its screen if `draw` is true.
+    pub fn with_console(
         &self,
         env: &mut Env,
         draw: bool,

@@ -12,13 +12,14 @@ use std::ops::{Deref, DerefMut, Range};
 
 use swarmboy_machine::{Limit, Location, Place};
 
-pub use self::batch::{Batch, Room};
+pub use self::batch::{Batch, MemoryBudget};
 pub use self::env::{Env, Game};
 use crate::input::{Array, Selection};
 use crate::interrupt::Interrupt;
 use crate::{Buttons, Result, Sha256, Step};
 
-/// The envs of a swarm, where they are kept and run. What only a GPU has is reached by matching.
+/// The storage and the executor of a swarm's envs. Callers match on the variant for what only a GPU
+/// has.
 pub enum Engine {
     Cpu(Box<cpu::Cpu>),
     Cuda(Box<cuda::Cuda>),
@@ -65,11 +66,11 @@ impl DerefMut for Engine {
 
 /// What every engine can do.
 ///
-/// Whatever changes an env's picture also renews its observation. Any call may return before its work
-/// is done, and every later call sees its effect.
+/// Whatever changes an env's picture also renews its observation. Any call may return before its
+/// work is done, and every later call sees its effect.
 pub trait Operations {
-    /// Runs in each env that `frames` selects that many frames of the step, and in the others none.
-    /// After an interruption, each machine's `frames_left` says what it did not run.
+    /// Runs a step in each env that `frames` selects, for that env's number of frames. After an
+    /// interruption, each machine's `frames_left` says how many frames it did not run.
     fn step(
         &mut self,
         buttons: Array<Buttons>,
@@ -77,7 +78,7 @@ pub trait Operations {
         step: Step,
         interrupt: &mut Interrupt,
     ) -> Result<()>;
-    /// Lets one env go on with its machine's plan, unwatched and without drawing.
+    /// Continues the plan of one env's machine up to `limit`, without watchpoints or drawing.
     fn resume(&mut self, env: usize, limit: Limit) -> Result<()>;
     fn observations(&mut self) -> Result<&[u8]>;
     /// Returns the hits and the captures of the last step.
@@ -94,10 +95,10 @@ pub trait Operations {
     /// Returns `hash` of every env.
     fn hashes(&mut self, hash: fn(&Env) -> Sha256) -> Result<Vec<Sha256>>;
 
-    /// Fills a row for each of some envs. There is at least one place.
+    /// Reads `places` from each of `envs` into its row of `rows`. There must be at least one place.
     fn gather(&mut self, envs: Range<usize>, places: Places, rows: &mut [u8]) -> Result<()>;
-    /// Writes a row to those of some envs that are selected, counting from the first. `rows` is a row
-    /// for each of the envs, or one for all.
+    /// Writes a row to `places` in each selected env of `envs`. The selection counts from
+    /// `envs.start`. `rows` holds a row for each env, or one row for all.
     fn scatter(
         &mut self,
         envs: Range<usize>,
@@ -114,7 +115,8 @@ pub enum StateIndex {
     Slot(usize),
 }
 
-/// A copy of states. Its selection has a row for each destination, whose number is the source.
+/// The direction of a copy of states. The copy's selection has a row for each destination, whose
+/// number is the index of the source.
 #[derive(Clone, Copy)]
 pub enum Transfer {
     SlotsToEnvs,
@@ -149,7 +151,8 @@ impl Places<'_> {
         }
     }
 
-    /// Returns the distance between the rows of an array of `bytes` bytes, or 0 if it is one row.
+    /// Returns the distance in bytes between the rows of an array of `bytes` bytes, or 0 if the
+    /// array is a single row.
     pub fn stride(self, bytes: usize) -> usize {
         if bytes == self.len() { 0 } else { self.len() }
     }

@@ -8,13 +8,14 @@ use super::Kind;
 use crate::{Cartridge, Error, Result};
 
 const ROM_EXTENSIONS: [&str; 4] = ["gb", "gbc", "sgb", "zip"];
-/// Extensions that promise some format. A picture may have only that of its own, or an unknown one.
+/// Extensions that promise a format. A picture may have only its own format's extension, or one
+/// that is not listed.
 const FORMAT_EXTENSIONS: [&str; 23] = [
     "png", "gif", "apng", "avif", "bmp", "ico", "jpeg", "jpg", "pdf", "svg", "tif", "tiff", "webp",
     "avi", "m4v", "mkv", "mov", "mp4", "webm", "ram", "rec", "sav", "state",
 ];
 
-/// Refuses to write a file of some kind to `path`, which leads to `resolved`.
+/// Fails if a file of this kind must not be written to `path`, whose links lead to `resolved`.
 pub fn check(path: &Path, resolved: &Path, kind: Kind) -> Result<()> {
     let is_named_like_a_rom = ROM_EXTENSIONS.contains(&&*extension(resolved));
     if resolved.is_file() && (is_named_like_a_rom || Cartridge::is_in_file(resolved)) {

@@ -1,12 +1,15 @@
 //! The one way in which Swarmboy writes a user's file, from Rust, Python and the command line.
 //!
-//! - A file is replaced whole or not at all, and keeps its permissions. A symbolic link is followed.
+//! - A file is replaced whole or not at all, and keeps its permissions. A symbolic link is
+//!   followed.
 //! - A pipe, a device or an open descriptor such as `/dev/stdout` is written to, never replaced.
 //! - A read-only file, a ROM and anything inside a stored run are refused.
 //! - A picture is refused under the extension of another format, such as a GIF called `out.mp4`.
 //!
-//! Every `save` method goes through [`write()`]. Call [`check`] before a long run, to learn at once that
-//! its outputs could not be written.
+//! A refusal is an [`Error::OutputRefused`], or for a read-only file an [`Error::Write`].
+//!
+//! Every `save` method goes through [`write()`]. Call [`check`] before a long run, to learn at once
+//! that its outputs could not be written.
 
 mod guard;
 mod target;
@@ -22,21 +25,22 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kind {
-    /// A state file.
+    /// A saved [`State`](crate::State).
     State,
-    /// A game's own battery save.
+    /// A game's own [`Battery`](crate::Battery) save.
     Battery,
-    /// A recording.
+    /// A [`Recording`](crate::Recording) of one env's run.
     Recording,
     /// A picture in the PNG format.
     Png,
     /// An animation in the GIF format.
     Gif,
-    /// Anything else, such as a ROM that is read or a report that is written.
+    /// Any other file, such as a ROM that is read or a report that is written.
     Other,
 }
 
-/// Writes a file by the rules of [this module](self). A failure leaves what was there before.
+/// Writes `bytes` to a file by the rules of the [`files`](self) module. A failure leaves the file
+/// that was there before.
 pub fn write(path: impl AsRef<Path>, kind: Kind, bytes: &[u8]) -> Result<()> {
     let path = path.as_ref();
     let target = Target::of(path).map_err(cannot_write(path))?;
@@ -46,8 +50,8 @@ pub fn write(path: impl AsRef<Path>, kind: Kind, bytes: &[u8]) -> Result<()> {
 
 /// Checks, without changing any file, that each of `outputs` can be written.
 ///
-/// No two outputs may be one file, and none may be one of `inputs`. Only a state or a battery save may
-/// replace an input, and then only one of its own kind.
+/// No two outputs may be one file, and none may be one of `inputs`. Only a state or a battery save
+/// may replace an input, and then only one of its own kind.
 pub fn check(outputs: &[(&Path, Kind)], inputs: &[(&Path, Kind)]) -> Result<()> {
     let inputs =
         inputs.iter().filter_map(|&(path, kind)| Some((fs::canonicalize(path).ok()?, kind)));
@@ -65,13 +69,14 @@ pub fn check(outputs: &[(&Path, Kind)], inputs: &[(&Path, Kind)]) -> Result<()> 
             ));
         }
         check_permitted(path, &target, kind)?;
-        target.try_out().map_err(cannot_write(path))?;
+        target.check_creatable().map_err(cannot_write(path))?;
         earlier.push(target.path);
     }
     Ok(())
 }
 
-/// Creates a folder for outputs, with its missing parents. It is refused inside a stored run.
+/// Creates a folder for outputs, with its missing parents. Fails if the folder is inside a stored
+/// run.
 pub fn create_folder(path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
     guard::check_outside_runs(path, path)?;

@@ -47,7 +47,8 @@ impl Target {
         Err(io::Error::other("it leads through too many symbolic links"))
     }
 
-    /// Replacing a file takes only the permission of its folder, so its own is looked at here.
+    /// Fails if the file is read-only or the descriptor is not open. Replacing a file takes only
+    /// the permission of its folder, so the system would not check the file's own.
     pub fn check_permission(&self) -> io::Result<()> {
         match &self.existing {
             Some(metadata) if self.stream().is_none() => match metadata.permissions().readonly() {
@@ -61,9 +62,9 @@ impl Target {
         }
     }
 
-    /// Does all that a write would begin with, and undoes it. Opening a pipe could wait for a reader,
-    /// so a stream is left alone.
-    pub fn try_out(&self) -> io::Result<()> {
+    /// Checks that a write could begin, by creating its temporary file and removing it. Opening a
+    /// pipe could wait for a reader, so a stream is left alone.
+    pub fn check_creatable(&self) -> io::Result<()> {
         if self.stream().is_some() { Ok(()) } else { self.temporary_file().map(drop) }
     }
 
@@ -89,7 +90,8 @@ impl Target {
         Ok(())
     }
 
-    /// Returns the name to open if this is a descriptor, a pipe or a device, which is never replaced.
+    /// Returns the name to open if this is a descriptor, a pipe or a device, which is never
+    /// replaced.
     fn stream(&self) -> Option<&Path> {
         let is_special = self.existing.as_ref().is_some_and(|metadata| !metadata.is_file());
         self.descriptor.as_deref().or(is_special.then_some(&self.path))

@@ -3,46 +3,60 @@
 use super::VERSION;
 use crate::Sha256;
 
-/// Why a state cannot be loaded. Each message follows the file's name.
+/// The reason why a state cannot be loaded. Each message is worded to follow the file's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]
 pub enum StateError {
+    /// The file has no bytes.
     #[error("is empty")]
     Empty,
+    /// The file is neither a Swarmboy state nor a PyBoy state.
     #[error("is neither a Swarmboy state nor a PyBoy state")]
     Foreign,
+    /// The file is a Swarmboy state whose checksum does not match.
     #[error("is damaged or truncated: its checksum does not match")]
     Damaged,
+    /// The state has a format version that this release does not read.
     #[error("has format version {version}, and this release reads up to {VERSION}")]
     #[non_exhaustive]
     UnknownVersion { version: u32 },
+    /// The state is of a model of Game Boy that this release does not emulate.
     #[error("is of a model that this release does not emulate (number {model})")]
     #[non_exhaustive]
     UnknownModel { model: u32 },
+    /// The state was saved from another ROM than the swarm's.
     #[error("was saved from another ROM: SHA-256 {saved:.16}, not {loaded:.16}")]
     #[non_exhaustive]
     OtherRom { saved: Sha256, loaded: Sha256 },
+    /// The state was saved while a boot ROM was running, and the swarm has no boot ROM.
     #[error("was saved while a boot ROM was running, and the swarm has none")]
     NeedsBootRom,
+    /// The file looks like a PyBoy state, of a version that this release does not read.
     #[error(
         "looks like a PyBoy state of version {version}, and this release reads 7 to 12, 14, 15 and 29"
     )]
     #[non_exhaustive]
     UnknownPyBoyVersion { version: u8 },
+    /// The file is a PyBoy state of a Game Boy Color.
     #[error("is a PyBoy state of a Game Boy Color, and only the original Game Boy is emulated")]
     Color,
+    /// The file is a PyBoy state that ends early or holds an impossible value.
     #[error("is a PyBoy state of version {version} that is truncated or damaged: {problem}")]
     #[non_exhaustive]
     DamagedPyBoy { version: u8, problem: String },
+    /// The file is a PyBoy state whose cartridge RAM or mapper differs from the swarm's.
     #[error("is a PyBoy state of another cartridge, or has been cut short: {problem}")]
     #[non_exhaustive]
     OtherCartridge { problem: String },
+    /// The file is a PyBoy state that was saved while PyBoy's own boot ROM was running.
     #[error("was saved while PyBoy's boot ROM was running")]
     InPyBoysBootRom,
+    /// The state's contents do not describe a valid machine.
     #[error("is not valid: {problem}")]
     #[non_exhaustive]
     Invalid { problem: String },
+    /// The state has a section, or a version of one, that this release does not know.
     #[error("has version {version} of a section {tag:?}, which this release does not know")]
     #[non_exhaustive]
     UnknownSection { tag: String, version: u32 },

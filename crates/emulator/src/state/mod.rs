@@ -20,15 +20,16 @@ const VERSION: u32 = 3;
 /// The first version whose body is made of sections.
 const SECTIONED: u32 = 3;
 const HEADER_BYTES: usize = 48;
-/// Well above the largest state, that of a cartridge with 128 KiB of RAM.
+/// The most bytes that are read: well above the largest state, whose cartridge has 128 KiB of RAM.
 const MAX_BYTES: usize = 4 << 20;
 
-/// One env at the end of a frame, with its last picture and its cartridge's RAM.
+/// The saved state of one env at the end of a frame, with its last picture and its cartridge's RAM.
 ///
-/// It loads on any backend, for the ROM that it was saved from, and in every later release.
+/// A state loads on any backend and in every later release, for the ROM that it was saved from.
 ///
-/// It may also be a state file of PyBoy, from 1.4.1 to 2.8.1, of an original Game Boy. That does not
-/// name its game, so a wrong cartridge is noticed only if it would make the file another length.
+/// A state may also come from PyBoy 1.4.1 to 2.8.1, if it is of an original Game Boy. PyBoy's file
+/// does not name its game, so a wrong cartridge is noticed only if it would make the file another
+/// length.
 #[derive(Clone, PartialEq, Eq)]
 pub struct State {
     /// The whole file, which has passed every check that needs no cartridge.
@@ -36,35 +37,38 @@ pub struct State {
 }
 
 impl State {
-    /// Reads a state file.
+    /// Reads a Swarmboy or PyBoy state from a file. Fails if the file cannot be read, or with a
+    /// [`StateError`] if it fails a check that needs no cartridge.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Self::from_bytes(files::read(path, MAX_BYTES)?).map_err(|error| error.in_file(path))
     }
 
-    /// Writes it to a file, whole or not at all.
+    /// Writes the state to a file, whole or not at all, by the rules of [`files`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         files::write(path, files::Kind::State, &self.bytes)
     }
 
-    /// Takes the bytes of a state file, and checks them as far as that needs no cartridge.
+    /// Makes a state from the bytes of a Swarmboy or PyBoy state file. Fails with a [`StateError`]
+    /// if they fail a check that needs no cartridge.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let state = Self { bytes: bytes.into() };
         state.check()?;
         Ok(state)
     }
 
-    /// The bytes of its file.
+    /// Returns the bytes of the state's file.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// The model of machine that it is of.
+    /// Returns the model of Game Boy that the state was saved from.
     pub fn model(&self) -> Model {
         Model::Dmg
     }
 
-    /// The [`Cartridge::sha256`](crate::Cartridge::sha256) of its game. A PyBoy state has none.
+    /// Returns the [`Cartridge::sha256`](crate::Cartridge::sha256) of the state's game, or `None`
+    /// for a PyBoy state.
     pub fn rom_sha256(&self) -> Option<Sha256> {
         self.bytes.starts_with(MAGIC).then(|| Sha256(self.field(16)))
     }

@@ -10,52 +10,55 @@ use crate::image::Image;
 use crate::{Error, Registers, Result, Sha256, Status, Swarm};
 
 const STATUS_BYTES: usize = size_of::<swarmboy_machine::Status>();
-/// Few enough that a GPU needs no more working memory for them than it always has.
+/// How many statuses are read at a time: few enough to fit in a GPU's smallest scratch buffer.
 const STATUSES_PER_READ: usize = 2048;
 
 /// Looking at envs.
 impl Swarm {
-    /// The observation of the last frame drawn, env after env.
+    /// Returns every env's observation of the last frame that it drew, env after env. Each takes
+    /// [`Observation::bytes`](crate::Observation::bytes) bytes.
     pub fn observations(&mut self) -> Result<&[u8]> {
         self.engine.observations()
     }
 
-    /// How often each [watchpoint](crate::SwarmBuilder::watchpoints) was hit in the last step: a row
-    /// for each env, with a count for each watchpoint.
+    /// Returns how often each [watchpoint](crate::SwarmBuilder::watchpoints) was hit in the last
+    /// step: a row for each env, with a count for each watchpoint.
     pub fn hits(&mut self) -> Result<Vec<u32>> {
         Ok(self.engine.watch_results()?.0)
     }
 
-    /// What the watchpoints captured in the last step: a row for each env, with each watchpoint's
-    /// bytes in turn. They are those of its last hit, or zeros if it had none.
+    /// Returns the bytes that the watchpoints captured in the last step: a row for each env, with
+    /// each watchpoint's bytes in turn. A watchpoint's bytes are those of its last hit, or zeros if
+    /// it had none.
     pub fn captures(&mut self) -> Result<Vec<u8>> {
         Ok(self.engine.watch_results()?.1)
     }
 
-    /// The last frame that an env drew, at 160x144 whatever the form of the observations.
+    /// Returns the last frame that an env drew, at 160x144 whatever the form of the observations.
     pub fn screen(&mut self, env: usize) -> Result<Image> {
         Ok(Image::of(&self.env(env)?.picture))
     }
 
-    /// Returns the screens of the first envs, at most `most` of them and at least one, as one picture.
+    /// Returns the screens of the first envs as one picture, with at most `most` screens and at
+    /// least one.
     pub fn mosaic(&mut self, most: u16) -> Result<Image> {
         let screens = (0..self.envs().min(most.max(1).into())).map(|env| self.screen(env));
         let mosaic = Image::mosaic(&screens.collect::<Result<Vec<_>>>()?);
         Ok(mosaic.expect("so few screens fit in a picture"))
     }
 
-    /// An env's registers.
+    /// Returns the registers of one env's processor.
     pub fn registers(&mut self, env: usize) -> Result<Registers> {
         Ok(self.status(env)?.registers)
     }
 
-    /// An env's registers and clock, and whether it runs, sleeps or has locked up.
+    /// Returns one env's registers and clock, and whether it runs, sleeps or has locked up.
     pub fn status(&mut self, env: usize) -> Result<Status> {
         self.check_env(env)?;
         Ok(self.read_statuses(env..env + 1)?[0])
     }
 
-    /// The status of every env.
+    /// Returns the [`Status`] of every env, in order.
     pub fn statuses(&mut self) -> Result<Vec<Status>> {
         let (envs, mut statuses) = (self.envs(), Vec::new());
         for first in (0..envs).step_by(STATUSES_PER_READ) {
@@ -64,7 +67,7 @@ impl Swarm {
         Ok(statuses)
     }
 
-    /// The last 1,024 bytes that an env has sent through its serial port.
+    /// Returns the bytes that an env has sent through its serial port, up to the last 1,024.
     pub fn serial_output(&mut self, env: usize) -> Result<Vec<u8>> {
         Ok(self.env(env)?.machine.serial_output.bytes().collect())
     }
@@ -72,14 +75,14 @@ impl Swarm {
     /// Returns a SHA-256 of all the envs' states, without their pictures: the hash of each
     /// [`Self::env_sha256`] in order.
     ///
-    /// This is version 1 of the state hash. It covers the same fields in every release, so it can be
-    /// stored and compared later.
+    /// This is version 1 of the state hash. It covers the same fields in every release, so it can
+    /// be stored and compared later.
     pub fn state_sha256(&mut self) -> Result<Sha256> {
         self.hash_of_hashes(Env::hash_version_1)
     }
 
-    /// Returns the SHA-256 of one env's state, without its picture. Like [`Self::state_sha256`], it is
-    /// version 1 of the state hash, which covers the same fields in every release.
+    /// Returns the SHA-256 of one env's state, without its picture. Like [`Self::state_sha256`], it
+    /// is version 1 of the state hash, which covers the same fields in every release.
     pub fn env_sha256(&mut self, env: usize) -> Result<Sha256> {
         Ok(self.env(env)?.hash_version_1())
     }

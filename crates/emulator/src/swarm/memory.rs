@@ -9,10 +9,11 @@ use crate::engine::Places;
 use crate::input::{Array, Selection};
 use crate::{Addresses, Error, Input, Region, Result, Swarm, region};
 
-/// Memory.
+/// Reading and writing memory.
 impl Swarm {
-    /// Reads an env's memory as its processor would, but past the locks of VRAM, OAM and DMA, and
-    /// with no side effect. Only the bytes asked for are moved.
+    /// Reads a range of one env's memory as its processor would, but with no side effect, and even
+    /// where the LCD or DMA has locked it (as they do VRAM and OAM). Only the bytes asked for are
+    /// copied.
     pub fn read_memory(&mut self, env: usize, addresses: impl RangeBounds<u16>) -> Result<Vec<u8>> {
         self.check_env(env)?;
         let (start, end) = region::bounds(addresses);
@@ -26,8 +27,9 @@ impl Swarm {
         Ok(bytes)
     }
 
-    /// Writes an env's memory as its processor would, but past the locks. So a write below 8000
-    /// goes to the mapper, and one to an I/O register has that register's effect.
+    /// Writes bytes to one env's memory as its processor would, but even where the LCD or DMA has
+    /// locked it. A write below 8000 goes to the mapper, and a write to an I/O register has that
+    /// register's effect. Fails if the bytes would run past FFFF.
     pub fn write_memory(&mut self, env: usize, address: u16, bytes: &[u8]) -> Result<()> {
         self.check_env(env)?;
         if bytes.is_empty() {
@@ -39,7 +41,8 @@ impl Swarm {
         self.engine.scatter(env..env + 1, places, Array::Host(bytes), Selection::All(0))
     }
 
-    /// Reads a list of bytes from every env, as [`Self::read_memory`] does: a row for each env.
+    /// Reads a list of bytes from every env, as [`Self::read_memory`] does, and returns a row for
+    /// each env.
     pub fn gather(&mut self, addresses: &Addresses) -> Result<Vec<u8>> {
         let locations = addresses.locate(self.cartridge())?;
         let (bytes, mut rows) = (self.envs().saturating_mul(locations.len()), Vec::new());
@@ -55,8 +58,10 @@ impl Swarm {
         Ok(rows)
     }
 
-    /// Queues the same into memory on the swarm's GPU, and waits for nothing. A list is copied there
-    /// on its first use, and the last 16 are kept.
+    /// Like [`Self::gather`], but queues the read into `rows` on the swarm's GPU, and does not
+    /// wait. Fails unless the backend is `cuda` and `rows` has exactly one row for each env.
+    ///
+    /// A list of addresses is copied to the GPU on its first use, and the last 16 lists are kept.
     pub fn gather_on_device(
         &mut self,
         addresses: &Addresses,
@@ -84,7 +89,7 @@ impl Swarm {
         self.write(&addresses.locate_writable(self.cartridge())?, values.into(), Selection::All(0))
     }
 
-    /// The same in each env whose element of `mask` is true.
+    /// Like [`Self::scatter`], but writes only to the envs whose element of `mask` is true.
     pub fn scatter_where<'a>(
         &mut self,
         addresses: &Addresses,
@@ -100,7 +105,7 @@ impl Swarm {
     }
 
     fn write(&mut self, locations: &[Location], values: Input<u8>, envs: Selection) -> Result<()> {
-        let (values, row) = (self.reachable(values)?, locations.len());
+        let (values, row) = (self.readable_array(values)?, locations.len());
         let (given, all) = (values.len(), 0..self.envs());
         if given != row && Some(given) != row.checked_mul(all.len()) {
             let needed = format!("{row} for all envs, or {row} for each of {},", all.len());

@@ -24,8 +24,11 @@ use crate::{Backend, Cartridge, DeviceIo, Error, Input, Observation, Result, Ste
 /// Many Game Boys, called envs, that run one cartridge and step together.
 ///
 /// Between calls, every env stands at the end of a frame. On a GPU, a step is queued and the call
-/// returns; whatever reads a result waits for it. Each array that it takes is an [`Input`], and so may
-/// be on the GPU too.
+/// returns; whatever reads a result waits for the step. Each array that a method takes is an
+/// [`Input`], and so may be on the GPU too.
+///
+/// Envs and slots are numbered from 0. A method fails if it is given one that does not exist, or an
+/// array of the wrong length.
 pub struct Swarm {
     engine: Engine,
     interrupt: Interrupt,
@@ -35,9 +38,9 @@ pub struct Swarm {
     recorders: BTreeMap<usize, Recorder>,
 }
 
-/// What it is.
+/// Building a swarm, and its properties.
 impl Swarm {
-    /// Begins the settings of a swarm that runs `cartridge`.
+    /// Returns a builder for a swarm that runs `cartridge`, with the default settings.
     pub fn builder(cartridge: Cartridge) -> SwarmBuilder {
         SwarmBuilder::new(cartridge)
     }
@@ -50,42 +53,45 @@ impl Swarm {
         Self { engine, interrupt, step, backend, reason, recorders: BTreeMap::new() }
     }
 
-    /// The number of envs.
+    /// Returns the number of envs in the swarm.
     pub fn envs(&self) -> usize {
         self.engine.batch().envs
     }
 
-    /// The cartridge that they run.
+    /// Returns the cartridge that every env runs.
     pub fn cartridge(&self) -> &Cartridge {
         &self.engine.batch().game.cartridge
     }
 
-    /// The backend that it runs on, which is never [`Backend::Auto`].
+    /// Returns the backend that the swarm runs on, which is never [`Backend::Auto`].
     pub fn backend(&self) -> Backend {
         self.backend
     }
 
-    /// What the backend runs on and why it was chosen, for a person to read.
+    /// Returns what the backend runs on and why it was chosen, for a person to read.
     pub fn backend_reason(&self) -> &str {
         &self.reason
     }
 
-    /// The form of its observations.
+    /// Returns the form of the swarm's observations.
     pub fn observation(&self) -> Observation {
         self.engine.batch().observation
     }
 
-    /// The shape of [`Self::step`].
+    /// Returns the [`Step`] that [`Self::step`] takes, as the builder set it.
     pub fn default_step(&self) -> Step {
         self.step
     }
 
-    /// The VRAM or RAM that each env takes, with its observation.
+    /// Returns the bytes of VRAM or RAM that each env takes, with its observation.
+    ///
+    /// With [`Observation::None`], envs have no pictures of their own until the first step that
+    /// draws, which adds about 10 KB to this figure.
     pub fn bytes_per_env(&self) -> usize {
         self.engine.batch().bytes_per_env()
     }
 
-    /// The VRAM that all its buffers take, if it runs on a GPU.
+    /// Returns the bytes of VRAM that the swarm's buffers take, or `None` if it runs on the CPU.
     pub fn vram_bytes(&self) -> Option<u64> {
         match &self.engine {
             Engine::Cuda(cuda) => Some(cuda.vram_bytes()),
@@ -93,7 +99,7 @@ impl Swarm {
         }
     }
 
-    /// The watchdog of its GPU, if it runs on one.
+    /// Returns the watchdog of the swarm's GPU, or `None` if it runs on the CPU.
     pub fn watchdog(&self) -> Option<&crate::Watchdog> {
         match &self.engine {
             Engine::Cuda(cuda) => Some(&cuda.watchdog),
@@ -101,7 +107,8 @@ impl Swarm {
         }
     }
 
-    /// Lends its stream and its results on the GPU. It fails on other backends.
+    /// Borrows the swarm's GPU, its stream and its result buffers. Fails with
+    /// [`Error::NotOnDevice`] unless the backend is `cuda`.
     pub fn device_io(&mut self) -> Result<DeviceIo<'_>> {
         Ok(self.cuda()?.io())
     }
@@ -126,8 +133,8 @@ impl Swarm {
         if given == envs { Ok(()) } else { Err(Error::NotOnePerEnv { what, given, envs }) }
     }
 
-    /// Passes an array on if it lies where the engine can read it.
-    fn reachable<'a, T>(&mut self, Input(array): Input<'a, T>) -> Result<Array<'a, T>> {
+    /// Returns the array of an input. Fails if it lies where the engine cannot read it.
+    fn readable_array<'a, T>(&mut self, Input(array): Input<'a, T>) -> Result<Array<'a, T>> {
         if let Array::Device(bytes) = &array {
             self.device_io()?.stream.address_of(*bytes)?;
         }
@@ -140,7 +147,7 @@ impl Swarm {
         input: Input<'a, T>,
     ) -> Result<Array<'a, T>> {
         self.check_one_per_env(what, input.0.len())?;
-        self.reachable(input)
+        self.readable_array(input)
     }
 }
 

@@ -6,23 +6,24 @@ use swarmboy_machine::kernel_args::LaunchSize;
 use crate::engine::StateIndex;
 use crate::{Buttons, Registers, Result, Step, Swarm};
 
-/// An env between two instructions, from [`Swarm::preview`].
+/// An env's registers, clock and memory between two instructions, from [`Swarm::preview`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Preview {
-    /// The registers. PC is at the next instruction.
+    /// The processor's registers. PC is at the next instruction.
     pub registers: Registers,
-    /// Clocks since the machine started.
+    /// The number of clocks since the machine started. A second has 4,194,304.
     pub clocks: u64,
-    /// All 65,536 addresses, as [`Swarm::read_memory`] gives them.
+    /// The bytes at all 65,536 addresses, as [`Swarm::read_memory`] gives them.
     pub memory: Vec<u8>,
 }
 
 impl Swarm {
-    /// Shows where a step would take an env by the first instruction boundary at which its clock
-    /// has reached `clocks`, or by the step's end if that is sooner. The swarm stays as it was.
+    /// Returns what an env would look like part of the way through a step: at the first instruction
+    /// boundary at which its clock has reached `clocks`, or at the step's end if that is sooner.
+    /// The swarm stays as it was.
     ///
-    /// It is a tool for debugging, and much slower than a step.
+    /// A preview is meant for debugging, and is much slower than a step.
     pub fn preview(
         &mut self,
         env: usize,

@@ -7,10 +7,10 @@ use crate::{Buttons, Error, Recording, Result, State, Step, Swarm};
 
 #[derive(Default)]
 pub struct Recorder {
-    /// Taken at the first step.
+    /// The env's state just before the first recorded step.
     start: Option<State>,
     steps: Vec<(Buttons, Step)>,
-    /// Set once something other than a step has changed the env.
+    /// The env's last recorded state, set once something other than a step changes the env.
     end: Option<State>,
 }
 
@@ -18,15 +18,17 @@ pub struct Recorder {
 impl Swarm {
     /// Begins a recording of an env, in place of any that it had.
     ///
-    /// It goes from the next step until the env is reset, restored or written to, so it covers at
-    /// most one episode. Meanwhile, each call that is given an array on the GPU waits for it.
+    /// The recording runs from the next step until the env is reset, restored or written to, so it
+    /// covers at most one episode. Meanwhile, each call that is given an array on the GPU waits for
+    /// the GPU.
     pub fn start_recording(&mut self, env: usize) -> Result<()> {
         self.check_env(env)?;
         self.recorders.insert(env, Recorder::default());
         Ok(())
     }
 
-    /// Ends the recording of an env, and returns it.
+    /// Ends the recording of an env, and returns it. Fails with [`Error::NotRecording`] unless
+    /// [`Self::start_recording`] has begun one.
     pub fn stop_recording(&mut self, env: usize) -> Result<Recording> {
         let state = self.save_state(env)?;
         let Recorder { start, steps, end } =
@@ -101,7 +103,7 @@ impl Swarm {
             .collect()
     }
 
-    /// [`Selection::get`], wherever the selection is.
+    /// Like [`Selection::get`], but the selection may be on the GPU.
     fn number(&mut self, selection: Selection, env: usize) -> Result<Option<u32>> {
         Ok(match selection {
             Selection::All(number) => Some(number),
@@ -112,7 +114,7 @@ impl Swarm {
         })
     }
 
-    /// One element, as a type of its size.
+    /// Returns one element of an array on the host or the GPU, as a plain type of the same size.
     fn element<T: NoUninit, Plain: Pod>(&mut self, array: Array<T>, index: usize) -> Result<Plain> {
         let mut element = Plain::zeroed();
         let bytes = bytemuck::bytes_of_mut(&mut element);

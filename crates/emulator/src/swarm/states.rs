@@ -6,37 +6,39 @@ use crate::{Battery, Error, Input, Result, State, Swarm};
 
 /// Episodes.
 impl Swarm {
-    /// Begins the next episode of every env: from a start state, [varied](crate::Variation) by the
+    /// Begins the next episode of every env from a start state, [varied](crate::Variation) by the
     /// env's seed.
     pub fn reset(&mut self) -> Result<()> {
         self.begin_episodes(Selection::All(0))
     }
 
-    /// The same for each env whose element of `mask` is true.
+    /// Like [`Self::reset`], but resets only the envs whose element of `mask` is true.
     pub fn reset_where<'a>(&mut self, mask: impl Into<Input<'a, bool>>) -> Result<()> {
         let mask = self.one_per_env("mask elements", mask.into())?;
         self.begin_episodes(Selection::Masked(mask, 0))
     }
 
-    /// Gives env `n` the seed `seed + n`, as Gymnasium does. The starts of an env's episodes from now
-    /// on follow from its own seed alone. It resets nothing itself.
+    /// Gives env `n` the seed `seed + n`, as Gymnasium does, without resetting it. The starts of an
+    /// env's later episodes follow from its own seed alone.
     pub fn seed(&mut self, seed: u64) -> Result<()> {
         let seeds = Vec::from_iter((0..self.envs() as u64).map(|env| Some(seed.wrapping_add(env))));
         self.engine.set_seeds(&seeds)
     }
 
-    /// Gives a seed to each env that has one in `seeds`.
+    /// Gives each env its own seed from `seeds`, without resetting it. An env whose element is
+    /// `None` keeps its seed.
     pub fn seed_each(&mut self, seeds: &[Option<u64>]) -> Result<()> {
         self.check_one_per_env("seeds", seeds.len())?;
         self.engine.set_seeds(seeds)
     }
 
-    /// Changes the state that a reset returns to. It resets nothing itself.
+    /// Sets the state that a reset returns an env to, without resetting any env.
     pub fn set_start_state(&mut self, state: &State) -> Result<()> {
         self.set_start_states([state])
     }
 
-    /// The same with several, of which each reset takes one by the env's seed.
+    /// Sets several start states, of which each reset picks one by the env's seed, without
+    /// resetting any env. Fails if `states` is empty.
     pub fn set_start_states<'a>(
         &mut self,
         states: impl IntoIterator<Item = &'a State>,
@@ -56,12 +58,13 @@ impl Swarm {
 
 /// States on the host.
 impl Swarm {
-    /// Saves an env.
+    /// Returns a copy of one env's state, with its picture and its cartridge's RAM.
     pub fn save_state(&mut self, env: usize) -> Result<State> {
         Ok(State::encode(&self.env(env)?, &self.engine.batch().game))
     }
 
-    /// Replaces an env, with its picture and its observation.
+    /// Replaces one env's state, and with it the env's picture and observation. Fails if the state
+    /// is not valid for the swarm's cartridge.
     pub fn load_state(&mut self, env: usize, state: &State) -> Result<()> {
         self.check_env(env)?;
         let state = state.decode(&self.engine.batch().game)?;
@@ -69,12 +72,14 @@ impl Swarm {
         self.engine.set(StateIndex::Env(env), &state)
     }
 
-    /// What the battery of an env's cartridge keeps.
+    /// Returns the battery-backed RAM of one env's cartridge, with its clock if it has one. Fails
+    /// with [`Error::NoBattery`] if the cartridge has neither.
     pub fn battery(&mut self, env: usize) -> Result<Battery> {
         Battery::of(&self.env(env)?, self.cartridge())
     }
 
-    /// Replaces that. Most games read it only at power-on: see
+    /// Replaces the battery-backed RAM and clock of one env. Fails if the save does not fit the
+    /// cartridge. Most games read their save only at power-on: see
     /// [`SwarmBuilder::battery`](crate::SwarmBuilder::battery).
     pub fn load_battery(&mut self, env: usize, battery: &Battery) -> Result<()> {
         let mut state = self.env(env)?;
@@ -84,17 +89,17 @@ impl Swarm {
     }
 }
 
-/// The pool of states, which lies where the envs do. In each list of indices, a negative one means
-/// "leave it as it is".
+/// The pool of slots, which keeps states in the same memory as the envs.
 impl Swarm {
-    /// How many [slots](crate::SwarmBuilder::slots) the pool has.
+    /// Returns the number of [slots](crate::SwarmBuilder::slots) in the swarm's pool of states.
     pub fn slots(&self) -> usize {
         self.engine.batch().slots
     }
 
-    /// Saves envs into the pool, given for each slot the env to take.
+    /// Saves envs into the pool of states. `envs` has an element for each slot: the env to save
+    /// there, or a negative number to leave the slot as it is.
     pub fn save_slots<'a>(&mut self, envs: impl Into<Input<'a, i32>>) -> Result<()> {
-        let (envs, slots) = (self.reachable(envs.into())?, self.slots());
+        let (envs, slots) = (self.readable_array(envs.into())?, self.slots());
         if envs.len() != slots {
             return Err(Error::Length {
                 what: "indices",
@@ -106,7 +111,8 @@ impl Swarm {
         self.engine.transfer(Transfer::EnvsToSlots, Selection::Each(envs))
     }
 
-    /// Restores envs from the pool, given for each env the slot to take.
+    /// Restores envs from the pool of states. `slots` has an element for each env: the slot to
+    /// restore it from, or a negative number to leave the env as it is.
     pub fn restore<'a>(&mut self, slots: impl Into<Input<'a, i32>>) -> Result<()> {
         let slots = self.one_per_env("indices", slots.into())?;
         check_indices(slots, |slot| self.check_slot(slot))?;
@@ -114,7 +120,7 @@ impl Swarm {
         self.engine.transfer(Transfer::SlotsToEnvs, Selection::Each(slots))
     }
 
-    /// Restores from one slot each env whose element of `mask` is true.
+    /// Restores the state in one slot to each env whose element of `mask` is true.
     pub fn restore_where<'a>(
         &mut self,
         slot: usize,
@@ -127,8 +133,11 @@ impl Swarm {
         self.engine.transfer(Transfer::SlotsToEnvs, selection)
     }
 
-    /// Copies envs over each other, given for each env the one to become. All are read before any is
-    /// written, so two can change places. Each keeps its own seed.
+    /// Copies envs over each other. `sources` has an element for each env: the env to copy into it,
+    /// or a negative number to leave it as it is.
+    ///
+    /// All the sources are read before any env is written, so two envs can change places. Each env
+    /// keeps its own seed.
     pub fn copy_envs<'a>(&mut self, sources: impl Into<Input<'a, i32>>) -> Result<()> {
         let sources = self.one_per_env("indices", sources.into())?;
         check_indices(sources, |env| self.check_env(env))?;
@@ -136,13 +145,14 @@ impl Swarm {
         self.engine.transfer(Transfer::EnvsToEnvs, Selection::Each(sources))
     }
 
-    /// The state in a slot.
+    /// Returns a copy of the state in one slot of the pool.
     pub fn slot(&mut self, slot: usize) -> Result<State> {
         self.check_slot(slot)?;
         Ok(State::encode(&self.engine.get(StateIndex::Slot(slot))?, &self.engine.batch().game))
     }
 
-    /// Puts a state into a slot.
+    /// Puts a state into one slot of the pool. Fails if the state is not valid for the swarm's
+    /// cartridge.
     pub fn set_slot(&mut self, slot: usize, state: &State) -> Result<()> {
         self.check_slot(slot)?;
         let state = state.decode(&self.engine.batch().game)?;

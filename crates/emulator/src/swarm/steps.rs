@@ -8,12 +8,12 @@ use crate::{Buttons, Error, Input, Result, Script, Step, Swarm};
 
 /// Running.
 impl Swarm {
-    /// Takes a step of the shape that the swarm was built with, given each env's buttons.
+    /// Runs the swarm's [default step](Self::default_step) in every env, given each env's buttons.
     pub fn step<'a>(&mut self, buttons: impl Into<Input<'a, Buttons>>) -> Result<()> {
         self.step_with(buttons, self.step)
     }
 
-    /// Takes a step of any shape.
+    /// Like [`Self::step`], but runs `step` instead of the swarm's default step.
     pub fn step_with<'a>(
         &mut self,
         buttons: impl Into<Input<'a, Buttons>>,
@@ -22,8 +22,8 @@ impl Swarm {
         self.take_step(buttons.into(), step, Selection::All(step.frames))
     }
 
-    /// Takes a step in each env whose element of `mask` is true. The others stay as they are, and have
-    /// no [hits](Self::hits).
+    /// Runs a step in each env whose element of `mask` is true. The other envs stay as they are,
+    /// and have no [hits](Self::hits).
     pub fn step_where<'a>(
         &mut self,
         buttons: impl Into<Input<'a, Buttons>>,
@@ -34,10 +34,12 @@ impl Swarm {
         self.take_step(buttons.into(), step, Selection::Masked(mask, step.frames))
     }
 
-    /// Takes a step whose length differs from env to env, from 0 frames to those of `step`. Each
-    /// holds its buttons as `step` does, and draws its own last frame.
+    /// Runs a step whose length differs from env to env. `frames` gives each env's length, from 0
+    /// to that of `step`. Each env holds its buttons as `step` says, and if `step` draws, draws its
+    /// own last frame.
     ///
-    /// On the GPU, a count outside those limits is taken as the nearer of them.
+    /// A count outside those limits is an error in an array on the host, and is taken as the nearer
+    /// limit in an array on the GPU.
     pub fn step_each<'a>(
         &mut self,
         buttons: impl Into<Input<'a, Buttons>>,
@@ -55,15 +57,19 @@ impl Swarm {
         self.take_step(buttons.into(), step, Selection::Each(frames))
     }
 
-    /// Runs the first `frames` frames of a script on every env, and draws the last. That is a step
-    /// for each change of the buttons, of which [`Self::hits`] then has only the last.
+    /// Runs the first `frames` frames of a script on every env, and draws the last frame. With
+    /// [`Observation::None`](crate::Observation::None), that allocates the envs' pictures.
+    ///
+    /// Each change of the buttons begins a new step, and [`Self::hits`] covers only the last of
+    /// those.
     pub fn play(&mut self, script: &Script, frames: u32) -> Result<()> {
         script
             .steps(0..frames)
             .try_for_each(|(buttons, step)| self.step_with(&vec![buttons; self.envs()], step))
     }
 
-    /// Waits until all the steps so far have run.
+    /// Waits until the GPU has run all the work that the swarm has queued. Returns at once on the
+    /// CPU.
     pub fn synchronize(&mut self) -> Result<()> {
         match &self.engine {
             Engine::Cuda(cuda) => Ok(cuda.io().stream.synchronize()?),
@@ -71,9 +77,9 @@ impl Swarm {
         }
     }
 
-    /// Makes steps fail with [`Error::Interrupted`] from an instant on, as
-    /// [`SwarmBuilder::interrupt_when`](crate::SwarmBuilder::interrupt_when) describes. `None` takes
-    /// the deadline away.
+    /// Makes steps fail with [`Error::Interrupted`] once `deadline` has passed, in the way that
+    /// [`SwarmBuilder::interrupt_when`](crate::SwarmBuilder::interrupt_when) describes. `None`
+    /// removes the deadline.
     pub fn set_deadline(&mut self, deadline: Option<Instant>) {
         self.interrupt.deadline = deadline;
     }

@@ -6,8 +6,8 @@
 >>> swarm.observations().shape, swarm.gather([0xC000, range(0xC100, 0xC140)]).shape
 ((4, 72, 80), (4, 65))
 
-`SwarmVectorEnv` is the same as a Gymnasium environment. `swarmboy.sb3` adapts that to Stable-Baselines3, and
-`swarmboy.ray` spreads it over several GPUs.
+`SwarmVectorEnv` wraps a swarm as a Gymnasium environment. `swarmboy.sb3` adapts that environment to
+Stable-Baselines3, and `swarmboy.ray` spreads it over several GPUs.
 """
 
 import gymnasium

@@ -16,7 +16,10 @@ Address: TypeAlias = int | tuple[int | None, int] | str
 
 
 class Register(enum.Enum):
-    """Something of the processor that can be read like memory. SP and PC are two bytes, the low one first."""
+    """A register or another value of the processor that can be read like memory.
+
+    SP and PC are two bytes, the low one first.
+    """
 
     A = "a"
     F = "f"
@@ -29,14 +32,17 @@ class Register(enum.Enum):
     SP = "sp"
     PC = "pc"
     LOCKED_UP = "locked_up"
-    """1 if it has hung on an illegal opcode."""
+    """A byte that is 1 if the processor has hung on an illegal opcode, and otherwise 0."""
     PC_BANK = "pc_bank"
-    """The ROM bank that PC is in, or 0 outside the ROM. Two bytes."""
+    """The ROM bank that PC is in, or 0 outside the ROM, as two bytes with the low one first."""
 
 
 @dataclass(frozen=True)
 class Span:
-    """`length` bytes from an address that has a bank or a name. For any other, a `range` will do."""
+    """A run of `length` bytes from the address `first`, which may have a bank or be a symbol's name.
+
+    For plain addresses, a `range` will do.
+    """
 
     first: Address
     length: int
@@ -49,7 +55,8 @@ Item: TypeAlias = Address | range | Span | Register
 class Watchpoint:
     """An instruction whose runs are counted in each step, with bytes to capture just before it runs.
 
-    Without a bank, it is watched in every bank.
+    `code` is the instruction's address, which without a bank is watched in every bank. `capture` lists the
+    bytes to capture.
     """
 
     code: Address
@@ -57,7 +64,7 @@ class Watchpoint:
 
 
 class Addresses:
-    """A list of bytes to gather or write, whose names have been looked up. It knows each item's columns.
+    """A list of bytes to gather or write, whose names have been looked up, with each item's columns.
 
     >>> Addresses([0xC000, range(0xD000, 0xD010), 0xFF80]).columns(0xFF80)
     slice(17, 18, None)
@@ -84,24 +91,30 @@ class Addresses:
         self._native = _native.Addresses(parts)
 
     def __len__(self) -> int:
-        """The number of bytes."""
+        """Returns the number of bytes in the list."""
         return self._length
 
     def __iter__(self) -> Iterator[Item]:
-        """The items, without their names."""
+        """Iterates over the items, with each address or name resolved to a `Span`."""
         return iter(self._parts)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Addresses, (self._parts,), {"_columns": self._columns}
 
     def columns(self, item: Item) -> slice:
-        """Where an item's bytes are in a gathered row. It must be written as it was given."""
+        """Returns the columns of an item's bytes in a gathered row.
+
+        Raises KeyError unless the item is written as it was given to the list.
+        """
         if item not in self._columns:
             raise KeyError(f"{item!r} is not in the list")
         return self._columns[item]
 
     def column(self, item: Item) -> int:
-        """Where its first byte is. It may also be an address within a `range` of the list."""
+        """Returns the column of an item's first byte in a gathered row.
+
+        The item may also be an address within a `range` of the list. Raises KeyError if it is not listed.
+        """
         for listed, columns in self._columns.items():
             if isinstance(item, int) and isinstance(listed, range) and item in listed:
                 return int(columns.start) + item - listed.start
@@ -128,7 +141,7 @@ def _first_and_length(item: Address | range | Span) -> tuple[Address, int]:
 
 
 def locate(address: Address, symbols: Symbols | None) -> tuple[int | None, int]:
-    """The bank, if there is one, and the address."""
+    """Returns an address as (bank or None, address), looking a name up in `symbols`."""
     if isinstance(address, str):
         if symbols is None:
             raise ValueError(f"{address!r} is a name, and no symbols were given")

@@ -12,7 +12,10 @@ Array: TypeAlias = Any
 
 
 class Library:
-    """NumPy, and what the others share with it. `gpu` is the ordinal of the arrays' GPU, if they are on one."""
+    """The array operations of NumPy, which the other libraries override where they differ.
+
+    `gpu` is the ordinal of the arrays' GPU, or None if they are on the host.
+    """
 
     module_name = "numpy"
 
@@ -21,11 +24,11 @@ class Library:
         self.gpu = gpu
 
     def is_on_gpu(self, array: object) -> bool:
-        """Whether it is one of this library's arrays, on a GPU that the swarm runs on."""
+        """Returns whether `array` is one of this library's arrays on a GPU, and the swarm runs on one too."""
         return False
 
     def stream(self) -> int | None:
-        """The caller's stream, if the library has one to order work on."""
+        """Returns the handle of the caller's current stream, or None if the library exposes none."""
         return None
 
     def from_numpy(self, array: np.ndarray[Any, Any]) -> Array:
@@ -41,7 +44,7 @@ class Library:
         return array.copy()
 
     def cast(self, array: Array, dtype: str) -> Array:
-        """The same values, contiguous and of that type."""
+        """Returns the values of `array` as a contiguous array of `dtype`."""
         return self.module.ascontiguousarray(array, dtype)
 
 
@@ -86,7 +89,7 @@ class CuPy(Library):
 
 
 class Jax(Library):
-    """Its arrays never change and its streams are its own, so it gets copies and the host waits."""
+    """JAX, whose arrays are immutable and whose streams are private, so it gets copies and the host waits."""
 
     module_name = "jax.numpy"
 
@@ -108,7 +111,10 @@ LIBRARIES = {"numpy": Library, "torch": Torch, "cupy": CuPy, "jax": Jax}
 
 
 def checked(library: Library, array: Array, dtype: str, what: str) -> Array:
-    """Integers as `dtype`: on the GPU if they are there, or else in NumPy, where their range is checked too."""
+    """Returns an array of integers as `dtype`: on the GPU if it is there, and otherwise in NumPy.
+
+    In NumPy, a value that does not fit raises ValueError.
+    """
     is_on_gpu = library.is_on_gpu(array)
     if not is_on_gpu:
         array = library.to_numpy(np.frombuffer(array, np.uint8) if isinstance(array, bytes) else array)

@@ -20,34 +20,53 @@ _Location: TypeAlias = tuple[int | None, int]
 
 __version__: str
 EMULATION_REVISION: int
+"""The revision of the emulation, which rises when the same buttons can lead to another state."""
 
 @final
 class Cartridge:
+    """A Game Boy ROM, from a path, a file's bytes, or a built-in name such as "demo". A zip may hold it."""
     def __new__(cls, source: _Path | bytes) -> Cartridge: ...
     @property
-    def title(self) -> str: ...
+    def title(self) -> str:
+        """The game's title, from the cartridge header."""
     @property
-    def sha256(self) -> str: ...
+    def sha256(self) -> str:
+        """The SHA-256 of the ROM, in hexadecimal."""
     @property
-    def warnings(self) -> list[str]: ...
+    def warnings(self) -> list[str]:
+        """The faults in the ROM's header that do not keep it from running."""
     def __bytes__(self) -> bytes: ...
 
 @final
 class State:
+    """The saved state of one env, from the path or the bytes of a Swarmboy or PyBoy state file."""
     def __new__(cls, source: _Path | bytes) -> State: ...
-    def save(self, path: _Path) -> None: ...
+    def save(self, path: _Path) -> None:
+        """Writes the state to a file, whole or not at all.
+
+        Raises ValueError if the file would replace a ROM or change a stored run, and OSError if it is read-
+        only or cannot be written.
+        """
     def __bytes__(self) -> bytes: ...
 
 @final
 class Battery:
+    """A game's own battery save, from the path or the bytes of a .sav file or of PyBoy's .ram."""
     def __new__(cls, source: _Path | bytes) -> Battery: ...
-    def save(self, path: _Path) -> None: ...
+    def save(self, path: _Path) -> None:
+        """Writes the battery save to a file, whole or not at all.
+
+        A name that ends in .ram gets PyBoy's form. Raises ValueError if the file would replace a ROM or
+        change a stored run, and OSError if it is read-only or cannot be written.
+        """
     def __bytes__(self) -> bytes: ...
 
 @final
 class Symbols:
+    """The labels of an RGBDS .sym file, from a path or its bytes. `symbols[name]` is (bank, address)."""
     def __new__(cls, source: _Path | bytes) -> Symbols: ...
-    def keys(self) -> list[str]: ...
+    def keys(self) -> list[str]:
+        """Returns the name of every label, sorted."""
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[str]: ...
     def __getitem__(self, name: str, /) -> _Location: ...
@@ -55,13 +74,17 @@ class Symbols:
 
 @final
 class Recording:
+    """One env's run as its start state and its buttons, from the path or the bytes of a recording's file."""
     def __new__(cls, source: _Path | bytes) -> Recording: ...
     @property
-    def frames(self) -> int: ...
+    def frames(self) -> int:
+        """The length of the recording in frames."""
     @property
-    def revision(self) -> int: ...
+    def revision(self) -> int:
+        """The EMULATION_REVISION of the release that made the recording."""
     @property
-    def start(self) -> State: ...
+    def start(self) -> State:
+        """The state that the recording starts from."""
     def replay(
         self,
         rom: Cartridge | _Path | bytes,
@@ -69,8 +92,17 @@ class Recording:
         gif: _Path | None = None,
         frames_per_picture: int = 3,
         boot_rom: bytes | None = None,
-    ) -> State: ...
-    def save(self, path: _Path) -> None: ...
+    ) -> State:
+        """Replays the recording on the CPU, and returns the state at its end. With `gif`, writes a GIF too.
+
+        Raises RuntimeError, after writing the GIF, unless the replay ends in the recorded state.
+        """
+    def save(self, path: _Path) -> None:
+        """Writes the recording to a file, whole or not at all.
+
+        Raises ValueError if the file would replace a ROM or change a stored run, and OSError if it is read-
+        only or cannot be written.
+        """
     def __bytes__(self) -> bytes: ...
 
 @final
@@ -93,8 +125,8 @@ class DeviceArray:
 class Swarm:
     def __new__(cls, settings: dict[str, Any]) -> Swarm: ...
     def describe(self) -> tuple[int, str, str, tuple[int, int], int]: ...
-    def follow(self, stream: int) -> None: ...
-    def lead(self, stream: int) -> None: ...
+    def wait_for_stream(self, stream: int) -> None: ...
+    def make_stream_wait(self, stream: int) -> None: ...
     def synchronize(self) -> None: ...
     def step(self, buttons: object, shape: tuple[int, int, bool], mask: object, frames: object) -> None: ...
     def play(self, script: str, frames: int | None) -> None: ...

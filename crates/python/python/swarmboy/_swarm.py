@@ -22,8 +22,8 @@ from ._values import Status, TileGrid
 Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes]
 """A path, a file's bytes, or a file that is open for reading them."""
 
-_WIDE = ("envs", "seed", "slots")
-"""The counts that may have 64 bits."""
+_64_BIT_COUNTS = ("envs", "seed", "slots")
+"""The arguments that may take 64 bits. Other counts take 32."""
 
 _File = TypeVar("_File", Battery, Cartridge, State, Symbols)
 
@@ -43,7 +43,7 @@ def _bytes(source: Source) -> bytes:
 
 
 def _count(name: str, count: object) -> int:
-    if not isinstance(count, Integral) or not 0 <= int(count) < 2 ** (64 if name in _WIDE else 32):
+    if not isinstance(count, Integral) or not 0 <= int(count) < 2 ** (64 if name in _64_BIT_COUNTS else 32):
         raise ValueError(f"{name} must be a whole number that is neither negative nor huge, and is {count!r}")
     return int(count)
 
@@ -61,28 +61,33 @@ class Swarm:
     cannot be checked, so there an index that is out of range counts as -1. With "jax" they stay on the GPU
     too, but are copied, and each call waits.
 
-    Every call lets other Python threads run. One swarm must not be called from two at once.
+    Every call lets other Python threads run. One swarm must not be called from two threads at once.
 
     Args:
         rom: A ROM or a zip that holds one, or a built-in name such as "demo".
         envs: The number of envs, or "max" for as many as fit.
-        backend: "auto" takes the faster of "cpu" and "cuda" for that number. "precise" is the slow reference.
-        arrays: "numpy", "torch", "cupy" or "jax".
-        observation: "half_mean", "half" or "half_packed", "full", "tiles" or a `TileGrid`, or "none" to draw
-            nothing.
-        frames_per_step: The frames in a step.
-        hold: For how many of them its buttons are down. If for all, they stay down into the next step.
-        state: The start state, ours or PyBoy's, or a list of which each reset takes one. By default power-on.
+        backend: "auto" takes the faster of "cpu" and "cuda" for the number of envs. "precise" is the slow
+            reference.
+        arrays: The library of the results: "numpy", "torch", "cupy" or "jax".
+        observation: "half_mean", "half", "half_packed", "full", "tiles", a `TileGrid`, or "none" to draw
+            nothing. With "none", the envs have no pictures of their own until the first step that draws (as
+            `play` does), which allocates about 10 KB more for each env.
+        frames_per_step: The number of frames in a step.
+        hold: The number of frames for which a step holds its buttons down. Buttons held to the end of a step
+            stay down into the next.
+        state: The start state, Swarmboy's or PyBoy's, or a list of which each reset takes one. By default the
+            envs start from power-on.
         battery: A .sav or .ram to put into the cartridge at the start.
         idle_frames: A reset starts from 0 to this many frames after the start state, by the env's seed.
-        vary_div: A reset also sets DIV by the env's seed.
+        vary_div: Whether a reset also sets the DIV register by the env's seed.
         seed: Env n has the seed `seed + n`.
-        slots: The size of the pool of states.
+        slots: The number of slots in the pool of states.
         symbols: A .sym file, whose names can then stand for addresses.
         watchpoints: The code to watch, for `hits` and `captures`.
         device: The GPU's CUDA ordinal.
-        threads: The threads of the cpu backend. By default one for each core.
-        strict_gpu: Makes "auto" fail where there is no usable GPU.
+        threads: The number of threads of the cpu backend. By default one for each core.
+        strict_gpu: Whether "auto" fails, instead of using the CPU, if there is no usable GPU or the envs do
+            not fit on it.
         vram_guard: The share of VRAM that no allocation may pass: 0.92 by default.
         boot_rom: A boot ROM of 256 bytes to start from.
     """
@@ -125,7 +130,7 @@ class Swarm:
         check_is_list(watchpoints)
         points = [point if isinstance(point, Watchpoint) else Watchpoint(point) for point in watchpoints]
         captured = [self.addresses(point.capture) for point in points]
-        self._open: _native.Swarm | None = _native.Swarm(
+        self._handle: _native.Swarm | None = _native.Swarm(
             counts
             | {
                 "cartridge": self.cartridge,
@@ -140,7 +145,7 @@ class Swarm:
                 "watchpoints": [(locate(p.code, self.symbols), c._native) for p, c in zip(points, captured)],
             }
         )
-        self.envs, self.backend, self.backend_reason, self.observation_shape, size = self._open.describe()
+        self.envs, self.backend, self.backend_reason, self.observation_shape, size = self._handle.describe()
         self.observation_dtype = "uint8" if size == 1 else "int16"
         self.frames_per_step, self.hold, self.slots = frames_per_step, hold, slots
         self.arrays, self.watchpoints = arrays, tuple(points)
@@ -158,8 +163,8 @@ class Swarm:
         return f"Swarm({self.cartridge.title!r}, envs={self.envs}, backend={self.backend!r})"
 
     def close(self) -> None:
-        """Frees the envs. Arrays that it has given out stay valid."""
-        self._open = None
+        """Frees the envs, after which the swarm cannot be used. Arrays that it has returned stay valid."""
+        self._handle = None
 
     def step(
         self,
@@ -172,12 +177,16 @@ class Swarm:
     ) -> None:
         """Runs a step, given each env's `Buttons`, and draws its last frame.
 
+        Ctrl-C interrupts a long step, and leaves each env at the end of some frame.
+
         Args:
-            buttons: One for each env, or a single number for all.
+            buttons: The buttons of each env, or a single number for all.
             active: A mask of the envs that take the step. The others stay as they are, and have no hits.
-            frames: Another length than `frames_per_step`, or for each env its own, from 0 to that.
-            hold: Another `hold`.
-            draw: Whether to draw. By default it does, unless there is no observation.
+            frames: The step's length in frames, in place of `frames_per_step`. An array gives each env its
+                own length, from 0 to `frames_per_step`.
+            hold: The number of frames for which the buttons are down, in place of the swarm's `hold`.
+            draw: Whether to draw the last frame. By default a step draws unless the observation is "none",
+                with which the first step that draws allocates about 10 KB more for each env.
         """
         length, each = (frames, None) if isinstance(frames, Integral) else (self.frames_per_step, frames)
         if active is not None and each is not None:
@@ -197,40 +206,49 @@ class Swarm:
             native.step(inputs[0], shape, *inputs[1:])
 
     def play(self, script: str, frames: int | None = None) -> None:
-        """Runs a script such as "300:start:8 420:a:8" (frame:button:frames-held) on every env."""
+        """Runs a script such as "300:start:8 420:a:8" (frame:button:frames-held) on every env.
+
+        `frames` is the number of frames to run, by default up to the script's last release. The last frame is
+        drawn, which with `observation="none"` allocates about 10 KB more for each env the first time. Ctrl-C
+        interrupts a long script, and leaves each env at the end of some frame.
+        """
         with self._changing() as native:
             native.play(script, None if frames is None else _count("frames", frames))
 
     def reset(self, mask: Array | None = None) -> None:
-        """Begins the next episode of every env, or of those in a mask."""
+        """Begins the next episode of every env, or of the envs whose element of `mask` is true."""
         given = self._mask(mask)
         with self._changing() as native:
             native.reset(given)
 
     def seed(self, seed: int | Sequence[int | None]) -> None:
-        """Gives env n the seed `seed + n`, or each env its own unless that is None. It resets nothing."""
+        """Sets the seeds that the envs' later episodes start from, without resetting any env.
+
+        A number gives env n the seed `seed + n`. A list gives each env its own seed, or with None leaves it.
+        """
         seeds = range(int(seed), int(seed) + self.envs) if isinstance(seed, (int, Integral)) else seed
         self._native.seed_each([None if each is None else int(each) % 2**64 for each in seeds])
 
     def synchronize(self) -> None:
-        """Waits until all the work so far has run."""
+        """Waits until the GPU has run all the work that the swarm has queued. Returns at once on the CPU."""
         self._native.synchronize()
 
     def observations(self) -> Array:
-        """The last frames drawn, as [envs, rows, columns] of uint8, or of int16 for tiles.
+        """Returns each env's observation of its last drawn frame, as [envs, rows, columns].
 
-        With torch or cupy on a GPU this is the swarm's own buffer, which each step, reset and restore
-        overwrites: clone what you keep. No other result is ever reused.
+        The elements are uint8, or int16 for tiles. With torch or cupy on a GPU the result is the swarm's own
+        buffer, which each step, reset and restore overwrites: clone what you keep. No other result is ever
+        reused.
         """
         shape = self.observation_shape
         return self._result(_native.Swarm.observations, shape, self.observation_dtype, keeps=False)
 
     def addresses(self, items: Addresses | Iterable[Item]) -> Addresses:
-        """Looks up a list of addresses once, with the swarm's symbols."""
+        """Returns a list of addresses with its names looked up in the swarm's symbols, for repeated use."""
         return items if isinstance(items, Addresses) else Addresses(items, self.symbols)
 
     def gather(self, addresses: Addresses | Iterable[Item]) -> Array:
-        """Reads a list of bytes from every env, as [envs, bytes] of uint8. It has no side effect."""
+        """Reads a list of bytes from every env, as [envs, bytes] of uint8. Reading has no side effect."""
         listed = self.addresses(addresses)
         return self._result(
             lambda native, there: native.gather(listed._native, there), (len(listed),), "uint8"
@@ -247,34 +265,37 @@ class Swarm:
         if tuple(rows.shape) not in ((len(listed),), (self.envs, len(listed))):
             needed = f"({len(listed)},) or ({self.envs}, {len(listed)})"
             raise ValueError(f"the values have the shape {tuple(rows.shape)}, and must have {needed}")
-        inputs = _passed(rows), self._mask(mask)
+        inputs = _to_native(rows), self._mask(mask)
         with self._changing() as native:
             native.scatter(listed._native, *inputs)
 
     def hits(self) -> Array:
-        """How often each watchpoint was hit in the last step, as [envs, watchpoints] of int32."""
+        """Returns how often each watchpoint was hit in the last step, as [envs, watchpoints] of int32."""
         return self._result(_native.Swarm.hits, (len(self.watchpoints),), "int32")
 
     def captures(self) -> Array:
-        """What each watchpoint in turn captured at its last hit of that step, or zeros: [envs, bytes]."""
+        """Returns the bytes that the watchpoints captured in the last step, as [envs, bytes] of uint8.
+
+        A row has each watchpoint's bytes in turn: those of its last hit, or zeros if it had none.
+        """
         return self._result(_native.Swarm.captures, (self._captured,), "uint8")
 
     def read_memory(self, env: int, start: int, stop: int) -> bytes:
-        """The bytes of one env from `start` up to `stop`, with the banks that are switched in."""
+        """Returns one env's bytes from `start` up to but excluding `stop`, in the banks now switched in."""
         if not 0 <= start <= stop <= 0x10000:
             raise ValueError(f"{start:#x} to {stop:#x} is no range within 0 to 0x10000")
         return self._native.read_memory(self._env(env), start, stop - 1) if start < stop else b""
 
     def write_memory(self, env: int, address: Address, data: bytes | Sequence[int]) -> None:
-        """Writes bytes in one env, as `scatter` does."""
+        """Writes `data` to one env's memory from `address` on, with the same effects as `scatter`."""
         self.scatter([Span(address, len(data))], data, np.arange(self.envs) == self._env(env))
 
     def screen(self, env: int = 0) -> NDArray[np.uint8]:
-        """The last frame that an env drew, as [144, 160] greys in NumPy, whatever the observation."""
+        """Returns the last frame that an env drew, as [144, 160] greys in NumPy, whatever the observation."""
         return np.frombuffer(self._native.screen(self._env(env)), np.uint8).reshape(144, 160)
 
     def status(self, env: int = 0) -> Status:
-        """An env's registers and clock, and whether it runs, sleeps or has locked up."""
+        """Returns one env's registers and clock, and whether it runs, sleeps or has locked up."""
         registers, activity, interrupts_enabled, clocks, frames = self._native.status(self._env(env))
         return Status(
             registers=dict(zip([*"afbcdehl", "sp", "pc"], registers)),
@@ -285,51 +306,65 @@ class Swarm:
         )
 
     def serial_output(self, env: int = 0) -> bytes:
-        """The last 1,024 bytes that an env has sent through its serial port."""
+        """Returns the bytes that an env has sent through its serial port, up to the last 1,024."""
         return self._native.serial_output(self._env(env))
 
     def state_sha256(self) -> str:
-        """A hash of all that the envs' futures depend on."""
+        """Returns a SHA-256 of all the envs' states, without their pictures, in hexadecimal."""
         return self._native.state_sha256()
 
     def save_state(self, env: int = 0) -> State:
-        """Saves an env."""
+        """Returns a copy of one env's state, with its picture and its cartridge's RAM."""
         return self._native.save_state(self._env(env))
 
     def load_state(self, env: int, state: State | Source) -> None:
-        """Replaces an env, with its picture and its observation."""
+        """Replaces one env's state, and with it the env's picture and observation.
+
+        Raises ValueError if the state is not valid for the swarm's cartridge.
+        """
         with self._changing() as native:
             native.load_state(self._env(env), _read(State, state))
 
     def set_start_state(self, state: State | Source | Sequence[State | Source]) -> None:
-        """Changes the state, or the list of states, that a reset returns to. It resets nothing."""
+        """Sets the state that a reset returns to, or a list of states to pick from, without resetting."""
         self._native.set_start_states(_states(state))
 
     def battery(self, env: int = 0) -> Battery:
-        """What the battery of an env's cartridge keeps."""
+        """Returns the battery-backed RAM of one env's cartridge, with its clock if it has one.
+
+        Raises ValueError if the cartridge has neither.
+        """
         return self._native.battery(self._env(env))
 
     def load_battery(self, env: int, battery: Battery | Source) -> None:
-        """Replaces that. Most games read it only at power-on, for which the constructor takes it."""
+        """Replaces the battery-backed RAM and clock of one env.
+
+        Most games read their save only at power-on: for those, pass `battery` to the constructor. Raises
+        ValueError if the save does not fit the cartridge.
+        """
         with self._changing() as native:
             native.load_battery(self._env(env), _read(Battery, battery))
 
     def slot(self, slot: int) -> State:
-        """The state in a slot of the pool."""
+        """Returns a copy of the state in one slot of the pool."""
         return self._native.slot(_index(slot, self.slots, "slot"))
 
     def set_slot(self, slot: int, state: State | Source) -> None:
-        """Puts a state into a slot."""
+        """Puts a state into one slot of the pool."""
         self._native.set_slot(_index(slot, self.slots, "slot"), _read(State, state))
 
     def save_slots(self, envs: Array) -> None:
-        """Saves envs into the pool, given for each slot the env to take, or -1 to keep what it has."""
+        """Saves envs into the pool. `envs` gives for each slot the env to save, or -1 to leave the slot."""
         given = self._row(envs, "int32", "envs")
         with self._ordered() as native:
             native.save_slots(given)
 
     def restore(self, slots: int | Array, mask: Array | None = None) -> None:
-        """Restores envs from the pool: from one slot all or those in a mask, or each from its own unless -1."""
+        """Restores envs from the pool of states.
+
+        If `slots` is one number, that slot goes to every env, or to the envs in `mask`. If it is an array, it
+        gives for each env the slot to restore, or -1 to leave the env as it is.
+        """
         if isinstance(slots, Integral):
             slot, given = _index(int(slots), self.slots, "slot"), self._mask(mask)
             with self._changing() as native:
@@ -342,37 +377,43 @@ class Swarm:
                 native.restore(given)
 
     def copy_envs(self, sources: Array) -> None:
-        """Copies envs over each other, given for each the env to become, or -1. Two can change places."""
+        """Copies envs over each other. `sources` gives for each env the env to copy, or -1 to leave it.
+
+        All the sources are read before any env is written, so two envs can change places.
+        """
         given = self._row(sources, "int32", "sources")
         with self._changing() as native:
             native.copy_envs(given)
 
     def start_recording(self, env: int = 0) -> None:
-        """Records an env's steps until it is reset, restored or written to. Meanwhile, calls wait for the GPU."""
+        """Begins recording an env's steps, until the env is reset, restored or written to.
+
+        Meanwhile, each call that is given an array on the GPU waits for the GPU.
+        """
         self._native.start_recording(self._env(env))
 
     def stop_recording(self, env: int = 0) -> Recording:
-        """Ends that, and returns the recording."""
+        """Ends the recording of an env, and returns it. Raises ValueError if none has been started."""
         return self._native.stop_recording(self._env(env))
 
     @property
     def _native(self) -> _native.Swarm:
-        if self._open is None:
+        if self._handle is None:
             raise ValueError("the swarm has been closed")
         if self._process != os.getpid():
             raise RuntimeError(
                 "a swarm's threads and GPU do not survive a fork: build it in the process that uses it"
             )
-        return self._open
+        return self._handle
 
     def _changing(self) -> AbstractContextManager[Any]:
-        """`_ordered`, for a call that may change the envs."""
+        """Like `_ordered`, but also counts the call as one that may change the envs."""
         self._changes += 1
         return self._ordered()
 
     @contextmanager
     def _ordered(self) -> Iterator[Any]:
-        """Puts a call after the caller's work so far, and before its later work.
+        """Orders a call after the caller's work so far, and before its later work.
 
         The caller must have made its arrays before, and hold them until after, so that their memory is not
         reused while the swarm reads it.
@@ -380,19 +421,19 @@ class Swarm:
         native = self._native
         stream = None if self._library.gpu is None else self._library.stream()
         if stream is not None:
-            native.follow(stream)
+            native.wait_for_stream(stream)
         try:
             yield native
         finally:
             if stream is not None:
-                native.lead(stream)
+                native.make_stream_wait(stream)
             elif self._library.gpu is not None:
                 native.synchronize()
 
     def _result(
         self, read: Callable[[Any, bool], Any], row: tuple[int, ...], dtype: str, keeps: bool = True
     ) -> Array:
-        """An array with a row for each env. One that the caller `keeps` is its own."""
+        """Returns the result of `read`, with a row for each env. If the caller `keeps` it, it is a copy."""
         library, native, shape = self._library, self._native, (self.envs, *row)
         if 0 in shape:
             return library.from_numpy(np.zeros(shape, dtype))
@@ -405,7 +446,7 @@ class Swarm:
             array = library.copy(array)
             # The next result goes to the same place, perhaps for another stream.
             if (stream := library.stream()) is not None:
-                native.follow(stream)
+                native.wait_for_stream(stream)
         return array
 
     def _row(self, values: Array | None, dtype: str, what: str) -> object:
@@ -414,7 +455,7 @@ class Swarm:
         row = checked(self._library, values, dtype, what)
         if row.ndim != 1:
             raise ValueError(f"{what} must have one axis, and have the shape {tuple(row.shape)}")
-        return _passed(row)
+        return _to_native(row)
 
     def _mask(self, mask: Array | None) -> object:
         return self._row(mask, "bool", "a mask's elements")
@@ -423,8 +464,8 @@ class Swarm:
         return _index(env, self.envs, "env")
 
 
-def _passed(array: Array) -> object:
-    """An array as the native half takes it."""
+def _to_native(array: Array) -> object:
+    """Returns an array in the form that the native half takes: bytes on the host, or unchanged on a GPU."""
     return array.tobytes() if isinstance(array, np.ndarray) else array
 
 

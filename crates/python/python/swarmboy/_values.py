@@ -22,9 +22,10 @@ class Buttons(enum.IntFlag):
 class TileGrid:
     """An observation of tile numbers from 0 to 383, as PyBoy's `game_area` gives them.
 
-    It is a section of the background's 32x32 map, by default the screen. With `follow_scroll` each row moves
-    with SCX and SCY, with `sprites` a sprite takes the place of the tile under its corner, and with
-    `prefer_window` the window's map is taken while WY is 0, as PyBoy does for Pokemon Red and Blue.
+    The grid is `width` by `height` tiles of the background's 32x32 map, from column `x` and row `y`: by
+    default the screen. With `follow_scroll` each row moves with SCX and SCY, with `sprites` a sprite takes
+    the place of the tile under its corner, and with `prefer_window` the window's map is taken while WY is 0,
+    as PyBoy does for Pokemon Red and Blue.
     """
 
     x: int = 0
@@ -42,9 +43,12 @@ class Status:
     """An env's processor and clock, at the end of a frame."""
 
     registers: dict[str, int]
-    """By name: a, f, b, c, d, e, h, l, sp and pc."""
+    """The processor's registers by name: a, f, b, c, d, e, h, l, sp and pc."""
     activity: str
-    """One of "running", "halted", "stopped" and, after an illegal opcode, "locked_up"."""
+    """The processor's activity: "running", "halted", "stopped" or, after an illegal opcode, "locked_up"."""
     interrupts_enabled: bool
+    """Whether the interrupt master enable (IME) is set."""
     clocks: int
+    """The number of clocks since the machine started. A second has 4,194,304."""
     frames: int
+    """The number of frames since the machine started."""

@@ -36,16 +36,17 @@ class _Shard:
 
 
 class ShardedVectorEnv(VectorEnv[Any, Any, Any]):
-    """Deals envs out to Ray actors. With the same seed and actions, the results are those of one swarm.
+    """A Gymnasium `VectorEnv` whose envs are split among Ray actors, called shards.
 
-    They come back as NumPy arrays, over the network if need be. To keep observations on their GPU, run a
-    learner in each actor instead.
+    With the same seed and actions, the results are those of one swarm. They come back as NumPy arrays, over
+    the network if need be. To keep observations on their GPU, run a learner in each actor instead.
 
     Args:
-        make_env: Makes a `SwarmVectorEnv` of so many envs. It runs in each actor, which sees only its own GPU.
+        make_env: A function from a number of envs to a `SwarmVectorEnv` of that size. It runs in each actor,
+            which sees only its own GPU.
         num_envs: The number of envs in all.
         shards: The number of actors.
-        **resources: What each asks Ray for: by default `num_gpus=1`.
+        **resources: The resources that each actor asks Ray for: by default `num_gpus=1`.
     """
 
     def __init__(
@@ -74,39 +75,41 @@ class ShardedVectorEnv(VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """As `SwarmVectorEnv.reset`. Each shard has a pool of slots of its own."""
+        """Begins new episodes, as `SwarmVectorEnv.reset` does. Each shard has its own pool of slots."""
         mask, slots = reset_options(options)
         # The shards may have been given one seed, or each have drawn its own.
         seed, self._first_seed = self._first_seed if seed is None else seed, None
         seeds = range(seed, seed + self.num_envs) if isinstance(seed, (int, np.integer)) else seed
-        masks, slots = self._deal(mask, "mask elements"), self._deal(slots, "slots")
+        masks, slots = self._split(mask, "mask elements"), self._split(slots, "slots")
         calls = [
             shard.call.remote("reset", seed=own, options={"reset_mask": mask, "slots": slot})
-            for shard, own, mask, slot in zip(self._actors, self._deal(seeds, "seeds"), masks, slots)
+            for shard, own, mask, slot in zip(self._actors, self._split(seeds, "seeds"), masks, slots)
         ]
         observations, info = map(_join, zip(*ray.get(calls)))
         return observations, info
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        """As `SwarmVectorEnv.step`."""
+        """Runs a step in every shard, as `SwarmVectorEnv.step` does, and joins their results."""
         # No shard may step unless all do.
         if not self.action_space.contains(actions := np.asarray(actions)):
             raise ValueError(f"the actions are not {self.num_envs} of {self.single_action_space}")
         calls = [
-            shard.call.remote("step", own) for shard, own in zip(self._actors, self._deal(actions, "actions"))
+            shard.call.remote("step", own)
+            for shard, own in zip(self._actors, self._split(actions, "actions"))
         ]
         observations, rewards, terminated, truncated, info = map(_join, zip(*ray.get(calls)))
         return observations, rewards, terminated, truncated, info
 
     def render(self) -> Any:
-        """The screens that the first shard renders."""
+        """Returns the screens that the first shard renders."""
         return ray.get(self._actors[0].call.remote("render"))
 
     def close_extras(self, **_: Any) -> None:
+        """Ends the Ray actors. Gymnasium's `close` calls this."""
         for shard in getattr(self, "_actors", ()) if ray.is_initialized() else ():
             ray.kill(shard)
 
-    def _deal(self, values: Any, what: str) -> list[Any]:
+    def _split(self, values: Any, what: str) -> list[Any]:
         if values is not None and len(values) != self.num_envs:
             raise ValueError(f"{len(values)} {what} were given for {self.num_envs} envs")
         return [None if values is None else values[part] for part in self._parts]

@@ -26,6 +26,7 @@ class SwarmVecEnv(VecEnv):
         self.metadata = dict(env.metadata)
 
     def reset(self) -> NDArray[Any]:
+        """Begins a new episode in every env, and returns the observations."""
         seeds: Any = None if all(seed is None for seed in self._seeds) else self._seeds
         observations, _ = self.env.reset(seed=seeds)
         self._reset_seeds()
@@ -34,9 +35,11 @@ class SwarmVecEnv(VecEnv):
         return observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
+        """Stores the actions for `step_wait`, which runs the step."""
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Runs a step with the stored actions, and returns the observations, rewards, dones and infos."""
         observations, rewards, terminated, truncated, info = self.env.step(self._actions)
         final, dones = info["final_info"], terminated | truncated
         keys = [key for key in ("ram", "hits", "captures") if key in final]
@@ -50,28 +53,34 @@ class SwarmVecEnv(VecEnv):
         return observations, rewards, dones, infos
 
     def close(self) -> None:
+        """Closes the wrapped env."""
         self.env.close()
 
     def get_images(self) -> Sequence[Any]:
+        """Returns the screens that the wrapped env renders, or none if it has no render mode."""
         return self.env.render() or ()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """The attribute of the one wrapped env, for each index."""
+        """Returns an attribute of the one wrapped env, repeated for each index."""
         return [getattr(self.env, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Sets an attribute of the wrapped env, which all the envs share."""
+        """Sets an attribute of the wrapped env. Raises ValueError unless `indices` covers all the envs."""
         self._check_all(indices)
         setattr(self.env, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """Calls a method of the wrapped env once, for all the envs."""
+        """Calls a method of the wrapped env once, and returns its result repeated for each env.
+
+        Raises ValueError unless `indices` covers all the envs.
+        """
         self._check_all(indices)
         return [getattr(self.env, method_name)(*args, **kwargs)] * self.num_envs
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        """Returns False for each index, since the envs of a swarm have no wrappers of their own."""
         return [False for _ in self._get_indices(indices)]
 
     def _check_all(self, indices: VecEnvIndices) -> None:

@@ -13,7 +13,7 @@ use crate::engine::Batch;
 pub struct StateBuffers {
     pub machines: RowBuffer,
     pub rams: RowBuffer,
-    /// Pictures if the batch has screens, and otherwise the numbers of shared ones.
+    /// Each state's picture if the batch has screens, and otherwise the number of a shared picture.
     pub pictures: RowBuffer,
     pub len: usize,
 }
@@ -34,7 +34,7 @@ impl StateBuffers {
     }
 }
 
-/// Rows of equal length, which is a whole number of [`Chunk`]s.
+/// A device buffer of rows of equal length, each a whole number of [`Chunk`]s.
 pub struct RowBuffer {
     buffer: DeviceBuffer<u8>,
     pub row_bytes: usize,

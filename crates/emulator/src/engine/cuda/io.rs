@@ -6,7 +6,8 @@ use swarmboy_driver::{Device, DeviceBuffer, DeviceSlice, Stream};
 
 use super::Cuda;
 
-/// A swarm's GPU and its results there, lent by [`Swarm::device_io`](crate::Swarm::device_io).
+/// A swarm's GPU, its stream and its result buffers, borrowed from
+/// [`Swarm::device_io`](crate::Swarm::device_io).
 ///
 /// The buffers stay at their addresses for the life of the swarm, and every step reuses them.
 /// Queue your work on `stream`, or order it with events.
@@ -17,8 +18,8 @@ pub struct DeviceIo<'a> {
     pub device: &'a Device,
     /// The stream that all the swarm's work runs on.
     pub stream: &'a Stream,
-    /// Every env's observation, laid out as by [`Swarm::observations`](crate::Swarm::observations). A
-    /// clone of the `Arc` keeps the buffer alive after the swarm.
+    /// Every env's observation, laid out as by [`Swarm::observations`](crate::Swarm::observations).
+    /// A clone of the `Arc` keeps the buffer alive after the swarm.
     pub observations: &'a Arc<DeviceBuffer<u8>>,
     /// How often each env hit each watchpoint in the last step, laid out as by
     /// [`Swarm::hits`](crate::Swarm::hits).

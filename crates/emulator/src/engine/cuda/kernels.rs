@@ -16,7 +16,7 @@ pub fn ptx_sha256() -> Sha256 {
 
 pub struct Kernels {
     pub stream: Stream,
-    /// In the order of [`KERNELS`].
+    /// The loaded kernels, in the order of [`KERNELS`].
     functions: Vec<Function>,
 }
 
@@ -32,12 +32,15 @@ impl Kernels {
     ///
     /// # Safety
     ///
-    /// The launch and the arrays must be as the documentation of `Args` describes them, and the arrays
-    /// must stay allocated until the kernel has run. A dropped `DeviceBuffer` waits for that.
+    /// The launch and the arrays must be as the documentation of `Args` describes them, and the
+    /// arrays must stay allocated until the kernel has run. A dropped `DeviceBuffer` waits for
+    /// that.
     pub unsafe fn launch<Args: KernelArgs>(&self, config: LaunchConfig, args: Args) -> Result<()> {
         let index = KERNELS.iter().position(|&name| name == Args::KERNEL).expect("all are listed");
-        // SAFETY: every kernel takes address zero of global memory and then its own struct, which the
-        // kernel crate and this one share. The rest is this function's contract.
+        // SAFETY: the parameters must match the kernel's signature. Every kernel takes address zero
+        // of global memory and then its own struct, whose one definition the kernel crate and this
+        // one share. By this function's contract, the launch size and the arrays are as that struct
+        // requires, and the arrays outlive the kernel.
         Ok(unsafe { self.stream.launch(&self.functions[index], config, (0_u64, ByValue(args))) }?)
     }
 }

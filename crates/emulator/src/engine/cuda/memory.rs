@@ -13,12 +13,14 @@ use crate::engine::Places;
 use crate::input::{Array, Selection};
 
 impl Cuda {
-    /// Queues filling a row for each env. `rows` must be of just that size.
+    /// Queues reading `places` from every env into `rows`, which must have exactly one row for each
+    /// env.
     pub fn gather_on_device(&mut self, places: Places, rows: DeviceSliceMut<u8>) -> Result<()> {
         let rows = self.kernels.stream.address_of(rows.slice(..self.envs.len * places.len())?)?;
         let (envs, places) = (self.envs_from(0), self.staging.places(places)?);
         let args = Gather { envs, places, rows: kernel_args::Array::at(rows) };
-        // SAFETY: there is a block for each env, and the slice above has a row for each.
+        // SAFETY: `Gather` needs an env and an output row for each block. There are as many blocks
+        // as envs, and taking the slice above has checked that `rows` has a row for each.
         unsafe { self.kernels.launch(block_for_each(self.envs.len), args) }
     }
 
@@ -38,7 +40,8 @@ impl Cuda {
         let (first, places) = (self.envs_from(envs.start), self.staging.places(places)?);
         let scratch = self.staging.scratch(rows.len())?;
         let args = Gather { envs: first, places, rows: array(scratch) };
-        // SAFETY: by the assertion above, each block has an env and a row of the scratch buffer.
+        // SAFETY: `Gather` needs an env and an output row for each block. By the assertion above,
+        // the envs exist and their rows take `rows.len()` bytes, which the scratch buffer has.
         unsafe { self.kernels.launch(block_for_each(envs.len()), args)? };
         Ok(self.kernels.stream.download(scratch.slice(..rows.len())?, rows)?)
     }
@@ -70,8 +73,9 @@ impl Cuda {
             stride: stride as u32,
             count: envs.len() as u32,
         };
-        // SAFETY: by the assertion above the envs exist and each has a row, and the swarm has checked
-        // that a mask has an element for each.
+        // SAFETY: `Scatter` needs `count` envs, each with a row and a place in the selection. The
+        // assertion above covers the envs and the rows, and `Swarm` has checked that a mask has an
+        // element for each env.
         unsafe { self.kernels.launch(thread_for_each(envs.len()), args) }
     }
 }

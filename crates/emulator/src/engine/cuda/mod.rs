@@ -28,18 +28,18 @@ use self::kernels::{Kernels, array};
 use self::order::Order;
 use self::pictures::SharedPictures;
 use self::run::Runner;
-use self::staging::{LEAST_SCRATCH_BYTES, Staged, Staging};
-use super::{Batch, Env, Operations, Places, Room, StateIndex, Transfer};
+use self::staging::{LEAST_SCRATCH_BYTES, Staging, UploadBuffer};
+use super::{Batch, Env, MemoryBudget, Operations, Places, StateIndex, Transfer};
 use crate::input::{Array, Selection};
 use crate::interrupt::Interrupt;
 use crate::{Buttons, Result, Sha256, Step, Watchdog};
 
-/// At most this is set aside for the module, the threads' stacks and the driver's rounding.
+/// The most bytes that are set aside for the module, the threads' stacks and the driver's rounding.
 const HEADROOM_BYTES: u64 = 256 << 20;
 /// How many envs come to the host at a time to be hashed.
 const ENVS_PER_DOWNLOAD: usize = 2048;
 
-/// Returns what a batch takes on the device beside its envs, given how many start states it has.
+/// Returns the bytes that a batch with `starts` start states takes on the device beside its envs.
 fn shared_bytes(batch: &Batch, starts: usize) -> u64 {
     let tables = batch.game.cartridge.rom().len() * (1 + size_of::<Op>())
         + Order::SHARED_BYTES
@@ -54,7 +54,7 @@ pub struct Cuda {
     kernels: Kernels,
     runner: Runner,
     staging: Staging,
-    buttons: Staged,
+    buttons: UploadBuffer,
     /// The ROM, then the boot ROM.
     roms: DeviceBuffer<u8>,
     envs: StateBuffers,
@@ -64,16 +64,21 @@ pub struct Cuda {
     logs: RowBuffer,
     shared_pictures: SharedPictures,
     seeds: DeviceBuffer<u64>,
-    /// Which start each env is about to take.
+    /// The index of the start state that each env is about to take.
     picks: DeviceBuffer<i32>,
     observations: Arc<DeviceBuffer<u8>>,
-    /// Made on first use, since a trainer on the GPU never needs it.
+    /// The host's copy of the observations. It is allocated on first use, since a trainer on the
+    /// GPU never needs it.
     host_observations: Option<PinnedBuffer<u8>>,
 }
 
 impl Cuda {
-    /// Returns what the guard leaves for a batch.
-    pub fn room(watchdog: &Watchdog, batch: &Batch, starts: &[Env]) -> Result<Room> {
+    /// Returns the VRAM that the guard leaves for a batch.
+    pub fn memory_budget(
+        watchdog: &Watchdog,
+        batch: &Batch,
+        starts: &[Env],
+    ) -> Result<MemoryBudget> {
         let (gpu, available_bytes) = (watchdog.gpu(), watchdog.available_bytes()?);
         let total = gpu.memory().map_err(swarmboy_watchdog::Error::from)?.total_bytes;
         let (available, guard) = (size(available_bytes), 100.0 * watchdog.limits().guard_share());
@@ -84,17 +89,17 @@ impl Cuda {
         );
         let shared_bytes =
             shared_bytes(batch, starts.len()).saturating_add((total / 16).min(HEADROOM_BYTES));
-        Ok(Room { available_bytes, shared_bytes, description, is_vram: true })
+        Ok(MemoryBudget { available_bytes, shared_bytes, description, is_vram: true })
     }
 
     pub fn new(device: Device, watchdog: Watchdog, batch: &Batch, starts: &[Env]) -> Result<Self> {
-        let room = Self::room(&watchdog, batch, starts)?;
+        let budget = Self::memory_budget(&watchdog, batch, starts)?;
         let envs_bytes = (batch.envs as u64).saturating_mul(batch.bytes_per_env() as u64);
-        let bytes = envs_bytes.saturating_add(room.shared_bytes);
+        let bytes = envs_bytes.saturating_add(budget.shared_bytes);
         let mut cuda = match watchdog.allocate(bytes, || Self::allocate(device, &watchdog, batch)) {
             Ok(cuda) => cuda?,
             Err(refusal) => {
-                batch.check_fit(&Self::room(&watchdog, batch, starts)?)?;
+                batch.check_fit(&Self::memory_budget(&watchdog, batch, starts)?)?;
                 return Err(refusal.into());
             }
         };
@@ -111,7 +116,7 @@ impl Cuda {
             kernels: Kernels::load(&device)?,
             runner: Runner::new(&device, batch)?,
             staging: Staging::new(&device, watchdog, batch.envs, batch.slots)?,
-            buttons: Staged::new(&device, batch.envs)?,
+            buttons: UploadBuffer::new(&device, batch.envs)?,
             roms: device
                 .alloc_from(&[batch.game.cartridge.rom(), &batch.game.boot_rom].concat())?,
             envs: StateBuffers::new(&device, batch, batch.envs)?,
@@ -127,7 +132,8 @@ impl Cuda {
         })
     }
 
-    /// Returns the VRAM that the buffers take, but for what grows with the size of a gather or a copy.
+    /// Returns the bytes of VRAM that the buffers take, without the scratch memory that grows with
+    /// the size of a gather or a copy.
     pub fn vram_bytes(&self) -> u64 {
         (self.batch.envs * self.batch.bytes_per_env()) as u64
             + shared_bytes(&self.batch, self.starts.len)
@@ -168,7 +174,8 @@ impl Operations for Cuda {
         assert_eq!(buttons.len(), self.envs.len);
         let frames = self.staging.selection(&self.kernels.stream, frames)?.positive();
         let buttons = self.buttons.put(&self.kernels.stream, buttons)?;
-        // SAFETY: the swarm has checked that both arrays have an element for each env.
+        // SAFETY: `run_step` needs an element of `buttons` and of `frames` for each env. The first
+        // is asserted above, and `Swarm` has checked any array in `frames` with `one_per_env`.
         let ran = unsafe { self.run_step(buttons, frames, step, interrupt) };
         // Even in an interrupted step, the envs with the fewest frames may have drawn.
         if step.draw { ran.and(self.observe(0..self.envs.len, frames)) } else { ran }

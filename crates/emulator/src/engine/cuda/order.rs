@@ -1,4 +1,5 @@
-//! The order in which envs are dealt to warps. It changes the speed alone.
+//! The order in which envs are assigned to warps. The order affects the speed, and never the
+//! results.
 
 use swarmboy_driver::{Device, DeviceBuffer};
 use swarmboy_machine::fast::GROUPS;
@@ -18,7 +19,7 @@ pub struct Order {
     groups: DeviceBuffer<u16>,
     /// The effort of each env in its last launch.
     pub efforts: DeviceBuffer<u32>,
-    /// Every env once, then a place for an env that runs alone.
+    /// The index of every env once, then one spare element for an env that runs alone.
     pub envs: DeviceBuffer<u32>,
 }
 
@@ -54,8 +55,9 @@ impl Order {
             resident_envs: self.resident_envs,
         };
         kernels.stream.zero_async(self.counts.as_mut_slice())?;
-        // SAFETY: `new` has sized the buffers for this many envs, the counts have just been zeroed, and
-        // the three kernels run in their order on one stream.
+        // SAFETY: the sort needs an element for each env or group in every array, and counts of
+        // zero. `new` has sized the buffers so, this function's contract covers `buttons`, and the
+        // counts have just been zeroed. One stream runs the three kernels in their order.
         unsafe {
             kernels.launch(thread_for_each(envs), CountGroups(sort))?;
             kernels.launch(thread_for_each(GROUPS + 1), PlaceGroups(sort))?;

@@ -1,8 +1,8 @@
 //! The pictures of a swarm on a GPU.
 //!
 //! Until something is drawn, a state shows the picture that it was loaded with. A swarm without
-//! observations keeps those few pictures on the host, and each state on the GPU has only the number of
-//! its own. The first step that draws gives every state a real picture.
+//! observations keeps those few pictures on the host, and each state on the GPU has only the number
+//! of its own. The first step that draws gives every state a real picture.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -79,8 +79,9 @@ impl Cuda {
                 let selection =
                     Selection::each(Array::at(numbers.device_ptr())).below(shared.len());
                 let own = RowBuffer::new(device, states.len, PICTURE_BYTES)?;
-                // SAFETY: `own` and `numbers` have a row for each state, and only the numbers that
-                // the table has are selected.
+                // SAFETY: `copy_part` needs `states.len` rows in the destination and the selection,
+                // which `own` and `numbers` have, and a separate source with every selected row.
+                // `table` is another buffer, and `below` selects only its rows.
                 unsafe { self.copy_part(&table, &own, states.len, selection)? };
                 Ok(own)
             });

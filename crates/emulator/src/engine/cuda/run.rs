@@ -52,12 +52,14 @@ impl Runner {
         })
     }
 
-    /// A warp runs every rare branch that any of its lanes takes, so it holds no more than it must.
+    /// Returns how many envs to put in each warp. A warp runs every rare branch that any of its
+    /// lanes takes, so it holds no more envs than it must.
     fn lanes(&self, envs: usize) -> u32 {
         envs.div_ceil(self.multiprocessors * SPREAD_WARPS).min(WARP as usize) as u32
     }
 
-    /// An empty buffer has no address, and even an empty slice in a kernel needs one.
+    /// Returns `array`, or another buffer's address if it has none. An empty buffer has no address,
+    /// and even an empty slice in a kernel needs one.
     fn or_placeholder<T>(&self, array: Array<T>) -> Array<T> {
         if array.is_none() { Array::at(self.ops.device_ptr()) } else { array }
     }
@@ -90,8 +92,9 @@ impl Cuda {
                     return Err(Error::Interrupted);
                 }
             }
-            // SAFETY: by this function's contract the arrays cover every env, and the order lists each
-            // env once.
+            // SAFETY: `sort` and `launch` need arrays that cover every env. This function's
+            // contract says so of `buttons` and `frames`, and the others were allocated for the
+            // batch. `launch` also needs different envs, and the order lists each env once.
             unsafe {
                 if self.runner.lanes(envs) == WARP {
                     self.runner.order.sort(&self.kernels, buttons)?;
@@ -105,14 +108,16 @@ impl Cuda {
         Ok(())
     }
 
-    /// Queues letting one env go on with its plan, unwatched and without drawing.
+    /// Queues continuing one env's plan up to `limit`, without watchpoints or drawing.
     pub(super) fn run_one(&mut self, env: usize, limit: Limit) -> Result<()> {
         let envs = self.envs.len;
         assert!(env < envs, "there is no env {env}");
         self.kernels.stream.upload(&[env as u32], self.runner.order.envs.slice_mut(envs..)?)?;
         let args = self.run_args(limit);
         let watchlist = Watchlist { point_count: 0, capture_count: 0, ..args.watchlist };
-        // SAFETY: the last place of the order now holds one env, which exists.
+        // SAFETY: `launch` needs different envs that the arrays cover. The one place that is used
+        // has just been set to `env`, which exists by the assertion above, and the arrays of
+        // `run_args` cover the whole batch.
         unsafe { self.launch(Run { watchlist, pictures: Array::NONE, ..args }, envs..envs + 1) }
     }
 
@@ -153,12 +158,14 @@ impl Cuda {
     ///
     /// # Safety
     ///
-    /// Those places must list different envs, and each array of `args` must cover them.
+    /// The order must list different envs at `places`, and each array of `args` must cover those
+    /// envs.
     unsafe fn launch(&self, args: Run, places: Range<usize>) -> Result<()> {
         let (count, lanes) = (places.len() as u32, self.runner.lanes(places.len()));
         let args = Run { order: args.order.skip(places.start), count, lanes, ..args };
-        // SAFETY: there is one warp for each `lanes` envs, a swarm's envs are valid from when it is
-        // built, and the rest is this function's contract.
+        // SAFETY: `Run` needs one warp in each block and for each `lanes` envs, as this launch has,
+        // and valid machines, which a swarm has from when it is built. By this function's contract,
+        // no env is listed twice and the arrays cover the listed envs.
         unsafe { self.kernels.launch(LaunchConfig::new(count.div_ceil(lanes), WARP), args) }
     }
 }

@@ -1,4 +1,4 @@
-//! The way from the host's arrays to a kernel's arguments.
+//! Turning the caller's arrays into a kernel's arguments.
 
 use std::collections::VecDeque;
 
@@ -13,16 +13,18 @@ use crate::{Result, Watchdog};
 
 /// How many lists of addresses are kept on the device.
 const LISTS: usize = 16;
-/// Room for all of one env's address space, or for the statuses of many envs.
+/// The least size of the scratch buffer, which holds all of one env's address space, or the
+/// statuses of many envs.
 pub const LEAST_SCRATCH_BYTES: usize = 0x1_0000;
 
-/// An array that goes to the device without waiting for the work before it.
-pub struct Staged {
+/// A pinned buffer and a device buffer, through which an array is uploaded without waiting for the
+/// work before it.
+pub struct UploadBuffer {
     pinned: PinnedBuffer<u8>,
     device: DeviceBuffer<u8>,
 }
 
-impl Staged {
+impl UploadBuffer {
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
         Ok(Self { pinned: device.alloc_pinned(bytes)?, device: device.alloc_zeros(bytes)? })
     }
@@ -45,13 +47,14 @@ impl Staged {
     }
 }
 
+/// The device memory that holds selections, lists of addresses and scratch data for kernels.
 pub struct Staging {
     device: Device,
     watchdog: Watchdog,
-    mask: Staged,
-    numbers: Staged,
+    mask: UploadBuffer,
+    numbers: UploadBuffer,
     scratch: DeviceBuffer<u8>,
-    /// The most recently used comes first.
+    /// The lists of addresses that are on the device, with the most recently used first.
     lists: VecDeque<(Vec<Location>, DeviceBuffer<Location>)>,
 }
 
@@ -61,8 +64,8 @@ impl Staging {
         Ok(Self {
             device: device.clone(),
             watchdog: watchdog.clone(),
-            mask: Staged::new(device, envs)?,
-            numbers: Staged::new(device, size_of::<i32>() * envs.max(slots))?,
+            mask: UploadBuffer::new(device, envs)?,
+            numbers: UploadBuffer::new(device, size_of::<i32>() * envs.max(slots))?,
             scratch: device.alloc_zeros(LEAST_SCRATCH_BYTES)?,
             lists: VecDeque::new(),
         })
@@ -84,7 +87,8 @@ impl Staging {
         })
     }
 
-    /// Lends at least `bytes` of working memory. The largest size asked for stays allocated.
+    /// Returns the scratch buffer, with at least `bytes` bytes. The largest size asked for stays
+    /// allocated.
     pub fn scratch(&mut self, bytes: usize) -> Result<&mut DeviceBuffer<u8>> {
         if bytes > self.scratch.len() {
             self.scratch =

@@ -18,7 +18,7 @@ use crate::{Error, Result};
 /// Envs are copied to each other through a buffer that holds this many chunks of each at a time.
 const STRIPE: u64 = 128;
 
-/// Some states as the rows of the three parts of [`StateBuffers`].
+/// States on the host, encoded as the rows of the three buffers of [`StateBuffers`].
 pub struct Encoded([Vec<u8>; 3]);
 
 impl Encoded {
@@ -60,7 +60,8 @@ impl Cuda {
         })
     }
 
-    /// Queues making the observations of those of some envs that are selected, counting from the first.
+    /// Queues making the observation of each selected env of `envs`. The selection counts from
+    /// `envs.start`.
     pub(super) fn observe(&self, envs: Range<usize>, selection: Selection) -> Result<()> {
         assert!(envs.end <= self.envs.len);
         let (machines, pictures) =
@@ -68,8 +69,10 @@ impl Cuda {
         let first =
             array(&self.observations).skip(envs.start * self.batch.observation.bytes()).address;
         let config = block_for_each(envs.len());
-        // SAFETY: there is a block for each of the envs, which exist, and a batch with observations has
-        // a picture for each. The selection covers the envs, as every caller's does.
+        // SAFETY: both kernels need a picture, an observation and a place in the selection for each
+        // block, and `ObserveTiles` a machine. There is a block for each of `envs`, which exist by
+        // the assertion above. A batch with observations has a picture for each env, and every
+        // caller's selection covers `envs`.
         unsafe {
             match self.batch.observation.source() {
                 Source::Picture(view) => {
@@ -96,7 +99,8 @@ impl Cuda {
         let (envs, count) = (self.envs.len, self.envs.len as u32);
         let (seeds, picks, starts) =
             (array(&self.seeds), array(&self.picks), self.starts.len as u32);
-        // SAFETY: the seeds, the picks and the selection each have an element for every env.
+        // SAFETY: `PickStarts` needs `count` elements in each array. The seeds and the picks were
+        // allocated with one for each env, and `Swarm` has checked the length of a mask.
         unsafe {
             self.kernels.launch(
                 thread_for_each(envs),
@@ -106,7 +110,9 @@ impl Cuda {
         self.copy(&self.starts, &self.envs, Selection::each(picks))?;
         let (machines, varies_div) = (self.envs.machines.array(0), self.batch.variation.div.into());
         let args = BeginEpisodes { machines, seeds, selection, varies_div, count };
-        // SAFETY: each array has an element for every env, and the copy has made the selected envs valid.
+        // SAFETY: `BeginEpisodes` needs `count` elements in each array, and a valid machine in each
+        // selected env. Each array has one for each env, and the copy queued above gives the
+        // selected envs a start state.
         unsafe { self.kernels.launch(thread_for_each(envs), args)? };
         self.observe(0..envs, selection)
     }
@@ -119,7 +125,10 @@ impl Cuda {
         selection: Selection,
     ) -> Result<()> {
         for (source, destination) in from.parts().into_iter().zip(to.parts()) {
-            // SAFETY: `to` has `to.len` rows, and only the rows that `from` has are selected.
+            // SAFETY: `copy_part` needs `to.len` rows in the destination and the selection, and a
+            // separate source that has every selected row. Every caller passes two different sets
+            // of states and a selection that covers `to`, and `below` leaves out the rows that
+            // `from` lacks.
             unsafe { self.copy_part(source, destination, to.len, selection.below(from.len))? };
         }
         Ok(())
@@ -129,8 +138,8 @@ impl Cuda {
     ///
     /// # Safety
     ///
-    /// `to` and the selection must have `count` rows, and `from` must be another buffer that has every
-    /// selected row.
+    /// `to` and the selection must have `count` rows, and `from` must be another buffer that has
+    /// every selected row.
     pub(super) unsafe fn copy_part(
         &self,
         from: &RowBuffer,
@@ -141,7 +150,9 @@ impl Cuda {
         assert_eq!(from.row_bytes, to.row_bytes);
         let (from, to) = (from.rows(), to.rows());
         let args = CopyRows { from, to, selection, chunks: from.stride as u32, from_same_row: 0 };
-        // SAFETY: the rows are equally long, and the rest is this function's contract.
+        // SAFETY: `CopyRows` needs `chunks` chunks in a row of either side, which holds since the
+        // rows are asserted to be equally long. By this function's contract, the sides do not
+        // overlap and have every row that is used.
         unsafe {
             self.kernels.launch(block_for_each(if args.chunks == 0 { 0 } else { count }), args)
         }
@@ -159,8 +170,10 @@ impl Cuda {
                 let there =
                     CopyRows { from: stripe, to: buffer, selection, chunks, from_same_row: 0 };
                 let back = CopyRows { from: buffer, to: stripe, from_same_row: 1, ..there };
-                // SAFETY: the stripe lies within each env's row, the buffer has a row for each env, and
-                // only envs that exist are selected.
+                // SAFETY: `CopyRows` needs two sides that do not overlap and have every row that is
+                // used. The scratch buffer is a separate allocation with a row of `STRIPE` chunks
+                // for each env, `chunks` ends within each env's row, and `below` selects only envs
+                // that exist.
                 unsafe {
                     self.kernels.launch(block_for_each(envs), there)?;
                     self.kernels.launch(block_for_each(envs), back)?;

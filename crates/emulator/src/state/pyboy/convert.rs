@@ -1,7 +1,6 @@
-//! Writes a PyBoy state as the body of one of ours.
+//! Converts a PyBoy state to the body of a Swarmboy state.
 //!
-//! It is the body of format 2, which never changes and which every release reads: version 1 of each
-//! original section, with nothing in between.
+//! The body has format 2, which never changes and which every release reads.
 
 use std::collections::BTreeSet;
 
@@ -69,7 +68,7 @@ impl PyBoyState<'_> {
         Err(StateError::OtherCartridge { problem })
     }
 
-    /// With the interrupts and the joypad.
+    /// Writes the processor, the interrupts and the joypad.
     fn write_processor(&self, out: &mut impl Writer) {
         const RUNNING: u8 = 0;
         const HALTED: u8 = 2;
@@ -132,7 +131,8 @@ impl PyBoyState<'_> {
         };
         out.u16(rom_bank.into());
         out.bytes(&[upper, cartridge.ram_enabled.into(), advanced.into()]);
-        // Older versions store only the host's time at which the clock began, so it starts from zero.
+        // Older versions store only the host's time at which the clock began, so it starts from
+        // zero.
         let (clock, fraction) = match *cartridge.extra {
             [
                 _,

@@ -1,8 +1,7 @@
 //! PyBoy's state files.
 //!
-//! They have no magic number and no checksum: a version byte, then each part's fields in order,
-//! little-endian. [`PyBoyState::parse`] finds the fields, and [`PyBoyState::convert`] writes them as
-//! one of our own states, whose loader then checks them.
+//! These files have no magic number and no checksum. [`PyBoyState::parse`] finds their fields, and
+//! [`PyBoyState::convert`] writes those as a Swarmboy state, whose loader then checks them.
 
 mod convert;
 mod reader;
@@ -26,13 +25,14 @@ pub struct PyBoyState<'a> {
     cpu: Cpu,
     dma: Option<Dma>,
     lcd: Lcd<'a>,
-    /// None if the version has none, or PyBoy ran without it.
+    /// The sound hardware, or `None` if the version does not store it or PyBoy ran without sound.
     sound: Option<Sound>,
     /// SCX, SCY, WX, WY and a flag for each line.
     lines: &'a [u8],
     screen: &'a [u8],
     wram: &'a [u8],
-    /// From FF00. Only the joypad's and the serial port's are kept up.
+    /// The I/O registers from FF00 on. PyBoy keeps only the joypad's and the serial port's up to
+    /// date.
     io: &'a [u8],
     hram: &'a [u8],
     timer: Timer,
@@ -47,12 +47,12 @@ struct Cpu {
     /// A, F, B, C, D, E, L and H.
     registers: [u8; 8],
     sp: u16,
-    /// While it is halted, this is the HALT's own address.
+    /// The program counter. While the processor is halted, this is the HALT's own address.
     pc: u16,
     ime: bool,
     ei_delay: bool,
     is_halted: bool,
-    /// An interrupt has just woken it.
+    /// Whether an interrupt has just woken the processor.
     is_waking: bool,
     enabled: u8,
     requested: Option<u8>,
@@ -62,7 +62,7 @@ struct Cpu {
 struct Dma {
     is_active: bool,
     page: u8,
-    /// 12 clocks after the write that began it.
+    /// The clock at which the transfer starts, 12 clocks after the write that began it.
     start: i64,
 }
 
@@ -72,10 +72,10 @@ struct Lcd<'a> {
     /// LCDC, BGP, OBP0, OBP1, STAT, LY, LYC, SCY, SCX, WY and WX.
     registers: [u8; 11],
     is_first_frame: bool,
-    /// It has been switched on, and has not run since.
+    /// Whether the LCD has been switched on, and has not run since.
     is_starting: bool,
     clock: i64,
-    /// When its mode ends, on the scale of `clock`.
+    /// The time at which the LCD's mode ends, on the scale of `clock`.
     mode_end: i64,
 }
 
@@ -84,7 +84,7 @@ struct Timer {
     tima: u8,
     tma: u8,
     tac: u8,
-    /// 0 while it counts, then 1 and 2 in the two cycles of an overflow.
+    /// 0 while the timer counts, then 1 and 2 in the two cycles of an overflow.
     phase: u8,
 }
 
@@ -117,7 +117,8 @@ impl<'a> PyBoyState<'a> {
         let cpu = Cpu::read(input)?;
         let dma = (version >= 29).then(|| Dma::read(input)).transpose()?;
         let (lcd, newer_lines) = Lcd::read(input)?;
-        // 2.7.0 added one byte of sound and kept the version. All else of an original Game Boy is even.
+        // 2.7.0 added one byte of sound and kept the version. All else of an original Game Boy is
+        // even.
         let has_volume = version > 15 || (version == 15 && bytes.len() % 2 == 1);
         let sound = if version >= 14 { Sound::read(input, has_volume)? } else { None };
         let lines = newer_lines.map_or_else(|| input.bytes(5 * 144), Ok)?;
@@ -194,7 +195,7 @@ impl Dma {
 }
 
 impl<'a> Lcd<'a> {
-    /// With the lines' registers, in the versions that keep them here.
+    /// Reads the LCD, and each line's registers in the versions that keep them here.
     fn read(input: &mut Reader<'a>) -> Result<(Self, Option<&'a [u8]>), StateError> {
         let version = input.version();
         let (vram, oam, registers) = (input.bytes(0x2000)?, input.bytes(160)?, input.array()?);
@@ -229,7 +230,8 @@ impl Timer {
 }
 
 impl<'a> Cartridge<'a> {
-    /// The file does not say how long this part is, so it is all but the `after` bytes that follow.
+    /// Reads the cartridge. The file does not say how long this part is, so it is all but the last
+    /// `after` bytes.
     fn read(input: &mut Reader<'a>, after: usize) -> Result<Self, StateError> {
         let ([rom_bank, ram_bank], ram_enabled, mode) =
             (input.array()?, input.flag()?, input.flag()?);
@@ -251,7 +253,7 @@ impl<'a> Cartridge<'a> {
     }
 }
 
-/// What the cartridge's clock takes.
+/// Returns the bytes that the cartridge's clock takes in a version of the file.
 fn clock_bytes(version: u8) -> usize {
     match version {
         ..14 => 6,

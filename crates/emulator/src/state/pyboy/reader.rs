@@ -5,7 +5,7 @@ use crate::StateError;
 type Result<T> = std::result::Result<T, StateError>;
 
 pub struct Reader<'a> {
-    /// At least one byte.
+    /// The whole file, which has at least one byte.
     file: &'a [u8],
     offset: usize,
 }
@@ -35,7 +35,7 @@ impl<'a> Reader<'a> {
         Ok(bytes)
     }
 
-    /// Passes over bytes that are there from some version on.
+    /// Skips `len` bytes if the file's version is `version` or later.
     pub fn skip_from(&mut self, version: u8, len: usize) -> Result<()> {
         self.bytes(if self.version() >= version { len } else { 0 }).map(drop)
     }

@@ -10,7 +10,7 @@ type Result<T> = std::result::Result<T, StateError>;
 // Registers, counted from FF10. Each channel has five.
 const NR50: usize = 0x14;
 const NR51: usize = 0x15;
-/// Where the sequencer's next step stays if PyBoy runs without sound.
+/// The time at which the sequencer's next step stays if PyBoy runs without sound.
 const NEVER: f64 = (1_u64 << 31) as f64;
 
 #[derive(Clone, Default)]
@@ -28,14 +28,14 @@ pub struct Sound {
 }
 
 impl Sound {
-    /// For a state that has none: on at full volume, with no channel playing.
+    /// Returns the sound for a state that stores none: on at full volume, with no channel playing.
     pub fn quiet() -> Self {
         let mut sound = Self { is_powered: true, ..Self::default() };
         (sound.registers[NR50], sound.registers[NR51]) = (0x77, 0xF3);
         sound
     }
 
-    /// None if PyBoy ran without sound.
+    /// Reads the sound hardware. Returns `None` if PyBoy ran without sound.
     pub fn read(input: &mut Reader, has_volume: bool) -> Result<Option<Self>> {
         let (_filled, samples) = (input.i64()?, input.i64()?);
         if !(1..=70_224).contains(&samples) {
@@ -104,7 +104,7 @@ impl Sound {
         input.skip_from(29, 25)
     }
 
-    /// Whether a channel's length counts, whether it plays, and that length.
+    /// Reads whether a channel's length counts, whether the channel plays, and that length.
     fn read_status(&mut self, input: &mut Reader, channel: usize) -> Result<()> {
         let [counts, plays] = input.array()?.map(|flag: u8| u8::from(flag != 0));
         self.registers[5 * channel + 4] = self.registers[5 * channel + 4] & 7 | counts << 6;
