@@ -6,16 +6,16 @@ use std::sync::Arc;
 use swarmboy::{Buttons, Sha256, State, Step};
 
 use crate::Policy;
-use crate::player::Dice;
+use crate::rollout::Rng;
 
 /// A state, and how it was reached.
 pub struct Node {
     pub state: State,
-    /// Generations from the start state, which has 0.
+    /// The number of generations from the start state, whose depth is 0.
     pub depth: u32,
-    /// The id of its ancestor of the first generation, if it is of a later one.
+    /// The id of the node's first-generation ancestor, if the node is of a later generation.
     pub family: Option<String>,
-    /// From the start state.
+    /// The buttons and steps that lead from the start state to this state.
     pub steps: Vec<(Buttons, Step)>,
     id: String,
 }
@@ -30,13 +30,14 @@ impl Node {
         Self { id: Sha256::of(state.as_bytes()).to_string(), state, depth, family, steps }
     }
 
-    /// The hash of its state's file.
+    /// Returns the SHA-256 of the node's state file.
     pub fn id(&self) -> &str {
         &self.id
     }
 
-    pub fn child(&self, state: State, trail: &[Buttons], step: Step) -> Self {
-        let steps = self.steps.iter().copied().chain(trail.iter().map(|&buttons| (buttons, step)));
+    pub fn child(&self, state: State, pressed: &[Buttons], step: Step) -> Self {
+        let steps =
+            self.steps.iter().copied().chain(pressed.iter().map(|&buttons| (buttons, step)));
         Self::new(state, self.depth + 1, self.family_of_children().map(Into::into), steps.collect())
     }
 
@@ -45,7 +46,7 @@ impl Node {
     }
 }
 
-/// Number 0 is the start state.
+/// The accepted states, numbered in order of acceptance. Node 0 is the start state.
 pub struct Archive {
     nodes: Vec<Arc<Node>>,
     /// The features, a row for each node.
@@ -85,21 +86,24 @@ impl Archive {
         self.visits.push(0);
     }
 
-    /// Whether the limits leave room for a child of this node. The start state always has room.
+    /// Returns whether the policy's limits allow a child of this node. The start state may always
+    /// have one.
     pub fn may_have_child(&self, number: usize) -> bool {
         let node = &self.nodes[number];
-        let is_crowded = |(ceiling, family): (f64, &str)| {
+        let exceeds_ceiling = |(ceiling, family): (f64, &str)| {
             let descendants = self.descendants.get(family).unwrap_or(&0) + 1;
-            // With the child and without the start state, that is how many are accepted.
+            // `nodes.len()` counts the start state but not the child, so it equals the number of
+            // accepted states once the child is added.
             descendants as f64 / self.nodes.len() as f64 > ceiling
         };
         self.depth_max.is_none_or(|most| node.depth < most)
-            && !self.redundancy_ceiling.zip(node.family_of_children()).is_some_and(is_crowded)
+            && !self.redundancy_ceiling.zip(node.family_of_children()).is_some_and(exceeds_ceiling)
     }
 
-    /// Draws nodes to set out from, each by the inverse square of its visits. New ones so catch up,
-    /// and none is ever given up.
-    pub fn visit(&mut self, count: usize, dice: &mut Dice) -> Vec<usize> {
+    /// Draws `count` nodes to restore envs from, and counts a visit to each. A node's weight is the
+    /// inverse square of its visits plus 8, so new nodes catch up, and no node that may have a
+    /// child is ever given up.
+    pub fn sample_parents(&mut self, count: usize, rng: &mut Rng) -> Vec<usize> {
         let mut total = 0;
         let ends = Vec::from_iter(self.visits.iter().enumerate().map(|(number, visits)| {
             if self.may_have_child(number) {
@@ -108,7 +112,7 @@ impl Archive {
             total
         }));
         let draw = |_| {
-            let point = dice.below(total);
+            let point = rng.below(total);
             let number = ends.partition_point(|&end| end <= point);
             self.visits[number] += 1;
             number

@@ -11,18 +11,19 @@ use crate::search::{Find, Reason};
 use crate::setup::Setup;
 use crate::{Result, Site};
 
-/// The state file in the folder of each state and lock-up.
+/// The name of the saved state in the folder of each accepted state and lock-up.
 pub const STATE_FILE: &str = "game.state";
-/// Its screen.
+/// The name of the PNG of the screen in the folder of each accepted state and lock-up.
 pub const SCREENSHOT_FILE: &str = "screenshot.png";
-/// The [`Recording`] that leads to it from the start state.
+/// The name of the [`Recording`] in the folder of each accepted state and lock-up. The recording
+/// leads there from the start state.
 pub const RECORDING_FILE: &str = Recording::FILE_NAME;
 const FEATURES_FILE: &str = "features.bin";
 
 pub const KIND: &str = "explore";
 pub const FORMAT: u64 = 1;
 
-/// Runs belong to one archive if they agree in all of this.
+/// What identifies a search. Stored runs belong to one archive if their identities are equal.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
     rom_sha256: String,
@@ -43,7 +44,7 @@ impl Identity {
         })
     }
 
-    /// Eight digits that tell it from others.
+    /// Returns eight hexadecimal digits that tell this search from others.
     pub fn tag(&self) -> String {
         let Self { rom_sha256, start_sha256, features, emulation_revision } = self;
         let all = format!("{rom_sha256} {start_sha256} {features} {emulation_revision}");
@@ -51,7 +52,7 @@ impl Identity {
     }
 }
 
-/// `entity.json`.
+/// The contents of a find's `entity.json`: its search, its lineage and its buttons.
 #[derive(Serialize, Deserialize)]
 pub struct Entity {
     kind: String,
@@ -59,13 +60,13 @@ pub struct Entity {
     pub search: Identity,
     pub number: usize,
     id: String,
-    /// None for the start state.
+    /// The id of the parent, or `None` if the parent is the start state.
     parent: Option<String>,
     family: Option<String>,
     depth: u32,
     pub lock_up: Option<Site>,
     frames: u64,
-    /// As a script.
+    /// The buttons from the start state, as a script.
     buttons: String,
 }
 
@@ -75,8 +76,8 @@ pub struct Checked {
     pub reproduced: bool,
 }
 
-/// Replays a find from its parent, which was replayed in its turn, so that the whole way from the
-/// start state has been.
+/// Replays a find from its parent on the precise executor, and builds the run to store. The parent
+/// was replayed in its turn, so the whole way from the start state has been checked.
 pub fn check(
     find: &Find,
     setup: &Setup,
@@ -124,7 +125,8 @@ pub fn check(
     Ok(Checked { run, reproduced })
 }
 
-/// The node and its features, unless a file is damaged or it was not reproduced.
+/// Returns a stored find's node and features, or `None` if a file is damaged or the find was not
+/// reproduced.
 pub fn load(stored: &StoredRun, entity: Entity) -> Option<(Node, Vec<u8>)> {
     let validation: serde_json::Value = stored.json("validation.json").ok()?;
     let state = State::from_bytes(stored.read(STATE_FILE).ok()?).ok()?;

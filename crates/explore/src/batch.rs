@@ -1,71 +1,73 @@
-//! The envs of a search, and their players.
+//! The envs of a search, and their rollouts.
 
 use swarmboy::{Addresses, Backend, Register, Step, Swarm, SwarmBuilder};
 
 use crate::archive::Archive;
 use crate::features::Features;
 use crate::gpu::Gpu;
-use crate::novelty::{self, Arrivals};
-use crate::player::{Dice, Player};
+use crate::novelty::{self, EnvFeatures};
+use crate::rollout::{Rng, Rollout};
 use crate::{Result, Site};
 
 /// How many states are drawn for a cycle to set out from.
 const SLOTS: usize = 64;
-/// A fifth of the envs is restored after each of these numbers of cycles. The patient ones get past
-/// screens on which nothing happens for a while.
+/// The numbers of cycles between an env's restores, each used by a fifth of the envs. The long
+/// lifetimes get past screens on which nothing happens for a while.
 const LIFETIMES: [u64; 5] = [1, 2, 4, 8, 16];
 
 pub struct Batch {
     pub swarm: Swarm,
-    pub players: Vec<Player>,
+    pub rollouts: Vec<Rollout>,
     features: Features,
     gpu: Option<Gpu>,
 }
 
 impl Batch {
-    /// Every env begins at the start state.
+    /// Builds a batch in which every env is in the start state.
     pub fn new(settings: SwarmBuilder, features: Features) -> Result<Self> {
         let mut swarm = settings.slots(SLOTS).build()?;
         let is_on_gpu = swarm.backend() == Backend::Cuda;
         let gpu = is_on_gpu.then(|| Gpu::new(&mut swarm, features.clone())).transpose()?;
-        let players = vec![Player { is_done: true, ..Player::default() }; swarm.envs()];
-        Ok(Self { swarm, players, features, gpu })
+        let rollouts = vec![Rollout { is_done: true, ..Rollout::default() }; swarm.envs()];
+        Ok(Self { swarm, rollouts, features, gpu })
     }
 
-    /// Restores the envs whose time has come.
-    pub fn restore(&mut self, archive: &mut Archive, cycle: u64, dice: &mut Dice) -> Result<()> {
-        let parents = archive.visit(SLOTS.min(self.players.len()), dice);
+    /// Restores from the archive each env whose rollout is done or has reached its lifetime.
+    pub fn restore(&mut self, archive: &mut Archive, cycle: u64, rng: &mut Rng) -> Result<()> {
+        let parents = archive.sample_parents(SLOTS.min(self.rollouts.len()), rng);
         for (slot, &parent) in parents.iter().enumerate() {
             self.swarm.set_slot(slot, &archive.nodes()[parent].state)?;
         }
-        let slots = Vec::from_iter(self.players.iter_mut().enumerate().map(|(env, player)| {
+        let slots = Vec::from_iter(self.rollouts.iter_mut().enumerate().map(|(env, rollout)| {
             let (turn, lifetime) = (env / LIFETIMES.len(), LIFETIMES[env % LIFETIMES.len()]);
-            if !player.is_done && !(cycle + turn as u64).is_multiple_of(lifetime) {
+            if !rollout.is_done && !(cycle + turn as u64).is_multiple_of(lifetime) {
                 return -1;
             }
-            let slot = dice.below(parents.len() as u64) as usize;
-            *player = Player { parent: parents[slot], ..Player::default() };
+            let slot = rng.below(parents.len() as u64) as usize;
+            *rollout = Rollout { parent: parents[slot], ..Rollout::default() };
             slot as i32
         }));
         Ok(self.swarm.restore(&slots)?)
     }
 
-    pub fn play(&mut self, steps: u32, step: Step, dice: &mut Dice) -> Result<()> {
+    pub fn play(&mut self, steps: u32, step: Step, rng: &mut Rng) -> Result<()> {
         (0..steps).try_for_each(|_| {
-            let buttons = Vec::from_iter(self.players.iter_mut().map(|player| player.press(dice)));
+            let buttons =
+                Vec::from_iter(self.rollouts.iter_mut().map(|rollout| rollout.press(rng)));
             Ok(self.swarm.step_with(&buttons, step)?)
         })
     }
 
-    pub fn arrivals(&mut self, archived: &[u8]) -> Result<Arrivals> {
+    /// Returns each env's features, with a guess at its nearest row of `archived`.
+    pub fn env_features(&mut self, archived: &[u8]) -> Result<EnvFeatures> {
         if let Some(gpu) = &mut self.gpu {
-            return gpu.arrivals(&mut self.swarm, archived);
+            return gpu.env_features(&mut self.swarm, archived);
         }
         let rows = self.features.read(&mut self.swarm)?;
-        Ok(Arrivals { guesses: novelty::nearest(&rows, archived, self.features.len()), rows })
+        Ok(EnvFeatures { guesses: novelty::nearest(&rows, archived, self.features.len()), rows })
     }
 
-    /// For each env that has locked up, where.
+    /// Returns, for each env, the site at which it has locked up, if it has.
     pub fn lock_ups(&mut self) -> Result<Vec<Option<Site>>> {
         let registers = [Register::LockedUp, Register::PcBank, Register::Pc];
         let rows = self

@@ -1,4 +1,4 @@
-//! Runs of a search: when they stop, and keeping what they find.
+//! Runs of a search: when they stop, and how their finds are stored.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use std::{fmt, mem, panic, thread};
 use swarmboy::{Backend, Script, SwarmBuilder};
 use swarmboy_probe::Environment;
 
-use crate::folder::{Earlier, Folder, Kept};
+use crate::folder::{Folder, ResumeSummary, StoredFinds};
 use crate::search::Search;
 use crate::setup::Setup;
 use crate::{Cycle, Error, PlainPlay, Policy, Report, Result, Stop};
@@ -16,18 +16,21 @@ use crate::{Cycle, Error, PlainPlay, Policy, Report, Result, Stop};
 /// How long a cycle may play on after the time box has run out.
 const OVERTIME: Duration = Duration::from_secs(1);
 
-/// A search that is ready to run. It has its folder to itself.
+/// A search for new states and lock-ups that is ready to run. An explorer locks the policy's folder
+/// against other searches until it is run or dropped.
 pub struct Explorer {
     setup: Arc<Setup>,
     folder: Folder,
     search: Search,
     environment: Environment,
-    earlier: Earlier,
+    resumed: ResumeSummary,
 }
 
 impl Explorer {
-    /// Plays a script before a search, as [`SwarmBuilder::play_opening`] does, and takes the time that
-    /// this lasts out of the policy's time box. `progress` is called with the frames played so far.
+    /// Plays a script before a search, as [`SwarmBuilder::play_opening`] does, and subtracts the
+    /// time taken from the policy's time box. `progress` is called with the frames played so far.
+    ///
+    /// Fails with [`Error::NoTimeLeft`] if the script overruns the time box by a second.
     pub fn play_opening(
         settings: SwarmBuilder,
         policy: &mut Policy,
@@ -54,75 +57,81 @@ impl Explorer {
         }
     }
 
-    /// Checks the policy, builds the batch, and reads what earlier runs left in the policy's folder.
+    /// Checks the policy, builds the batch, and loads what earlier runs left in the policy's
+    /// folder. Fails with [`Error::Busy`] if another search is using that folder.
     ///
-    /// `settings` gives the game, its start state and the hardware. The policy overrides its batch
-    /// size, step, observation and backoff limit.
+    /// `settings` gives the game, its start state and the hardware. The policy overrides the batch
+    /// size, step, observation and backoff limit in `settings`.
     pub fn open(settings: SwarmBuilder, policy: Policy) -> Result<Self> {
         let setup = Arc::new(Setup::new(settings, policy)?);
         let mut search = Search::new(setup.clone())?;
         let folder = Folder::open(setup.clone())?;
-        let earlier = folder.resume(&mut search)?;
+        let resumed = folder.resume(&mut search)?;
         if setup.policy.seed.is_none() && search.next_number > 0 {
             search.seed = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
         }
         let environment = Environment::capture(search.gpu_ordinal);
-        Ok(Self { setup, folder, search, environment, earlier })
+        Ok(Self { setup, folder, search, environment, resumed })
     }
 
-    /// The backend that plays.
+    /// Returns the backend that the search's envs run on.
     pub fn backend(&self) -> Backend {
         self.search.backend
     }
 
-    /// Why, for a person to read.
+    /// Returns why the search's backend was chosen, for a person to read.
     pub fn backend_reason(&self) -> &str {
         &self.search.backend_reason
     }
 
-    /// The batch size.
+    /// Returns the number of envs that the search starts with.
     pub fn envs(&self) -> usize {
         self.search.envs
     }
 
-    /// The states that earlier runs accepted.
+    /// Returns the number of states that earlier runs accepted into this search's archive.
     pub fn archived(&self) -> usize {
         self.search.archive.nodes().len() - 1
     }
 
-    /// The runs in the folder that are damaged, and are or may have been finds of this search.
+    /// Returns the number of stored runs in the folder that are damaged, and are or may have been
+    /// finds of this search.
     pub fn damaged(&self) -> usize {
-        self.earlier.damaged
+        self.resumed.damaged
     }
 
-    /// The finds in the folder that are of another ROM, start state, `novelty_ram` or emulation revision.
+    /// Returns the number of finds in the folder that belong to another search: one with another
+    /// ROM, start state, `novelty_ram` or emulation revision.
     pub fn of_other_searches(&self) -> usize {
-        self.earlier.of_other_searches
+        self.resumed.of_other_searches
     }
 
-    /// Searches until the policy, `on_cycle` or the settings' [hook](SwarmBuilder::interrupt_when) stops
-    /// it. Everything that it accepts is stored by then.
+    /// Runs the search until the policy, `on_cycle` or the settings'
+    /// [hook](SwarmBuilder::interrupt_when) stops it. `on_cycle` is called after each cycle. Every
+    /// accepted state has been stored by the time the report is returned.
     pub fn run(self, on_cycle: impl FnMut(&Cycle) -> ControlFlow<()>) -> Result<Report> {
-        let Self { setup, folder, mut search, environment, earlier } = self;
-        let mut stored = Kept { states: Vec::new(), lock_ups: earlier.lock_ups };
+        let Self { setup, folder, mut search, environment, resumed } = self;
+        let mut stored = StoredFinds { states: Vec::new(), lock_ups: resumed.lock_ups };
         let mut unstored = Vec::new();
-        let report = run_cycles(&mut search, &setup.policy, on_cycle, |search, room| {
+        let report = run_cycles(&mut search, &setup.policy, on_cycle, |search, max_accepts| {
             // The last cycle's finds are replayed and stored while this one plays.
             let last_finds = mem::take(&mut unstored);
             unstored = thread::scope(|scope| {
-                let keeper = scope.spawn(|| folder.keep(&last_finds, &environment, &mut stored));
-                let finds = search.cycle(true, room);
-                keeper.join().unwrap_or_else(|panic| panic::resume_unwind(panic)).and(finds)
+                let writer =
+                    scope.spawn(|| folder.check_and_store(&last_finds, &environment, &mut stored));
+                let finds = search.cycle(true, max_accepts);
+                writer.join().unwrap_or_else(|panic| panic::resume_unwind(panic)).and(finds)
             })?;
             Ok(())
         })?;
-        folder.keep(&unstored, &environment, &mut stored)?;
+        folder.check_and_store(&unstored, &environment, &mut stored)?;
         let contact_sheet = folder.contact_sheet(&search.archive.nodes()[1..])?;
         Ok(Report { contact_sheet, states: stored.states, lock_ups: stored.lock_ups, ..report })
     }
 
-    /// The yardstick for a new search: the same buttons, rule and limits, but no env is ever restored,
-    /// and no folder is read or written.
+    /// Measures what plain random play finds, as a baseline for a new search. The random buttons,
+    /// the novelty rule and the limits are a search's, but no env is ever restored, and no folder
+    /// is read or written.
     pub fn plain_play(
         settings: SwarmBuilder,
         policy: Policy,
@@ -130,8 +139,8 @@ impl Explorer {
     ) -> Result<PlainPlay> {
         let setup = Arc::new(Setup::new(settings, policy)?);
         let mut search = Search::new(setup.clone())?;
-        let report = run_cycles(&mut search, &setup.policy, on_cycle, |search, room| {
-            search.cycle(false, room).map(drop)
+        let report = run_cycles(&mut search, &setup.policy, on_cycle, |search, max_accepts| {
+            search.cycle(false, max_accepts).map(drop)
         })?;
         Ok(PlainPlay {
             frames: report.frames,
@@ -141,7 +150,8 @@ impl Explorer {
     }
 }
 
-/// `play` runs one cycle, given how many states may still be accepted. The report has no paths yet.
+/// Runs cycles until there is a reason to stop, and returns a report that has no paths yet. `play`
+/// runs one cycle, given how many states may still be accepted.
 fn run_cycles(
     search: &mut Search,
     policy: &Policy,
@@ -158,7 +168,7 @@ fn run_cycles(
             break stop;
         }
         let finds = search.next_number;
-        search.obey_watchdog();
+        search.shrink_if_short_of_vram();
         match play(
             search,
             policy.target_accepts.map_or(u64::MAX, |target| target - report.accepted),

@@ -5,17 +5,18 @@ use swarmboy::{Addresses, Observation, Region, Swarm};
 
 use crate::{Error, Result};
 
-/// The screen is shrunk from this, by the means of squares of `BLOCK`. `nearest.cu` does the same.
+/// The observation that screen features are made from, by taking the mean of each square of `BLOCK`
+/// by `BLOCK` pixels. `nearest.cu` does the same on the GPU.
 pub const OBSERVATION: Observation = Observation::HalfMean;
 const BLOCK: usize = 4;
 const ROWS: usize = OBSERVATION.shape().0 / BLOCK;
 const COLUMNS: usize = OBSERVATION.shape().1 / BLOCK;
-/// So few that a sum of squares fits in 32 bits, with room to spare.
+/// The most bytes of RAM features: few enough that a sum of squares easily fits in 32 bits.
 const MAX_RAM_BYTES: usize = 16_384;
 
 #[derive(Clone)]
 pub enum Features {
-    /// 18 rows of 20 greys.
+    /// The screen, shrunk to 18 rows of 20 greys.
     Screen,
     Ram(Vec<Region>),
 }
@@ -35,7 +36,7 @@ impl Features {
         }
     }
 
-    /// The bytes of one state.
+    /// Returns the number of bytes in one state's row of features.
     pub fn len(&self) -> usize {
         match self {
             Self::Screen => ROWS * COLUMNS,
@@ -43,7 +44,7 @@ impl Features {
         }
     }
 
-    /// `screen`, or the regions.
+    /// Returns `screen`, or the RAM regions as text.
     pub fn name(&self) -> String {
         match self {
             Self::Screen => "screen".into(),
@@ -56,7 +57,7 @@ impl Features {
         Some(regions.iter().copied().fold(Addresses::new(), Addresses::region))
     }
 
-    /// A row for each env, worked out on the host.
+    /// Returns a row of features for each env, computed on the host.
     pub fn read(&self, swarm: &mut Swarm) -> Result<Vec<u8>> {
         Ok(match self.addresses() {
             Some(addresses) => swarm.gather(&addresses)?,
@@ -77,13 +78,14 @@ fn shrink(observation: &[u8]) -> impl Iterator<Item = u8> {
     })
 }
 
-/// The sum of the squared differences. It is exact, so every decision rests on it.
+/// Returns the sum of the squared differences of two rows. The sum is exact, so every decision
+/// rests on it.
 pub fn squares(a: &[u8], b: &[u8]) -> u32 {
     let each = a.iter().zip(b).map(|(&a, &b)| u32::from(a.abs_diff(b)));
     each.fold(0, |sum, difference| sum.wrapping_add(difference.wrapping_mul(difference)))
 }
 
-/// The root mean square of `len` differences, scaled to 0..1.
+/// Converts a sum of `len` squared differences to their root mean square, scaled to 0..1.
 pub fn distance(squares: u32, len: usize) -> f64 {
     (f64::from(squares) / len as f64).sqrt() / 255.0
 }

@@ -17,21 +17,22 @@ use crate::search::{Find, Reason, Search};
 use crate::setup::Setup;
 use crate::{Error, LockUp, Result};
 
-/// Held for as long as a search runs, since two would not know of each other's states.
+/// The file that a search keeps locked while it runs, since two searches in one folder would not
+/// know of each other's states.
 const LOCK_FILE: &str = ".explore.lock";
 const SHEET_SCREENS: usize = 100;
 
-/// What earlier runs left, besides the states.
+/// What earlier runs left in the folder, besides the accepted states.
 #[derive(Default)]
-pub struct Earlier {
+pub struct ResumeSummary {
     pub lock_ups: Vec<LockUp>,
     pub damaged: usize,
     pub of_other_searches: usize,
 }
 
-/// Where the finds are stored.
+/// The folders in which finds have been stored.
 #[derive(Default)]
-pub struct Kept {
+pub struct StoredFinds {
     pub states: Vec<PathBuf>,
     pub lock_ups: Vec<LockUp>,
 }
@@ -57,10 +58,10 @@ impl Folder {
         Ok(Self { identity: Identity::of(&setup)?, setup, store, lock })
     }
 
-    /// Gives a search what earlier runs found.
-    pub fn resume(&self, search: &mut Search) -> Result<Earlier> {
-        let (mut ours, mut earlier) = (Vec::new(), Earlier::default());
-        earlier.damaged = self.store.unreadable()?.len();
+    /// Loads the states and lock-ups that earlier runs found into `search`.
+    pub fn resume(&self, search: &mut Search) -> Result<ResumeSummary> {
+        let (mut ours, mut resumed) = (Vec::new(), ResumeSummary::default());
+        resumed.damaged = self.store.unreadable()?.len();
         for stored in self.store.runs()? {
             let entity = match stored.json::<Value>("entity.json") {
                 Ok(entity) if entity["kind"] != KIND => continue,
@@ -71,19 +72,19 @@ impl Folder {
             }
             match serde_json::from_value::<Entity>(entity) {
                 Ok(entity) if entity.search == self.identity => ours.push((entity, stored)),
-                Ok(_) => earlier.of_other_searches += 1,
-                Err(_) => earlier.damaged += 1,
+                Ok(_) => resumed.of_other_searches += 1,
+                Err(_) => resumed.damaged += 1,
             }
         }
         ours.sort_by_key(|(entity, _)| entity.number);
         for (entity, stored) in ours {
             search.next_number = entity.number.saturating_add(1);
             match (entity.lock_up, artifact::load(&stored, entity)) {
-                (_, None) => earlier.damaged += 1,
+                (_, None) => resumed.damaged += 1,
                 (None, Some((node, row))) => search.archive.push(Arc::new(node), &row),
                 (Some(site), Some(_)) => {
                     search.lock_ups.insert(site);
-                    earlier.lock_ups.push(LockUp {
+                    resumed.lock_ups.push(LockUp {
                         site,
                         is_new: false,
                         path: stored.path().into(),
@@ -91,25 +92,32 @@ impl Folder {
                 }
             }
         }
-        Ok(earlier)
+        Ok(resumed)
     }
 
-    /// Checks finds and stores them in order, so that a kill never leaves a child without its parent.
-    pub fn keep(&self, finds: &[Find], environment: &Environment, kept: &mut Kept) -> Result<()> {
+    /// Replays finds to check them, and stores them in order, so that a kill never leaves a child
+    /// without its parent.
+    pub fn check_and_store(
+        &self,
+        finds: &[Find],
+        environment: &Environment,
+        stored: &mut StoredFinds,
+    ) -> Result<()> {
         let check = |find| artifact::check(find, &self.setup, &self.identity, environment);
         let checked: Vec<_> = finds.par_iter().map(check).collect::<Result<_>>()?;
         for (find, checked) in finds.iter().zip(checked) {
             let path = self.store.publish(&checked.run)?.path;
             match find.reason {
                 _ if !checked.reproduced => return Err(Error::NotReproduced { path }),
-                Reason::Novel { .. } => kept.states.push(path),
-                Reason::LockedUp(site) => kept.lock_ups.push(LockUp { site, is_new: true, path }),
+                Reason::Novel { .. } => stored.states.push(path),
+                Reason::LockedUp(site) => stored.lock_ups.push(LockUp { site, is_new: true, path }),
             }
         }
         Ok(())
     }
 
-    /// Shows the nodes in order: all of them, or an even spread. A sheet that is up to date is left alone.
+    /// Writes a mosaic of the nodes' screens in order, all of them or an even spread, and returns
+    /// its path. A sheet that is up to date is left alone.
     pub fn contact_sheet(&self, nodes: &[Arc<Node>]) -> Result<Option<PathBuf>> {
         let count = nodes.len().min(SHEET_SCREENS);
         let mut single = self.setup.single(Backend::Cpu, &self.setup.start)?;
@@ -155,8 +163,9 @@ mod tests {
         let Node { state, steps, .. } = &*finds[0].node;
         finds[0].node = Arc::new(Node::new(state.clone(), 1, None, steps[1..].into()));
 
-        let kept = folder.keep(&finds, &Environment::capture(0), &mut Kept::default());
-        assert!(matches!(kept, Err(Error::NotReproduced { .. })));
+        let stored =
+            folder.check_and_store(&finds, &Environment::capture(0), &mut StoredFinds::default());
+        assert!(matches!(stored, Err(Error::NotReproduced { .. })));
         assert_eq!(folder.resume(&mut Search::new(setup).unwrap()).unwrap().damaged, 1);
     }
 }

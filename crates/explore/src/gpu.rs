@@ -9,15 +9,15 @@ use swarmboy_blas::{Blas, Gemm, f16};
 
 use crate::Result;
 use crate::features::Features;
-use crate::novelty::Arrivals;
+use crate::novelty::EnvFeatures;
 
 const PTX: &str = include_str!("../ptx/nearest.ptx");
-/// Archived rows in one product.
+/// The number of archived rows in one matrix product.
 const PAGE_ROWS: usize = 256;
 const THREADS: usize = 256;
 const WARP: usize = 32;
 
-/// Some of the archive.
+/// Up to `PAGE_ROWS` archived rows, on the GPU.
 struct Page {
     centred: DeviceBuffer<f16>,
     /// |b|² of each row.
@@ -38,7 +38,7 @@ pub struct Gpu {
     scores: DeviceBuffer<f32>,
     guesses: DeviceBuffer<u32>,
     pages: Vec<Page>,
-    /// The rows in all the pages.
+    /// The number of archived rows in all the pages.
     uploaded: usize,
 }
 
@@ -67,8 +67,9 @@ impl Gpu {
         })
     }
 
-    /// `archived` must begin with what it was at the last call.
-    pub fn arrivals(&mut self, swarm: &mut Swarm, archived: &[u8]) -> Result<Arrivals> {
+    /// Returns each env's features, with a guess at its nearest row of `archived`. Between calls,
+    /// `archived` may only grow at its end.
+    pub fn env_features(&mut self, swarm: &mut Swarm, archived: &[u8]) -> Result<EnvFeatures> {
         self.upload_new(swarm, archived)?;
         self.find_features(swarm)?;
         let (envs, stream) = (swarm.envs(), swarm.device_io()?.stream);
@@ -88,13 +89,16 @@ impl Gpu {
                 filled,
                 first,
             );
-            // SAFETY: the arguments are the kernel's, and the buffers have those rows and columns.
+            // SAFETY: the arguments match `nearest` in `nearest.cu`. The kernel stays in bounds
+            // because `products` has `rows` * `columns` elements, `scores` and `guesses` have
+            // `rows`, and `norms` has `columns`, which is at least `filled`.
             unsafe { stream.launch(&self.nearest, threads(envs * WARP), arguments)? };
         }
-        let mut arrivals = Arrivals { rows: vec![0; self.rows.len()], guesses: vec![0; envs] };
-        stream.download(self.rows.as_slice(), &mut arrivals.rows)?;
-        stream.download(self.guesses.as_slice(), &mut arrivals.guesses)?;
-        Ok(arrivals)
+        let mut env_features =
+            EnvFeatures { rows: vec![0; self.rows.len()], guesses: vec![0; envs] };
+        stream.download(self.rows.as_slice(), &mut env_features.rows)?;
+        stream.download(self.guesses.as_slice(), &mut env_features.guesses)?;
+        Ok(env_features)
     }
 
     fn find_features(&mut self, swarm: &mut Swarm) -> Result<()> {
@@ -103,7 +107,9 @@ impl Gpu {
             Some(addresses) => swarm.gather_on_device(&addresses, self.rows.as_mut_slice())?,
             None => {
                 let DeviceIo { stream, observations, .. } = swarm.device_io()?;
-                // SAFETY: the arguments are the kernel's. A batch has the observation that it shrinks.
+                // SAFETY: the arguments match `shrink` in `nearest.cu`. The kernel writes `count`
+                // bytes, the length of `rows`. It reads one `OBSERVATION` for each env, and
+                // `Setup::new` gives every batch that observation.
                 unsafe {
                     stream.launch(&self.shrink, config, (&**observations, &mut self.rows, count))?
                 };
@@ -111,7 +117,9 @@ impl Gpu {
         }
         let arguments =
             (&self.rows, &mut self.centred, count, self.features.len() as u32, self.stride as u32);
-        // SAFETY: the arguments are the kernel's, and both buffers have a row for each env.
+        // SAFETY: the arguments match `centre` in `nearest.cu`. The kernel reads `count` bytes, the
+        // length of `rows`, and writes a row for each env to `centred`, which has `stride` elements
+        // for each env. A row is no longer than `stride`.
         Ok(unsafe { swarm.device_io()?.stream.launch(&self.centre, config, arguments) }?)
     }
 

@@ -1,8 +1,9 @@
 //! Searches a game for states unlike any seen before, and for lock-ups.
 //!
-//! An [`Explorer`] restores envs from an archive, plays random buttons, and adds to the archive the
-//! arrivals that are farthest from all that it holds. Each is replayed on the precise executor and
-//! stored as an artifact. What it finds does not depend on the backend.
+//! An [`Explorer`] restores envs from an archive of states and plays random buttons. Of the states
+//! that the envs reach, it adds to the archive those that are farthest from every archived one.
+//! Each find is replayed on the precise executor and stored as an artifact. What a search finds
+//! does not depend on the backend.
 //!
 //! ```
 //! use std::ops::ControlFlow;
@@ -30,9 +31,9 @@ mod features;
 mod folder;
 mod gpu;
 mod novelty;
-mod player;
 mod policy;
 mod report;
+mod rollout;
 mod search;
 mod setup;
 

@@ -1,8 +1,8 @@
 //! Choosing the candidates that are farthest from the archive, exactly.
 //!
 //! Each candidate comes with a guess at its nearest archived row. The exact distance from that row
-//! is an upper bound on its distance from all, and only the candidate with the highest bound is ever
-//! compared with more. So a good guess saves work, and a bad one cannot change the result.
+//! is an upper bound on its distance from all, and only the candidate with the highest bound is
+//! ever compared with more. So a good guess saves work, and a bad one cannot change the result.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,26 +11,27 @@ use rayon::prelude::*;
 
 use crate::features::{distance, squares};
 
-/// Where each env has arrived.
-pub struct Arrivals {
+/// The features of the state that each env has reached at the end of a cycle.
+pub struct EnvFeatures {
     /// The features, a row for each env.
     pub rows: Vec<u8>,
-    /// For each, the number of an archived row that is probably the nearest.
+    /// For each env, the number of an archived row that is probably the nearest.
     pub guesses: Vec<u32>,
 }
 
-/// The guesses that are right.
+/// Returns the number of the nearest archived row for each of `rows`, by comparing with them all.
 pub fn nearest(rows: &[u8], archived: &[u8], len: usize) -> Vec<u32> {
     let nearest = |row| archived.chunks(len).zip(0..).min_by_key(|(other, _)| squares(row, other));
     rows.par_chunks(len).map(|row| nearest(row).map_or(0, |(_, number)| number)).collect()
 }
 
-/// Ordered by its bound, and then so that the lowest env wins.
+/// An env in the queue. Candidates are ordered by their bound, and the lowest env wins a tie.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
     bound: u32,
     env: Reverse<usize>,
-    /// It has been compared with the rows from the first one accepted in this cycle up to this.
+    /// The end of the range of rows accepted in this cycle that the candidate has been compared
+    /// with.
     seen_new: usize,
     has_seen_old: bool,
 }
@@ -38,25 +39,30 @@ struct Candidate {
 pub struct Queue<'a> {
     rows: &'a [u8],
     len: usize,
-    /// The rows that were archived before this cycle.
+    /// The number of rows that were archived before this cycle.
     old: usize,
     least_distance: f64,
     heap: BinaryHeap<Candidate>,
-    /// The rows that it has compared, after the guesses.
+    /// The number of row comparisons made, not counting those with the guesses.
     pub comparisons: u64,
 }
 
 impl<'a> Queue<'a> {
-    pub fn new(arrivals: &'a Arrivals, archived: &[u8], len: usize, least_distance: f64) -> Self {
+    pub fn new(
+        env_features: &'a EnvFeatures,
+        archived: &[u8],
+        len: usize,
+        least_distance: f64,
+    ) -> Self {
         let old = archived.len() / len;
-        let rows = arrivals.rows.chunks(len).zip(&arrivals.guesses).enumerate();
+        let rows = env_features.rows.chunks(len).zip(&env_features.guesses).enumerate();
         let candidates = rows.map(|(env, (row, &guess))| {
             let guessed = archived.chunks(len).nth(guess as usize);
             let bound = guessed.map_or(u32::MAX, |other| squares(row, other));
             Candidate { bound, env: Reverse(env), seen_new: old, has_seen_old: false }
         });
         let heap = candidates.filter(|one| distance(one.bound, len) >= least_distance).collect();
-        Self { rows: &arrivals.rows, len, old, least_distance, heap, comparisons: 0 }
+        Self { rows: &env_features.rows, len, old, least_distance, heap, comparisons: 0 }
     }
 
     pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
@@ -67,7 +73,8 @@ impl<'a> Queue<'a> {
         &self.rows[env * self.len..][..self.len]
     }
 
-    /// Takes out the env that is farthest from an archive that has only grown, with that distance.
+    /// Removes the env that is farthest from the archive, and returns it with that distance.
+    /// Between calls, `archived` may only grow at its end.
     pub fn pop_farthest(&mut self, archived: &[u8]) -> Option<(usize, f64)> {
         let count = archived.len() / self.len;
         loop {
@@ -94,7 +101,7 @@ impl<'a> Queue<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::player::Dice;
+    use crate::rollout::Rng;
 
     const LEN: usize = 3;
 
@@ -113,18 +120,18 @@ mod tests {
     #[test]
     fn the_choice_does_not_depend_on_the_guesses() {
         for seed in 0..50 {
-            let mut dice = Dice::new(seed, 0);
+            let mut rng = Rng::new(seed, 0);
             // Few values, so that there are ties, and distances of exactly the least.
             let mut rows =
-                |count| Vec::from_iter((0..count * LEN).map(|_| dice.below(6) as u8 * 51));
+                |count| Vec::from_iter((0..count * LEN).map(|_| rng.below(6) as u8 * 51));
             let (archived, rows) = (rows(9), rows(100));
             let expected = by_brute_force(&rows, archived.clone(), 0.2);
             assert!(expected.len() > 5);
 
             for guesses in [nearest(&rows, &archived, LEN), vec![0; 100], vec![u32::MAX; 100]] {
-                let (arrivals, mut archived) =
-                    (Arrivals { rows: rows.clone(), guesses }, archived.clone());
-                let mut queue = Queue::new(&arrivals, &archived, LEN, 0.2);
+                let (env_features, mut archived) =
+                    (EnvFeatures { rows: rows.clone(), guesses }, archived.clone());
+                let mut queue = Queue::new(&env_features, &archived, LEN, 0.2);
                 let next = || {
                     queue
                         .pop_farthest(&archived)

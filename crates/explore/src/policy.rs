@@ -11,42 +11,50 @@ use crate::{Error, Result};
 
 const YEAR_S: f64 = 365.0 * 86_400.0;
 
-/// What a search accepts, how it plays and when it stops. The fields are the keys of its JSON.
+/// What a search accepts, how it plays and when it stops. The field names are the keys of a
+/// policy's JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Policy {
-    /// The artifact store that holds the archive. The default is `artifacts`.
+    /// The folder of the artifact store that holds the archive. The default is `artifacts`.
     pub out_dir: PathBuf,
-    /// A run stops when it has accepted this many more states. The default is 25.
+    /// The number of new states after which a run stops, or `None` for no limit. The default is 25.
     pub target_accepts: Option<u64>,
-    /// A run begins no cycle after this many seconds, and gives up one that lasts a second longer.
-    /// The default is 600.
+    /// The time limit of a run, in seconds. A run begins no cycle after the limit, and gives up a
+    /// cycle that is still playing a second later. The default is 600.
     pub timebox_s: f64,
-    /// A run stops after this many cycles.
+    /// The number of cycles after which a run stops. The default is no limit.
     pub cycles_max: Option<u64>,
-    /// The least distance of a new state from every archived one. The default is 0.04.
+    /// The least distance that a new state must have from every archived one. Distance is the root
+    /// mean square difference of the shrunken screens, or of the `novelty_ram` bytes, scaled to
+    /// 0..1. The default is 0.04.
     pub novelty_min_distance: f64,
-    /// Regions such as `C000:C010`, whose bytes are compared in place of the screen.
+    /// Regions of memory such as `C000:C010`, whose bytes are compared in place of the screen. They
+    /// may have 16,384 bytes in all. The default is none.
     pub novelty_ram: Vec<String>,
-    /// The most generations from the start state.
+    /// The most generations between the start state and an accepted state. The default is no limit.
     pub recursion_depth_max: Option<u32>,
-    /// The largest share of the accepted states that may descend from one of the first generation.
+    /// The largest share of the accepted states that may descend from any one state of the first
+    /// generation. The default is no limit.
     pub redundancy_ceiling: Option<f64>,
-    /// Above this share of VRAM, the batch is halved. The default is 0.75.
+    /// The share of VRAM in use above which each cycle halves the batch, down to 256 envs. The
+    /// default is 0.75.
     pub vram_backoff_threshold: f64,
-    /// The batch size. The default is 16,384 on a GPU, and 128 on the CPU.
+    /// The number of envs in the batch. The default is 16,384 on a GPU, and 128 on the CPU.
     pub envs: Option<usize>,
-    /// The seed of all its choices. Without one, it is 0 in a new archive, and taken from the clock in a
-    /// resumed one, so that a run that found nothing is not played again.
+    /// The seed of all the search's random choices. With `None`, the seed is 0 in a new archive,
+    /// and is taken from the clock in a resumed one, so that a run that found nothing is not played
+    /// again.
     pub seed: Option<u64>,
     /// The most states that one cycle accepts, the farthest first. The default is 8.
     pub accepts_per_cycle: u32,
-    /// The steps of a cycle. The default is 4.
+    /// The number of steps in a cycle. A cycle may have at most 1,440 frames. The default is 4.
     pub cycle_steps: u32,
-    /// The frames of a step. The default is 24.
+    /// The number of frames in a step. The default is 24.
     pub frames_per_step: u32,
-    /// The frames of a step for which its buttons are down, or all if it has fewer. The default is 16.
+    /// The number of frames of a step for which the buttons are held down. In a shorter step, they
+    /// are held throughout. The default is 16.
     pub hold: u32,
 }
 
@@ -73,7 +81,8 @@ impl Default for Policy {
 }
 
 impl Policy {
-    /// Reads and checks a JSON object. A key that it leaves out keeps its default, and `null` lifts a limit.
+    /// Parses a policy from a JSON object, and [checks](Self::check) it. A key that is left out
+    /// keeps its default, and `null` lifts a limit.
     pub fn from_json(text: &str) -> Result<Self> {
         let invalid = |problem: &dyn Display| Error::Policy { problem: problem.to_string() };
         let text = text.trim_start_matches('\u{FEFF}');
@@ -88,7 +97,8 @@ impl Policy {
         policy.check().map(|()| policy)
     }
 
-    /// Fails, naming the key, unless every value is in its range.
+    /// Checks that every value is in its range. Fails with [`Error::OutOfRange`], which names the
+    /// key, if one is not.
     pub fn check(&self) -> Result<()> {
         const SHARE: &str = "a number above 0 and at most 1";
         const LIMIT: &str = "1 or more, or no limit: null in JSON, none in a flag";

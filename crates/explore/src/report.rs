@@ -1,4 +1,4 @@
-//! What a search tells of itself.
+//! The progress and the results of a search.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -6,45 +6,46 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use thousands::Separable;
 
-/// A cycle that has just ended.
+/// The progress of a search, given to its callback at the end of each cycle.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Cycle {
-    /// Counted from 1 in each run.
+    /// The cycle's number, counted from 1 in each run.
     pub number: u64,
-    /// Its batch size, which shrinks when VRAM is short.
+    /// The number of envs in the cycle, which shrinks when VRAM is short.
     pub envs: usize,
-    /// The states that this run has accepted so far.
+    /// The number of states that this run has accepted so far.
     pub accepted: u64,
-    /// Whether it found nothing, and so writes nothing.
+    /// Whether this was a cycle that found nothing new, neither a state nor a lock-up, and so
+    /// writes nothing.
     pub zero_delta_stall: bool,
-    /// Since the run began.
+    /// The time since the run began, in seconds.
     pub seconds: f64,
 }
 
-/// Why a run ended.
+/// Why a run of a search ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stop {
-    /// It had accepted `target_accepts` states.
+    /// The run had accepted [`target_accepts`](crate::Policy::target_accepts) states.
     Target,
-    /// `timebox_s` had passed.
+    /// The run had lasted [`timebox_s`](crate::Policy::timebox_s) seconds.
     Timebox,
-    /// It had run `cycles_max` cycles.
+    /// The run had completed [`cycles_max`](crate::Policy::cycles_max) cycles.
     Cycles,
-    /// The caller broke it off.
+    /// The caller stopped the run, through its callback or the swarm's interrupt hook.
     #[default]
     Interrupted,
 }
 
-/// Where the processor is. It prints as a `.sym` file has it: `01:4A2F`.
+/// The bank and address of an instruction. A site prints as in a `.sym` file: `01:4A2F`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Site {
-    /// The ROM bank, or 0 outside the ROM.
+    /// The ROM bank that holds the instruction, or 0 outside the ROM.
     pub bank: u16,
-    /// The address.
+    /// The instruction's address.
     pub pc: u16,
 }
 
@@ -54,58 +55,59 @@ impl fmt::Display for Site {
     }
 }
 
-/// An illegal opcode that hangs the game.
+/// A place where the game runs an illegal opcode, which hangs the processor.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct LockUp {
-    /// Where it is.
+    /// The bank and address at which the processor locked up.
     #[serde(flatten)]
     pub site: Site,
-    /// Whether this run was the first to find it.
+    /// Whether this run was the first to find the lock-up.
     pub is_new: bool,
-    /// The artifact with the buttons that lead to it.
+    /// The folder of the stored artifact, which has the buttons that lead to the lock-up.
     #[serde(serialize_with = "lossy::one")]
     pub path: PathBuf,
 }
 
-/// What one run did.
+/// What one run of a search did and found.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// Why it ended.
+    /// Why the run ended.
     pub stopped: Stop,
-    /// The seed that it used.
+    /// The seed that the run used.
     pub seed: u64,
-    /// How long it ran.
+    /// The duration of the run, in seconds.
     pub seconds: f64,
-    /// The batch size at its end.
+    /// The number of envs at the end of the run.
     pub envs: usize,
-    /// Its cycles.
+    /// The number of cycles that the run completed.
     pub cycles: u64,
-    /// Those of them that found nothing.
+    /// The number of cycles that found nothing new, neither a state nor a lock-up.
     pub zero_delta_stalls: u64,
-    /// The frames of all its envs.
+    /// The number of frames played, summed over all envs.
     pub frames: u64,
-    /// The arrivals that it considered.
+    /// The number of states considered for the archive: one for each env in each cycle.
     pub candidates: u64,
-    /// The states that it accepted.
+    /// The number of states that the run accepted into the archive.
     pub accepted: u64,
-    /// Their share of the candidates.
+    /// The share of the candidates that were accepted, from 0 to 1.
     pub acceptance_rate: f64,
-    /// The distances that the exact decisions took, beyond one for each candidate. For this crate's tests only.
+    /// The number of exact distances computed, beyond one for each candidate. For this crate's
+    /// tests only.
     #[doc(hidden)]
     #[serde(skip)]
     pub exact_comparisons: u64,
-    /// The states in the archive, with those of earlier runs.
+    /// The number of states in the archive, including those of earlier runs.
     pub archived: usize,
-    /// The most generations of any of them.
+    /// The most generations between the start state and any archived state.
     pub depth: u32,
-    /// The folders of the states that it accepted, in order.
+    /// The folders of the states that the run accepted, in order.
     #[serde(serialize_with = "lossy::each")]
     pub states: Vec<PathBuf>,
-    /// The lock-ups, with those of earlier runs.
+    /// The lock-ups found, including those of earlier runs.
     pub lock_ups: Vec<LockUp>,
-    /// A picture of the archive, unless that is empty.
+    /// The path of a PNG that shows up to 100 archived states, or `None` if the archive is empty.
     #[serde(serialize_with = "lossy::any")]
     pub contact_sheet: Option<PathBuf>,
 }
@@ -114,11 +116,11 @@ pub struct Report {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct PlainPlay {
-    /// The frames of all its envs.
+    /// The number of frames played, summed over all envs.
     pub frames: u64,
-    /// The states that a search would have accepted from it.
+    /// The number of states reached that a search would have accepted.
     pub accepted: usize,
-    /// The sites at which it locked up.
+    /// The number of different sites at which an env locked up.
     pub lock_ups: usize,
 }
 
@@ -140,16 +142,17 @@ impl fmt::Display for Report {
         )?;
         writeln!(f, "accepted {accepted} of {candidates} ({:.3}%)", 100.0 * self.acceptance_rate)?;
         if self.zero_delta_stalls > 0 {
-            writeln!(f, "zero-delta stall in {} of the cycles", self.zero_delta_stalls)?;
+            writeln!(f, "cycles that found nothing new: {}", self.zero_delta_stalls)?;
         }
         writeln!(f, "states in the archive: {archived}, to a depth of {depth}")?;
         for LockUp { site, is_new, path } in &self.lock_ups {
             let age = if *is_new { "new" } else { "known" };
             writeln!(f, "{age} lock-up at {site}: {}", path.display())?;
         }
-        self.contact_sheet
-            .iter()
-            .try_for_each(|path| writeln!(f, "contact sheet: {}", path.display()))
+        if let Some(path) = &self.contact_sheet {
+            writeln!(f, "contact sheet: {}", path.display())?;
+        }
+        Ok(())
     }
 }
 
@@ -164,7 +167,7 @@ impl fmt::Display for PlainPlay {
     }
 }
 
-/// Paths as text, even those that are not Unicode.
+/// Serialises paths as text, even those that are not Unicode.
 mod lossy {
     use std::path::{Path, PathBuf};
 

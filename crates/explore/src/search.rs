@@ -9,13 +9,13 @@ use swarmboy::Backend;
 use crate::archive::{Archive, Node};
 use crate::batch::Batch;
 use crate::novelty::Queue;
-use crate::player::Dice;
+use crate::rollout::Rng;
 use crate::setup::Setup;
 use crate::{Result, Site};
 
 const GPU_ENVS: usize = 16_384;
 const CPU_ENVS: usize = 128;
-/// A smaller batch would free next to nothing.
+/// The size below which a batch is not halved, since that would free next to no VRAM.
 const FEWEST_ENVS: usize = 256;
 
 pub enum Reason {
@@ -23,11 +23,11 @@ pub enum Reason {
     LockedUp(Site),
 }
 
-/// A state to keep.
+/// A new state or lock-up that is to be stored.
 pub struct Find {
     pub node: Arc<Node>,
     pub parent: Arc<Node>,
-    /// Its place in the order of all finds.
+    /// The find's place in the order of all finds, counted from 0.
     pub number: usize,
     pub reason: Reason,
 }
@@ -35,9 +35,9 @@ pub struct Find {
 pub struct Search {
     setup: Arc<Setup>,
     pub archive: Archive,
-    /// Those found so far.
+    /// The sites of the lock-ups found so far.
     pub lock_ups: BTreeSet<Site>,
-    /// None from when it is dropped to free VRAM until the next cycle.
+    /// The envs. This is `None` from when the batch is dropped to free VRAM until the next cycle.
     batch: Option<Batch>,
     pub envs: usize,
     pub backend: Backend,
@@ -47,9 +47,9 @@ pub struct Search {
     pub comparisons: u64,
     cycles: u64,
     pub seed: u64,
-    /// When a cycle that is still playing is given up.
+    /// The time at which a cycle that is still playing is given up.
     pub deadline: Option<Instant>,
-    dice: Option<Dice>,
+    rng: Option<Rng>,
 }
 
 impl Search {
@@ -68,24 +68,25 @@ impl Search {
             archive: Archive::new(setup.start.clone(), &setup.start_row, &setup.policy),
             setup,
             lock_ups: BTreeSet::new(),
-            envs: batch.players.len(),
+            envs: batch.rollouts.len(),
             batch: Some(batch),
             comparisons: 0,
             cycles: 0,
             deadline: None,
-            dice: None,
+            rng: None,
         })
     }
 
     /// Halves the batch if the watchdog is backing off.
-    pub fn obey_watchdog(&mut self) {
+    pub fn shrink_if_short_of_vram(&mut self) {
         if self.envs > FEWEST_ENVS && self.batch.take_if(Batch::is_short_of_vram).is_some() {
             self.envs = (self.envs / 2).max(FEWEST_ENVS);
         }
     }
 
-    /// Restores, unless it is plain play, then plays, and accepts at most `room` states.
-    pub fn cycle(&mut self, restores: bool, room: u64) -> Result<Vec<Find>> {
+    /// Runs one cycle: restores envs if `restores` is true, plays, and accepts at most
+    /// `max_accepts` states. Returns the new lock-ups and the accepted states.
+    pub fn cycle(&mut self, restores: bool, max_accepts: u64) -> Result<Vec<Find>> {
         // `auto` would take a small batch to the CPU.
         let smaller = || self.setup.settings.clone().backend(self.backend).envs(self.envs);
         let mut batch = self
@@ -94,24 +95,24 @@ impl Search {
             .map_or_else(|| Batch::new(smaller(), self.setup.features.clone()), Ok)?;
         let policy = &self.setup.policy;
         // A resumed search must not play its first run again.
-        let dice = self
-            .dice
-            .get_or_insert_with(|| Dice::new(self.seed, self.archive.nodes().len() as u64));
+        let rng =
+            self.rng.get_or_insert_with(|| Rng::new(self.seed, self.archive.nodes().len() as u64));
         if restores {
-            batch.restore(&mut self.archive, self.cycles, dice)?;
+            batch.restore(&mut self.archive, self.cycles, rng)?;
         }
         batch.swarm.set_deadline(self.deadline);
-        batch.play(policy.cycle_steps, self.setup.step(), dice)?;
+        batch.play(policy.cycle_steps, self.setup.step(), rng)?;
         self.cycles += 1;
 
         let (most, lock_ups) = (u64::from(policy.accepts_per_cycle), batch.lock_ups()?);
         let mut finds = self.note_lock_ups(&mut batch, &lock_ups, most)?;
-        finds.extend(self.accept(&mut batch, &lock_ups, most.min(room))?);
+        finds.extend(self.accept(&mut batch, &lock_ups, most.min(max_accepts))?);
         self.batch = Some(batch);
         Ok(finds)
     }
 
-    /// Keeps the shortest way to each new site.
+    /// Returns a find for each of at most `most` new lock-up sites, from the env that reached the
+    /// site in the fewest steps.
     fn note_lock_ups(
         &mut self,
         batch: &mut Batch,
@@ -119,11 +120,12 @@ impl Search {
         most: u64,
     ) -> Result<Vec<Find>> {
         let mut locked = Vec::new();
-        for (env, (player, site)) in batch.players.iter_mut().zip(sites).enumerate() {
+        for (env, (rollout, site)) in batch.rollouts.iter_mut().zip(sites).enumerate() {
             if let Some(site) = *site {
-                let steps = self.archive.nodes()[player.parent].steps.len() + player.trail.len();
+                let steps =
+                    self.archive.nodes()[rollout.parent].steps.len() + rollout.pressed.len();
                 locked.push((steps, env, site));
-                player.is_done = true;
+                rollout.is_done = true;
             }
         }
         locked.sort_unstable();
@@ -140,20 +142,20 @@ impl Search {
         lock_ups: &[Option<Site>],
         most: u64,
     ) -> Result<Vec<Find>> {
-        let arrivals = batch.arrivals(self.archive.rows())?;
+        let env_features = batch.env_features(self.archive.rows())?;
         let least = self.setup.policy.novelty_min_distance;
         let mut queue =
-            Queue::new(&arrivals, self.archive.rows(), self.setup.features.len(), least);
+            Queue::new(&env_features, self.archive.rows(), self.setup.features.len(), least);
         let mut finds = Vec::new();
         for _ in 0..most {
             queue.retain(|env| {
-                lock_ups[env].is_none() && self.archive.may_have_child(batch.players[env].parent)
+                lock_ups[env].is_none() && self.archive.may_have_child(batch.rollouts[env].parent)
             });
             let Some((env, distance)) = queue.pop_farthest(self.archive.rows()) else { break };
             let find =
                 self.find(batch, env, Reason::Novel { distance, row: queue.row(env).into() })?;
             self.archive.push(find.node.clone(), queue.row(env));
-            batch.players[env].is_done = true;
+            batch.rollouts[env].is_done = true;
             finds.push(find);
         }
         self.comparisons += queue.comparisons;
@@ -161,9 +163,9 @@ impl Search {
     }
 
     fn find(&mut self, batch: &mut Batch, env: usize, reason: Reason) -> Result<Find> {
-        let player = &batch.players[env];
-        let parent = self.archive.nodes()[player.parent].clone();
-        let node = parent.child(batch.swarm.save_state(env)?, &player.trail, self.setup.step());
+        let rollout = &batch.rollouts[env];
+        let parent = self.archive.nodes()[rollout.parent].clone();
+        let node = parent.child(batch.swarm.save_state(env)?, &rollout.pressed, self.setup.step());
         self.next_number += 1;
         Ok(Find { node: Arc::new(node), parent, number: self.next_number - 1, reason })
     }

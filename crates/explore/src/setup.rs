@@ -9,7 +9,7 @@ use crate::{Error, Policy, Result};
 pub struct Setup {
     pub policy: Policy,
     pub features: Features,
-    /// Every env of a swarm with these begins in `start`.
+    /// The settings of the search's swarms. Every env of a swarm built from them begins in `start`.
     pub settings: SwarmBuilder,
     pub start: State,
     pub start_row: Vec<u8>,
@@ -35,7 +35,7 @@ impl Setup {
         Step::frames(self.policy.frames_per_step).hold(self.policy.hold)
     }
 
-    /// A swarm of one env on the CPU, in that state.
+    /// Returns a swarm of one env in `state`, on `backend`, which is one that runs on the CPU.
     pub fn single(&self, backend: Backend, state: &State) -> Result<Swarm> {
         // What has been found is checked and stored even after an interruption.
         let settings = self.settings.clone().interrupt_when(|| false);

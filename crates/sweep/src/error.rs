@@ -2,28 +2,36 @@
 
 use std::path::PathBuf;
 
-/// A result whose error is this crate's.
+/// A result whose error defaults to this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// An error. Its message says what happened, and [`Error::help`] what to do.
+/// Why a sweep or a report could not be made. The message says what happened, and [`Error::help`]
+/// what to do.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]
 pub enum Error {
+    /// Swarmboy's emulator or the CUDA driver failed, or refused its input.
     #[error(transparent)]
     Swarm(#[from] swarmboy::Error),
+    /// The verify crate failed, as when PyBoy cannot start or gives no answer.
     #[error(transparent)]
     Verify(#[from] swarmboy_verify::Error),
+    /// A run could not be built, or read from the artifact store.
     #[error(transparent)]
     Store(#[from] swarmboy_artifacts::Error),
+    /// A matrix product of the runtime benchmark could not be run.
     #[error(transparent)]
     Blas(#[from] swarmboy_blas::Error),
+    /// A measurement of the runtime benchmark failed, or computed a wrong result.
     #[error("cannot measure {what}: {cause}")]
     #[non_exhaustive]
     Measurement { what: String, cause: String },
+    /// The settings are invalid, as when a count is 0 or two games have the same name.
     #[error("{problem}")]
     #[non_exhaustive]
     Settings { problem: String, help: &'static str },
+    /// A folder holds no sweep in a format that this release can read.
     #[error("{} holds no run of bench that this release can read", path.display())]
     #[non_exhaustive]
     NoRuns { path: PathBuf },
@@ -34,7 +42,7 @@ impl Error {
         Self::Measurement { what: what.to_string(), cause: cause.to_string() }
     }
 
-    /// What the user can do about it.
+    /// Returns what the user can do about the error, if there is any advice.
     pub fn help(&self) -> Option<String> {
         match self {
             Self::Swarm(error) => error.help(),
@@ -49,7 +57,7 @@ impl Error {
         }
     }
 
-    /// Whether the cause lies in what the caller gave, and not in the computer.
+    /// Returns whether the error was caused by the caller's input, and not by the computer.
     pub fn is_bad_input(&self) -> bool {
         match self {
             Self::Swarm(error) => error.is_bad_input(),

@@ -5,7 +5,8 @@
 //! use swarmboy_sweep::{Contender, Game, Sweep};
 //!
 //! let cartridge = Cartridge::from_bytes(swarmboy_roms::Builtin::Demo.rom().into_bytes())?;
-//! let sweep = Sweep::new([Game::new("demo", cartridge, Script::default(), 0)], Contender::Swarm(Backend::Cpu))
+//! let game = Game::new("demo", cartridge, Script::default(), 0);
+//! let sweep = Sweep::new([game], Contender::Swarm(Backend::Cpu))
 //!     .baseline(Some(Contender::Swarm(Backend::Precise)))
 //!     .env_counts([1, 2])
 //!     .warmup(0)

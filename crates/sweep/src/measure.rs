@@ -16,13 +16,13 @@ use crate::{Game, Measurement, Result, watch};
 const SYNC_EVERY_ON_A_GPU: u64 = 64;
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 
-/// Says when to stop.
+/// A callback that returns true when the measurement should stop.
 pub type Cancel<'a> = &'a (dyn Fn() -> bool + Sync);
 
 /// A measurement, or why there is none.
 pub type Outcome = Result<Measurement, String>;
 
-/// A backend with a game's start state in it.
+/// A contender that has played a game's opening, and is ready to be measured.
 pub enum Runner {
     Swarm { builder: Box<SwarmBuilder>, device: u32 },
     PyBoy(PyBoyPool),
@@ -65,8 +65,8 @@ impl Runner {
     }
 }
 
-/// Calls `act` with settings whose steps are interrupted once `cancel` returns true. A swarm cannot
-/// borrow its hook, so a thread passes the word on.
+/// Calls `act` with a builder whose swarm's steps are interrupted once `cancel` returns true. A
+/// swarm's hook cannot borrow `cancel`, so a thread polls it and sets a flag that the hook owns.
 fn cancellable<T>(builder: SwarmBuilder, cancel: Cancel, act: impl FnOnce(SwarmBuilder) -> T) -> T {
     let (cancelled, (running, ended)) = (Arc::new(AtomicBool::new(false)), mpsc::channel::<()>());
     let seen = cancelled.clone();
@@ -100,10 +100,10 @@ fn on_swarm(
         |first, steps| time_steps(&mut swarm, first..first + steps, settings, sync_every, cancel);
     window(0, settings.warmup)?;
     let mut timed = || window(settings.warmup, settings.steps);
-    let (timed, watched) = match is_on_gpu.then(|| Gpu::find(device).ok()).flatten() {
+    let (timed, gpu_summary) = match is_on_gpu.then(|| Gpu::find(device).ok()).flatten() {
         Some(gpu) => {
-            let (timed, watched) = watch::during(&gpu, timed);
-            (timed?, Some(watched))
+            let (timed, gpu_summary) = watch::during(&gpu, timed);
+            (timed?, Some(gpu_summary))
         }
         None => (timed()?, None),
     };
@@ -116,14 +116,14 @@ fn on_swarm(
         &steps,
     );
     (measured.sync_every, measured.vram_bytes) = (sync_every, swarm.vram_bytes());
-    if let Some(watched) = watched {
-        measured.gpu_utilization_percent = watched.utilization_percent;
-        measured.warnings.extend(watched.warnings);
+    if let Some(gpu_summary) = gpu_summary {
+        measured.gpu_utilization_percent = gpu_summary.utilization_percent;
+        measured.warnings.extend(gpu_summary.warnings);
     }
     Ok(Ok(measured))
 }
 
-/// The time of the window and of each step, unless it was cancelled.
+/// Takes the steps, and returns their total time and the time of each, or `None` if cancelled.
 fn time_steps(
     swarm: &mut Swarm,
     steps: std::ops::Range<u64>,

@@ -8,7 +8,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use crate::report::{Row, Table};
 use crate::text::grouped;
 
-/// From Okabe and Ito's palette, which suits colour-blind readers.
+/// The lines' colours, from Okabe and Ito's palette, which suits colour-blind readers.
 const COLOURS: [RGBColor; 5] = [
     RGBColor(0, 114, 178),
     RGBColor(213, 94, 0),
@@ -18,13 +18,13 @@ const COLOURS: [RGBColor; 5] = [
 ];
 const FONT: &str = "sans-serif";
 
-/// A picture of a table.
+/// An SVG chart of one table of a report: throughput or speed-up against batch size.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Plot {
-    /// Such as `throughput.svg` or `speed-up.svg`.
+    /// The name to save the chart under, such as `throughput.svg` or `speed-up.svg`.
     pub file_name: String,
-    /// The file's text.
+    /// The chart as the text of an SVG file.
     pub svg: String,
 }
 
@@ -43,7 +43,7 @@ pub(crate) fn of(table: &Table, suffix: &str) -> Vec<Plot> {
         .collect()
 }
 
-/// It is `None` if no row has a value.
+/// Draws each row's `value` against its batch size as an SVG. Returns `None` if no row has a value.
 fn draw(table: &Table, y_label: &str, value: impl Fn(&Row) -> Option<f64>) -> Option<String> {
     let mut series = BTreeMap::<&str, Vec<(f64, f64)>>::new();
     for row in &table.rows {

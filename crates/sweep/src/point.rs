@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use swarmboy_watchdog::Summary;
 
-/// A step this many times the median, and at least this long, is a stall.
+/// A step counts as a stall if it takes over `STALL_FACTOR` times the median and over `STALL_MS`.
 const STALL_FACTOR: f64 = 10.0;
 const STALL_MS: f64 = 100.0;
 
@@ -16,44 +16,48 @@ const STALL_MS: f64 = 100.0;
 pub struct Point {
     /// The game's name.
     pub game: String,
-    /// The backend that was asked for.
+    /// The name of the backend that was asked for. [`Measurement::ran_on`] names the one that ran.
     pub backend: String,
-    /// Whether it ran as the baseline.
+    /// Whether the backend ran as the sweep's baseline.
     pub is_baseline: bool,
-    /// The batch size.
+    /// The batch size, in envs.
     pub envs: usize,
-    /// Why it was not measured.
+    /// Why the point was skipped, or `None` if it was measured.
     pub skipped: Option<String>,
-    /// What was measured.
+    /// The point's figures, or `None` if it was skipped.
     #[serde(flatten)]
     pub measurement: Option<Measurement>,
 }
 
-/// A timed window, which ends when its last step has run.
+/// The figures of one timed window of steps, which ends when its last step has finished running.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Measurement {
-    /// The backend that ran, which `auto` chooses.
+    /// The name of the backend that ran. For `auto`, this is the backend that it chose.
     pub ran_on: String,
-    /// The host waited for the backend after this many steps. 0 means only at the end.
+    /// The number of steps between the host's waits for the backend. 0 means that the host waited
+    /// only at the end.
     pub sync_every: u64,
-    /// The window's length.
+    /// The duration of the timed window, in seconds.
     pub seconds: f64,
-    /// Over all envs.
+    /// The steps taken per second, summed over all envs.
     pub steps_per_second: f64,
-    /// For one env.
+    /// The steps that each env took per second.
     pub steps_per_second_per_env: f64,
-    /// Over all envs.
+    /// The frames emulated per second, summed over all envs.
     pub frames_per_second: f64,
-    /// The median time of a step of the whole batch. On a GPU, it is taken by that GPU.
+    /// The median time of a step of the whole batch, in milliseconds. A GPU's steps are timed on
+    /// the GPU itself.
     pub median_step_ms: f64,
-    /// The 95th percentile of that time.
+    /// The 95th percentile of the time of a step of the whole batch, in milliseconds.
     pub p95_step_ms: f64,
-    /// What the batch took of a GPU's memory, if it ran on one.
+    /// The GPU memory that the batch took, in bytes, or `None` if it did not run on a GPU.
     pub vram_bytes: Option<u64>,
-    /// The median of NVML's readings. It is absent if the window was too short for one.
+    /// The median of NVML's readings of GPU utilisation, in percent. Absent without a GPU or NVML,
+    /// or if the window was too short for a reading.
     pub gpu_utilization_percent: Option<f64>,
-    /// Signs that something stalled the run.
+    /// Signs that something slowed the run: a very slow step, dropping clocks, or another process
+    /// on the GPU.
     pub warnings: Vec<String>,
 }
 

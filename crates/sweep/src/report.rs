@@ -9,8 +9,8 @@ use crate::plot::{self, Plot};
 use crate::text::{grouped, write_table};
 use crate::{Measurement, Point, Results};
 
-/// The tables of some sweeps. Those with the same games and steps share one, in which the newest
-/// measurement of each point counts.
+/// The tables and plots of one or more sweeps. Sweeps with the same games, steps and seed share a
+/// table, which shows the newest measurement of each point.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
     tables: Vec<Table>,
@@ -25,7 +25,8 @@ pub(crate) struct Table {
     pub rows: Vec<Row>,
 }
 
-/// A backend at a batch size. Over several games, rates are geometric means and the rest the worst.
+/// A backend at one batch size. Over several games, rates and step times are geometric means,
+/// `seconds` is the sum, and VRAM and utilisation are the worst.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Row {
     pub backend: String,
@@ -39,7 +40,7 @@ pub(crate) struct Row {
 }
 
 impl Report {
-    /// Combines sweeps, given oldest first.
+    /// Combines sweeps, given oldest first, into one report.
     pub fn of(sweeps: &[Results]) -> Self {
         let same_work = |a: &Results, b: &Results| {
             let [a, b] = [a, b].map(|sweep| {
@@ -73,12 +74,14 @@ impl Report {
         }
     }
 
-    /// Differences between the sweeps' environments, and stalls within them.
+    /// Returns warnings of differences between the sweeps' environments, and of anything that
+    /// slowed a measurement.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    /// For each table, env count against steps per second, and against speed-up if it has any.
+    /// Draws each table's steps per second against batch size, and also its speed-up if the table
+    /// has any.
     pub fn plots(&self) -> Vec<Plot> {
         let suffix =
             |index: usize| if index == 0 { String::new() } else { format!("-{}", index + 1) };

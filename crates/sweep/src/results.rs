@@ -13,7 +13,7 @@ use crate::{Contender, Error, Game, Point, Report, Result};
 const KIND: &str = "bench";
 const FORMAT: u32 = 1;
 
-/// `entity.json`.
+/// The contents of a sweep's `entity.json`: the games, the contenders and the settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entity {
     kind: String,
@@ -33,7 +33,7 @@ pub struct GameEntry {
     start_frames: u32,
 }
 
-/// `validation.json`.
+/// The contents of a sweep's `validation.json`: the points, and how the sweep ended.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Validation {
     stopped: Option<String>,
@@ -85,7 +85,8 @@ impl Results {
         Self { entity, validation: Validation { stopped, failed, points }, environment }
     }
 
-    /// Every sweep in an artifact store, or in one run's folder, oldest first.
+    /// Loads every sweep in an artifact store, or in one run's folder, oldest first. Fails with
+    /// [`Error::NoRuns`] if there is none.
     pub fn load_all(folder: impl AsRef<Path>) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for run in Store::new(folder.as_ref()).runs()? {
@@ -99,27 +100,28 @@ impl Results {
         if all.is_empty() { Err(Error::NoRuns { path: folder.as_ref().into() }) } else { Ok(all) }
     }
 
-    /// Its points, in the order in which they were taken.
+    /// Returns the sweep's points, measured or skipped, in the order in which they were taken.
     pub fn points(&self) -> &[Point] {
         &self.validation.points
     }
 
-    /// Why it ended early, if it did.
+    /// Returns why the sweep ended early, or `None` if it ran to its end.
     pub fn stopped(&self) -> Option<&str> {
         self.validation.stopped.as_deref()
     }
 
-    /// Whether that was a failure, and not the time box or an interruption.
+    /// Returns whether a failure ended the sweep early. The time box and an interruption do not
+    /// count as failures.
     pub fn failed(&self) -> bool {
         self.validation.failed
     }
 
-    /// Its tables and plots.
+    /// Returns the tables and plots of this one sweep.
     pub fn report(&self) -> Report {
         Report::of(std::slice::from_ref(self))
     }
 
-    /// The run to publish in an artifact store, with its plots.
+    /// Converts the results to a run to publish in an artifact store, with the plots as its files.
     pub fn to_run(&self) -> Result<Run> {
         let mut run = Run::new(&self.entity, &self.validation, &self.environment)?;
         self.report()

@@ -13,18 +13,18 @@ use crate::{Error, Game, Point, Result, Results};
 
 pub(crate) const PYBOY: &str = "pyboy_vec_mp";
 
-/// Something to measure.
+/// An emulator whose throughput a sweep measures, as its backend or as its baseline.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Contender {
     /// One of Swarmboy's backends.
     Swarm(Backend),
-    /// PyBoy on every core.
+    /// PyBoy, in one process for each of the sweep's [threads](Sweep::threads).
     PyBoy(PyBoy),
 }
 
 impl Contender {
-    /// Its name on the command line.
+    /// Returns the contender's name, as the command line and reports spell it.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Swarm(backend) => backend.name(),
@@ -33,7 +33,7 @@ impl Contender {
     }
 }
 
-/// What is the same for every point.
+/// The settings that every point of a sweep shares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     pub frames_per_step: u32,
@@ -48,10 +48,10 @@ pub struct Settings {
     pub timebox_seconds: f64,
 }
 
-/// A backend and a baseline, measured on some games at several batch sizes.
+/// A benchmark of a backend, and optionally a baseline, on some games at several batch sizes.
 ///
-/// Each point starts all envs from the game's start state and plays at random, with a 72x80
-/// observation made at every step and left where it is made. Setting up and warming up are not
+/// Each point starts all envs from the game's start state and presses random buttons. Every step
+/// makes a 72x80 observation, which is not copied anywhere. Setting up and warming up are not
 /// timed.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -66,10 +66,12 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// The batch sizes unless others are given.
+    /// The default batch sizes of a sweep.
     pub const ENV_COUNTS: &[usize] = &[1, 8, 64, 512, 2048, 8192];
 
-    /// With no baseline, 40 steps of warm-up, 64 timed steps of 24 frames held 8, and 600 s in all.
+    /// Creates a sweep of `backend` on `games`. By default it has no baseline and a time box of 600
+    /// s, and each point takes 40 warm-up steps and 64 timed steps of 24 frames, with the buttons
+    /// held for 8.
     pub fn new(games: impl IntoIterator<Item = Game>, backend: Contender) -> Self {
         let settings = Settings {
             frames_per_step: 24,
@@ -94,80 +96,85 @@ impl Sweep {
         }
     }
 
-    /// What to compare with.
+    /// Sets the contender that speed-ups are measured against. The default is none.
     pub fn baseline(self, baseline: Option<Contender>) -> Self {
         Self { baseline, ..self }
     }
 
-    /// The GPU's CUDA ordinal.
+    /// Chooses the GPU by its CUDA ordinal. The default is 0.
     pub fn device(self, device: u32) -> Self {
         Self { device, ..self }
     }
 
-    /// The limits on the GPU's memory.
+    /// Sets the limits on the GPU's memory. A point that does not fit within them is skipped.
     pub fn vram_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
-    /// Keeps `auto` from falling back to the CPU.
+    /// Sets whether [`Backend::Auto`] is forbidden to fall back to the CPU. By default it may.
     pub fn strict_gpu(self, strict_gpu: bool) -> Self {
         Self { strict_gpu, ..self }
     }
 
-    /// The batch sizes.
+    /// Sets the batch sizes to measure. The default is [`Self::ENV_COUNTS`].
     pub fn env_counts(self, counts: impl IntoIterator<Item = usize>) -> Self {
         self.with(|settings| settings.env_counts = counts.into_iter().collect())
     }
 
-    /// Measures the baseline at this one size, and compares every size with that.
+    /// Measures the baseline at this one batch size, and compares every size of the backend with
+    /// that measurement. With `None`, the default, the baseline is measured at every size.
     pub fn baseline_envs(self, envs: Option<usize>) -> Self {
         self.with(|settings| settings.baseline_envs = envs)
     }
 
-    /// The steps in each timed window.
+    /// Sets the number of timed steps in each point. The default is 64.
     pub fn steps(self, steps: u64) -> Self {
         self.with(|settings| settings.steps = steps)
     }
 
-    /// The steps before each window.
+    /// Sets the number of untimed steps before each point's timed ones. The default is 40.
     pub fn warmup(self, steps: u64) -> Self {
         self.with(|settings| settings.warmup = steps)
     }
 
-    /// The frames in a step.
+    /// Sets the number of frames in a step. The default is 24.
     pub fn frames_per_step(self, frames: u32) -> Self {
         self.with(|settings| settings.frames_per_step = frames)
     }
 
-    /// The frames of a step for which its button is down.
+    /// Sets for how many frames of a step the buttons are held down. The default is 8.
     pub fn hold(self, frames: u32) -> Self {
         self.with(|settings| settings.hold = frames)
     }
 
-    /// The seed of the random buttons.
+    /// Sets the seed of the random buttons. The default is 0.
     pub fn seed(self, seed: u64) -> Self {
         self.with(|settings| settings.seed = seed)
     }
 
-    /// Waits for the backend after this many steps, or with 0 only at a window's end. `None` is
-    /// 64 on a GPU and 0 elsewhere.
+    /// Sets the number of steps between the host's waits for the backend. With 0, the host waits
+    /// only at the end of a point. `None`, the default, means 64 on a GPU and 0 elsewhere.
     pub fn sync_every(self, steps: Option<u64>) -> Self {
         self.with(|settings| settings.sync_every = steps)
     }
 
-    /// The threads or processes of whatever runs on the CPU. The default is one for each core.
+    /// Sets the number of threads of a CPU backend, and of PyBoy's processes. The default is one
+    /// for each core.
     pub fn threads(self, threads: usize) -> Self {
         self.with(|settings| settings.threads = threads)
     }
 
-    /// The time for the whole sweep. A point that would not fit in what is left is skipped.
+    /// Sets the time limit of the whole sweep. A point that would not fit in the time left is
+    /// skipped. The default is 600 s.
     pub fn timebox(self, timebox: Duration) -> Self {
         self.with(|settings| settings.timebox_seconds = timebox.as_secs_f64())
     }
 
-    /// Measures each game from the smallest batch up, and calls `progress` with each point. Once
-    /// `interrupted` returns true, or after a failure, the rest are marked as skipped; it is an
-    /// error only if nothing had been measured by then.
+    /// Measures each game from the smallest batch up, and calls `progress` with each point.
+    ///
+    /// Once `interrupted` returns true, or after a failure, the remaining points are marked as
+    /// skipped. Returns an error only if the settings are invalid, or if a failure comes before any
+    /// point has been measured.
     pub fn run(
         &self,
         interrupted: impl Fn() -> bool + Sync,
@@ -230,21 +237,23 @@ impl Sweep {
         Ok(Results::new(entity, points, stopped, failed, self.device, provenance))
     }
 
-    /// A game's points, each with whether it is the baseline's. The two sides take turns, so that
-    /// what is measured before the time runs out can be compared.
+    /// Returns a game's points in order, each as its batch size, its contender and whether that is
+    /// the baseline. The two sides take turns, so that what is measured before the time runs out
+    /// can be compared.
     fn order(&self, settings: &Settings) -> Vec<(usize, &Contender, bool)> {
         let baseline_counts =
             settings.baseline_envs.map_or(settings.env_counts.clone(), |envs| vec![envs]);
         let mut order: Vec<_> =
             settings.env_counts.iter().map(|&envs| (envs, &self.backend, false)).collect();
-        for baseline in self.baseline.as_slice() {
+        if let Some(baseline) = &self.baseline {
             order.extend(baseline_counts.iter().map(|&envs| (envs, baseline, true)));
         }
         order.sort_by_key(|&(envs, ..)| envs);
         order
     }
 
-    /// Where PyBoy came from. One that cannot start says so here, before any time is spent.
+    /// Returns PyBoy's provenance, if PyBoy takes part. A PyBoy that cannot start fails here,
+    /// before any time is spent.
     fn provenance(&self) -> Result<BTreeMap<String, String>> {
         match (&self.backend, &self.baseline) {
             (Contender::PyBoy(pyboy), _) | (_, Some(Contender::PyBoy(pyboy))) => {
@@ -328,13 +337,13 @@ impl Sweep {
 #[derive(Default)]
 struct Side {
     runner: Option<Runner>,
-    /// The size of its last point and the time that it took, if it runs on the CPU.
+    /// The batch size and the duration of this side's last point, if the side runs on the CPU.
     last_on_cpu: Option<(usize, Duration)>,
 }
 
 impl Side {
-    /// On the CPU, time grows with the envs that each thread has, so the last point tells how long
-    /// the next would take. None may take more than half of what is left.
+    /// Returns a reason to skip a point if it would take more than half of the time left. On the
+    /// CPU, time grows with the envs that each thread has, so the last point predicts the next.
     fn too_slow(&self, envs: usize, settings: &Settings, seconds_left: f64) -> Option<String> {
         let (last_envs, took) =
             self.last_on_cpu.filter(|&(last_envs, _)| last_envs > settings.threads)?;

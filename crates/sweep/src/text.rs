@@ -4,7 +4,7 @@ use std::fmt;
 
 use thousands::Separable;
 
-/// A number with commas between its thousands, or with three digits if it is small.
+/// Formats a number with commas between its thousands, or with three digits if it is small.
 pub fn grouped(value: f64) -> String {
     match value.round() as u64 {
         whole if whole >= 100 || value.fract() == 0.0 => whole.separate_with_commas(),

@@ -9,17 +9,17 @@ use swarmboy_watchdog::{Gpu, Sample, Summary};
 const INTERVAL: Duration = Duration::from_millis(50);
 /// NVML's utilisation looks back at least this far, so earlier readings are not of the window.
 const SETTLING: Duration = Duration::from_millis(250);
-/// A clock under this share of the highest seen has dropped.
+/// A GPU clock below this share of the highest seen counts as having dropped.
 const CLOCK_DROP: f64 = 0.85;
 
-/// What the GPU did.
-pub struct Watched {
+/// The GPU's median utilisation during a window, and any signs that the GPU was slowed.
+pub struct GpuSummary {
     pub utilization_percent: Option<f64>,
     pub warnings: Vec<String>,
 }
 
 /// Runs `window` while another thread samples the GPU.
-pub fn during<T>(gpu: &Gpu, window: impl FnOnce() -> T) -> (T, Watched) {
+pub fn during<T>(gpu: &Gpu, window: impl FnOnce() -> T) -> (T, GpuSummary) {
     let ((running, ended), start) = (mpsc::channel::<()>(), Instant::now());
     let (result, samples) = thread::scope(|scope| {
         let sampler = scope.spawn(move || {
@@ -35,15 +35,15 @@ pub fn during<T>(gpu: &Gpu, window: impl FnOnce() -> T) -> (T, Watched) {
         drop(running);
         (result, sampler.join().expect("sampling does not panic"))
     });
-    let mut watched = judge(&samples);
+    let mut gpu_summary = summarise(&samples);
     let others = gpu.other_processes(true).ok().flatten().unwrap_or_default();
-    watched
+    gpu_summary
         .warnings
         .extend(others.iter().map(|process| format!("contention: {process} is on the GPU too")));
-    (result, watched)
+    (result, gpu_summary)
 }
 
-fn judge(samples: &[Sample]) -> Watched {
+fn summarise(samples: &[Sample]) -> GpuSummary {
     let summary = |reading: fn(&Sample) -> Option<u32>| {
         Summary::of(samples.iter().filter_map(reading).map(f64::from))
     };
@@ -56,7 +56,7 @@ fn judge(samples: &[Sample]) -> Watched {
     if samples.iter().any(|sample| sample.throttled == Some(true)) {
         warnings.push("clocks dropping: the GPU was throttled by heat or a hardware brake".into());
     }
-    Watched {
+    GpuSummary {
         utilization_percent: summary(|sample| sample.utilization_percent).map(|busy| busy.p50),
         warnings,
     }
@@ -74,7 +74,7 @@ mod tests {
                 sample.sm_clock_mhz = Some(clock);
                 sample
             });
-            judge(&samples).warnings
+            summarise(&samples).warnings
         };
         assert_eq!(warnings([1980, 1750]), [""; 0]);
         assert_eq!(warnings([1980, 1200]), ["clocks dropping: between 1980 and 1200 MHz"]);

@@ -1,4 +1,4 @@
-//! Looking at an env, and telling two looks apart.
+//! Takes a snapshot of an env, and finds the differences between two snapshots.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,20 +10,20 @@ use swarmboy::{Region, Registers, Sha256, State};
 use crate::settings::Settings;
 use crate::{Emulator, Error, Result};
 
-/// Something that can be compared.
+/// A part of an env's state that a lockstep run can compare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Aspect {
     /// The registers and the flags.
     Registers,
-    /// The clock count.
+    /// The count of clocks since power-on.
     Cycles,
-    /// The hash of each region.
+    /// The bytes of each region added with [`Lockstep::region`](crate::Lockstep::region).
     Memory,
     /// Every pixel of the last frame.
     Screen,
-    /// Every section of the saved state. Only Swarmboy's own backends can be compared in this.
+    /// Every section of the saved state. Only Swarmboy's own backends can be compared this way.
     State,
 }
 
@@ -56,17 +56,19 @@ impl FromStr for Aspect {
     }
 }
 
-/// One thing that differs between the two sides.
+/// One value that differs between the reference and the emulator under test.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Difference {
-    /// Such as `a`, `flag z`, `cycles`, `memory C000:C100` or `screen`.
+    /// The name of what differs, such as `a`, `flag z`, `cycles`, `memory C000:C100` or `screen`.
     pub field: String,
-    /// The reference's value. For memory and the screen, it is a hash.
+    /// The value in the reference. For memory, the screen and a state section, this is a SHA-256.
     pub reference: String,
-    /// The value of the emulator under test.
+    /// The value in the emulator under test. For memory, the screen and a state section, this is a
+    /// SHA-256.
     pub dut: String,
-    /// For memory and the screen, how much differs and where it starts.
+    /// For memory, the screen and a state section, how much differs and where the difference
+    /// starts.
     pub detail: Option<String>,
 }
 
@@ -83,9 +85,9 @@ impl fmt::Display for Difference {
     }
 }
 
-/// What was read of one env. What is not compared is absent.
+/// The values read from one env for a comparison. Aspects that are not compared are absent.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Look {
+pub struct Snapshot {
     pub registers: Option<Registers>,
     pub clocks: Option<u64>,
     pub memory: Vec<(Region, Vec<u8>)>,
@@ -93,10 +95,10 @@ pub struct Look {
     pub state: Option<State>,
 }
 
-impl Look {
-    pub fn at(emulator: &mut dyn Emulator, env: usize, settings: &Settings) -> Result<Self> {
+impl Snapshot {
+    pub fn read(emulator: &mut dyn Emulator, env: usize, settings: &Settings) -> Result<Self> {
         let wanted = |aspect| settings.compare.contains(&aspect);
-        let mut look = Self {
+        let mut snapshot = Self {
             registers: wanted(Aspect::Registers).then(|| emulator.registers(env)).transpose()?,
             clocks: wanted(Aspect::Cycles).then(|| emulator.clocks(env)).transpose()?,
             screen: wanted(Aspect::Screen).then(|| screen(emulator, env)).transpose()?,
@@ -110,12 +112,12 @@ impl Look {
                     format!("an emulator read {} bytes for {region}", bytes.len()).into(),
                 ));
             }
-            look.memory.push((region, bytes));
+            snapshot.memory.push((region, bytes));
         }
-        Ok(look)
+        Ok(snapshot)
     }
 
-    /// How the look under test differs from this one, the reference's.
+    /// Returns how the snapshot `dut` differs from `self`, which is the reference's.
     pub fn differences(&self, dut: &Self) -> Vec<Difference> {
         if self == dut {
             return Vec::new();
@@ -185,7 +187,7 @@ fn state(emulator: &mut dyn Emulator, env: usize) -> Result<State> {
     Ok(swarm.save_state(env)?)
 }
 
-/// An env's screen, which must have a screen's size.
+/// Returns an env's screen, or fails if the emulator's picture is not 160x144.
 pub fn screen(emulator: &mut dyn Emulator, env: usize) -> Result<Image> {
     let image = emulator.screen(env)?;
     match (image.width(), image.height()) {
@@ -196,12 +198,13 @@ pub fn screen(emulator: &mut dyn Emulator, env: usize) -> Result<Image> {
     }
 }
 
-/// The offsets at which two slices differ.
+/// Returns the offsets at which two slices differ.
 pub fn offsets<'a>(reference: &'a [u8], dut: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
     reference.iter().zip(dut).enumerate().filter(|(_, (a, b))| a != b).map(|(offset, _)| offset)
 }
 
-/// `describe` is given how many bytes differ, and the offset of the first.
+/// Returns the difference between two byte slices, if any. `describe` makes its detail from the
+/// number of bytes that differ and the offset of the first.
 fn in_bytes(
     field: String,
     reference: &[u8],

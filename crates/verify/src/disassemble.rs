@@ -5,7 +5,7 @@ const CONDITIONS: [&str; 4] = ["nz", "z", "nc", "c"];
 const ARITHMETIC: [&str; 8] = ["add", "adc", "sub", "sbc", "and", "xor", "or", "cp"];
 const SHIFTS: [&str; 8] = ["rlc", "rrc", "rl", "rr", "sla", "sra", "swap", "srl"];
 
-/// The instruction at `pc`, which starts with these bytes.
+/// Returns the text of the instruction at `pc`, given the three bytes that start there.
 pub fn disassemble([opcode, low, high]: [u8; 3], pc: u16) -> String {
     let (y, z) = (usize::from(opcode >> 3 & 7), usize::from(opcode & 7));
     let (byte, word, offset) = (format!("${low:02X}"), format!("${high:02X}{low:02X}"), low as i8);

@@ -7,23 +7,23 @@ use swarmboy::{Buttons, Cartridge, Model, Region, Registers, Step, Swarm};
 
 use crate::Result;
 
-/// What a [`Backend`] is asked to start.
+/// The game and the machines that a [`Backend`] is asked to start.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Setup {
-    /// The game.
+    /// The game that every env runs.
     pub cartridge: Cartridge,
-    /// The kind of Game Boy. [`Backend::start`] must fail on one that it does not emulate.
+    /// The kind of Game Boy. [`Backend::start`] must fail on a model that it does not emulate.
     pub model: Model,
-    /// 256 bytes to run from power-on, with all RAM zero. Without them, the emulator starts the
-    /// cartridge in its own way.
+    /// A boot ROM of 256 bytes to run from power-on, with all RAM zero. With `None`, the emulator
+    /// starts the cartridge in its own way.
     pub boot_rom: Option<Vec<u8>>,
-    /// How many independent machines to run.
+    /// The number of independent machines to run.
     pub envs: usize,
 }
 
 impl Setup {
-    /// One DMG, with no boot ROM.
+    /// Creates the setup for one DMG that runs `cartridge`, with no boot ROM.
     pub fn new(cartridge: Cartridge) -> Self {
         Self { cartridge, model: Model::Dmg, boot_rom: None, envs: 1 }
     }
@@ -31,10 +31,10 @@ impl Setup {
 
 /// A kind of emulator, which can be started any number of times.
 pub trait Backend: Sync {
-    /// Its name in verdicts and bundles.
+    /// Returns the backend's name, as verdicts and bundles show it.
     fn name(&self) -> String;
 
-    /// Starts it.
+    /// Starts a new emulator with the game and the envs that `setup` describes.
     fn start(&self, setup: &Setup) -> Result<Box<dyn Emulator>>;
 }
 
@@ -43,35 +43,37 @@ pub trait Emulator {
     /// Runs a step on every env, each with its own buttons.
     fn step(&mut self, buttons: &[Buttons], step: Step) -> Result<()>;
 
-    /// An env's registers. A halted processor's PC is after its HALT.
+    /// Returns one env's registers. A halted processor's PC is the address after its HALT.
     fn registers(&mut self, env: usize) -> Result<Registers>;
 
-    /// Clocks since power-on, of which a second has 4,194,304.
+    /// Returns one env's count of clocks since power-on. A second has 4,194,304 clocks.
     fn clocks(&mut self, env: usize) -> Result<u64>;
 
-    /// A copy of some of an env's memory, read with no side effect.
+    /// Returns a copy of a region of one env's memory, read with no side effect.
     fn read_memory(&mut self, env: usize, region: Region) -> Result<Vec<u8>>;
 
-    /// The last frame that an env drew: 160x144, in the greys 255, 153, 85 and 0.
+    /// Returns the last frame that one env drew: 160x144, in the greys 255, 153, 85 and 0.
     fn screen(&mut self, env: usize) -> Result<Image>;
 
-    /// What an env has sent through its serial port. Some conformance ROMs report this way.
+    /// Returns the bytes that one env has sent through its serial port, which is how some
+    /// conformance ROMs report. The default returns no bytes.
     fn serial_output(&mut self, _env: usize) -> Result<Vec<u8>> {
         Ok(Vec::new())
     }
 
-    /// An env's state in the emulator's own format, for a bundle.
+    /// Returns one env's state in the emulator's own format, to be stored in a bundle. The default
+    /// returns `None`.
     fn save_state(&mut self, _env: usize) -> Result<Option<Vec<u8>>> {
         Ok(None)
     }
 
-    /// Facts about where the emulator came from, for a run's `environment.json`.
+    /// Returns facts about where the emulator came from, for a run's `environment.json`.
     fn provenance(&self) -> BTreeMap<String, String> {
         BTreeMap::new()
     }
 
-    /// The swarm behind it, if there is one. A mismatch between two swarms is narrowed to an
-    /// instruction.
+    /// Returns the [`Swarm`] behind this emulator, if there is one. A mismatch between two swarms
+    /// is narrowed to an instruction.
     fn as_swarm(&mut self) -> Option<&mut Swarm> {
         None
     }

@@ -1,4 +1,4 @@
-//! Games, each with the script that gets into it.
+//! Games, each with a script that gets past its menus.
 
 use std::path::Path;
 
@@ -9,22 +9,22 @@ use crate::{Result, listed};
 
 const COLUMNS: [&str; 5] = ["name", "path", "sha256", "script", "start_frames"];
 
-/// A ROM, and the way from power-on to its play.
+/// A ROM, with the buttons that lead from power-on to gameplay.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Game {
-    /// What to call it.
+    /// The game's name in reports.
     pub name: String,
-    /// The ROM.
+    /// The game's ROM.
     pub cartridge: Cartridge,
-    /// The buttons that get past its menus.
+    /// The buttons that get past the game's menus.
     pub script: Script,
-    /// The frames to play of them.
+    /// The number of frames of `script` to play to reach gameplay.
     pub start_frames: u32,
 }
 
 impl Game {
-    /// A game that is entered by the first `start_frames` frames of `script`.
+    /// Creates a game that reaches gameplay after the first `start_frames` frames of `script`.
     pub fn new(
         name: impl Into<String>,
         cartridge: Cartridge,
@@ -34,8 +34,10 @@ impl Game {
         Self { name: name.into(), cartridge, script, start_frames }
     }
 
-    /// The games of a tab-separated list with the columns `name` and `path`, and perhaps `sha256`,
-    /// `script` and `start_frames`. Each ROM is at its path under `folder`.
+    /// Reads the games of a tab-separated list with the columns `name` and `path`, and optionally
+    /// `sha256`, `script` and `start_frames`. Each ROM is read from its path under `folder`.
+    ///
+    /// Fails if a row is malformed, or if a ROM cannot be loaded or does not have the listed hash.
     pub fn from_list(list: &str, folder: impl AsRef<Path>) -> Result<Vec<Self>> {
         let game = |row: &Row| {
             let script = row.optional("script").unwrap_or("").parse::<Script>();

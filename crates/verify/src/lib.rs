@@ -1,4 +1,4 @@
-//! Proves a Game Boy emulator right: in lockstep with another, and against hardware's test ROMs.
+//! Checks a Game Boy emulator: in lockstep with another, and with test ROMs made for hardware.
 //!
 //! A [`Lockstep`] steps two [`Backend`]s with the same buttons and compares them. Swarmboy's own
 //! backends and [`PyBoy`] are given; implement [`Backend`] and [`Emulator`] to test your own. A

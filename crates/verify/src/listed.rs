@@ -7,7 +7,7 @@ use swarmboy_roms::list::Row;
 
 use crate::{Error, Result};
 
-/// Returns the place and the bytes of one of a row's files under `folder`.
+/// Returns the path and the bytes of one of a row's files under `folder`.
 pub fn read(row: &Row, file: &Path, folder: &Path) -> Result<(PathBuf, Vec<u8>)> {
     let path = row.locate(file, folder);
     match std::fs::read(&path) {
@@ -16,7 +16,7 @@ pub fn read(row: &Row, file: &Path, folder: &Path) -> Result<(PathBuf, Vec<u8>)>
     }
 }
 
-/// Returns the place and the bytes of a row's ROM, which must have the row's hash if it gives one.
+/// Returns the path and the bytes of a row's ROM, which must have the row's hash if it gives one.
 pub fn rom(row: &Row, folder: &Path) -> Result<(PathBuf, Vec<u8>)> {
     let (path, bytes) = read(row, &row.rom()?, folder)?;
     let hash = Sha256::of(&bytes).to_string();

@@ -4,77 +4,81 @@ use std::collections::BTreeMap;
 
 use swarmboy::{Buttons, Cartridge, Region, Script};
 
-use crate::compare::{self, Look};
-use crate::settings::{Run, Settings};
+use crate::compare::{self, Snapshot};
+use crate::settings::{Segment, Settings};
 use crate::text::Text;
 use crate::verdict::{Evidence, Side};
 use crate::{Aspect, Backend, Emulator, Mismatch, Result, Setup, Verdict, narrow};
 
 /// A comparison of two emulators on one ROM.
 ///
-/// Both start at power-on with the same small boot ROM and get the same buttons. Neither is ever
-/// patched or brought back in line: the run ends at the first difference.
+/// Both emulators start at power-on with the same small boot ROM and get the same buttons. Neither
+/// is ever patched or brought back in line: the run ends at the first difference.
 ///
-/// By default it takes 1,024 steps of one frame with random buttons on one env, and after each
-/// compares the registers, the flags, the cycle count and any regions.
+/// By default, a lockstep takes 1,024 steps of one frame with random buttons on one env. After each
+/// step it compares the registers, the flags, the cycle count and any regions of memory.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Lockstep {
     pub(crate) cartridge: Cartridge,
     pub(crate) settings: Settings,
     pub(crate) boot_rom: Vec<u8>,
-    /// In a replay, an env and its buttons as they were recorded, from step 1.
+    /// In a replay, the env that differed and its recorded buttons for each step from step 1.
     pub(crate) recorded: Option<(usize, Vec<Buttons>)>,
 }
 
 impl Lockstep {
-    /// Begins a comparison on `cartridge`.
+    /// Creates a comparison on `cartridge`, with the default settings.
     pub fn new(cartridge: Cartridge) -> Self {
         Self { cartridge, settings: Settings::default(), boot_rom: boot_rom(), recorded: None }
     }
 
-    /// The steps to take.
+    /// Sets the number of steps to take. The default is 1,024.
     pub fn steps(self, steps: u64) -> Self {
         self.with(|settings| settings.steps = steps)
     }
 
-    /// The frames in a step.
+    /// Sets the number of frames in a step. The default is 1.
     pub fn frames_per_step(self, frames: u32) -> Self {
         self.with(|settings| settings.frames_per_step = frames)
     }
 
-    /// The frames of a step for which its button is down. The default is 8.
+    /// Sets for how many frames of a step the buttons are held down. The default is 8.
     pub fn hold(self, frames: u32) -> Self {
         self.with(|settings| settings.hold = frames)
     }
 
-    /// The seed of the random buttons, or `None` for no buttons.
+    /// Sets the seed of the random buttons. With `None`, no buttons are pressed. The default is 0.
     pub fn seed(self, seed: Option<u64>) -> Self {
         self.with(|settings| settings.seed = seed)
     }
 
-    /// Plays the first `frames` frames of a script before the steps. Their end counts as step 0.
+    /// Plays the first `frames` frames of `script` before step 1. The boot ROM and the script
+    /// together count as step 0.
     pub fn opening(self, script: Script, frames: u32) -> Self {
         self.with(|settings| (settings.script, settings.start_frames) = (Text(script), frames))
     }
 
-    /// The size of the batch under test. Each env has its own buttons.
+    /// Sets the number of envs in the batch under test. Each env gets its own buttons. The default
+    /// is 1.
     pub fn envs(self, envs: usize) -> Self {
         self.with(|settings| settings.envs = envs)
     }
 
-    /// The envs to compare, which are all that the reference runs. By default there are four,
-    /// from the first to the last.
+    /// Chooses which envs of the batch to compare. The reference runs only those envs. The default
+    /// is up to four, spread evenly from the first env to the last.
     pub fn sample(self, envs: impl IntoIterator<Item = usize>) -> Self {
         self.with(|settings| settings.sample = envs.into_iter().collect())
     }
 
-    /// Compares only after this many steps, and after the last.
+    /// Sets the number of steps between comparisons. The default is 1. Step 0 and the last step are
+    /// always compared.
     pub fn compare_every(self, steps: u64) -> Self {
         self.with(|settings| settings.compare_every = steps)
     }
 
-    /// What to compare, in place of the default.
+    /// Chooses what to compare. The default is the registers, the cycle count, and memory if a
+    /// [region](Self::region) is added.
     pub fn compare(self, aspects: impl IntoIterator<Item = Aspect>) -> Self {
         self.with(|settings| settings.compare = aspects.into_iter().collect())
     }
@@ -84,12 +88,16 @@ impl Lockstep {
         self.with(|settings| settings.regions.push(Text(region)))
     }
 
-    /// Runs it. `dut` is the emulator under test.
+    /// Runs the comparison of `dut`, the emulator under test, with `reference`.
+    ///
+    /// A mismatch is reported in the verdict. An error means that the settings are invalid or that
+    /// an emulator could not run.
     pub fn run(&self, reference: &dyn Backend, dut: &dyn Backend) -> Result<Verdict> {
         self.run_with_progress(reference, dut, |_| {})
     }
 
-    /// Runs it, and calls `progress` with the number of each step that agreed.
+    /// Runs the comparison like [`Self::run`], and calls `progress` with the number of each step
+    /// that ends without a mismatch.
     pub fn run_with_progress(
         &self,
         reference: &dyn Backend,
@@ -102,7 +110,11 @@ impl Lockstep {
             pair.reference.provenance().into_iter().chain(pair.dut.provenance()).collect();
         let (mut agreed, mut mismatch, mut comparisons) = (None, None, 0);
         for step in 0..=lockstep.settings.steps {
-            lockstep.settings.runs(step).iter().try_for_each(|run| pair.advance(step, run))?;
+            lockstep
+                .settings
+                .segments(step)
+                .iter()
+                .try_for_each(|segment| pair.advance(step, segment))?;
             if lockstep.settings.is_compared(step) {
                 comparisons += 1;
                 mismatch = pair.compare(step, agreed)?;
@@ -127,12 +139,12 @@ impl Lockstep {
         ))
     }
 
-    pub(crate) fn buttons(&self, env: usize, step: u64, run: &Run) -> Buttons {
+    pub(crate) fn buttons(&self, env: usize, step: u64, segment: &Segment) -> Buttons {
         let recorded = || {
             let (_, buttons) = self.recorded.as_ref().filter(|(recorded, _)| *recorded == env)?;
             buttons.get(usize::try_from(step - 1).ok()?).copied()
         };
-        run.scripted.or_else(recorded).unwrap_or_else(|| self.settings.buttons(env, step))
+        segment.scripted.or_else(recorded).unwrap_or_else(|| self.settings.buttons(env, step))
     }
 
     fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
@@ -141,6 +153,7 @@ impl Lockstep {
     }
 }
 
+/// Assembles the 256-byte boot ROM that both emulators start with.
 pub fn boot_rom() -> Vec<u8> {
     swarmboy_roms::assemble(include_str!("../asm/boot.asm"))
         .expect("the boot ROM assembles")
@@ -170,14 +183,14 @@ impl<'a> Pair<'a> {
         })
     }
 
-    pub fn advance(&mut self, step: u64, run: &Run) -> Result<()> {
+    pub fn advance(&mut self, step: u64, segment: &Segment) -> Result<()> {
         let settings = &self.lockstep.settings;
         let all: Vec<_> =
-            (0..settings.envs).map(|env| self.lockstep.buttons(env, step, run)).collect();
-        // A GPU goes on by itself while the reference runs.
-        self.dut.step(&all, run.shape)?;
+            (0..settings.envs).map(|env| self.lockstep.buttons(env, step, segment)).collect();
+        // The emulator under test goes first, so that a GPU works while the reference runs.
+        self.dut.step(&all, segment.shape)?;
         self.reference
-            .step(&settings.sample.iter().map(|&env| all[env]).collect::<Vec<_>>(), run.shape)
+            .step(&settings.sample.iter().map(|&env| all[env]).collect::<Vec<_>>(), segment.shape)
     }
 
     fn compare(
@@ -188,8 +201,8 @@ impl<'a> Pair<'a> {
         let settings = &self.lockstep.settings;
         for (index, &env) in settings.sample.iter().enumerate() {
             let (reference, dut) = (
-                Look::at(&mut *self.reference, index, settings)?,
-                Look::at(&mut *self.dut, env, settings)?,
+                Snapshot::read(&mut *self.reference, index, settings)?,
+                Snapshot::read(&mut *self.dut, env, settings)?,
             );
             let differences = reference.differences(&dut);
             if !differences.is_empty() {
@@ -207,11 +220,12 @@ impl<'a> Pair<'a> {
     }
 }
 
-fn side(emulator: &mut dyn Emulator, env: usize, look: Look) -> Result<Side> {
+/// Collects one emulator's half of the evidence for a mismatch.
+fn side(emulator: &mut dyn Emulator, env: usize, snapshot: Snapshot) -> Result<Side> {
     Ok(Side {
         registers: emulator.registers(env)?,
         clocks: emulator.clocks(env)?,
-        memory: look.memory,
+        memory: snapshot.memory,
         screen: compare::screen(emulator, env)?,
         state: emulator.save_state(env)?,
     })

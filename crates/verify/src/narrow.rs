@@ -1,32 +1,34 @@
-//! From a mismatch between two swarms to the instruction at which they part.
+//! Narrows a mismatch between two swarms down to the instruction at which they diverge.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use swarmboy::{Preview, Region};
 
-use crate::compare::Look;
+use crate::compare::Snapshot;
 use crate::disassemble::disassemble;
 use crate::lockstep::Pair;
-use crate::settings::Run;
+use crate::settings::Segment;
 use crate::{Difference, Mismatch, Result};
 
-/// The instruction before which two swarms are equal in registers, clock and all memory, and after
-/// which they are not. It is found by bisection, so an earlier difference that healed may be missed.
+/// The instruction at which two swarms diverge: they are equal in registers, clock count and all
+/// memory before it, and differ after it. The search is a bisection, so it may miss an earlier
+/// difference that later vanished.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Instruction {
-    /// The step that it lies in.
+    /// The lockstep step in which the instruction runs.
     pub step: u64,
-    /// The clock count before it.
+    /// The clock count before the instruction.
     pub cycles: u64,
-    /// Its address. If an interrupt was taken there, or the processor slept, it did not run yet.
+    /// The instruction's address. If an interrupt was taken there, or the processor was asleep, the
+    /// instruction has not run yet.
     pub pc: u16,
-    /// It, disassembled.
+    /// The instruction, disassembled.
     pub text: String,
-    /// The registers before it.
+    /// The registers before the instruction, as text.
     pub before: String,
-    /// What differs after it.
+    /// The values that differ between the two swarms after the instruction.
     pub differences: Vec<Difference>,
 }
 
@@ -41,17 +43,18 @@ impl fmt::Display for Instruction {
     }
 }
 
-/// Runs a fresh pair up to the mismatch, and looks into the first run after which they differ. That
-/// may be steps before the mismatch, if they parted in something that was not being compared.
+/// Runs a fresh pair up to the mismatch, and bisects the first segment after which the swarms
+/// differ. That segment may be steps before the mismatch, if the swarms diverged in something that
+/// was not being compared.
 pub fn find(mut pair: Pair, mismatch: &Mismatch) -> Result<Option<Instruction>> {
     for step in 0..=mismatch.step {
-        for run in pair.lockstep.settings.runs(step) {
-            let mut at = |clocks| previews(&mut pair, mismatch.env, step, &run, clocks);
+        for segment in pair.lockstep.settings.segments(step) {
+            let mut at = |clocks| previews(&mut pair, mismatch.env, step, &segment, clocks);
             let [reference, dut] = at(u64::MAX)?;
             if reference != dut {
                 return bisect(step, reference.clocks.max(dut.clocks), at);
             }
-            pair.advance(step, &run)?;
+            pair.advance(step, &segment)?;
         }
     }
     Ok(None)
@@ -64,7 +67,7 @@ fn bisect(
 ) -> Result<Option<Instruction>> {
     let [mut before, dut] = at(0)?;
     if before != dut {
-        // They parted between two runs, and so at no instruction.
+        // The swarms diverged between two segments, and so at no instruction.
         return Ok(None);
     }
     let (mut equal, mut different) = (before.clocks, end);
@@ -75,7 +78,7 @@ fn bisect(
             _ => different = middle,
         }
     }
-    let [reference, dut] = at(different)?.map(look);
+    let [reference, dut] = at(different)?.map(snapshot);
     let pc = before.registers.pc;
     let bytes = [0, 1, 2].map(|offset| before.memory[usize::from(pc.wrapping_add(offset))]);
     Ok(Some(Instruction {
@@ -92,24 +95,26 @@ fn previews(
     pair: &mut Pair,
     env: usize,
     step: u64,
-    run: &Run,
+    segment: &Segment,
     clocks: u64,
 ) -> Result<[Preview; 2]> {
-    let buttons = pair.lockstep.buttons(env, step, run);
+    let buttons = pair.lockstep.buttons(env, step, segment);
     let index = pair.lockstep.settings.sample.partition_point(|&sampled| sampled < env);
     let [reference, dut] =
         [(&mut pair.reference, index), (&mut pair.dut, env)].map(|(emulator, env)| {
-            emulator
-                .as_swarm()
-                .expect("only swarms are narrowed")
-                .preview(env, buttons, run.shape, clocks)
+            emulator.as_swarm().expect("only swarms are narrowed").preview(
+                env,
+                buttons,
+                segment.shape,
+                clocks,
+            )
         });
     Ok([reference?, dut?])
 }
 
-fn look(preview: Preview) -> Look {
+fn snapshot(preview: Preview) -> Snapshot {
     let everything = Region::new(..).expect("memory is not empty");
-    Look {
+    Snapshot {
         registers: Some(preview.registers),
         clocks: Some(preview.clocks),
         memory: vec![(everything, preview.memory)],

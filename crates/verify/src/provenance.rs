@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::Environment;
 
-/// Adds the kernels' hash to an environment, and what the emulators said of themselves.
+/// Returns `environment` with the kernels' hash and the emulators' provenance added.
 pub fn with_provenance(
     mut environment: Environment,
     emulators: &BTreeMap<String, String>,

@@ -19,14 +19,15 @@ pub struct Settings {
     /// The seed of the random policy, or none for no buttons.
     pub seed: Option<u64>,
     pub compare_every: u64,
-    /// If none are given: registers, cycles, and memory if there are regions.
+    /// The aspects to compare. If none are given: registers, cycles, and memory if there are
+    /// regions.
     pub compare: Vec<Aspect>,
     pub regions: Vec<Text<Region>>,
 }
 
 /// How many envs of a batch are compared unless they are named.
 const DEFAULT_SAMPLE: usize = 4;
-/// What the boot ROM takes.
+/// The number of frames that the lockstep boot ROM takes.
 const BOOT_FRAMES: u32 = 3;
 
 impl Default for Settings {
@@ -48,7 +49,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Checks them, and fills in the defaults.
+    /// Checks the settings, and fills in the default sample and aspects.
     pub fn resolved(mut self) -> Result<Self> {
         let refuse = |problem: String, help| Err(Error::Settings { problem, help });
         let counts = [
@@ -96,34 +97,36 @@ impl Settings {
         }
     }
 
-    /// The runs that make up a step. Step 0 is the boot ROM and the script.
-    pub fn runs(&self, step: u64) -> Vec<Run> {
+    /// Returns the segments that make up a step. Step 0 is the boot ROM and the script.
+    pub fn segments(&self, step: u64) -> Vec<Segment> {
         if step > 0 {
             let shape = Step::frames(self.frames_per_step).hold(self.hold);
-            return vec![Run { scripted: None, shape: shape.draw(self.is_compared(step)) }];
+            return vec![Segment { scripted: None, shape: shape.draw(self.is_compared(step)) }];
         }
-        let runs = opening(&self.script.0, self.start_frames);
-        runs.map(|(buttons, shape)| Run { scripted: Some(buttons), shape }).collect()
+        let segments = opening(&self.script.0, self.start_frames);
+        segments.map(|(buttons, shape)| Segment { scripted: Some(buttons), shape }).collect()
     }
 
     pub fn is_compared(&self, step: u64) -> bool {
         step.is_multiple_of(self.compare_every) || step == self.steps
     }
 
-    /// An env's buttons in a step from 1, which are those of `swarmboy run`.
+    /// Returns an env's random buttons in a step, counted from 1. They match those of
+    /// `swarmboy run`.
     pub fn buttons(&self, env: usize, step: u64) -> Buttons {
         self.seed.map_or(Buttons::NONE, |seed| Buttons::random(seed, env, step - 1))
     }
 }
 
-/// The way from power-on through the boot ROM and a script.
+/// Returns the buttons and steps that lead from power-on through the boot ROM and the first
+/// `frames` frames of `script`.
 pub fn opening(script: &Script, frames: u32) -> impl Iterator<Item = (Buttons, Step)> {
     [(Buttons::NONE, Step::frames(BOOT_FRAMES))].into_iter().chain(script.steps(0..frames))
 }
 
-/// A stretch of frames with one set of buttons for each env.
-pub struct Run {
-    /// What every env holds, if not its own.
+/// Consecutive frames that are run in one call, with one set of buttons for each env.
+pub struct Segment {
+    /// The script's buttons, which every env holds. With `None`, each env has its own.
     pub scripted: Option<Buttons>,
     pub shape: Step,
 }

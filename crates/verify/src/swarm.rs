@@ -5,7 +5,7 @@ use swarmboy::{Buttons, Region, Registers, Step, Swarm};
 
 use crate::{Backend, Emulator, Result, Setup};
 
-/// One of Swarmboy's backends on a chosen GPU. A plain [`swarmboy::Backend`] uses the first.
+/// One of Swarmboy's backends, on a chosen GPU. A plain [`swarmboy::Backend`] uses GPU 0.
 #[derive(Clone, Copy, Debug)]
 pub struct SwarmBackend {
     backend: swarmboy::Backend,
@@ -13,7 +13,7 @@ pub struct SwarmBackend {
 }
 
 impl SwarmBackend {
-    /// `device` is a CUDA ordinal.
+    /// Pairs `backend` with the GPU whose CUDA ordinal is `device`.
     pub fn new(backend: swarmboy::Backend, device: u32) -> Self {
         Self { backend, device }
     }

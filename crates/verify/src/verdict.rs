@@ -10,7 +10,8 @@ use swarmboy::{Region, Registers};
 use crate::text::Text;
 use crate::{Aspect, Difference, Instruction, Lockstep};
 
-/// What was compared, and whether it agreed. It serialises as a run's `validation.json`.
+/// The outcome of a lockstep run: what was compared, and whether the two emulators agreed. A
+/// verdict serialises as a stored run's `validation.json`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Verdict {
     passed: bool,
@@ -30,23 +31,25 @@ pub struct Verdict {
     pub(crate) provenance: BTreeMap<String, String>,
 }
 
-/// The first comparison that failed.
+/// The first comparison of a lockstep run in which the two emulators differed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Mismatch {
-    /// The step that it followed, from 1. Step 0 is the boot and the script.
+    /// The step after which the emulators differed, counted from 1. Step 0 is the boot ROM and the
+    /// script.
     pub step: u64,
-    /// The env under test.
+    /// The index of the env that differed, in the batch under test.
     pub env: usize,
-    /// The last step after which all agreed.
+    /// The last step after which a comparison agreed, or `None` if the first comparison failed.
     pub last_equal_step: Option<u64>,
-    /// What differs.
+    /// The values that differ between the two emulators.
     pub differences: Vec<Difference>,
-    /// Where two swarms part. It is absent if only their pictures do, or if one side is no swarm.
+    /// The instruction at which the two emulators diverge. Absent if one of them is not a swarm, or
+    /// if no instruction is to blame, as when only their pictures differ.
     pub instruction: Option<Instruction>,
 }
 
-/// The reference and the env under test at a mismatch.
+/// The reference's env and the env under test, in that order, as they were at a mismatch.
 pub type Evidence = [Side; 2];
 
 #[derive(Clone, Debug)]
@@ -83,12 +86,12 @@ impl Verdict {
         }
     }
 
-    /// Whether every comparison agreed.
+    /// Returns whether the two emulators agreed in every comparison.
     pub fn passed(&self) -> bool {
         self.passed
     }
 
-    /// The comparison that did not.
+    /// Returns the first comparison that failed, or `None` if the run passed.
     pub fn mismatch(&self) -> Option<&Mismatch> {
         self.mismatch.as_ref()
     }
@@ -123,7 +126,10 @@ impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "after step {}, in env {}", self.step, self.env)?;
         self.differences.iter().try_for_each(|difference| writeln!(f, "  {difference}"))?;
-        self.instruction.iter().try_for_each(|instruction| write!(f, "{instruction}"))
+        match &self.instruction {
+            Some(instruction) => write!(f, "{instruction}"),
+            None => Ok(()),
+        }
     }
 }
 

@@ -9,23 +9,26 @@ use swarmboy_blas::{Blas, Gemm};
 
 use crate::{Error, Result};
 
-/// Processes started with the cache filled, of which the middle one counts.
+/// The number of processes started with the JIT cache filled. The median one is reported.
 const CACHED_RUNS: usize = 3;
 
-/// The first things that a process does on a GPU, in milliseconds.
+/// The times of the first things that a new process does on a GPU.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ColdStart {
-    /// Loading the driver and opening the context.
+    /// The time to load the driver and open the context, in milliseconds.
     pub context_ms: f64,
-    /// Then making a stream and the kernels, allocating, and a 2x2 product with its copies.
+    /// The time from an open context to the result of a first 2x2 product, in milliseconds. It
+    /// covers making a stream and the kernels, allocating, and the copies.
     pub first_ms: f64,
-    /// Then the same for a product of 256 cubed, which loads the tiled fp32 kernels.
+    /// The time of a first 256x256x256 product after the 2x2 one, in milliseconds. It covers
+    /// loading the tiled fp32 kernels, allocating, and the copies.
     pub first_tiled_ms: f64,
 }
 
 impl ColdStart {
-    /// Measures this process, which must not have used a GPU yet.
+    /// Measures this process's cold start on the GPU with the CUDA ordinal `ordinal`. The process
+    /// must not have used a GPU yet.
     pub fn measure(ordinal: u32) -> Result<Self> {
         let mut last = Instant::now();
         let mut lap = || 1e3 * std::mem::replace(&mut last, Instant::now()).elapsed().as_secs_f64();
@@ -53,7 +56,8 @@ impl ColdStart {
         Ok(Self { context_ms, first_ms, first_tiled_ms: square(256).map(|()| lap())? })
     }
 
-    /// Runs the program on an empty JIT cache, which that fills, and then again.
+    /// Runs `program` once on an empty JIT cache, which fills the cache, and then several times
+    /// more. Returns the uncached start and the median cached one.
     pub(super) fn without_and_with_cache(program: &mut Command) -> Result<[Self; 2]> {
         let failed = |cause: &dyn std::fmt::Display| Error::measuring("a cold start", cause);
         let cache = tempfile::tempdir().map_err(|cause| failed(&cause))?;

@@ -1,4 +1,4 @@
-//! cuBLAS, as a yardstick. Nothing else in Swarmboy loads it.
+//! cuBLAS, as a baseline for the matrix products. Nothing else in Swarmboy loads it.
 
 use std::env;
 use std::ffi::{c_int, c_void};
@@ -43,7 +43,8 @@ pub struct Cublas {
 }
 
 impl Cublas {
-    /// Takes the library that `SWARMBOY_CUBLAS` names, or looks where the system and NVRTC do.
+    /// Loads the library that `SWARMBOY_CUBLAS` names, or else searches the system's folders and
+    /// NVRTC's. The error says why cuBLAS is not available.
     pub fn open(device: &Device, stream: &Stream) -> Result<Self, String> {
         let folders = [PathBuf::new()].into_iter().chain(nvrtc::folders());
         let paths: Vec<PathBuf> = match env::var_os("SWARMBOY_CUBLAS") {
@@ -52,9 +53,11 @@ impl Cublas {
         };
         device.bind_to_thread().map_err(|error| error.to_string())?;
         let mut reason = "it was not found; SWARMBOY_CUBLAS can name the library".to_owned();
-        // SAFETY: this runs the initialisers of NVIDIA's library, as linking it would.
+        // SAFETY: loading runs the library's initialisers, which must be sound. Each path has one
+        // of cuBLAS's file names or was named as cuBLAS by the user, so this runs only what linking
+        // cuBLAS would.
         for library in paths.iter().filter_map(|path| unsafe { Library::new(path) }.ok()) {
-            // It holds a CUDA runtime, which does not expect to be unloaded.
+            // The library is leaked, since the CUDA runtime in it does not expect to be unloaded.
             match Self::start(Box::leak(Box::new(library)), stream) {
                 Ok(cublas) => return Ok(cublas),
                 Err(error) => reason = error.to_string(),
@@ -67,7 +70,10 @@ impl Cublas {
         library: &'static Library,
         stream: &Stream,
     ) -> Result<Self, Box<dyn std::error::Error>> {
-        // SAFETY: the signatures are those in `cublas_api.h`, and the stream outlives the handle.
+        // SAFETY: each symbol must have the type that it is read as, and these are the signatures
+        // in `cublas_api.h`. The function pointers stay valid because the library is `'static`. The
+        // out-pointers are to live locals, `handle` is used only once it is created, and `_stream`
+        // keeps the stream alive for as long as the handle.
         unsafe {
             let create =
                 library.get::<unsafe extern "C" fn(*mut Handle) -> c_int>(b"cublasCreate_v2")?;
@@ -90,11 +96,13 @@ impl Cublas {
         format!("{}.{}.{}", self.version / 10_000, self.version / 100 % 100, self.version % 100)
     }
 
-    /// Queues C = A * B, all by rows with no gaps, with C in fp32.
+    /// Queues C = A * B, with `shape` as m, n and k. The matrices are row-major with no gaps, and C
+    /// is fp32.
     ///
     /// # Safety
     ///
-    /// The addresses must hold A, B and C until that is done, and each dimension must fit an `int`.
+    /// The three device addresses must hold A, B and C until the product is done, and each
+    /// dimension must fit a C `int`.
     pub unsafe fn gemm(
         &self,
         Types(data, compute): Types,
@@ -103,7 +111,9 @@ impl Cublas {
     ) -> Result<()> {
         const DEFAULT_ALGORITHM: c_int = -1;
         let ([m, n, k], out) = (shape.map(|dimension| dimension as c_int), Types::FP32.0);
-        // SAFETY: the caller vouches for the matrices. By columns they are their transposes, so A
+        // SAFETY: the handle is live until `self` is dropped. By this function's contract, the
+        // addresses hold the matrices until the product is done, and the casts to `int` lose
+        // nothing. cuBLAS is column-major and so sees each matrix as its transpose, which is why A
         // and B change places.
         check("cublasGemmEx", unsafe {
             (self.gemm)(
@@ -133,7 +143,8 @@ impl Cublas {
 
 impl Drop for Cublas {
     fn drop(&mut self) {
-        // SAFETY: the handle is live, and is not used again.
+        // SAFETY: `cublasDestroy` needs a live handle. This one came from `cublasCreate`, is
+        // destroyed only here, and is not used after the drop.
         unsafe { (self.destroy)(self.handle) };
     }
 }

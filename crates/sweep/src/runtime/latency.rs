@@ -11,7 +11,7 @@ use swarmboy_blas::{Blas, Gemm};
 use super::median;
 use crate::{Error, Result};
 
-/// Fewer than the driver's queue holds, so that none of them waits for the GPU.
+/// The launches in one sample: fewer than the driver's queue holds, so that none waits for the GPU.
 const LAUNCHES: u32 = 200;
 const TRANSFER_BYTES: usize = 64 << 20;
 
@@ -39,7 +39,8 @@ fn median_seconds(rounds: usize, mut work: impl FnMut() -> Result<()>) -> Result
     Ok(median((0..rounds).map(|_| seconds(&mut work)).collect::<Result<_>>()?))
 }
 
-/// A 2x2 product of what is on the device, launched and waited for.
+/// Returns the median time to launch a 2x2 product of device buffers and wait for it, in
+/// microseconds.
 pub fn warm_2x2_us(device: &Device, blas: &Blas, stream: &Stream) -> Result<f64> {
     let (a, mut c) = (device.alloc_from(&[1.0, 2.0, 3.0, 4.0])?, device.alloc_zeros(4)?);
     let product = || {
@@ -49,16 +50,19 @@ pub fn warm_2x2_us(device: &Device, blas: &Blas, stream: &Stream) -> Result<f64>
     Ok(1e6 * median_seconds(5001, product)?)
 }
 
-/// The host's time for a launch: through a `Stream`, and by calling the driver's own function.
+/// Returns the host's median time for a launch, in microseconds: first through a `Stream`, then by
+/// calling `cuLaunchKernel` directly.
 pub fn launches_us(device: &Device, stream: &Stream) -> Result<[f64; 2]> {
     let failed = |cause: &dyn std::fmt::Display| Error::measuring("cuLaunchKernel", cause);
     let system = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
     let name = env::var_os("SWARMBOY_CUDA_DRIVER")
         .filter(|name| !name.is_empty())
         .unwrap_or(system.into());
-    // SAFETY: the library is loaded already.
+    // SAFETY: loading a library runs its initialisers. This is the driver library that opening
+    // `device` has already loaded, so none runs again.
     let driver = unsafe { libloading::Library::new(name) }.map_err(|cause| failed(&cause))?;
-    // SAFETY: that is its signature in `cuda.h`.
+    // SAFETY: the symbol must have the type that it is read as, and `LaunchKernel` is the signature
+    // of `cuLaunchKernel` in `cuda.h`. `driver` outlives every call of the pointer.
     let raw_launch = *unsafe { driver.get::<LaunchKernel>(b"cuLaunchKernel") }
         .map_err(|cause| failed(&cause))?;
 
@@ -69,11 +73,14 @@ pub fn launches_us(device: &Device, stream: &Stream) -> Result<[f64; 2]> {
         [(&raw mut address).cast(), (&raw mut address).cast(), (&raw mut len).cast()];
     let (raw_function, raw_stream) = (empty.as_raw(), stream.as_raw());
     let ours = || {
-        // SAFETY: the arguments are the kernel's, which touches nothing.
+        // SAFETY: two addresses and a `u32` match the parameters in `empty.ptx`, and the kernel
+        // touches no memory.
         unsafe { stream.launch(&empty, LaunchConfig::new(1, 32), (&buffer, &buffer, 1_u32)) }
             .map_err(Error::from)
     };
-    // SAFETY: the same, and both handles are live in the context that is current.
+    // SAFETY: `parameters` points at two addresses and a `u32`, which match `empty.ptx` and outlive
+    // the call, and the kernel touches no memory. `empty` and `stream` keep both handles live, and
+    // the `synchronize` before each sample makes their context current.
     let raw = || match unsafe {
         raw_launch(
             raw_function,
@@ -106,7 +113,8 @@ pub fn launches_us(device: &Device, stream: &Stream) -> Result<[f64; 2]> {
     Ok(samples.map(median))
 }
 
-/// Allocating 1 MiB of zeros and dropping it.
+/// Returns the median time to allocate 1 MiB of zeros and drop it, with and without a pool, in
+/// microseconds.
 pub fn allocations_us(device: &Device, stream: &Stream) -> Result<BTreeMap<&'static str, f64>> {
     let pool = device.pool()?;
     let pooled =
@@ -115,7 +123,7 @@ pub fn allocations_us(device: &Device, stream: &Stream) -> Result<BTreeMap<&'sta
     Ok([("pooled", 1e6 * pooled), ("plain", 1e6 * plain)].into())
 }
 
-/// In GB/s.
+/// Returns the median rate of each kind of copy, in GB/s.
 pub fn transfers(device: &Device, stream: &Stream) -> Result<BTreeMap<&'static str, f64>> {
     let (mut host, mut pinned) = (vec![1_u8; TRANSFER_BYTES], device.alloc_pinned(TRANSFER_BYTES)?);
     let (mut first, mut second) =

@@ -21,9 +21,9 @@ use self::results::{Entity, Figures, Shares};
 use crate::{Error, Result};
 
 /// The shape at which the share of cuBLAS is stated.
-const HEADLINE: [usize; 3] = [4096; 3];
+const REPORTED_SHAPE: [usize; 3] = [4096; 3];
 
-/// The settings of `swarmboy bench-runtime`.
+/// The benchmark of the CUDA runtime and the matrix products that `swarmboy bench-runtime` runs.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RuntimeBench {
@@ -33,25 +33,27 @@ pub struct RuntimeBench {
 
 impl Default for RuntimeBench {
     fn default() -> Self {
-        Self { device: 0, shapes: vec![[1024; 3], HEADLINE, [8192; 3], [262_144, 64, 256]] }
+        Self { device: 0, shapes: vec![[1024; 3], REPORTED_SHAPE, [8192; 3], [262_144, 64, 256]] }
     }
 }
 
 impl RuntimeBench {
-    /// The GPU's CUDA ordinal.
+    /// Chooses the GPU by its CUDA ordinal. The default is 0.
     pub fn device(self, device: u32) -> Self {
         Self { device, ..self }
     }
 
-    /// The m, n and k of each product: by default 1,024, 4,096 and 8,192 cubed, and a tall, thin one.
+    /// Sets the m, n and k of each matrix product to measure. The default is 1,024, 4,096 and 8,192
+    /// cubed, and a tall, thin 262,144 x 64 x 256.
     pub fn shapes(self, shapes: impl IntoIterator<Item = [usize; 3]>) -> Self {
         Self { shapes: shapes.into_iter().collect(), ..self }
     }
 
-    /// Measures everything, and tells `progress` what comes next.
+    /// Measures cold starts, latencies, transfers and matrix products, and calls `progress` with
+    /// the name of each stage before it begins.
     ///
-    /// A cold start needs a new process. `cold_start` must be a program that prints
-    /// [`ColdStart::measure`] as JSON.
+    /// A cold start needs a new process, so `cold_start` must be a program that prints the result
+    /// of [`ColdStart::measure`] as JSON.
     pub fn run(
         &self,
         cold_start: &mut Command,
@@ -86,7 +88,7 @@ impl RuntimeBench {
         let share = |precision| {
             products
                 .iter()
-                .find(|row| (row.shape, row.precision) == (HEADLINE, precision))?
+                .find(|row| (row.shape, row.precision) == (REPORTED_SHAPE, precision))?
                 .share_of_cublas
         };
         let figures = Figures {

@@ -8,12 +8,14 @@ use super::median;
 use super::results::ProductRow;
 use crate::{Error, Result};
 
-/// The two take turns, since a GPU slows down as it draws more power.
+/// The number of samples of each product. Swarmboy and cuBLAS take turns, since a GPU slows down as
+/// it draws more power.
 const TURNS: usize = 7;
 const TURN_SECONDS: f64 = 0.01;
-/// The operands repeat this many random numbers, a prime. Constant data would draw less power.
+/// The length, a prime, of the random pattern that fills the operands. Constant data would draw
+/// less power.
 const RANDOM_VALUES: usize = 1_000_003;
-/// Elements of C that are checked.
+/// The number of elements of C that are checked against a sum on the host.
 const SPOT_CHECKS: usize = 8;
 
 pub struct Products<'a> {
@@ -75,7 +77,9 @@ impl Products<'_> {
             )?)
         };
         let theirs = self.cublas.map(|cublas| {
-            // SAFETY: the buffers hold the matrices, and wait for the device when they are dropped.
+            // SAFETY: `a`, `b` and `c` hold m * k, k * n and m * n elements of the types that
+            // `types` names, and device memory is freed only after the work queued on it. Each
+            // dimension fits an `int`, since `kernel_for` above refuses any over 2^30.
             |c: &mut DeviceBuffer<f32>| unsafe {
                 cublas.gemm(types, shape, [a.device_ptr(), b.device_ptr(), c.device_ptr()])
             }
@@ -113,7 +117,7 @@ impl Products<'_> {
         Ok(row)
     }
 
-    /// A buffer of `len` elements that repeats `values`.
+    /// Returns a buffer of `len` elements that repeats `values`.
     fn repeat<T: Element>(
         &self,
         values: &[T],
@@ -129,7 +133,8 @@ impl Products<'_> {
         Ok(buffer)
     }
 
-    /// The device's time for each of some products in a row.
+    /// Calls `multiply` `repeats` times in a row, and returns the GPU's mean time for one, in
+    /// seconds.
     fn seconds(&self, repeats: u32, mut multiply: impl FnMut() -> Result<()>) -> Result<f64> {
         let (start, end) = (self.device.event()?, self.device.event()?);
         self.stream.record(&start)?;

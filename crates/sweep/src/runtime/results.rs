@@ -21,7 +21,7 @@ pub struct RuntimeResults {
     pub(super) environment: Environment,
 }
 
-/// `entity.json`.
+/// The contents of the run's `entity.json`: the shapes that were measured.
 #[derive(Clone, Debug, Serialize)]
 pub struct Entity {
     kind: &'static str,
@@ -29,7 +29,7 @@ pub struct Entity {
     shapes: Vec<[usize; 3]>,
 }
 
-/// `validation.json`.
+/// The contents of the run's `validation.json`: every measured figure.
 #[derive(Clone, Debug, Serialize)]
 pub struct Figures {
     pub cold_ms: f64,
@@ -42,12 +42,12 @@ pub struct Figures {
     pub transfer_gb_per_s: BTreeMap<&'static str, f64>,
     pub share_of_cublas: Shares,
     pub cublas_version: Option<String>,
-    /// Why there is no comparison.
+    /// Why cuBLAS could not be loaded for comparison, if it could not.
     pub cublas_missing: Option<String>,
     pub products: Vec<ProductRow>,
 }
 
-/// At 4,096 cubed.
+/// Swarmboy's rate as a share of cuBLAS's in each precision, for a product of 4,096 cubed.
 #[derive(Clone, Debug, Serialize)]
 pub struct Shares {
     pub fp32: Option<f64>,
@@ -61,7 +61,7 @@ pub struct ProductRow {
     pub precision: &'static str,
     pub shape: [usize; 3],
     pub kernel: &'static str,
-    /// None if the matrices do not fit.
+    /// Swarmboy's rate in TFLOP/s, or `None` if the matrices do not fit in the GPU's memory.
     pub tflops: Option<f64>,
     pub cublas_tflops: Option<f64>,
     pub share_of_cublas: Option<f64>,
@@ -74,7 +74,7 @@ impl Entity {
 }
 
 impl RuntimeResults {
-    /// The run to publish in an artifact store.
+    /// Converts the results to a run to publish in an artifact store.
     pub fn to_run(&self) -> Result<Run> {
         Ok(Run::new(&self.entity, &self.figures, &self.environment)?)
     }
@@ -115,8 +115,13 @@ impl fmt::Display for RuntimeResults {
             ]
         });
         write_table(f, &[header.to_vec()].into_iter().chain(products).collect::<Vec<_>>())?;
-        figures.cublas_version.iter().try_for_each(|version| writeln!(f, "cuBLAS {version}"))?;
-        figures.cublas_missing.iter().try_for_each(|reason| writeln!(f, "no cuBLAS: {reason}"))
+        if let Some(version) = &figures.cublas_version {
+            writeln!(f, "cuBLAS {version}")?;
+        }
+        if let Some(reason) = &figures.cublas_missing {
+            writeln!(f, "no cuBLAS: {reason}")?;
+        }
+        Ok(())
     }
 }
 

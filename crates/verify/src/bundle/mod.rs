@@ -18,7 +18,7 @@ const FORMAT: u32 = 1;
 const ROM: &str = "rom.gb";
 const BUTTONS: &str = "buttons.json";
 
-/// `entity.json`.
+/// The contents of a bundle's `entity.json`: the ROM, the backends and the settings.
 #[derive(Debug, Serialize, Deserialize)]
 struct Entity {
     kind: String,
@@ -33,7 +33,7 @@ struct Entity {
     settings: Settings,
 }
 
-/// `buttons.json`: what the env that differed held in each step from 1.
+/// The contents of `buttons.json`: the buttons of the env that differed, in each step from step 1.
 #[derive(Serialize, Deserialize)]
 struct ButtonLog {
     env: usize,
@@ -52,17 +52,19 @@ pub struct Bundle {
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Replay {
-    /// It ended as the stored run did: in a pass, or with the same differences at the same step.
+    /// Whether the replay ended as the stored run did: in a pass, or with the same differences at
+    /// the same step.
     pub reproduced: bool,
-    /// The new run.
+    /// The verdict of the replay.
     #[serde(flatten)]
     pub verdict: Verdict,
-    /// The stored run's mismatch.
+    /// The stored run's mismatch, or `None` if the stored run passed.
     pub recorded_mismatch: Option<Mismatch>,
 }
 
 impl Bundle {
-    /// Opens a run's folder.
+    /// Opens the bundle in a stored run's folder. Fails with [`Error::NotABundle`] if the run is of
+    /// another kind or format version.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         #[derive(Deserialize)]
         struct Validation {
@@ -86,22 +88,23 @@ impl Bundle {
         })
     }
 
-    /// The name of its reference.
+    /// Returns the name of the backend that was the stored run's reference.
     pub fn ref_backend(&self) -> &str {
         &self.entity.ref_backend
     }
 
-    /// The name of the backend that it tested.
+    /// Returns the name of the backend that the stored run tested.
     pub fn dut_backend(&self) -> &str {
         &self.entity.dut_backend
     }
 
-    /// Its mismatch, unless it passed.
+    /// Returns the stored run's mismatch, or `None` if the run passed.
     pub fn mismatch(&self) -> Option<&Mismatch> {
         self.mismatch.as_ref()
     }
 
-    /// Its ROM, if it holds it or that is a built-in one.
+    /// Returns the ROM that the stored run used. Fails with [`Error::RomNeeded`] unless the ROM is
+    /// in the bundle or is a built-in one.
     pub fn cartridge(&self) -> Result<Cartridge> {
         if self.run.files().any(|name| name == ROM) {
             return Ok(Cartridge::from_bytes(self.run.read(ROM)?)?);
@@ -111,7 +114,8 @@ impl Bundle {
             .ok_or_else(|| Error::RomNeeded { sha256: sha256.clone() })
     }
 
-    /// Runs it again from power-on, with the whole batch, as far as it ran before.
+    /// Runs the stored comparison again from power-on, with the whole batch, up to the step at
+    /// which it ended. Fails with [`Error::OtherRom`] if `cartridge` is not the stored run's ROM.
     pub fn replay(
         &self,
         cartridge: Cartridge,

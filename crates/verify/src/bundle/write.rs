@@ -12,12 +12,14 @@ use crate::verdict::{Evidence, Side};
 use crate::{Mismatch, Result, Verdict};
 
 const SIDES: [&str; 2] = ["reference", "dut"];
-/// The most bytes dumped of a region.
+/// The most bytes of a differing region that are written to a bundle.
 const DUMP_BYTES: usize = 1024;
 
 impl Verdict {
-    /// The run to publish in an artifact store. After a mismatch it is a bundle with all the
-    /// evidence, which holds the ROM only if that is built in or if `include_rom`.
+    /// Converts the verdict to a run to publish in an artifact store. After a mismatch, the run is
+    /// a bundle with all the evidence.
+    ///
+    /// The run holds the ROM only if `include_rom` is true, or after a mismatch on a built-in ROM.
     pub fn to_run(&self, environment: Environment, include_rom: bool) -> Result<Run> {
         let cartridge = &self.lockstep.cartridge;
         let entity = Entity {
@@ -46,8 +48,9 @@ impl Verdict {
     }
 
     fn button_log(&self, &Mismatch { env, step, .. }: &Mismatch) -> ButtonLog {
-        let buttons =
-            |step| Text(self.lockstep.buttons(env, step, &self.lockstep.settings.runs(step)[0]));
+        let buttons = |step| {
+            Text(self.lockstep.buttons(env, step, &self.lockstep.settings.segments(step)[0]))
+        };
         ButtonLog { env, steps: (1..=step).map(buttons).collect() }
     }
 }
@@ -90,7 +93,7 @@ fn describe(side: &Side) -> serde_json::Value {
     json!({ "registers": registers, "cycles": side.clocks })
 }
 
-/// Black where the screens differ, over a faint copy of what they share.
+/// Returns a picture that is black where the two screens differ, and a faint copy elsewhere.
 fn difference(reference: &Image, dut: &Image) -> Image {
     let pixels = reference
         .pixels()

@@ -26,7 +26,8 @@ use crate::{Backend, Error, PyBoy, PyBoyError, Result, Setup, listed};
 const KNOWN_FAILURES: &str = include_str!("../../lists/known-failures.tsv");
 const COLUMNS: [&str; 8] =
     ["group", "path", "sha256", "signal", "reference", "model", "frames", "pyboy"];
-/// What PyBoy's own boot ROM takes. An emulator that is not a swarm gets this on top of a test's frames.
+/// The number of frames that PyBoy's own boot ROM takes. An emulator that is not a swarm gets these
+/// on top of a test's frames.
 const BOOT_FRAMES: u32 = 72;
 
 /// A set of test ROMs.
@@ -44,17 +45,18 @@ struct Test {
     cartridge: Cartridge,
     signal: Signal,
     frames: u32,
-    /// Why Swarmboy fails it, if it does.
+    /// Why Swarmboy fails the test, if it is a known failure.
     known_failure: Option<String>,
-    /// Whether PyBoy passes it, if that is listed.
+    /// Whether PyBoy passes the test, if the list says.
     pyboy_passes: Option<bool>,
 }
 
 impl Suite {
-    /// The list of Blargg's tests, the Mooneye suite and dmg-acid2.
+    /// The tab-separated list of Blargg's tests, the Mooneye suite and dmg-acid2, for
+    /// [`Self::from_list`].
     pub const LIST: &str = include_str!("../../lists/conformance.tsv");
 
-    /// Swarmboy's own micro-ROMs, which need no files.
+    /// Returns the suite of Swarmboy's own micro-ROMs, which need no files.
     pub fn built_in() -> Self {
         let test = |builtin: &Builtin| {
             let signal = match builtin.expectation()? {
@@ -79,8 +81,9 @@ impl Suite {
 
     /// Reads the ROMs of a list such as [`Self::LIST`], each from its path under `folder`.
     ///
-    /// Rows for the Game Boy Color are skipped, and the report counts them. Every other ROM runs as a
-    /// DMG, whatever its header says.
+    /// Rows for the Game Boy Color are skipped, and the report counts them. Every other ROM runs as
+    /// a DMG, whatever its header says. Fails if a row is malformed, or if a file cannot be loaded
+    /// or does not have the listed hash.
     pub fn from_list(list: &str, folder: impl AsRef<Path>) -> Result<Self> {
         let known_failures = list::rows(KNOWN_FAILURES, &[])?;
         let known_failures =
@@ -96,7 +99,7 @@ impl Suite {
         Ok(suite)
     }
 
-    /// Adds another suite's tests.
+    /// Returns this suite with the tests of `other` added.
     #[must_use]
     pub fn and(mut self, other: Self) -> Self {
         self.tests.extend(other.tests);
@@ -104,7 +107,7 @@ impl Suite {
         self
     }
 
-    /// Keeps the tests whose group or name contains `text`.
+    /// Keeps only the tests whose group or name contains `text`.
     #[must_use]
     pub fn matching(mut self, text: &str) -> Self {
         self.tests.retain(|test| test.group.contains(text) || test.name.contains(text));
@@ -112,15 +115,16 @@ impl Suite {
         self
     }
 
-    /// The number of tests.
+    /// Returns the number of tests that will run, without the skipped ones.
     pub fn count(&self) -> usize {
         self.tests.len()
     }
 
-    /// Runs them, several at a time, and calls `progress` after each.
+    /// Runs the suite's tests on `backend`, several at a time, and calls `progress` after each.
+    /// Fails if the suite is empty or the backend cannot run.
     ///
-    /// PyBoy is expected to do what the list says of it. Any other backend is expected to pass all
-    /// but Swarmboy's known failures.
+    /// PyBoy is expected to pass or fail as the list's `pyboy` column says. Any other backend is
+    /// expected to pass all but Swarmboy's known failures.
     pub fn run(&self, backend: &dyn Backend, progress: impl Fn() + Sync) -> Result<Report> {
         if self.tests.is_empty() {
             return Err(Error::Settings {
@@ -130,7 +134,7 @@ impl Suite {
         }
         let is_pyboy = backend.name() == PyBoy::new().name();
         let outcomes = self.tests.par_iter().with_max_len(1).map(|test| {
-            let ran = test.run(backend)?;
+            let result = test.run(backend)?;
             progress();
             let expected =
                 if is_pyboy { test.pyboy_passes } else { Some(test.known_failure.is_none()) };
@@ -139,12 +143,12 @@ impl Suite {
             let outcome = Outcome {
                 group,
                 name,
-                passed: ran.failure.is_none(),
+                passed: result.failure.is_none(),
                 expected,
                 known_failure,
-                detail: ran.failure,
+                detail: result.failure,
             };
-            Ok((outcome, ran.provenance))
+            Ok((outcome, result.provenance))
         });
         let (outcomes, mut provenances): (Vec<_>, Vec<_>) =
             outcomes.collect::<Result<Vec<_>>>()?.into_iter().unzip();
@@ -160,7 +164,7 @@ impl Suite {
     }
 }
 
-struct Ran {
+struct TestResult {
     failure: Option<String>,
     provenance: BTreeMap<String, String>,
 }
@@ -186,7 +190,7 @@ impl Test {
         })
     }
 
-    fn run(&self, backend: &dyn Backend) -> Result<Ran> {
+    fn run(&self, backend: &dyn Backend) -> Result<TestResult> {
         let mut emulator = backend.start(&Setup::new(self.cartridge.clone()))?;
         let boot_frames = if emulator.as_swarm().is_some() { 0 } else { BOOT_FRAMES };
         let failure =
@@ -195,6 +199,6 @@ impl Test {
                 Err(Error::PyBoy(error @ PyBoyError::Hung { .. })) => Some(error.to_string()),
                 other => other?,
             };
-        Ok(Ran { failure, provenance: emulator.provenance() })
+        Ok(TestResult { failure, provenance: emulator.provenance() })
     }
 }

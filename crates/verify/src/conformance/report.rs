@@ -14,28 +14,29 @@ use crate::Result;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// Such as `mooneye/acceptance`.
+    /// The group that the test belongs to, such as `mooneye/acceptance`.
     pub group: String,
-    /// Its path in the list, or its built-in name.
+    /// The test ROM's path in the list, or its name if it is built in.
     pub name: String,
-    /// Whether it passed.
+    /// Whether the test passed.
     pub passed: bool,
-    /// Whether it should have, if that is known.
+    /// Whether the test was expected to pass, or `None` if that is not known.
     pub expected: Option<bool>,
-    /// Why it is listed as failing.
+    /// Why the test is listed among Swarmboy's known failures, if it is.
     pub known_failure: Option<String>,
-    /// How it failed.
+    /// How the test failed, or `None` if it passed.
     pub detail: Option<String>,
 }
 
 impl Outcome {
-    /// Whether it passed or failed against expectation.
+    /// Returns whether the test passed when it was expected to fail, or the reverse.
     pub fn is_unexpected(&self) -> bool {
         self.expected == Some(!self.passed)
     }
 }
 
-/// The results of a suite. It prints as a table by group, and serialises as `validation.json`.
+/// The results of a suite. A report prints as a table by group, and serialises as a stored run's
+/// `validation.json`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
     backend: String,
@@ -87,17 +88,17 @@ impl Report {
         }
     }
 
-    /// Whether no test passed or failed against expectation.
+    /// Returns whether no test passed or failed against expectation.
     pub fn is_as_expected(&self) -> bool {
         self.as_expected
     }
 
-    /// The result of each test.
+    /// Returns the result of each test, in the suite's order.
     pub fn outcomes(&self) -> &[Outcome] {
         &self.tests
     }
 
-    /// The run to publish in an artifact store.
+    /// Converts the report to a run to publish in an artifact store.
     pub fn to_run(&self, environment: Environment) -> Result<Run> {
         let entity = json!({ "kind": "conformance", "format": 1, "backend": self.backend, "rom_sha256": self.roms });
         Ok(Run::new(&entity, self, &crate::with_provenance(environment, &self.provenance))?)

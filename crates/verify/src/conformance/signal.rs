@@ -11,7 +11,7 @@ use crate::{Emulator, Error, Result, listed};
 /// Dots in a frame, and in the VBlank that ends one.
 const FRAME: u64 = 70_224;
 const VBLANK: u64 = 4560;
-/// Frames between two looks at a ROM that may end early.
+/// The number of frames between two checks of a ROM that may end early.
 const POLL: u64 = 24;
 const FIBONACCI: [u8; 6] = [3, 5, 8, 13, 21, 34];
 /// What Blargg's ROMs put at A001 once A000 holds their status.
@@ -40,7 +40,7 @@ pub enum Signal {
 enum Progress {
     Passed,
     Failed(String),
-    /// With what to report if time runs out.
+    /// The test has no result yet. The text is what to report if time runs out.
     Running(String),
 }
 
@@ -86,7 +86,8 @@ impl Signal {
 
     /// Runs the ROM for the time of `frames` whole frames, and returns how it failed, if it did.
     ///
-    /// A ROM that reports its own verdict ends with that. What is on the screen counts only at the end.
+    /// A ROM that reports its own verdict is stopped when it does. What is on the screen counts
+    /// only at the end.
     pub fn judge(&self, emulator: &mut dyn Emulator, frames: u32) -> Result<Option<String>> {
         let (is_screen, may_end_early) = match self {
             Self::Registers | Self::Serial | Self::Ram => (false, true),
@@ -96,26 +97,27 @@ impl Signal {
         // Switching the LCD cuts a frame short, so the time is counted by the clock.
         let mut now = emulator.clocks(0)?;
         let end = now + u64::from(frames) * FRAME;
-        // The last picture is the last whose lines are all drawn by the end. Any other run reaches it.
+        // A screen test stops at the last frame whose lines are all drawn by `end`. Any other test
+        // runs until it reaches `end`.
         let slack = if is_screen { VBLANK } else { FRAME - 1 };
         while let left @ 1.. = (end + slack).saturating_sub(now) / FRAME {
             let frames = if may_end_early { left.min(POLL) } else { left };
             emulator.step(&[Buttons::NONE], Step::frames(frames as u32).draw(is_screen))?;
             let before = std::mem::replace(&mut now, emulator.clocks(0)?);
             if now <= before
-                || (may_end_early && !matches!(self.look(emulator)?, Progress::Running(_)))
+                || (may_end_early && !matches!(self.progress(emulator)?, Progress::Running(_)))
             {
                 break;
             }
         }
-        Ok(match self.look(emulator)? {
+        Ok(match self.progress(emulator)? {
             Progress::Passed => None,
             Progress::Failed(how) => Some(how),
             Progress::Running(seen) => Some(format!("no pass in {frames} frames: {seen}")),
         })
     }
 
-    fn look(&self, emulator: &mut dyn Emulator) -> Result<Progress> {
+    fn progress(&self, emulator: &mut dyn Emulator) -> Result<Progress> {
         let passed_if =
             |passed, seen| if passed { Progress::Passed } else { Progress::Running(seen) };
         Ok(match self {
@@ -123,14 +125,14 @@ impl Signal {
                 let r = emulator.registers(0)?;
                 passed_if([r.b, r.c, r.d, r.e, r.h, r.l] == FIBONACCI, r.to_string())
             }
-            Self::Serial => match ending(&emulator.serial_output(0)?) {
+            Self::Serial => match output_tail(&emulator.serial_output(0)?) {
                 text if text.contains("Failed") => Progress::Failed(text),
                 text => passed_if(text.contains("Passed"), text),
             },
             Self::Ram => {
                 let ram = emulator.read_memory(0, Region::new(0xA000..0xC000)?)?;
                 let (status, text) = ram.split_first_chunk::<4>().unwrap_or((&[0; 4], &[]));
-                let text = ending(text.split(|&byte| byte == 0).next().unwrap_or_default());
+                let text = output_tail(text.split(|&byte| byte == 0).next().unwrap_or_default());
                 match (status[1..] == SIGNATURE, status[0]) {
                     (true, 1..RUNNING) => Progress::Failed(text),
                     (signed, code) => {
@@ -160,13 +162,14 @@ impl Signal {
     }
 }
 
-/// The last words of a ROM's text, on one line.
-fn ending(text: &[u8]) -> String {
+/// Returns the last 72 bytes of a ROM's text output, on one line.
+fn output_tail(text: &[u8]) -> String {
     let text = String::from_utf8_lossy(&text[text.len().saturating_sub(72)..]);
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// A reference picture in Swarmboy's greys, each pixel taken to the nearest of four even levels.
+/// Decodes a 160x144 reference picture into Swarmboy's greys, taking each pixel to the nearest of
+/// four even levels.
 fn greys(png: Vec<u8>) -> Option<Vec<u8>> {
     let mut decoder = png::Decoder::new(Cursor::new(png));
     decoder.set_transformations(png::Transformations::normalize_to_color8());

@@ -18,13 +18,14 @@ pub use self::pool::PyBoyPool;
 use self::worker::Worker;
 use crate::{Backend, Emulator, Result, Setup};
 
-/// Many times what PyBoy takes for a frame. It is added to a request's deadline for each.
+/// The time added to a request's deadline for each frame: many times what PyBoy needs for one.
 const FRAME_ALLOWANCE: Duration = Duration::from_millis(10);
 
-/// PyBoy 2.8.1, named `pyboy_single`: one process, with a deadline on each request.
+/// The backend `pyboy_single`: PyBoy 2.8.1 in one child process, with a deadline on each request.
 ///
-/// The interpreter is `SWARMBOY_PYTHON`. Failing that, it is the one in `.venv`, in the current
-/// folder or in Swarmboy's checkout, where `cargo xtask pyboy` puts it; and then `python3`.
+/// The Python interpreter is the first of these: the one that `SWARMBOY_PYTHON` names; the one in
+/// `.venv` in Swarmboy's checkout, where `cargo xtask pyboy` puts it; the one in `.venv` in the
+/// current folder; and `python3` (`python` on Windows).
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct PyBoy {
@@ -33,10 +34,10 @@ pub struct PyBoy {
 }
 
 impl PyBoy {
-    /// The one version that is accepted, since releases differ in timing.
+    /// The only version of PyBoy that is accepted, since its releases differ in timing.
     pub const VERSION: &str = "2.8.1";
 
-    /// With the usual interpreter, and a deadline of 20 s.
+    /// Creates the backend with the [default interpreter](PyBoy) and a deadline of 20 s.
     pub fn new() -> Self {
         let in_venv = if cfg!(windows) { ".venv/Scripts/python.exe" } else { ".venv/bin/python" };
         let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
@@ -49,17 +50,19 @@ impl PyBoy {
         Self { python, deadline: Duration::from_secs(20) }
     }
 
-    /// Uses this interpreter.
+    /// Sets the Python interpreter that runs PyBoy.
     pub fn python(self, python: impl Into<PathBuf>) -> Self {
         Self { python: python.into(), ..self }
     }
 
-    /// How long a request may take, beyond the time of its frames, before PyBoy counts as hung.
+    /// Sets how long a request may take before PyBoy counts as hung. A request also gets 10 ms for
+    /// each frame that it runs in each env. The default is 20 s.
     pub fn deadline(self, deadline: Duration) -> Self {
         Self { deadline, ..self }
     }
 
-    /// Checks that it is there and of the right version, and says where it came from.
+    /// Returns PyBoy's provenance: its version and where it was installed from. Fails if PyBoy is
+    /// missing or has the wrong version.
     #[doc(hidden)]
     pub fn identify(&self) -> Result<BTreeMap<String, String>> {
         Ok(Worker::spawn(&self.python, self.deadline)?.provenance().clone())
@@ -88,7 +91,7 @@ impl Backend for PyBoy {
     }
 }
 
-/// The time to allow for some frames of some envs.
+/// Returns the time to allow for running `frames` frames in each of `envs` envs.
 fn frames(envs: usize, frames: u32) -> Duration {
     FRAME_ALLOWANCE.saturating_mul(frames).saturating_mul(envs.try_into().unwrap_or(u32::MAX))
 }

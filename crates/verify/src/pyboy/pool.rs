@@ -13,21 +13,22 @@ use crate::Result;
 
 /// The backend `pyboy_vec_mp`: envs shared out over one PyBoy process for each core.
 ///
-/// It is driven as fast as PyBoy allows. Sound is off, only a step's last frame is drawn, and each
+/// The pool runs as fast as PyBoy allows. Sound is off, only a step's last frame is drawn, and each
 /// env takes all the steps of a call in one go, with no message or barrier between them.
 pub struct PyBoyPool {
     workers: Vec<Worker>,
     envs: usize,
 }
 
-/// Says when to give up waiting.
+/// A callback that returns true when the wait for PyBoy should be given up.
 type Cancel<'a> = &'a (dyn Fn() -> bool + Sync);
 
 impl PyBoyPool {
-    /// About how much RAM an env takes.
+    /// The approximate host RAM that one PyBoy env takes, in bytes.
     pub const BYTES_PER_ENV: u64 = 12 << 20;
 
-    /// Starts the processes. Each plays the first `start_frames` of a script, counted from 0100.
+    /// Starts `processes` PyBoy processes, with no envs yet. Each plays the first `start_frames`
+    /// frames of `script`, counted from when the boot ROM hands over at address 0100.
     pub fn start(
         pyboy: &PyBoy,
         processes: usize,
@@ -53,12 +54,12 @@ impl PyBoyPool {
         Ok(Self { workers, envs: 0 })
     }
 
-    /// Facts about where PyBoy came from.
+    /// Returns PyBoy's provenance: its version and where it was installed from.
     pub fn provenance(&self) -> &BTreeMap<String, String> {
         self.workers[0].provenance()
     }
 
-    /// Makes it hold that many envs, each in the state after the script.
+    /// Resizes the pool to `envs` envs, and puts each in the state that the script ended in.
     pub fn reset(&mut self, envs: usize, cancel: Cancel) -> Result<()> {
         let processes = self.workers.len();
         on_threads(self.workers.iter_mut().enumerate(), |(index, worker)| {
@@ -69,8 +70,9 @@ impl PyBoyPool {
         Ok(())
     }
 
-    /// Takes `steps` steps, each ending in a 72x80 observation. `buttons` is given an env and a
-    /// step. Returns the time of it all, and of each step in its slowest process.
+    /// Takes `steps` steps in every env, each ending in a 72x80 observation. `buttons` is called
+    /// with the index of an env and of a step. Returns the total time, and the time of each step in
+    /// the process that was slowest at it.
     pub fn run(
         &mut self,
         steps: u64,

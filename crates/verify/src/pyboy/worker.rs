@@ -17,21 +17,22 @@ use super::{PyBoy, PyBoyError};
 const SCRIPT: &str = include_str!("../../python/worker.py");
 /// How long a process that has closed its output gets to end, and to say why.
 const GRACE: Duration = Duration::from_secs(1);
-/// How often a wait looks up.
+/// How often a wait for a reply checks for its deadline and for cancellation.
 const POLL: Duration = Duration::from_millis(50);
-/// How many of its last lines on stderr go into an error.
+/// How many of a crashed process's last lines on stderr go into the error.
 const LAST_LINES: usize = 5;
 
 type Result<T> = std::result::Result<T, PyBoyError>;
 
-/// Threads do all the reading and writing, so that no state of the child can block the caller.
+/// A Python child process that runs PyBoy. Threads do all the reading and writing, so that no state
+/// of the child can block the caller.
 pub struct Worker {
     child: Child,
     requests: Sender<String>,
     replies: Receiver<String>,
     stderr: Receiver<String>,
     deadline: Duration,
-    /// What the next request gets on top of the deadline.
+    /// The time that the next request gets on top of the deadline.
     allowance: Duration,
     provenance: BTreeMap<String, String>,
 }
@@ -44,7 +45,7 @@ enum Reply<T> {
 }
 
 impl Worker {
-    /// Starts it, and checks that it has the right PyBoy.
+    /// Starts the process, and checks that it has the right version of PyBoy.
     pub fn spawn(python: &Path, deadline: Duration) -> Result<Self> {
         let mut command = Command::new(python);
         command
@@ -96,7 +97,8 @@ impl Worker {
         self.call_unless(request, arguments, &|| false)
     }
 
-    /// Gives up, as at the deadline, as soon as `cancel` returns true.
+    /// Sends a request and waits for the reply. As soon as `cancel` returns true, kills the process
+    /// and fails, as at the deadline.
     pub fn call_unless<T: DeserializeOwned>(
         &mut self,
         request: &'static str,

@@ -7,9 +7,9 @@ use swarmboy::Buttons;
 const DIRECTIONS: [Buttons; 4] = [Buttons::RIGHT, Buttons::LEFT, Buttons::UP, Buttons::DOWN];
 
 /// Random numbers that are the same on every platform.
-pub struct Dice(SplitMix64);
+pub struct Rng(SplitMix64);
 
-impl Dice {
+impl Rng {
     pub fn new(seed: u64, stream: u64) -> Self {
         Self(SplitMix64::seed_from_u64(SplitMix64::seed_from_u64(seed).next_u64() ^ stream))
     }
@@ -19,29 +19,30 @@ impl Dice {
     }
 }
 
+/// One env's random play since it was last restored.
 #[derive(Clone, Default)]
-pub struct Player {
-    /// The number of the archived state that it set out from.
+pub struct Rollout {
+    /// The number of the archived state that the env was restored from.
     pub parent: usize,
-    /// Its buttons since, one set for each step.
-    pub trail: Vec<Buttons>,
-    /// Whether it is to be restored before its time.
+    /// The buttons pressed since the restore, one set for each step.
+    pub pressed: Vec<Buttons>,
+    /// Whether the env is to be restored in the next cycle, whatever its lifetime.
     pub is_done: bool,
 }
 
-impl Player {
-    /// Half the time, it presses what it pressed last.
-    pub fn press(&mut self, dice: &mut Dice) -> Buttons {
-        let again = self.trail.last().copied().filter(|_| dice.below(2) == 0);
-        let buttons = again.unwrap_or_else(|| any_buttons(dice));
-        self.trail.push(buttons);
+impl Rollout {
+    /// Chooses and records the next step's buttons. Half the time, they repeat the last step's.
+    pub fn press(&mut self, rng: &mut Rng) -> Buttons {
+        let again = self.pressed.last().copied().filter(|_| rng.below(2) == 0);
+        let buttons = again.unwrap_or_else(|| any_buttons(rng));
+        self.pressed.push(buttons);
         buttons
     }
 }
 
-fn any_buttons(dice: &mut Dice) -> Buttons {
-    let direction = DIRECTIONS[dice.below(4) as usize];
-    match dice.below(32) {
+fn any_buttons(rng: &mut Rng) -> Buttons {
+    let direction = DIRECTIONS[rng.below(4) as usize];
+    match rng.below(32) {
         0..16 => direction,
         16..20 => direction | Buttons::A,
         20 => direction | Buttons::B,
