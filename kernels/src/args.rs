@@ -82,10 +82,10 @@ impl Global {
         let (is_in, number) = unsafe {
             (
                 mask.is_none() || *self.at(mask, row) != 0,
-                if numbers.is_none() { constant } else { *self.at(numbers, row) },
+                if numbers.is_none() { constant } else { (*self.at(numbers, row)).try_into().ok()? },
             )
         };
-        (is_in && (least..=greatest).contains(&number)).then_some(number as u32)
+        (is_in && (least..=greatest).contains(&number)).then_some(number)
     }
 
     /// Borrows the watchpoints, with one env's results.

@@ -119,13 +119,14 @@ pub struct Envs {
 pub struct Selection {
     /// A byte for each row, which leaves the row out if it is zero. With no array, none is left out.
     pub mask: Array<u8>,
-    /// The number of each row. With no array, every row has `constant`.
+    /// The number of each row, of which a negative one leaves the row out. With no array, every row
+    /// has `constant`.
     pub numbers: Array<i32>,
     /// The number of every row, if there are no `numbers`.
-    pub constant: i32,
+    pub constant: u32,
     /// The least and the greatest number of a row that is not left out.
-    pub bounds: [i32; 2],
-    _padding: i32,
+    pub bounds: [u32; 2],
+    _padding: u32,
 }
 
 impl Selection {
@@ -134,13 +135,13 @@ impl Selection {
         mask: Array::NONE,
         numbers: Array::NONE,
         constant: 0,
-        bounds: [0, i32::MAX],
+        bounds: [0, u32::MAX],
         _padding: 0,
     };
 
     /// Selects the rows whose byte of `mask` is not zero, all with one number.
     pub fn masked(mask: Array<u8>, number: u32) -> Self {
-        Self { mask, constant: number.try_into().unwrap_or(i32::MAX), ..Self::ALL }
+        Self { mask, constant: number, ..Self::ALL }
     }
 
     /// Selects the rows whose element of `numbers` is not negative.
@@ -155,7 +156,12 @@ impl Selection {
 
     /// Also leaves out the rows whose number is `len` or more.
     pub fn below(self, len: usize) -> Self {
-        Self { bounds: [self.bounds[0], i32::try_from(len).unwrap_or(i32::MAX) - 1], ..self }
+        match len.checked_sub(1) {
+            Some(last) => {
+                Self { bounds: [self.bounds[0], last.try_into().unwrap_or(u32::MAX)], ..self }
+            }
+            None => Self { bounds: [1, 0], ..self },
+        }
     }
 }
 

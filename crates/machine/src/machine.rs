@@ -31,11 +31,15 @@ const BOOT_DIVIDER: u16 = 0xABCC;
 pub struct Machine {
     /// The processor and the devices.
     pub core: Core,
-    pub(crate) memories: Memories,
     /// The last bytes that the machine sent through its serial port.
     pub serial_output: SerialOutput,
-    _to_cache_line: [u8; 72],
+    _to_cache_line: [u8; 112],
+    pub(crate) memories: Memories,
+    _to_last_cache_line: [u8; 96],
 }
+
+// Games use high RAM all the time, and it then lies in one cache line.
+const _: () = assert!((offset_of!(Machine, memories) + Memories::HRAM).is_multiple_of(128));
 
 /// The small part of a machine that changes all the time: its processor and its devices.
 #[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
@@ -60,10 +64,9 @@ pub struct Core {
     pub(crate) timer: Timer,
     pub(crate) serial: Serial,
     pub(crate) mapper: Mapper,
-    pub(crate) sound: Sound,
     pub(crate) last_pass: LoopPass,
     run: Run,
-    _to_alignment: [u8; 8],
+    pub(crate) sound: Sound,
 }
 
 /// A machine's clock, its count of frames and its processor.
@@ -123,10 +126,9 @@ impl Machine {
             sound: Sound::new(now),
             last_pass: LoopPass::zeroed(),
             run: Run::default(),
-            _to_alignment: [0; _],
         };
         let (memories, serial_output) = (Memories::zeroed(), SerialOutput::zeroed());
-        Self { core, memories, serial_output, _to_cache_line: [0; _] }
+        Self { core, serial_output, _to_cache_line: [0; _], memories, _to_last_cache_line: [0; _] }
     }
 
     /// Like [`Self::post_boot`], but with the clock at a given count of dots.

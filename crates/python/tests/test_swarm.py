@@ -169,3 +169,11 @@ def test_a_forked_swarm_raises_and_does_not_hang():
             os._exit(7)
         os._exit(0)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
+
+
+def test_every_register_has_as_many_columns_as_bytes():
+    swarm = swarmboy.Swarm("demo")
+    for register in swarmboy.Register:
+        addresses = swarmboy.Addresses([register])
+        wide = register.name in ("SP", "PC", "PC_BANK")
+        assert swarm.gather(addresses).shape == (1, len(addresses)) == (1, 2 if wide else 1)

@@ -18,7 +18,7 @@ Address: TypeAlias = int | tuple[int | None, int] | str
 class Register(enum.Enum):
     """A register or another value of the processor that can be read like memory.
 
-    SP and PC are two bytes, the low one first.
+    SP, PC and PC_BANK are two bytes, the low one first.
     """
 
     A = "a"
@@ -78,7 +78,7 @@ class Addresses:
         parts: list[tuple[tuple[int | None, int], int] | str] = []
         for item in items:
             if isinstance(item, Register):
-                length = 2 if item in (Register.SP, Register.PC) else 1
+                length = 2 if item in (Register.SP, Register.PC, Register.PC_BANK) else 1
                 parts.append(item.value)
                 self._parts.append(item)
             else:
