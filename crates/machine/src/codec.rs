@@ -33,7 +33,7 @@ impl<F: FnMut(&[u8])> Writer for F {
     }
 }
 
-/// Why bytes are not a state.
+/// The reason why some bytes are not a valid state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InvalidState {
     /// The bytes end too soon, or go on too long.
@@ -113,7 +113,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Passes `value` on if it lies in `range`.
+/// Returns `value` if it lies in `range`, and otherwise fails with the field's name.
 pub(crate) fn within<T: PartialOrd>(
     name: &'static str,
     value: T,

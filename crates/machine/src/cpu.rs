@@ -6,7 +6,7 @@ use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 use crate::codec::{self, InvalidState, Reader, Writer, require};
 
 bitflags! {
-    /// The F register.
+    /// The processor's flags, as the F register holds them.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
     #[repr(transparent)]
     pub struct Flags: u8 {
@@ -14,9 +14,9 @@ bitflags! {
         const Z = 0x80;
         /// The operation was a subtraction.
         const N = 0x40;
-        /// Carry out of the low nibble.
+        /// The operation carried out of the low nibble, or borrowed into it.
         const H = 0x20;
-        /// Carry.
+        /// The operation carried or borrowed, or shifted out a one.
         const C = 0x10;
     }
 }
@@ -42,43 +42,48 @@ pub struct Registers {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, NoUninit, CheckedBitPattern)]
 #[repr(u16)]
 pub enum Mode {
-    /// It takes an interrupt or runs an instruction.
+    /// The processor takes an interrupt or runs an instruction.
     #[default]
     Running,
-    /// HALT found an interrupt already pending, so the next fetch fails to advance PC.
+    /// HALT found an interrupt already pending, so the next fetch fails to advance PC (Pan Docs,
+    /// "`halt` bug").
     HaltBug,
-    /// It sleeps until an enabled interrupt is requested.
+    /// After HALT, the processor sleeps until an enabled interrupt is requested.
     Halted,
-    /// It sleeps until a selected button is down.
+    /// After STOP, the processor sleeps until a selected button is down (Pan Docs, "Using the STOP
+    /// Instruction").
     Stopped,
-    /// An illegal opcode has hung it for good. PC points at the opcode.
+    /// An illegal opcode has hung the processor for good (Pan Docs, "CPU Instruction Set"). PC
+    /// points at the opcode.
     Locked,
 }
 
 impl Mode {
-    /// What HALT leads to.
+    /// Returns the mode that HALT puts the processor in.
     #[inline(always)]
     pub(crate) fn after_halt(interrupt_pending: bool) -> Self {
         if interrupt_pending { Self::HaltBug } else { Self::Halted }
     }
 }
 
-/// The processor.
+/// The processor's state: its registers, whether it sleeps, and whether it takes interrupts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub struct Cpu {
-    /// Its registers.
+    /// The processor's registers.
     pub regs: Registers,
-    /// Whether it runs or sleeps.
+    /// Whether the processor runs or sleeps.
     pub mode: Mode,
     /// The interrupt master enable.
     pub ime: bool,
-    /// The last instruction was EI, which sets `ime` one instruction late.
+    /// Whether the last instruction was EI, which sets `ime` one instruction late (Pan Docs, "IME:
+    /// Interrupt master enable flag").
     pub ei_delay: bool,
 }
 
 impl Cpu {
-    /// As the DMG's boot ROM leaves it, for a cartridge with this header checksum.
+    /// Returns the processor as the DMG's boot ROM leaves it, for a cartridge with this header
+    /// checksum (Pan Docs, "Console state after boot ROM hand-off").
     pub(crate) fn post_boot(header_checksum: u8) -> Self {
         let mut f = Flags::Z;
         f.set(Flags::H | Flags::C, header_checksum != 0);
@@ -87,7 +92,7 @@ impl Cpu {
         Self { regs: Registers { c, b, e, d, l, h, a, f, sp, pc }, ..Self::default() }
     }
 
-    /// Passes an instruction boundary, and says whether a pending interrupt is taken there.
+    /// Passes an instruction boundary, and returns whether a pending interrupt is taken there.
     #[inline(always)]
     pub(crate) fn takes_interrupt(&mut self, pending: bool) -> bool {
         let taken = self.ime && pending;

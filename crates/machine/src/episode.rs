@@ -1,36 +1,36 @@
 //! How an env's starts differ, as a function of its seed.
 
-/// What one reset takes from a seed.
+/// The random choices that one reset of an env takes from the env's seed.
 #[derive(Clone, Copy, Debug)]
 pub struct Episode(u64);
 
 impl Episode {
-    /// The next episode of an env with this seed.
+    /// Returns the next episode of an env with this seed.
     #[inline(always)]
     pub fn of(seed: u64) -> Self {
         Self(mix(seed))
     }
 
-    /// Which of so many start states it takes.
+    /// Returns which of `starts` start states the episode begins from.
     #[inline(always)]
     pub fn start(self, starts: u32) -> u32 {
         (((self.0 >> 32) * u64::from(starts)) >> 32) as u32
     }
 
-    /// What DIV reads at its start, if that varies.
+    /// Returns what DIV reads at the start of the episode, if resets vary DIV.
     #[inline(always)]
     pub fn div(self) -> u8 {
         self.0 as u8
     }
 
-    /// The seed of the episode after it.
+    /// Returns the seed of the episode after this one.
     #[inline(always)]
     pub fn next_seed(self) -> u64 {
         self.0
     }
 }
 
-/// A step of SplitMix64.
+/// Scrambles `value` with one step of SplitMix64.
 #[inline(always)]
 pub fn mix(value: u64) -> u64 {
     let value = value.wrapping_add(0x9E37_79B9_7F4A_7C15);

@@ -73,7 +73,7 @@ impl<T> Array<T> {
         Self { address, element: PhantomData }
     }
 
-    /// Returns whether this is [`Self::NONE`].
+    /// Returns whether this array is [`Self::NONE`].
     #[inline(always)]
     pub fn is_none(&self) -> bool {
         self.address == 0
@@ -109,7 +109,7 @@ pub struct Envs {
     pub machines: Array<Machine>,
     /// The cartridge RAM of each env. The address is not zero, even if the cartridge has no RAM.
     pub rams: Array<u8>,
-    /// What the envs have plugged in.
+    /// The cartridge that every env has plugged in.
     pub cartridge: CartridgeDescriptor,
 }
 
@@ -117,7 +117,8 @@ pub struct Envs {
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Selection {
-    /// A byte for each row, which leaves the row out if it is zero. With no array, none is left out.
+    /// A byte for each row, which leaves the row out if it is zero. With no array, none is left
+    /// out.
     pub mask: Array<u8>,
     /// The number of each row, of which a negative one leaves the row out. With no array, every row
     /// has `constant`.
@@ -130,7 +131,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Every row, with the number 0.
+    /// The selection of every row, each with the number 0.
     pub const ALL: Self = Self {
         mask: Array::NONE,
         numbers: Array::NONE,
@@ -149,12 +150,12 @@ impl Selection {
         Self { numbers, ..Self::ALL }
     }
 
-    /// Also leaves out the rows whose number is 0.
+    /// Narrows the selection to leave out the rows whose number is 0.
     pub fn positive(self) -> Self {
         Self { bounds: [1, self.bounds[1]], ..self }
     }
 
-    /// Also leaves out the rows whose number is `len` or more.
+    /// Narrows the selection to leave out the rows whose number is `len` or more.
     pub fn below(self, len: usize) -> Self {
         match len.checked_sub(1) {
             Some(last) => {
@@ -217,7 +218,7 @@ pub struct Rows {
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Run {
-    /// The envs.
+    /// The envs of the batch.
     pub envs: Envs,
     /// The picture of each env, or no array if nothing is to be drawn.
     pub pictures: Array<Picture>,
@@ -225,10 +226,10 @@ pub struct Run {
     pub logs: Array<ChangeLog>,
     /// The control word of each byte of the ROM.
     pub ops: Array<Op>,
-    /// What is watched.
+    /// The instructions that are watched, and where their results go.
     pub watchlist: Watchlist,
-    /// The buttons of each env. With an array, the launch begins `plan`. With none, each env goes on
-    /// with the plan that it has.
+    /// The buttons of each env. With an array, the launch begins `plan`. With none, each env goes
+    /// on with the plan that it has.
     pub buttons: Array<u8>,
     /// How many frames of the plan each env runs. One that is left out runs none.
     pub frames: Selection,
@@ -258,10 +259,10 @@ pub struct LaunchSize {
 }
 
 impl LaunchSize {
-    /// The size where a kernel may run for any time.
+    /// The size of a launch on a system where a kernel may run for any time.
     pub const LONG: Self = Self { frames: 32, envs_per_multiprocessor: 2048 };
-    /// The size where the system resets a GPU whose kernel takes 2 s, as Windows does. A frame with
-    /// no idle time takes up to 20 ms.
+    /// The size of a launch on a system that resets a GPU whose kernel takes 2 s, as Windows does.
+    /// A frame with no idle time takes up to 20 ms.
     pub const SHORT: Self = Self { frames: 8, envs_per_multiprocessor: 512 };
 }
 
@@ -295,7 +296,7 @@ pub struct ObserveTiles {
     pub observations: Array<u16>,
     /// The envs to observe.
     pub selection: Selection,
-    /// The section of the tile map.
+    /// The rectangle of the tile map to observe.
     pub grid: TileGrid,
 }
 
@@ -363,8 +364,8 @@ pub struct PickStarts {
     pub count: u32,
 }
 
-/// Ends a reset, once the start states are copied: varies DIV and moves the seeds on, one env in each
-/// thread. Each array has `count` elements.
+/// Ends a reset, once the start states are copied: varies DIV and moves the seeds on, one env in
+/// each thread. Each array has `count` elements.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct BeginEpisodes {
@@ -380,8 +381,8 @@ pub struct BeginEpisodes {
     pub count: u32,
 }
 
-/// The arrays of a counting sort of envs by [`group`](crate::fast::group). Three kernels run on them
-/// in turn: [`CountGroups`], [`PlaceGroups`] and [`ListGroups`].
+/// The arrays of a counting sort of envs by [`group`](crate::fast::group). Three kernels run on
+/// them in turn: [`CountGroups`], [`PlaceGroups`] and [`ListGroups`].
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Sort {

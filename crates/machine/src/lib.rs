@@ -3,8 +3,9 @@
 //! **This crate is internal.** It is public only so that the kernel can be built from it, and its
 //! API may change in any release. Programs use the `swarmboy` crate.
 //!
-//! A [`Machine`] is plain data. Together with a [`Cartridge`] it makes a [`Console`]. Give the machine
-//! a [`Plan`], and either executor carries it out: [`fast`] or [`precise`], with the same results.
+//! A [`Machine`] is plain data. Together with a [`Cartridge`] it makes a [`Console`]. Give the
+//! machine a [`Plan`], and either executor carries it out: [`fast`] or [`precise`], with the same
+//! results.
 //!
 //! ```
 //! use swarmboy_machine::{Cartridge, Chip, Console, Limit, Machine, Plan, fast};

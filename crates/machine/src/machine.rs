@@ -45,12 +45,12 @@ const _: () = assert!((offset_of!(Machine, memories) + Memories::HRAM).is_multip
 #[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub struct Core {
-    /// The clock and the processor.
+    /// The machine's clock, its count of frames and its processor.
     pub status: Status,
     // What interrupts and register accesses touch comes first, to share few cache lines.
     /// The earliest of the devices' next events.
     pub(crate) next_event: Time,
-    /// Where the current call of an executor is cut short.
+    /// The instant at which the current call of an executor is cut short.
     stop_at: DotTime,
     pub(crate) speed: Speed,
     pub(crate) interrupts: Controller,
@@ -145,7 +145,8 @@ impl Machine {
         machine
     }
 
-    /// Gives the machine a plan for an executor to carry out, in place of what is left of the last.
+    /// Gives the machine a plan for an executor to carry out, in place of what is left of its last
+    /// plan.
     #[inline(always)]
     pub fn begin(&mut self, plan: Plan) {
         (self.core.run.left, self.core.run.frame_has_begun) = (plan, false);
@@ -214,6 +215,7 @@ impl Machine {
         self.schedule_lcd(now);
     }
 
+    /// Finds the LCD's first event after `now`, and then the machine's.
     #[inline]
     pub(crate) fn schedule_lcd(&mut self, now: Time) {
         let Self { core, memories, .. } = self;
@@ -221,7 +223,7 @@ impl Machine {
         core.find_next_event();
     }
 
-    /// Replaces IF.
+    /// Replaces IF. If that clears STAT's request, the LCD needs its events again.
     #[inline]
     pub(crate) fn set_requested(&mut self, requested: Interrupts, now: Time) {
         let cleared = self.core.interrupts.requested - requested;
@@ -245,6 +247,7 @@ impl Core {
         DotTime(self.status.clock as u32)
     }
 
+    /// Sets `next_event` to the earliest of the devices' next events.
     #[inline]
     pub(crate) fn find_next_event(&mut self) {
         let rare = self.serial.next_event.min(self.dma.next_event);
@@ -271,8 +274,9 @@ impl Core {
         let wakes = match self.status.cpu.mode {
             Mode::Halted => pending,
             Mode::Stopped if self.joypad.active_lines() != 0 => {
-                // STOP swallows the next byte unless an interrupt is pending, and holds DIV at zero
-                // (Pan Docs, "Using the STOP Instruction").
+                // STOP swallows the next byte unless an interrupt is pending (Pan Docs, "Using the
+                // STOP Instruction"), and holds DIV at zero (Pan Docs, "FF04 — DIV: Divider
+                // register").
                 let pc = &mut self.status.cpu.regs.pc;
                 *pc = pc.wrapping_add((!pending).into());
                 self.reset_divider(now);

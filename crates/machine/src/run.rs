@@ -1,7 +1,7 @@
 //! Runs: what a machine has been asked to do, and how much of that is left.
 //!
-//! [`Machine::begin`](crate::Machine::begin) gives a machine a [`Plan`]. An executor then carries it
-//! out up to a [`Limit`], and can be called again to go on. Where it stops changes no result.
+//! [`Machine::begin`](crate::Machine::begin) gives a machine a [`Plan`]. An executor then carries
+//! it out up to a [`Limit`], and can be called again to go on. Where it stops changes no result.
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
@@ -32,7 +32,8 @@ impl Plan {
         Self { buttons, hold: frames, ..self }
     }
 
-    /// Returns the plan of one env of a batch, which has buttons of its own and may run fewer frames.
+    /// Returns the plan of one env of a batch, which has buttons of its own and may run fewer
+    /// frames.
     #[inline(always)]
     pub fn for_env(self, buttons: u8, frames: u32) -> Self {
         Self { buttons, frames: self.frames.min(frames), ..self }
@@ -54,18 +55,22 @@ const _: () = assert!(2 * Limit::MAX_DOTS < NEVER);
 impl Limit {
     /// The most frames in one call of an executor, which keeps all instants comparable in 32 bits.
     pub const MAX_FRAMES: u32 = 4096;
-    /// More dots than those frames can have. The first frame of an imported state may be a long one.
+    /// More dots than [`Self::MAX_FRAMES`] frames can have. The first frame of an imported state
+    /// may be a long one.
     const MAX_DOTS: u32 = (Self::MAX_FRAMES + 8) * FRAME;
 
-    /// Stops when `frames` frames have ended. The count is from 1 to [`Self::MAX_FRAMES`].
+    /// Returns a limit that stops a call when `frames` frames have ended. The count is from 1 to
+    /// [`Self::MAX_FRAMES`].
     pub const fn frames(frames: u32) -> Self {
         assert!(1 <= frames && frames <= Self::MAX_FRAMES, "the limit is out of range");
         Self { frames, dots: Self::MAX_DOTS }
     }
 
-    /// Also stops at the first instruction boundary that is `dots` or more into the call.
+    /// Makes the limit also stop a call at the first instruction boundary that is `dots` or more
+    /// into the call.
     ///
-    /// That may leave the machine within a frame, where it can be inspected and run on, but not saved.
+    /// Such a stop may leave the machine within a frame, where it can be inspected and run on, but
+    /// not saved.
     pub fn or_dots(self, dots: u64) -> Self {
         let dots = dots.min(self.dots.into()) as u32;
         Self { dots: dots.next_multiple_of(DOTS_PER_CYCLE), ..self }
@@ -80,7 +85,7 @@ pub(crate) struct Run {
     pub left: Plan,
     /// The frames that the current call of an executor may still end.
     pub frames_in_call: u16,
-    /// The current frame has been given its buttons.
+    /// Whether the current frame has been given its buttons.
     pub frame_has_begun: bool,
     _padding: u8,
 }

@@ -52,8 +52,9 @@ macro_rules! section {
     };
 }
 
-/// How many of [`SECTIONS`] there were before states had sections. Version 1 of each, with nothing in
-/// between, is the body of those older files and the input of hash version 1.
+/// How many of [`SECTIONS`] the formats without sections (1 and 2) hold. Version 1 of each, with
+/// nothing in between, is the body of such a file up to its picture, and the input of hash version
+/// 1.
 const ORIGINAL_SECTIONS: usize = 17;
 
 /// Every section but the picture's, in the order in which they are saved and loaded. New ones go at
@@ -124,7 +125,7 @@ const SECTIONS: &[Section] = &[
     )),
 ];
 
-/// Version 1 has the pixels, and version 2 adds how they were scrolled.
+/// The picture's section. Version 1 has the pixels, and version 2 adds how they were scrolled.
 #[rustfmt::skip]
 const PICTURE: Section = section!(
     &PICTURE_TAG,
@@ -159,8 +160,8 @@ impl Snapshot<'_> {
         }
     }
 
-    /// Writes the input of hash version 1: the fields that a state had before it had sections,
-    /// without the picture. Fields that are added later never appear here.
+    /// Writes the input of hash version 1: the fields of state formats 1 and 2, without the
+    /// picture. Fields that are added later never appear here.
     pub fn save_original_fields(&self, out: &mut dyn Writer) {
         for section in &SECTIONS[..ORIGINAL_SECTIONS] {
             (section.versions[0].save)(self, out);
@@ -221,7 +222,8 @@ struct Loading<'a, 'b> {
 }
 
 impl Loading<'_, '_> {
-    /// Formats 1 and 2 differ only in the version of their picture.
+    /// Loads the body of format 1 or 2, which has no tags. The two differ only in the version of
+    /// their picture.
     fn load_unsectioned(&mut self, format: u32, body: &[u8]) -> codec::Result<()> {
         let mut input = Reader(body);
         for section in &SECTIONS[..ORIGINAL_SECTIONS] {
@@ -287,7 +289,8 @@ fn save_time(from: &Snapshot, out: &mut dyn Writer) {
     out.u64(from.machine.core.status.frames);
 }
 
-/// Devices keep instants, so the defaults of all the other sections are made anew for this clock.
+/// Loads the clock and the count of frames. Devices keep instants, so the defaults of all the other
+/// sections are made anew for this clock.
 fn load_time(to: &mut Loading, input: &mut Reader) -> codec::Result<()> {
     let clock = within("clock", input.u64()?, ..1 << 63)?;
     require("clock", clock.is_multiple_of(DOTS_PER_CYCLE.into()))?;
@@ -311,7 +314,8 @@ fn load_video(to: &mut Loading, input: &mut Reader) -> codec::Result<()> {
     input.fill(&mut to.machine.memories.video.vram)
 }
 
-/// Unless version 2 says otherwise, every line was scrolled as the registers are now.
+/// Loads the picture's pixels. Unless version 2 says otherwise, every line was scrolled as the
+/// registers are now.
 fn load_pixels(to: &mut Loading, input: &mut Reader) -> codec::Result<()> {
     to.picture.scrolling = Scrolling::uniform(&to.machine.core.lcd.registers);
     to.picture.load_pixels(input)

@@ -6,36 +6,38 @@ use crate::lcd::registers::Control;
 use crate::machine::Machine;
 use crate::screen::picture::{HEIGHT, Picture, WIDTH};
 
-/// A section of the tile map, measured in tiles.
+/// A rectangle of the tile map, measured in tiles, and the rules for reading it as a grid of tile
+/// numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, NoUninit, CheckedBitPattern)]
 #[repr(C, align(4))]
 pub struct TileGrid {
-    /// The section's left column.
+    /// The grid's left column in the tile map.
     pub x: u8,
-    /// The section's top row.
+    /// The grid's top row in the tile map.
     pub y: u8,
-    /// How many columns the section has.
+    /// How many columns the grid has.
     pub width: u8,
-    /// How many rows the section has.
+    /// How many rows the grid has.
     pub height: u8,
-    /// Each row moves with the scrolling of its first line in the last picture.
+    /// Whether each row moves with the scrolling of its first line in the last picture.
     pub follows_scroll: bool,
-    /// Sprites take the place of the tiles under their top left corners.
+    /// Whether sprites take the place of the tiles under their top left corners.
     pub has_sprites: bool,
-    /// The window's map is taken while WY is 0.
+    /// Whether the window's map is read in place of the background's while WY is 0.
     pub prefers_window: bool,
     /// An unused byte that fills the struct to its alignment.
     pub padding: u8,
 }
 
 impl TileGrid {
-    /// Returns how many cells the section has.
+    /// Returns how many cells the grid has.
     #[inline(always)]
     pub const fn cells(self) -> usize {
         self.width as usize * self.height as usize
     }
 
-    /// Returns the number of the tile in a cell: its address less 8000, over 16. Cells count row after row.
+    /// Returns the number of the tile in a cell: its address less 8000, over 16. Cells count row
+    /// after row.
     #[inline]
     pub fn cell(self, machine: &Machine, picture: &Picture, index: usize) -> u16 {
         let width = usize::from(self.width).max(1);
@@ -63,7 +65,8 @@ impl TileGrid {
     }
 }
 
-/// The tile of the last sprite on the screen that starts in a cell, or whose lower half does.
+/// Returns the tile of the last sprite on the screen that starts in a cell, or whose lower half
+/// does.
 #[inline(always)]
 fn sprite_at(machine: &Machine, column: i32, row: i32) -> Option<u16> {
     let height = if machine.core.lcd.registers.has(Control::TALL_SPRITES) { 16 } else { 8 };

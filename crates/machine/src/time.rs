@@ -8,21 +8,21 @@ use core::ops::{Add, AddAssign, Sub};
 
 use bytemuck::{Pod, Zeroable};
 
-/// Dots in a second.
+/// The dots in a second.
 pub const DOTS_PER_SECOND: u32 = 1 << 22;
-/// Processor clocks in a machine cycle, which is the time of one bus access.
+/// The processor's clocks in a machine cycle, which is the time of one bus access.
 pub const CYCLE: u32 = 4;
-/// Dots in a machine cycle at normal speed.
+/// The dots in a machine cycle at normal speed.
 pub const DOTS_PER_CYCLE: u32 = 4;
-/// How far ahead an event that is never due is put, in either unit.
+/// How far ahead an event that is never due is put, in clocks or in dots.
 pub const NEVER: u32 = 1 << 30;
 
 macro_rules! instant {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         ///
-        /// The count wraps, so two instants compare only if they lie within 2^31 of each other. They
-        /// do, because every device is caught up whenever a run stops, which is at least every
+        /// The count wraps, so two instants compare only if they lie within 2^31 of each other.
+        /// They do, because every device is caught up whenever a run stops, which is at least every
         /// [`Limit::MAX_FRAMES`](crate::Limit::MAX_FRAMES).
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
         #[repr(transparent)]

@@ -1,7 +1,7 @@
 //! Counting the runs of chosen instructions, and capturing bytes just before each.
 //!
-//! Only the precise executor looks at them. The fast one hands it each instruction that may be
-//! watched, which in ROM is known beforehand.
+//! Only the precise executor looks at watchpoints. The fast one hands it each instruction that may
+//! be watched, which in ROM is known beforehand.
 
 use core::cell::Cell;
 
@@ -24,7 +24,7 @@ pub struct Point {
     pub len: u32,
 }
 
-/// What is watched, and where one machine's results go.
+/// The instructions that are watched, and where one machine's hits and captured bytes go.
 #[derive(Default)]
 pub struct Watchpoints<'a> {
     /// The watched instructions.
@@ -40,7 +40,8 @@ pub struct Watchpoints<'a> {
 }
 
 impl Watchpoints<'_> {
-    /// Notes the instruction at PC, which starts at `now`.
+    /// Counts a hit and captures its bytes, if the instruction at PC is watched. The instruction
+    /// starts at `now`.
     #[inline(always)]
     pub(crate) fn visit(&self, console: &Console, now: Time) {
         if !self.points.is_empty() {
@@ -70,7 +71,7 @@ impl Watchpoints<'_> {
         }
     }
 
-    /// Whether the instruction at `pc`, outside the ROM, must go to the precise executor.
+    /// Returns whether the instruction at `pc`, outside the ROM, must go to the precise executor.
     #[inline(never)]
     pub(crate) fn diverts_in_ram(&self, pc: u32) -> bool {
         let near = |address: u16| u32::from(address).wrapping_sub(pc) <= 1;
@@ -81,13 +82,15 @@ impl Watchpoints<'_> {
 }
 
 impl Point {
-    /// Returns whether the instruction lies outside the ROM, where the fast executor must look for it as it goes.
+    /// Returns whether the instruction lies outside the ROM, where the fast executor must look for
+    /// it as it goes.
     pub fn is_in_ram(&self) -> bool {
         matches!(self.code.place(), Place::Bus(0x8000..))
     }
 
-    /// Returns the offsets in a ROM whose instructions must go to the precise executor. They include the one
-    /// before the point, since the fast executor runs `dec r` and a `jr nz` back to it as one.
+    /// Returns the offsets in a ROM whose instructions must go to the precise executor. They
+    /// include the one before the point, since the fast executor runs `dec r` and a `jr nz` back to
+    /// it as one.
     pub fn diverted_offsets(self, rom_bytes: usize) -> impl Iterator<Item = usize> {
         let offsets = match self.code.place() {
             Place::Rom(offset) => offset as usize..offset as usize + 1,

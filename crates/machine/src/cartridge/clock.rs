@@ -8,22 +8,24 @@ use crate::time::{DOTS_PER_SECOND, DotTime};
 const SECONDS: usize = 0;
 const DAYS: usize = 3;
 const CONTROL: usize = 4;
-/// The bits that each register has: seconds, minutes, hours, days and control.
+/// The bits that each register has: seconds, minutes, hours, days and control. Pan Docs ("Clock
+/// Counter Registers") gives the ranges, and the bits of the control register.
 const BITS: [u8; 5] = [0x3F, 0x3F, 0x1F, 0xFF, DAY_CARRY | HALT | DAY_BIT_8];
 
 const DAY_BIT_8: u8 = 0x01;
 const HALT: u8 = 0x40;
 const DAY_CARRY: u8 = 0x80;
 
+/// The registers of MBC3's real-time clock, from which its time at any later instant is worked out.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Clock {
     /// The instant that `live` and `fraction` describe.
     synced: DotTime,
-    /// Clocks into the current second.
+    /// The dots that have passed of the current second.
     fraction: u32,
     live: [u8; 5],
-    /// What a program reads.
+    /// The registers as of the last latch, which are what a program reads.
     latched: [u8; 5],
     _padding: [u8; 2],
 }
@@ -38,6 +40,8 @@ impl Clock {
         self.latched[register % 5]
     }
 
+    /// Writes a live register. Writing the seconds also restarts the current second, which neither
+    /// Pan Docs nor a listed test ROM confirms.
     #[inline]
     pub fn write(&mut self, register: usize, value: u8, now: DotTime) {
         self.settle(now);
@@ -47,13 +51,16 @@ impl Clock {
         }
     }
 
-    /// Programs write 0 and then 1 to latch, but the chip latches on any write.
+    /// Copies the live registers to the latched ones. Programs write 0 and then 1 to latch (Pan
+    /// Docs, "6000-7FFF - Latch Clock Data"), but the chip also latches on other values
+    /// (`latch-rtc-test`), so here any write does.
     #[inline]
     pub fn latch(&mut self, now: DotTime) {
         self.settle(now);
         self.latched = self.live;
     }
 
+    /// Counts the seconds that have passed up to `now`, unless the clock is halted.
     #[inline]
     pub fn settle(&mut self, now: DotTime) {
         if self.live[CONTROL] & HALT == 0 {
@@ -66,7 +73,10 @@ impl Clock {
         self.synced = now;
     }
 
+    /// Adds a second. The day counter's carry stays set (Pan Docs, "The Day Counter").
+    ///
     /// A counter set beyond its limit runs on until its bits wrap, and then carries nothing.
+    /// Neither Pan Docs nor a listed test ROM confirms that.
     #[inline]
     fn count_second(&mut self) {
         for (register, limit) in [60, 60, 24].into_iter().enumerate() {
@@ -86,7 +96,7 @@ impl Clock {
         }
     }
 
-    /// The live registers and the latched, as a battery keeps them.
+    /// Returns the live and the latched registers, as a battery keeps them.
     pub fn registers(&self) -> [[u8; 5]; 2] {
         [self.live, self.latched]
     }

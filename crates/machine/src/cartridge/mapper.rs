@@ -9,19 +9,23 @@ use crate::location::Place;
 use crate::time::DotTime;
 
 const RAM_BANK: usize = 0x2000;
-/// The largest ROM of an MBC3. Above it, the chip is an MBC30, which has an eighth bank bit.
+/// The largest ROM of an MBC3. Above it, the chip is an MBC30, which has an eighth bank bit (Pan
+/// Docs, "MBC30").
 const MBC3_ROM: usize = 2 << 20;
 
+/// The registers of a cartridge's mapper, of whichever [`Chip`], and its real-time clock.
 #[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct Mapper {
-    /// Where in the ROM the windows at 0000 and 4000 start. It follows from the registers.
+    /// Where in the ROM the windows at 0000 and 4000 start. These offsets follow from the
+    /// registers.
     pub windows: [u32; 2],
     rom_bank: u16,
     /// The register at 4000: a RAM bank, MBC1's upper bits, or one of MBC3's clock registers.
     upper: u8,
     ram_enabled: bool,
-    /// MBC1's mode 1, in which `upper` also switches the RAM and the window at 0000.
+    /// Whether an MBC1 is in mode 1, in which `upper` also switches the RAM and the window at 0000
+    /// (Pan Docs, "6000–7FFF — Banking Mode Select").
     advanced: bool,
     _padding: [u8; 3],
     pub clock: Clock,
@@ -52,13 +56,13 @@ impl Mapper {
         cartridge.rom.get(self.rom_offset(address)).copied().unwrap_or(0xFF)
     }
 
-    /// The bank that an address leads to, or 0 outside the ROM.
+    /// Returns the ROM bank that an address leads to, or 0 outside the ROM.
     #[inline]
     pub fn rom_bank_at(&self, address: u16) -> usize {
         if address < 0x8000 { self.rom_offset(address) / ROM_BANK } else { 0 }
     }
 
-    /// The byte of the cartridge that an address leads to, if any.
+    /// Returns the byte of the cartridge that an address leads to, if any.
     #[inline]
     pub fn place_of(&self, cartridge: &Cartridge, address: u16) -> Option<Place> {
         match (address, self.external(cartridge, address)) {
@@ -74,7 +78,8 @@ impl Mapper {
         self.windows[address / ROM_BANK % 2] as usize + address % ROM_BANK
     }
 
-    /// Writes the register at `address`, which lies below 8000.
+    /// Writes the mapper's register at `address`, which lies below 8000 (Pan Docs, "MBC1", "MBC2",
+    /// "MBC3" and "MBC5").
     #[inline]
     pub fn write_register(&mut self, cartridge: &Cartridge, address: u16, value: u8, now: DotTime) {
         use Chip::{Mbc1, Mbc1Multicart, Mbc2, Mbc3, Mbc3Clock, Mbc5};
@@ -98,6 +103,7 @@ impl Mapper {
         self.place_windows(cartridge);
     }
 
+    /// Reads the cartridge's RAM or clock, at an address from A000 to BFFF.
     #[inline]
     pub fn read_external(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
         let unwired = cartridge.chip.unwired_ram_bits();
@@ -108,6 +114,7 @@ impl Mapper {
         }
     }
 
+    /// Writes the cartridge's RAM or clock, at an address from A000 to BFFF.
     #[inline]
     pub fn write_external(
         &mut self,
@@ -127,6 +134,9 @@ impl Mapper {
         }
     }
 
+    /// Returns what answers at an address from A000 to BFFF. That nothing answers when an MBC3
+    /// selects neither RAM nor a clock register is confirmed neither by Pan Docs nor by a test ROM
+    /// that passes.
     #[inline]
     fn external(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> External {
         let upper = usize::from(self.upper);
@@ -138,11 +148,14 @@ impl Mapper {
             Chip::Mbc3 | Chip::Mbc3Clock if upper >= 8 => return External::Nothing,
             _ => upper,
         };
-        // A RAM smaller than what the mapper can address repeats.
+        // A RAM smaller than what the mapper can address repeats (Pan Docs, "MBC Unmapped RAM Bank
+        // Access").
         let offset = bank * RAM_BANK + usize::from(address) % RAM_BANK;
         External::Ram(offset & cartridge.ram.len().wrapping_sub(1))
     }
 
+    /// Works out `windows` from the registers. A bank beyond the ROM's end wraps around (Pan Docs,
+    /// "2000–3FFF — ROM Bank Number").
     #[inline]
     fn place_windows(&mut self, cartridge: &Cartridge) {
         let (bank, upper) = (u32::from(self.rom_bank), u32::from(self.upper));
@@ -162,7 +175,7 @@ impl Mapper {
         out.bytes(&[self.upper, self.ram_enabled.into(), self.advanced.into()]);
     }
 
-    /// Reads the registers, and leaves the clock as it is.
+    /// Reads the registers from a state, and leaves the clock as it is.
     pub fn load(&mut self, input: &mut Reader, cartridge: &Cartridge) -> codec::Result<()> {
         self.rom_bank = within("ROM bank", input.u16()?, 0..0x200)?;
         self.upper = within("RAM bank", input.u8()?, 0..0x10)?;

@@ -7,18 +7,19 @@ use core::ops::Deref;
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
-/// Bytes in a bank of ROM.
+/// The bytes in a bank of ROM.
 pub const ROM_BANK: usize = 0x4000;
 
 /// The chip that switches a cartridge's banks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, CheckedBitPattern)]
 #[repr(u32)]
 pub enum Chip {
-    /// None: 32 KiB of ROM, and perhaps RAM that is always enabled.
+    /// No mapper: 32 KiB of ROM, and perhaps RAM that is always enabled.
     None,
     /// MBC1.
     Mbc1,
-    /// MBC1 wired for four games of 256 KiB, which leaves out bit 4 of the bank.
+    /// MBC1 wired for four games of 256 KiB, which leaves out bit 4 of the bank (Pan Docs, "MBC1M
+    /// addressing diagrams").
     Mbc1Multicart,
     /// MBC2, with 512 half-bytes of RAM inside.
     Mbc2,
@@ -31,14 +32,16 @@ pub enum Chip {
 }
 
 impl Chip {
-    /// The bits of its RAM that always read as one.
+    /// Returns the bits of each byte of cartridge RAM that always read as one. Pan Docs ("A000–A1FF
+    /// — Built-in RAM") leaves the upper half of MBC2's bytes undefined; Mooneye's `mbc2/ram` fails
+    /// unless it reads as ones.
     #[inline(always)]
     pub(crate) fn unwired_ram_bits(self) -> u8 {
         if self == Self::Mbc2 { 0xF0 } else { 0 }
     }
 }
 
-/// What is plugged into one machine. Only `ram` is its own.
+/// The cartridge that is plugged into one machine. Only `ram` belongs to that machine alone.
 ///
 /// Every access is checked against the slices, so no mapper state can reach outside them.
 pub struct Cartridge<'a, Ram = &'a mut [u8]> {
@@ -48,7 +51,7 @@ pub struct Cartridge<'a, Ram = &'a mut [u8]> {
     pub rom: &'a [u8],
     /// The RAM: a power of two of bytes, or none.
     pub ram: Ram,
-    /// The 256 bytes that lie over the ROM from power-on, or none.
+    /// The boot ROM: the 256 bytes that lie over the ROM from power-on, or none.
     pub boot_rom: &'a [u8],
 }
 

@@ -44,8 +44,9 @@ impl Machine {
 }
 
 impl Console<'_> {
-    /// Writes a byte between runs, ignoring the locks. A mapper or I/O register acts on it as on a
-    /// write by the processor. The ROM and the processor's registers ignore it.
+    /// Writes a byte between runs, ignoring the locks of the LCD and of DMA. A mapper or I/O
+    /// register acts as it would on a write by the processor. Writes to the ROM and to the
+    /// processor's registers are ignored.
     #[inline]
     pub fn poke(&mut self, place: Place, value: u8) {
         match place {

@@ -23,6 +23,7 @@ const HRAM: u16 = 0xFF80;
 const IE: u16 = 0xFFFF;
 
 impl Machine {
+    /// Reads an address from FF00 up.
     #[inline(always)]
     pub(super) fn read_high_page(&mut self, address: u16, now: Time) -> u8 {
         match address {
@@ -34,7 +35,8 @@ impl Machine {
         }
     }
 
-    /// Reads with no side effect: the two devices that catch up when they are read do so in a copy.
+    /// Reads an address from FF00 up with no side effect: the two devices that catch up when they
+    /// are read do so in a copy.
     #[inline]
     pub(super) fn peek_high_page(&self, address: u16, now: Time) -> u8 {
         match address {
@@ -46,6 +48,8 @@ impl Machine {
         }
     }
 
+    /// Reads an address from FF00 up whose device need not catch up. Unused addresses and bits read
+    /// as ones (Mooneye's `unused_hwio-GS`).
     #[inline(always)]
     fn read_stateless(&self, address: u16, now: Time) -> u8 {
         match address {
@@ -68,6 +72,7 @@ impl Machine {
 }
 
 impl Console<'_> {
+    /// Writes an address from FF00 up.
     #[inline(always)]
     pub(super) fn write_high_page(&mut self, address: u16, value: u8, now: Time) {
         let Machine { core, memories, serial_output, .. } = &mut *self.machine;

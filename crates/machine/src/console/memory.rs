@@ -8,26 +8,27 @@ use crate::memories::WRAM_BYTES;
 use crate::time::Time;
 
 impl Console<'_> {
-    /// A read by the processor.
+    /// Reads a byte as the processor does at `now`. A locked address reads FF (Pan Docs, "PPU
+    /// modes").
     #[inline(always)]
     pub(crate) fn read(&mut self, address: u16, now: Time) -> u8 {
         self.catch_up(now);
         if address >= 0xFF00 {
             return self.machine.read_high_page(address, now);
         }
-        // On a bus that DMA holds, the processor gets whatever DMA is fetching (Pan Docs, "OAM DMA
-        // bus conflicts").
+        // On a bus that DMA holds, the processor gets whatever DMA is fetching (Gambatte's
+        // `oamdma_src0000_busypop7FFF`).
         match self.machine.core.dma.conflict(address, now) {
             None if self.machine.is_locked(address, Access::Read, now) => 0xFF,
             conflict => self.machine.read_memory(&self.cartridge, conflict.unwrap_or(address)),
         }
     }
 
-    /// A write by the processor.
+    /// Writes a byte as the processor does at `now`. A write that meets a lock or DMA is lost.
     #[inline(always)]
     pub(crate) fn write(&mut self, address: u16, value: u8, now: Time) {
         // A write to IF lands late enough to overwrite a request that comes one clock after it
-        // (the `ifw` tests of Gambatte).
+        // (Gambatte's `m2int_m0irq_scx3_ifw` tests).
         let now = now + u32::from(address == IF);
         self.catch_up(now);
         let machine = &mut *self.machine;
@@ -39,6 +40,7 @@ impl Console<'_> {
         }
     }
 
+    /// Writes a byte with no regard to the locks of the LCD and of DMA.
     #[inline(always)]
     pub(super) fn write_unlocked(&mut self, address: u16, value: u8, now: Time) {
         let Machine { core, memories, .. } = &mut *self.machine;
@@ -58,8 +60,8 @@ impl Console<'_> {
 }
 
 impl Machine {
-    /// Returns whether the LCD or DMA keeps the processor from an address (Pan Docs, "Accessing VRAM
-    /// and OAM").
+    /// Returns whether the LCD or DMA keeps the processor from an address (Pan Docs, "Accessing
+    /// VRAM and OAM").
     #[inline(always)]
     fn is_locked(&mut self, address: u16, access: Access, now: Time) -> bool {
         let (oam, dot) = (&self.memories.video.oam, self.core.speed.dots(now));

@@ -11,7 +11,8 @@ use crate::memories::WRAM_BYTES;
 use crate::screen::ChangeLog;
 use crate::time::{CYCLE, Time};
 
-/// A halted processor samples its interrupts this far into each cycle (Gambatte's `halt` tests).
+/// A halted processor samples its interrupts this many clocks into each machine cycle. Mooneye's
+/// `hblank_ly_scx_timing-GS` fails with one more or one less.
 pub(crate) const HALT_SAMPLE: u32 = CYCLE / 2;
 
 /// A machine and its cartridge, borrowed for a run or an access.
@@ -20,7 +21,7 @@ pub struct Console<'a> {
     pub machine: &'a mut Machine,
     /// The machine's cartridge.
     pub cartridge: Cartridge<'a>,
-    /// Where changes to the picture are noted, during a run that has a screen.
+    /// The change log, where changes to the picture are noted, during a run that has a screen.
     pub(crate) log: Option<&'a mut ChangeLog>,
 }
 
@@ -31,8 +32,8 @@ impl<'a> Console<'a> {
         Self { machine, cartridge, log: None }
     }
 
-    /// Returns a copy to pass to a function that is not inlined. The original's address is then
-    /// never taken, so it can stay in a GPU's registers.
+    /// Returns a copy of the console to pass to a function that is not inlined. The original's
+    /// address is then never taken, so it can stay in a GPU's registers.
     #[inline(always)]
     pub(crate) fn reborrow(&mut self) -> Console<'_> {
         let Cartridge { chip, rom, ref mut ram, boot_rom } = self.cartridge;
@@ -40,7 +41,7 @@ impl<'a> Console<'a> {
         Console { machine: self.machine, cartridge, log: self.log.as_deref_mut() }
     }
 
-    /// Notes a write to something that the picture is made from.
+    /// Notes in the change log a write to something that the picture is made from.
     #[inline(always)]
     fn log_change(&mut self, address: u16, old: u8, new: u8, now: Time) {
         let core = &mut self.machine.core;
@@ -63,7 +64,8 @@ impl<'a> Console<'a> {
 }
 
 impl Machine {
-    /// Reads an address below the I/O registers, with no regard to locks.
+    /// Reads an address below the I/O registers, with no regard to locks. E000 to FDFF mirrors work
+    /// RAM (Pan Docs, "Echo RAM"), and the bytes after OAM read zero (Pan Docs, "FEA0–FEFF range").
     #[inline]
     fn read_memory(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> u8 {
         let offset = usize::from(address);

@@ -1,27 +1,32 @@
 //! The timing of OAM DMA.
 //!
-//! A transfer locks OAM and takes over the bus of its source, so the processor can neither see the
-//! bytes arrive nor change those still to go. They are therefore all copied at its end.
+//! A transfer locks OAM and takes over the bus of its source (Pan Docs, "OAM DMA bus conflicts"),
+//! so the processor can neither see the bytes arrive nor change those still to go. They are
+//! therefore all copied at its end.
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
 use crate::codec::{self, Reader, Writer, require, within};
 use crate::time::{CYCLE, Time};
 
-/// From the write to the first byte.
+/// The clocks from the write to the DMA register until the first byte is copied (Mooneye's
+/// `oam_dma_start`).
 const DELAY: u32 = 2 * CYCLE;
+/// The clocks that the copy takes (Pan Docs, "OAM DMA Transfer").
 const DURATION: u32 = 160 * CYCLE;
 
+/// The DMA register, and the progress of its transfer to OAM.
 #[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct Dma {
-    /// The end of the transfer.
+    /// The instant at which the transfer ends.
     pub next_event: Time,
-    /// The DMA register.
+    /// The DMA register, which is the high byte of the source's address.
     pub page: u8,
-    /// A transfer has been asked for and has not ended.
+    /// Whether a transfer has been asked for and has not ended.
     pub active: bool,
-    /// It replaced a running one, which holds the locks during the delay.
+    /// Whether this transfer replaced a running one, which holds the locks during the delay
+    /// (Mooneye's `oam_dma_start`).
     restarted: bool,
     _padding: u8,
 }
@@ -31,6 +36,7 @@ impl Dma {
         Self { next_event: now.never(), page: 0xFF, active: false, restarted: false, _padding: 0 }
     }
 
+    /// Writes the DMA register, which starts a transfer from `page`.
     #[inline]
     pub fn start(&mut self, page: u8, now: Time) {
         self.restarted = self.is_running(now + CYCLE);
@@ -38,13 +44,14 @@ impl Dma {
         self.next_event = now + DELAY + DURATION;
     }
 
-    /// Runs the event.
+    /// Ends the transfer, at `next_event`. The caller copies the bytes.
     #[inline]
     pub fn finish(&mut self) {
         (self.active, self.restarted) = (false, false);
         self.next_event = self.next_event.never();
     }
 
+    /// Keeps `next_event` far ahead of `now` while there is no transfer.
     #[inline]
     pub fn settle(&mut self, now: Time) {
         if !self.active {
@@ -52,21 +59,24 @@ impl Dma {
         }
     }
 
+    /// Returns whether a transfer holds OAM and its source's bus at `now`.
     #[inline]
     pub fn is_running(&self, now: Time) -> bool {
         let left = now.until(self.next_event);
         self.active && left > 0 && (self.restarted || left <= DURATION)
     }
 
-    /// The address of the first byte. Pages from E0 up all mirror work RAM.
+    /// Returns the address of the first byte to copy. Pages from E0 up all mirror work RAM
+    /// (Gambatte's `oamdma_srcFF00_busypop7FFF`).
     #[inline]
     pub fn source(&self) -> u16 {
         let page = if self.page >= 0xE0 { self.page - 0x20 } else { self.page };
         u16::from(page) << 8
     }
 
-    /// If the transfer holds the bus that `address` is on, the address that it drives there.
-    /// VRAM has a bus of its own; the cartridge and work RAM share the other.
+    /// Returns the address that the transfer drives, if it holds the bus that `address` is on. VRAM
+    /// has a bus of its own; the cartridge and work RAM share the other (Gambatte's
+    /// `oamdma_src0000_busypop7FFF`).
     #[inline]
     pub fn conflict(&self, address: u16, now: Time) -> Option<u16> {
         let in_vram = |address| matches!(address, 0x8000..0xA000);

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::codec::{self, InvalidState, Reader, Writer};
 
 bitflags! {
-    /// A set of interrupts. A lower bit has the higher priority.
+    /// A set of interrupts. A lower bit has the higher priority (Pan Docs, "Interrupt priorities").
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
     #[repr(transparent)]
     pub struct Interrupts: u8 {
@@ -30,8 +30,8 @@ impl Interrupts {
         Self::from_bits_retain(self.bits() & self.bits().wrapping_neg())
     }
 
-    /// Returns where the handler of the first interrupt starts. A dispatch that finds none left jumps
-    /// to 0000 (Mooneye's `ie_push`).
+    /// Returns where the handler of the first interrupt starts. A dispatch that finds none left
+    /// jumps to 0000 (Mooneye's `ie_push`).
     #[inline(always)]
     pub(crate) fn vector(self) -> u16 {
         match self.bits() {
@@ -41,6 +41,7 @@ impl Interrupts {
     }
 }
 
+/// The interrupts that are requested (IF) and those that are enabled (IE).
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Controller {
@@ -50,6 +51,7 @@ pub(crate) struct Controller {
 }
 
 impl Controller {
+    /// Returns the interrupts that are both requested and enabled.
     #[inline(always)]
     pub fn pending(&self) -> Interrupts {
         self.requested & Interrupts::from_bits_retain(self.enabled)

@@ -1,4 +1,4 @@
-//! The button matrix behind P1.
+//! The button matrix behind P1 (Pan Docs, "FF00 — P1/JOYP: Joypad").
 
 use bytemuck::{Pod, Zeroable};
 
@@ -9,10 +9,12 @@ use crate::codec::{self, Reader, Writer};
 const NOT_DIRECTIONS: u8 = 0x10;
 const NOT_ACTIONS: u8 = 0x20;
 
+/// The buttons that are down, and the halves of them that P1 selects.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Joypad {
-    /// Right, left, up, down, A, B, select and start, from bit 0.
+    /// A bit for each button that is down: right, left, up, down, A, B, select and start, from bit
+    /// 0.
     held: u8,
     select: u8,
 }
@@ -31,7 +33,7 @@ impl Joypad {
         input.array().map(|[held, p1]| Self::new(held, p1))
     }
 
-    /// The four input lines, with a bit set where a held button pulls one low.
+    /// Returns the four input lines, with a bit set where a held button pulls one low.
     #[inline]
     pub fn active_lines(self) -> u8 {
         let half = |deselect, buttons| if self.select & deselect == 0 { buttons } else { 0 };
@@ -43,18 +45,20 @@ impl Joypad {
         0xC0 | self.select | (!self.active_lines() & 0x0F)
     }
 
+    /// Writes P1, and returns the interrupt that the new selection may request.
     #[inline]
     pub fn write(&mut self, p1: u8) -> Interrupts {
         self.change_to(Self::new(self.held, p1))
     }
 
+    /// Replaces the buttons that are down, and returns the interrupt that a press may request.
     #[inline]
     pub fn hold(&mut self, held: u8) -> Interrupts {
         self.change_to(Self { held, ..*self })
     }
 
-    /// Any line that falls requests the interrupt, be it by a press or by a new selection (Pan
-    /// Docs, "INT $60 — Joypad interrupt").
+    /// Takes on the state `next`. Any line that falls requests the interrupt, be it by a press or
+    /// by a new selection (Pan Docs, "INT $60 — Joypad interrupt").
     #[inline]
     fn change_to(&mut self, next: Self) -> Interrupts {
         let fallen = next.active_lines() & !self.active_lines();

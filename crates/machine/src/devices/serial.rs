@@ -8,10 +8,12 @@ use crate::time::Time;
 
 const TRANSFERRING: u8 = 0x80;
 const INTERNAL_CLOCK: u8 = 0x01;
-/// Each fall of this divider bit is half a period of the serial clock.
+/// Each fall of this divider bit is half a period of the serial clock, which runs at 8,192 Hz (Pan
+/// Docs, "Internal Clock") in step with the divider (Mooneye's `boot_sclk_align-dmgABCmgb`).
 const CLOCK_BIT: u32 = 7;
 const HALF_PERIODS: u8 = 16;
 
+/// The serial port's registers, and the progress of its transfer.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Serial {
@@ -47,8 +49,8 @@ impl Serial {
         self.sb = value;
     }
 
-    /// Returns the byte that starts to go out, if one does. A transfer on the external clock
-    /// waits for ever.
+    /// Writes SC, and returns the byte that starts to go out, if one does. A transfer on the
+    /// external clock waits for ever (Pan Docs, "Timeouts").
     #[inline]
     pub fn write_sc(&mut self, value: u8, divider: Divider, now: Time) -> Option<u8> {
         self.settle(divider, now);
@@ -59,7 +61,9 @@ impl Serial {
         sends.then_some(self.sb)
     }
 
-    /// Follows a reset of the divider, and says whether the edge that it made ended a transfer.
+    /// Applies a reset of the divider, which is an edge of the serial clock if its bit was high
+    /// (Gambatte's `start_late_div_write_wait_read_if` tests). Returns whether that edge ended a
+    /// transfer.
     #[inline]
     pub fn reset_divider(&mut self, old: Divider, now: Time) -> bool {
         self.settle(old, now);
@@ -68,7 +72,7 @@ impl Serial {
         ended
     }
 
-    /// Catches up. At `next_event`, this runs the event.
+    /// Brings the transfer up to `now`. At `next_event`, that ends the transfer.
     #[inline]
     pub fn settle(&mut self, divider: Divider, now: Time) {
         self.advance(divider.falls(CLOCK_BIT, self.synced, now));
@@ -76,7 +80,8 @@ impl Serial {
         self.schedule(divider);
     }
 
-    /// Shifts in the ones of an open line, and says whether the last has just come.
+    /// Shifts in the ones that an unplugged cable gives (Pan Docs, "Disconnects"), and returns
+    /// whether the last bit has just come.
     #[inline]
     fn advance(&mut self, half_periods: u32) -> bool {
         let before = u32::from(self.half_periods_left);
@@ -114,20 +119,21 @@ impl Serial {
     }
 }
 
-/// The last bytes that the machine sent. Test ROMs print their verdict this way.
+/// The last bytes that a machine sent through its serial port. Test ROMs print their verdict this
+/// way.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct SerialOutput {
     ring: [u8; SerialOutput::CAPACITY],
-    /// How many were ever sent.
+    /// How many bytes were ever sent.
     count: u64,
 }
 
 impl SerialOutput {
-    /// How many bytes are kept.
+    /// How many of the last bytes sent are kept.
     pub const CAPACITY: usize = 1024;
 
-    /// The bytes kept, oldest first.
+    /// Returns the last bytes sent, oldest first. There are at most [`Self::CAPACITY`].
     pub fn bytes(&self) -> impl Iterator<Item = u8> {
         let first = self.count.saturating_sub(Self::CAPACITY as u64);
         (first..self.count).map(|index| self.ring[index as usize % Self::CAPACITY])

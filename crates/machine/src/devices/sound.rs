@@ -1,7 +1,8 @@
 //! The sound registers, with all that a program can see of the channels: whether each is on.
 //!
-//! A channel goes off when its length runs out, its DAC is switched off or its sweep overflows.
-//! No samples are made, so envelopes and waveforms are not modelled.
+//! A channel goes off when its length runs out, its DAC is switched off or its sweep overflows (Pan
+//! Docs, "FF26 — NR52: Audio master control"). No samples are made, so envelopes and waveforms are
+//! not modelled.
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
@@ -19,7 +20,7 @@ const NR51: usize = 0x15;
 const NR52: usize = 0x16;
 const WAVE_RAM: usize = 0x20;
 
-/// The bits of each register that always read as one.
+/// The bits of each register that always read as one (Blargg's `01-registers`).
 #[rustfmt::skip]
 const UNREADABLE: [u8; WAVE_RAM] = [
     0x80, 0x3F, 0x00, 0xFF, 0xBF,
@@ -35,20 +36,22 @@ const LENGTH_ENABLE: u8 = 0x40;
 const SWEEP_DOWN: u8 = 0x08;
 const WAVE_CHANNEL: usize = 2;
 const MAX_FREQUENCY: u16 = 0x7FF;
-/// Each fall of this divider bit is a step of the sequencer: 512 a second.
+/// Each fall of this divider bit is a step of the sequencer: 512 a second (Pan Docs, "DIV-APU").
 const SEQUENCER_BIT: u32 = 12;
 
+/// The sound registers, and the counters that decide when a channel goes off.
 #[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct Sound {
-    /// The instant that the rest describes.
+    /// The instant that the other fields describe.
     synced: Time,
     lengths: [u16; 4],
     /// The sweep's own copy of channel 1's frequency.
     sweep_frequency: u16,
     sweep_timer: u8,
     sweep_enabled: bool,
-    /// The sweep has subtracted since the trigger. Turning it upwards then stops the channel.
+    /// Whether the sweep has subtracted since the trigger. Turning the sweep upwards then stops the
+    /// channel (Blargg's `05-sweep_details`).
     swept_down: bool,
     /// The sequencer's next step, of eight. Even steps clock the lengths, 2 and 6 the sweep.
     step: u8,
@@ -76,7 +79,7 @@ impl Sound {
         }
     }
 
-    /// As the boot ROM's chime leaves it.
+    /// Returns the sound unit as the boot ROM's chime leaves it (Pan Docs, "Hardware registers").
     pub fn post_boot(now: Time) -> Self {
         let mut sound =
             Self { powered: true, playing: 1, lengths: [64, 0, 0, 0], ..Self::new(now) };
@@ -110,7 +113,8 @@ impl Sound {
         }
     }
 
-    /// Follows a reset of the divider, which is a step if the sequencer's bit was high.
+    /// Applies a reset of the divider, which is a step of the sequencer if its bit was high (Pan
+    /// Docs, "DIV-APU").
     #[inline]
     pub fn reset_divider(&mut self, old: Divider, now: Time) {
         let steps = old.falls(SEQUENCER_BIT, self.synced, now);
@@ -124,8 +128,9 @@ impl Sound {
         self.synced = now;
     }
 
-    /// While channel 3 plays, hardware lets an access through only in the two clocks in which the
-    /// channel fetches a sample. Here it never does.
+    /// Returns whether wave RAM is shut to the processor. While channel 3 plays, hardware lets an
+    /// access through only as the channel fetches a sample (Pan Docs, "FF30–FF3F — Wave pattern
+    /// RAM"). This emulator lets none through.
     #[inline]
     fn wave_is_busy(&self) -> bool {
         self.playing >> WAVE_CHANNEL & 1 == 1
@@ -134,7 +139,8 @@ impl Sound {
     #[inline]
     fn set_power(&mut self, on: bool, sequencer_bit_high: bool) {
         if on && !self.powered {
-            // A fall that is already under way at power-on does not count as step 0.
+            // A fall that is already under way at power-on does not count as step 0 (SameSuite's
+            // `div_write_trigger_10`).
             self.step = if sequencer_bit_high { 7 } else { 0 };
         } else if !on {
             self.registers = [0; WAVE_RAM];
@@ -147,7 +153,8 @@ impl Sound {
     fn write_channel(&mut self, register: usize, value: u8) {
         let (channel, field) = (register / 5 % 4, register % 5);
         if field == 1 {
-            // On a DMG the lengths can be written even with the power off.
+            // On a DMG the lengths can be written even with the power off (Blargg's
+            // `08-len_ctr_during_power`).
             self.lengths[channel] = max_length(channel) - (u16::from(value) % max_length(channel));
         }
         if !self.powered {
@@ -164,7 +171,8 @@ impl Sound {
     }
 
     /// Writes NRx4. Between a step that clocks the lengths and the next, enabling a length or
-    /// refilling an enabled one clocks it once more.
+    /// refilling an enabled one clocks it once more (Pan Docs, "Obscure Behavior"; Blargg's
+    /// `03-trigger`).
     #[inline]
     fn write_control(&mut self, channel: usize, old: u8, value: u8) {
         let extra_clock = self.step % 2 == 1 && value & LENGTH_ENABLE != 0;
@@ -195,6 +203,7 @@ impl Sound {
         self.playing &= !(1 << channel);
     }
 
+    /// Runs `steps` steps of the sequencer.
     #[inline]
     fn advance(&mut self, steps: u32) {
         if steps == 0 || !self.powered {
@@ -223,12 +232,13 @@ impl Sound {
         self.lengths[channel % 4] = length.saturating_sub(clocks) as u16;
     }
 
-    /// NR10's pace and shift.
+    /// Returns the sweep's pace and shift, from NR10.
     #[inline]
     fn sweep(&self) -> (u8, u8) {
         (self.registers[NR10] >> 4 & 7, self.registers[NR10] & 7)
     }
 
+    /// Reloads the sweep's timer. A pace of 0 counts as 8 (Pan Docs, "Obscure Behavior").
     #[inline]
     fn restart_sweep_timer(&mut self) {
         self.sweep_timer = match self.sweep() {
@@ -237,6 +247,8 @@ impl Sound {
         };
     }
 
+    /// Restarts the sweep, which checks for overflow at once if it has a shift (Pan Docs, "Pulse
+    /// channel with sweep (CH1)").
     #[inline]
     fn trigger_sweep(&mut self) {
         let (pace, shift) = self.sweep();
@@ -248,6 +260,8 @@ impl Sound {
         }
     }
 
+    /// Clocks the sweep's timer. When that runs out, the sweep takes its next frequency and checks
+    /// the one after for overflow too (Pan Docs, "Pulse channel with sweep (CH1)").
     #[inline]
     fn clock_sweep(&mut self) {
         self.sweep_timer = self.sweep_timer.saturating_sub(1);

@@ -1,4 +1,4 @@
-//! TIMA, TMA and TAC.
+//! The timer: TIMA, TMA and TAC.
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
@@ -8,17 +8,20 @@ use crate::time::{CYCLE, Time};
 
 const ENABLE: u8 = 0x04;
 
-/// An overflow takes two machine cycles, in which writes behave differently.
+/// How far an overflow of TIMA has come. An overflow takes two machine cycles, in which writes
+/// behave differently (Pan Docs, "Timer overflow behavior").
 #[derive(Clone, Copy, PartialEq, Eq, NoUninit, CheckedBitPattern)]
 #[repr(u8)]
 enum Phase {
     Counting,
     /// TIMA reads zero. Writing it cancels the reload and the interrupt.
     Overflowed,
-    /// TIMA follows TMA, whichever of the two is written.
+    /// TIMA follows TMA, whichever of the two is written (Mooneye's `tima_write_reloading` and
+    /// `tma_write_reloading`).
     Reloading,
 }
 
+/// The timer's registers, from which TIMA at any later instant is worked out.
 #[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct Timer {
@@ -54,13 +57,14 @@ impl Timer {
         0xF8 | self.tac
     }
 
-    /// The first instant after `now` at which TIMA may read differently.
+    /// Returns the first instant after `now` at which TIMA may read differently.
     #[inline]
     pub fn steady_until(&self, divider: Divider, now: Time) -> Time {
         divider.nth_fall(self.bit(), now, 1)
     }
 
-    /// Writes TIMA, TMA or TAC, numbered from 1 as their addresses are.
+    /// Writes TIMA, TMA or TAC, numbered from 1 as their addresses are. A write to TAC that makes
+    /// the timer's input fall counts as a tick (Mooneye's `rapid_toggle`).
     #[inline]
     pub fn write(&mut self, register: u8, value: u8, divider: Divider, now: Time) {
         self.sync(divider, now);
@@ -80,7 +84,8 @@ impl Timer {
         self.schedule(divider);
     }
 
-    /// Follows a reset of the divider, which is a falling edge if the chosen bit was high.
+    /// Applies a reset of the divider, which is a tick if the chosen bit was high (Pan Docs,
+    /// "Relation between Timer and Divider register").
     #[inline]
     pub fn reset_divider(&mut self, old: Divider, now: Time) {
         self.sync(old, now);
@@ -90,7 +95,7 @@ impl Timer {
         self.schedule(Divider::new(now, 0));
     }
 
-    /// Runs the event.
+    /// Reloads TIMA from TMA, at `next_event`. The caller requests the interrupt.
     #[inline]
     pub fn reload(&mut self, divider: Divider) {
         (self.tima, self.phase, self.synced) = (self.tma, Phase::Reloading, self.next_event);
@@ -103,19 +108,19 @@ impl Timer {
         self.schedule(divider);
     }
 
-    /// The divider bit that TAC chooses: 9, 3, 5 or 7.
+    /// Returns the divider bit that TAC chooses: 9, 3, 5 or 7.
     #[inline]
     fn bit(&self) -> u32 {
         u32::from(self.tac.wrapping_sub(1) & 3) * 2 + 3
     }
 
-    /// The signal whose falling edges TIMA counts.
+    /// Returns the signal whose falling edges TIMA counts.
     #[inline]
     fn input(&self, divider: Divider, now: Time) -> bool {
         self.tac & ENABLE != 0 && divider.is_high(self.bit(), now)
     }
 
-    /// TIMA, or 256 in the cycle in which it overflows.
+    /// Returns TIMA, or 256 in the cycle in which it overflows.
     #[inline]
     fn count(&self, divider: Divider, now: Time) -> u32 {
         let running = self.tac & ENABLE != 0;

@@ -12,13 +12,14 @@ const FLAGS: u32 = (Flags::all().bits() as u32) << 24;
 const ZERO: u32 = (Flags::Z.bits() as u32) << 24;
 const CARRY: u32 = (Flags::C.bits() as u32) << 24;
 
-/// The registers, packed so that they are selected and never indexed.
+/// The processor's registers, packed into words so that the datapath selects them and never indexes
+/// them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct RegisterFile {
     /// C, B, E and D, from the low byte.
     low: u32,
-    /// L, H, A and F.
+    /// L, H, A and F, from the low byte.
     high: u32,
     pub(super) sp: u32,
     pub(super) pc: u32,
@@ -42,28 +43,29 @@ impl From<RegisterFile> for Registers {
     }
 }
 
-/// The memory that the datapath works on. Addresses are below 10000.
+/// The memory that the datapath works on. Addresses are below 0x10000.
 pub trait Port {
-    /// Whether the two bytes from `address` are RAM whose accesses need no timing.
+    /// Returns whether the two bytes from `address` are *plain*: RAM whose accesses need no timing.
     fn is_plain(&self, address: u32) -> bool;
-    /// Reads one byte at the instant `at`, or two plain ones. The other bits are ignored.
+    /// Reads one byte at the instant `at`, or two plain ones if `wide`. The caller ignores the
+    /// other bits of the result.
     fn load(&mut self, address: u32, wide: bool, at: Time) -> u32;
-    /// Writes one byte at the instant `at`, or two plain ones.
+    /// Writes the low byte of `value` at the instant `at`, or two plain bytes if `wide`.
     fn store(&mut self, address: u32, value: u32, wide: bool, at: Time);
 }
 
 /// How an instruction left the datapath.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    /// It has run.
+    /// The instruction has run.
     Done,
-    /// It has run, but for this.
+    /// The instruction has run, except for this slow path.
     Then(SlowPath),
-    /// Nothing has changed: the precise executor must run it.
+    /// Nothing has changed: the precise executor must run the instruction.
     Refused,
 }
 
-/// An instruction up to its read.
+/// What the datapath has worked out of an instruction before its read from memory.
 #[derive(Clone, Copy)]
 pub(super) struct Prepared {
     pub effects: Effects,
@@ -94,7 +96,7 @@ impl RegisterFile {
         effects.slow_path().map_or(Outcome::Done, Outcome::Then)
     }
 
-    /// Itself if `keep`, or else `new`, without a branch.
+    /// Returns these registers if `keep`, or else `new`, without a branch.
     #[inline(always)]
     pub(super) fn unless(self, keep: bool, new: Self) -> Self {
         let choose = |old, new| core::hint::select_unpredictable(keep, old, new);
@@ -106,7 +108,7 @@ impl RegisterFile {
         }
     }
 
-    /// Tests the condition, and works out the address.
+    /// Runs the stage before an instruction's read: tests the condition, and works out the address.
     #[inline(always)]
     pub(super) fn prepare<T: Target>(&self, op: Op) -> Prepared {
         let taken = self.meets_condition::<T>(op);
@@ -122,7 +124,8 @@ impl RegisterFile {
         }
     }
 
-    /// Computes, and moves the registers and the clock on. Returns what is to be stored.
+    /// Runs the stage after an instruction's read: computes the result, and moves the registers and
+    /// the clock on. Returns the value to be stored.
     #[inline(always)]
     pub(super) fn complete<T: Target>(
         &mut self,
@@ -150,7 +153,7 @@ impl RegisterFile {
         (self.high & op.operands << 4 & (ZERO | CARRY) != 0) == op.has::<T>(Compute::IF_SET)
     }
 
-    /// The base in the low half, and the value in the high.
+    /// Returns the instruction's base in the low half, and its value in the high.
     #[inline(always)]
     fn pick<T: Target>(&self, op: Op, effects: Effects) -> u32 {
         let picked = T::permute(self.low, self.high, op.pick);
@@ -167,7 +170,7 @@ impl RegisterFile {
     }
 
     /// After a [`SlowPath::Countdown`], goes round its loop again as often as it would, but at most
-    /// `limit` times. Returns how often.
+    /// `limit` times. Returns the number of rounds.
     #[inline(always)]
     pub(super) fn count_down<T: Target>(&mut self, op: Op, limit: u32) -> u32 {
         let counter = T::permute(self.low, self.high, op.pick) >> 16 & 0xFF;
@@ -179,6 +182,7 @@ impl RegisterFile {
     }
 }
 
+/// Returns the address that an instruction accesses. Only a push uses the base after its step.
 #[inline(always)]
 fn address<T: Target>(op: Op, effects: Effects, base: u32, moved_base: u32) -> u32 {
     let indirect = if op.step() == -2 { moved_base } else { base };

@@ -5,9 +5,9 @@ use super::table::OPS;
 use crate::cartridge::ROM_BANK;
 
 pub(super) const PREFIX: u8 = 0xCB;
-/// `jr nz` to the one-byte instruction before it.
+/// The bytes of a `jr nz` to the one-byte instruction before it.
 const REPEAT_UNLESS_ZERO: [u8; 2] = [0x20, 0xFD];
-/// The longest loop, in bytes, that is watched for idling.
+/// The longest loop, in bytes, that is checked for idling.
 const LONGEST_IDLE_LOOP: u32 = 48;
 
 /// Decodes the instruction at `pc`, which starts with these bytes.
@@ -19,7 +19,8 @@ pub fn decode(bytes: [u8; 3], pc: u32) -> Op {
     }
 }
 
-/// Adds to the word of an unprefixed opcode what follows from the next two bytes.
+/// Completes the control word of an unprefixed opcode from the next two bytes, which may give it an
+/// immediate or a slow path.
 #[inline(always)]
 pub(super) fn complete(op: Op, [opcode, low, high]: [u8; 3], pc: u32) -> Op {
     let op = match op.length() {
@@ -43,14 +44,14 @@ fn is_register_decrement(opcode: u8) -> bool {
     opcode & 0xC7 == 0x05 && opcode != 0x35
 }
 
-/// How far the target of the jump at `pc` lies before it.
+/// Returns how far the target of the jump at `pc` lies before it.
 #[inline(always)]
 fn distance_back(jump: Op, pc: u32) -> u32 {
     let origin = if jump.computes(Compute::RELATIVE) { pc + jump.length() } else { 0 };
     pc.wrapping_sub(origin + jump.immediate()) & 0xFFFF
 }
 
-/// The control word for each byte offset of a ROM.
+/// Returns the control word of the instruction at each byte offset of a ROM.
 ///
 /// The last two offsets of each bank are refused, since what follows them depends on the mapper.
 /// Nothing else in a word depends on the window that its bank appears in.
@@ -74,8 +75,8 @@ pub fn predecode(rom: &[u8]) -> impl Iterator<Item = Op> {
     })
 }
 
-/// Whether every pass through a loop's body is seen to write or to count. Watching such a loop
-/// would only cost time. A wrong answer either way changes no result.
+/// Returns whether every pass through a loop's body is seen to write or to count. Checking such a
+/// loop for idling would only cost time. A wrong answer either way changes no result.
 fn is_busy(start: usize, end: usize, op_at: impl Fn(usize) -> Op) -> bool {
     let (mut offset, mut loaded, mut counted) = (start, 0, 0);
     while offset < end {
@@ -87,7 +88,7 @@ fn is_busy(start: usize, end: usize, op_at: impl Fn(usize) -> Op) -> bool {
         } else if op.computes(Compute::RELATIVE)
             && (offset as isize..=end as isize).contains(&target)
         {
-            // What it may jump over is not in every pass.
+            // What this jump may pass over is not in every pass.
             offset = (target as usize).max(offset + 2);
             continue;
         } else if op.only_counts() {

@@ -1,4 +1,4 @@
-//! A run, and all that happens between its instructions.
+//! The fast executor's outer loop, and all that happens between instructions.
 
 use super::datapath::{Outcome, Port, RegisterFile};
 use super::memory::Memory;
@@ -12,11 +12,13 @@ use crate::screen::Screen;
 use crate::time::{CYCLE, Time};
 use crate::watchpoints::Watchpoints;
 
-/// One round of `dec r` and a `jr nz` that is taken.
+/// The clocks in one round of `dec r` and a `jr nz` that is taken.
 const COUNTDOWN_ROUND: u32 = 4 * CYCLE;
+/// The clocks that the dispatch of an interrupt takes.
 const DISPATCH: u32 = 5 * CYCLE;
 
-/// A machine in the middle of a run. While it exists, it holds the registers and the clock.
+/// A machine in the middle of a run. While the executor exists, the current registers and time are
+/// here and not in the machine.
 pub struct Executor<'a> {
     pub(super) regs: RegisterFile,
     pub(super) memory: Memory<'a>,
@@ -26,12 +28,13 @@ pub struct Executor<'a> {
 
 /// A way to fetch instructions and feed them to the datapath.
 pub(super) trait InstructionLoop {
-    /// If `live`, runs until the call ends or the change log is full.
+    /// Runs instructions until the call ends or the change log is full. A lane that is not `live`
+    /// runs none, and only keeps in step with the others.
     fn run_to_pause<T: Target>(&mut self, executor: &mut Executor, live: bool);
 }
 
-/// Carries out the machine's plan up to `limit`, in step with the other lanes of the target. The plan
-/// must have a frame left.
+/// Carries out the machine's plan up to `limit`, in step with the other lanes of the target. The
+/// plan must have a frame left.
 #[inline(always)]
 pub(super) fn run<'a, T: Target>(
     mut console: Console<'a>,
@@ -59,13 +62,14 @@ pub(super) fn run<'a, T: Target>(
 }
 
 impl Executor<'_> {
+    /// Returns whether [`Self::service`] must be called before the next instruction.
     #[inline(always)]
     pub(super) fn is_due(&self) -> bool {
         self.now.reached(self.memory.deadline)
     }
 
-    /// Does all that [`precise::step`] would up to the next instruction, which must then be run.
-    /// Returns false instead if it is time to pause.
+    /// Passes events, interrupts and sleep as [`precise::step`] would, up to the next instruction,
+    /// which must then be run. Returns false instead if it is time to pause.
     #[inline(always)]
     pub(super) fn service(&mut self) -> bool {
         loop {
@@ -97,7 +101,8 @@ impl Executor<'_> {
         }
     }
 
-    /// Sleeps for a cycle, and if that wakes nobody, up to the cycle that will see the next event.
+    /// Sleeps for a machine cycle, and if the processor does not wake, up to the cycle that will
+    /// see the next event. Interrupts are sampled `sample` clocks into a cycle.
     #[inline(always)]
     fn sleep(&mut self, sample: u32) {
         let machine = &mut *self.memory.console.machine;
@@ -111,7 +116,8 @@ impl Executor<'_> {
         }
     }
 
-    /// Calls the pending interrupt's handler, unless its cycles must be taken one by one.
+    /// Calls the pending interrupt's handler. Returns false, with nothing done, if the dispatch
+    /// must be run cycle by cycle.
     #[inline(always)]
     fn dispatch_interrupt(&mut self) -> bool {
         self.memory.refresh(self.now);
@@ -138,8 +144,8 @@ impl Executor<'_> {
         self.memory.deadline = self.now;
     }
 
-    /// Runs the instruction at PC, whose control word this is. Returns false, with nothing done,
-    /// if it must go to [`Self::run_precisely`].
+    /// Runs the instruction at PC, whose control word is `op`. Returns false, with nothing done, if
+    /// the instruction must go to [`Self::run_precisely`].
     #[inline(always)]
     pub(super) fn try_op<T: Target>(&mut self, op: Op) -> bool {
         match self.regs.execute::<T>(op, &mut self.now, &mut self.memory) {
@@ -150,11 +156,13 @@ impl Executor<'_> {
         true
     }
 
+    /// Has the precise executor run the instruction at PC.
     #[inline(always)]
     pub(super) fn run_precisely(&mut self) {
         self.fall_back(precise::instruction);
     }
 
+    /// Runs the slow path of the instruction `op`, which has just left the datapath.
     #[inline(always)]
     pub(super) fn run_slow_path<T: Target>(&mut self, slow_path: SlowPath, op: Op) {
         let Memory { console, idle, deadline, .. } = &mut self.memory;
@@ -176,7 +184,8 @@ impl Executor<'_> {
     }
 }
 
-/// Runs a slow path that is part of its instruction, and returns whether a service is due.
+/// Runs a slow path that is part of its instruction, and returns whether [`Executor::service`] is
+/// due.
 #[inline(always)]
 fn finish(slow_path: SlowPath, regs: &mut RegisterFile, console: &mut Console, now: Time) -> bool {
     if matches!(slow_path, SlowPath::Halt | SlowPath::Stop) {

@@ -3,7 +3,7 @@
 //! A warp runs as long as its busiest lane, and lanes that take the same rare branch at the same
 //! time share its cost. An env's last step and its next buttons are what is known of both.
 
-/// Levels of effort, each an eighth of a doubling.
+/// How many levels of effort there are. Each is an eighth of a doubling.
 const LEVELS: u32 = 128;
 /// The effort of the lowest level, as a power of two.
 const LEAST_EFFORT: u32 = 6;
@@ -11,14 +11,16 @@ const LEAST_EFFORT: u32 = 6;
 const BELOW_EIGHTHS: u32 = f32::MANTISSA_DIGITS - 4;
 /// How many times an even share of the work the busiest env may have, for grouping to pay.
 const GREATEST_IMBALANCE: f32 = 3.0;
-/// Modulo this, no button and each single button are all different.
+/// How many classes of buttons there are. Modulo this number, no button and each single button are
+/// all different.
 const BUTTON_CLASSES: u32 = 29;
 
-/// How many groups there are.
+/// How many groups [`group`] sorts envs into.
 pub const GROUPS: usize = (LEVELS * BUTTON_CLASSES) as usize;
 
-/// The group of an env, given the effort that [`run_predecoded`](super::run_predecoded) last
-/// returned for it. The busiest come first, so that a launch ends with its shortest warps.
+/// Returns the group of an env, given its next buttons and the effort that
+/// [`run_predecoded`](super::run_predecoded) last returned for it. The busiest come first, so that
+/// a launch ends with its shortest warps.
 #[inline(always)]
 pub fn group(effort: u32, buttons: u8) -> usize {
     // The bits of a float are close to its logarithm.
@@ -27,7 +29,8 @@ pub fn group(effort: u32, buttons: u8) -> usize {
     ((LEVELS - 1 - level) * BUTTON_CLASSES + u32::from(buttons) % BUTTON_CLASSES) as usize
 }
 
-/// Whether grouping pays, given how many envs each group has and how many run at once.
+/// Returns whether putting envs into warps by [`group`] pays, given how many envs each group has
+/// and how many run at once.
 ///
 /// A warp of busy lanes takes over twice as long as a warp with one. So where a few envs are far
 /// busier than the rest, the launch would end up waiting for them, unless it has other work to do.

@@ -28,7 +28,8 @@ pub fn run<'a>(
     }
 }
 
-/// Makes the opcode a constant, which folds the datapath down to what that opcode does.
+/// The instruction loop of a CPU. It branches on the opcode to make that a constant, which folds
+/// the datapath down to what the opcode does.
 struct Specialised<'a> {
     diverted: &'a [bool],
     watches_ram: bool,
@@ -75,7 +76,8 @@ impl Specialised<'_> {
         }
     }
 
-    /// The three bytes from `pc`, if they lie in one ROM window or in plain RAM and are not watched.
+    /// Returns the three bytes from `pc`, if they lie in one ROM window or in plain RAM and are not
+    /// watched.
     #[inline(always)]
     fn code_at(&self, executor: &Executor, pc: u32) -> Option<[u8; 3]> {
         let memory = &executor.memory;
@@ -91,8 +93,9 @@ impl Specialised<'_> {
     }
 }
 
-// Each of these has one caller, so an optimised build inlines it. It is not forced to, since in a
-// debug build all 512 would then share one frame, which overflows a thread's stack.
+// Each instance of the next two functions has one caller, so an optimised build inlines it. It is
+// not forced to, since in a debug build all 512 would then share one frame, which overflows a
+// thread's stack.
 
 #[inline]
 fn run_plain<T: Target, const OPCODE: u8>(

@@ -8,9 +8,9 @@ use super::datapath::RegisterFile;
 use crate::machine::{Core, LoopPass};
 use crate::time::Time;
 
-/// For [`IdleDetector::source`]: every read has been direct.
+/// The value of [`IdleDetector::source`] while every read has been direct.
 const NO_SOURCE: u32 = 0x1_0000;
-/// For [`IdleDetector::source`]: the pass cannot be repeated.
+/// The value of [`IdleDetector::source`] once the pass cannot be repeated.
 const INVALID: u32 = 0x2_0000;
 
 /// Tells whether the pass through a loop that has just ended can be repeated without running it.
@@ -43,8 +43,8 @@ impl IdleDetector {
             if self.source == NO_SOURCE || self.source == address { address } else { INVALID };
     }
 
-    /// Follows a backward jump that ended at `now`. Returns the end of the last pass that is sure
-    /// to be like the one just made.
+    /// Notes a backward jump that ended at `now`. Returns the end of the last pass that is sure to
+    /// be like the one just made.
     #[inline(always)]
     pub fn pass(
         &mut self,

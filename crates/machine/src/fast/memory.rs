@@ -1,4 +1,7 @@
 //! The fast executor's way to memory: directly where time plays no part, else through the bus.
+//!
+//! An address is *plain* if it is RAM that can be read and written with no regard to the time. It
+//! is *direct* if it can be read that way, which also takes in the ROM and P1.
 
 use super::datapath::Port;
 use super::idle::IdleDetector;
@@ -20,22 +23,24 @@ const PLAIN_HRAM: u32 = 0x7F - 1;
 pub(super) struct Memory<'a> {
     pub console: Console<'a>,
     pub idle: IdleDetector,
-    /// Instructions may start before this without a look at the devices.
+    /// Instructions may start before this instant without a look at the devices.
     pub deadline: Time,
     /// What to add to an address in each ROM window to get its offset.
     low_window: u32,
     high_window: u32,
-    /// How much of ROM and work RAM is direct: none while DMA or the boot ROM is in the way.
+    /// How many bytes of ROM and of work RAM are direct: none while DMA or the boot ROM is in the
+    /// way.
     direct_rom: u32,
     direct_wram: u32,
-    /// VRAM is direct while nothing can lock it before the deadline, and no change is logged.
+    /// How many bytes of VRAM are direct. VRAM is direct while nothing can lock it before the
+    /// deadline, and no change is logged.
     direct_vram: u32,
     /// What P1 reads. Games read it many times in a row, to let it settle.
     p1: u32,
 }
 
 impl<'a> Memory<'a> {
-    /// Nothing may be read until [`Self::refresh`], which is due at once.
+    /// Wraps a console. Nothing may be read until [`Self::refresh`], which is due at once.
     #[inline(always)]
     pub fn new(console: Console<'a>, now: Time) -> Self {
         let (idle, deadline) = (IdleDetector::new(), now);
@@ -52,7 +57,8 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// Renews the copies after anything but a direct access.
+    /// Renews the copies of the console's state and the deadline, as is needed after anything but a
+    /// direct access.
     #[inline(always)]
     pub fn refresh(&mut self, now: Time) {
         let core = &self.console.machine.core;
@@ -75,12 +81,13 @@ impl<'a> Memory<'a> {
         address < self.direct_rom
     }
 
-    /// Whether a byte can be read with no regard to the time.
+    /// Returns whether a byte can be read with no regard to the time.
     #[inline(always)]
     pub fn is_direct(&self, address: u32) -> bool {
         self.is_plain(address) | self.is_direct_rom(address) | (address == P1)
     }
 
+    /// Returns the offset in the ROM that an address below 8000 leads to.
     #[inline(always)]
     pub fn rom_offset(&self, address: u32) -> u32 {
         address.wrapping_add(if address < ROM_BANK as u32 {
@@ -90,7 +97,7 @@ impl<'a> Memory<'a> {
         })
     }
 
-    /// The three bytes from `pc`, if they are plain RAM.
+    /// Returns the three bytes from `pc`, if they are plain RAM.
     #[inline(always)]
     pub fn code_in_ram(&self, pc: u32) -> Option<[u8; 3]> {
         let bytes =
@@ -98,8 +105,8 @@ impl<'a> Memory<'a> {
         (self.is_plain(pc) & self.is_plain(pc + 1)).then_some(*bytes)
     }
 
-    /// Reads a direct byte or two plain ones if `loads`, and is otherwise `or_else`. It does not
-    /// branch, so lanes that read different memories wait for them together.
+    /// Reads a direct byte or two plain ones if `loads`, and otherwise returns `or_else`. This does
+    /// not branch, so lanes that read different memories wait for them together.
     #[inline(always)]
     pub fn load_direct_if<T: Target>(
         &self,
@@ -117,6 +124,7 @@ impl<'a> Memory<'a> {
         if from_rom { rom } else { low + (high << 8) }
     }
 
+    /// Writes a plain byte, or two if `wide`, but only if `stores`. This does not branch.
     #[inline(always)]
     pub fn store_plain_if<T: Target>(
         &mut self,
@@ -131,12 +139,14 @@ impl<'a> Memory<'a> {
         self.idle.invalidate_if(stores);
     }
 
+    /// Reads a byte through the bus, at the instant `at`.
     #[inline(always)]
     pub fn load_indirect(&mut self, address: u32, at: Time) -> u32 {
         self.idle.note_read(address);
         read(self.console.reborrow(), address as u16, at).into()
     }
 
+    /// Writes a byte through the bus, at the instant `at`.
     #[inline(always)]
     pub fn store_indirect(&mut self, address: u32, value: u32, at: Time) {
         write(self.console.reborrow(), address as u16, value as u8, at);
@@ -144,7 +154,7 @@ impl<'a> Memory<'a> {
     }
 }
 
-/// Where a plain address lies in [`Memories::bytes`].
+/// Returns where a plain address lies in [`Memories::bytes`].
 #[inline(always)]
 fn ram_index(address: u32) -> u32 {
     let shift = |offset: usize, start: u32| (offset as u32).wrapping_sub(start);
@@ -181,7 +191,8 @@ impl Port for Memory<'_> {
     }
 }
 
-// A GPU has one call of each, and wants them inlined. A CPU has one for each opcode.
+// A GPU calls each of the next two functions from one place, and wants them inlined. A CPU has a
+// call for each opcode.
 
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]

@@ -1,8 +1,8 @@
 //! The fast executor: one datapath for every opcode.
 //!
-//! It gives the results of [`crate::precise`] to the clock. On a GPU it reads control words from a
-//! predecoded ROM, so that the lanes of a warp run different opcodes together. On a CPU it
-//! branches to a copy of the same datapath that the compiler has specialised for the opcode.
+//! This executor gives the results of [`crate::precise`] to the clock. On a GPU it reads control
+//! words from a predecoded ROM, so that the lanes of a warp run different opcodes together. On a
+//! CPU it branches to a copy of the same datapath that the compiler has specialised for the opcode.
 
 mod datapath;
 mod decode;

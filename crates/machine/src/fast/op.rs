@@ -8,7 +8,8 @@ use crate::cpu::Flags;
 use crate::time::CYCLE;
 
 bitflags! {
-    /// How the result is computed, and the condition. With none of these, the ALU adds.
+    /// The bits of a control word that say how the result is computed, and under what condition the
+    /// instruction acts. With none set, the ALU adds and there is no condition.
     #[derive(Clone, Copy)]
     pub(super) struct Compute: u32 {
         const SUBTRACT = 1 << 16;
@@ -22,16 +23,19 @@ bitflags! {
         /// H and C are the carries out of bits 11 and 15.
         const WIDE_CARRIES = 1 << 22;
         const RESULT_TO_SP = 1 << 23;
-        /// The condition tests C. This and `IF_Z` lie four bits under the flag.
+        /// The condition tests C. This bit and `IF_Z` each lie four bits below their flag's place
+        /// in the register file.
         const IF_C = 1 << 24;
-        /// The tested flag must be set. Without a test, "none is set" always holds.
+        /// The tested flag must be set, not clear. With no flag tested and this bit clear, the
+        /// condition always holds.
         const IF_SET = 1 << 25;
         /// A jump's target counts from the next instruction.
         const RELATIVE = 1 << 26;
         const IF_Z = 1 << 27;
     }
 
-    /// What happens beyond the registers. A condition that fails clears it all.
+    /// The bits of a control word that say what happens beyond the registers: accesses, jumps and
+    /// slow paths. A condition that fails clears them all.
     #[derive(Clone, Copy)]
     pub(super) struct Effects: u32 {
         const LOAD = 1 << 16;
@@ -47,31 +51,32 @@ bitflags! {
         const ABSOLUTE = 1 << 21;
         /// The address lies in the page from FF00.
         const HIGH_PAGE = 1 << 22;
-        /// Only the precise executor can run it.
+        /// Only the precise executor can run the instruction.
         const REFUSE = 1 << 23;
         /// The field that holds a [`SlowPath`].
         const SLOW_PATH = 0xF << 24;
     }
 }
 
-/// What a rare instruction does after the common path.
+/// The work that a rare instruction has left after the common datapath.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlowPath {
-    /// A short jump backwards, which may close a loop that only waits.
+    /// After a short jump backwards, skips passes of the loop if it only waits.
     MayIdle = 1,
-    /// `dec r`, followed by a `jr nz` back to it.
+    /// After a `dec r` that is followed by a `jr nz` back to it, runs many rounds of that loop at
+    /// once.
     Countdown,
-    /// DAA.
+    /// Corrects A to binary-coded decimal, for DAA.
     DecimalAdjust,
-    /// DI.
+    /// Clears the interrupt master enable, for DI.
     DisableInterrupts,
-    /// EI.
+    /// Sets the interrupt master enable one instruction late, for EI.
     EnableInterrupts,
-    /// RETI.
+    /// Sets the interrupt master enable at once, for RETI.
     ReturnFromInterrupt,
-    /// HALT.
+    /// Puts the processor to sleep until an interrupt is pending, for HALT.
     Halt,
-    /// STOP.
+    /// Puts the processor to sleep until a button is down, for STOP.
     Stop,
 }
 
@@ -81,6 +86,7 @@ impl Effects {
         T::test(self.bits(), effect.bits())
     }
 
+    /// Returns the slow path that follows the instruction, if there is one.
     #[inline(always)]
     pub fn slow_path(self) -> Option<SlowPath> {
         Some(match self.bits() >> 24 & 0xF {
@@ -97,23 +103,51 @@ impl Effects {
     }
 }
 
-/// A predecoded instruction.
+/// A control word: one instruction, predecoded into the settings of the fast executor's datapath.
 ///
-/// The low half of each word is a selector for [`Target::permute`], which
-/// ignores the rest. The top nibble of the last three lines up with F in the register file. So
-/// most fields are used where they lie.
+/// The datapath picks a *base*, which is usually an address, and a *value* from the registers. It
+/// may load from memory. Its ALU then makes a *result* from two inputs, X and Y.
+///
+/// ```text
+///           31                                           16 15        8 7         0
+/// pick     |                   immediate                   |   value   |    base   |
+///
+///           31    28 27                                  16 15        8 7         0
+/// operands | follow |               Compute                |     Y     |     X     |
+///
+///           31    28 27         24 23                    16 15 12 11  8 7   4 3   0
+/// to_low   |  flip  |   SlowPath  |        Effects         |  D  |  E  |  B  |  C  |
+///
+///           31    28  27 26     24 23  21 20    18 17    16 15 12 11  8 7   4 3   0
+/// to_high  |  keep  | 0 | untaken | step | cycles | length |  F  |  A  |  H  |  L  |
+/// ```
+///
+/// The low half of each word is a selector for [`Target::permute`], which ignores the rest. Each
+/// nibble of a selector is the number of a byte:
+///
+/// | Word | Bytes 0 to 3 | Bytes 4 to 7 | |---|---|---| | `pick` | C, B, E and D | L, H, A and F |
+/// | `operands` | The base and the value | What was loaded, and the immediate | | `to_low`,
+/// `to_high` | The four registers as they are | The result, and the base after its step |
+///
+/// The top nibbles of the last three words line up with F in the register file, as Z, N, H and C.
+/// So most fields are used where they lie: the new flags are
+/// `(alu & follow) ^ (old & keep) ^ flip`.
+///
+/// The length is in bytes. "Cycles" are the machine cycles that the instruction takes, and
+/// "untaken" those that it takes if its condition fails. The step, which is signed, is added to the
+/// base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Op {
-    /// Picks a base and a value, 16 bits each, from the registers. Above it is the immediate.
+    /// Picks a base and a value, 16 bits each, from the registers. The high half is the immediate.
     pub(super) pick: u32,
-    /// Picks X and Y from base, value, what was loaded and the immediate. Above it are
+    /// Picks X and Y from base, value, what was loaded and the immediate. The high half has
     /// [`Compute`] and the flags that follow the result.
     pub(super) operands: u32,
-    /// Writes the result into C, B, E and D. Above it are [`Effects`] and the flags to flip.
+    /// Writes the result into C, B, E and D. The high half has [`Effects`] and the flags to flip.
     pub(super) to_low: u32,
-    /// Writes the result or the moved base into L, H, A and F. Above it are the length, the cycles,
-    /// the base's step, the cycles when not taken, and the flags to keep.
+    /// Writes the result or the moved base into L, H, A and F. The high half has the length, the
+    /// cycles, the base's step, the cycles when not taken, and the flags to keep.
     pub(super) to_high: u32,
 }
 
@@ -134,10 +168,10 @@ pub(super) enum Reg {
 #[derive(Clone, Copy)]
 pub(super) enum Operand {
     Byte(Reg),
-    /// The high register, and the low.
+    /// A pair of registers: the high one, then the low.
     Pair(Reg, Reg),
     Sp,
-    /// At the op's address.
+    /// The memory at the instruction's address.
     Memory,
     Immediate,
 }
@@ -147,10 +181,11 @@ pub(super) enum Operand {
 pub(super) enum Fill {
     Zero,
     Sign,
-    /// What left at the bottom.
+    /// The bits that left at the bottom, which makes the shift a rotation.
     Around,
 }
 
+/// The selector that leaves four registers as they are.
 const UNCHANGED: u32 = 0x3210;
 /// A selector's nibble with this bit takes copies of the byte's sign.
 const SIGN: u32 = 8;
@@ -165,12 +200,13 @@ const MOVED_BASE: u32 = 6;
 
 /// Reading the fields.
 impl Op {
-    /// [`Self::computes`], for the datapath.
+    /// Like [`Self::computes`], but with the target's own test of bits, for the datapath.
     #[inline(always)]
     pub(super) fn has<T: Target>(self, compute: Compute) -> bool {
         T::test(self.operands, compute.bits())
     }
 
+    /// Returns whether any bit of `compute` is set in the control word.
     #[inline(always)]
     pub(super) const fn computes(self, compute: Compute) -> bool {
         self.operands & compute.bits() != 0
@@ -191,24 +227,25 @@ impl Op {
         self.to_high >> 16 & 3
     }
 
+    /// Returns the clocks that the instruction takes, given whether its condition holds.
     #[inline(always)]
     pub(super) const fn clocks(self, taken: bool) -> u32 {
         self.to_high >> if taken { 16 } else { 22 } & (7 * CYCLE)
     }
 
-    /// What is added to the base: from -2 to 2.
+    /// Returns what is added to the base: from -2 to 2.
     #[inline(always)]
     pub(super) const fn step(self) -> i32 {
         (self.to_high << 8) as i32 >> 29
     }
 
-    /// A mask with a bit for each register that it writes, F aside.
+    /// Returns a mask with a bit for each register that the instruction writes, F aside.
     pub(super) const fn written_registers(self) -> u32 {
         // Only what comes from outside the register file has a byte number from 4.
         self.to_low & 0x4444 | (self.to_high & 0x0444) << 16
     }
 
-    /// Whether it is INC or DEC, or steps HL.
+    /// Returns whether the instruction is INC or DEC, or steps its base.
     pub(super) const fn only_counts(self) -> bool {
         let adds = !self.computes(Compute::AND.union(Compute::XOR).union(Compute::OR));
         self.step() != 0
@@ -219,12 +256,13 @@ impl Op {
     }
 }
 
-/// Building one.
+/// Building a control word.
 impl Op {
-    /// Left to the precise executor.
+    /// The control word of an instruction that is left to the precise executor.
     pub const REFUSED: Op = Op::new(1, 1).with(Effects::REFUSE);
 
-    /// An instruction that does nothing but take space and time.
+    /// Returns an instruction that does nothing but take `length` bytes and `cycles` machine
+    /// cycles.
     pub(super) const fn new(length: u32, cycles: u32) -> Self {
         let to_high = UNCHANGED | length << 16 | cycles << 18 | 0xF << 28;
         Self { pick: 0, operands: 0, to_low: UNCHANGED, to_high }
@@ -241,6 +279,7 @@ impl Op {
         self
     }
 
+    /// Gives the instruction a slow path. It must not have one yet.
     #[inline(always)]
     pub(super) const fn then(mut self, slow_path: SlowPath) -> Self {
         self.to_low |= (slow_path as u32) << 24;
@@ -259,7 +298,7 @@ impl Op {
         self
     }
 
-    /// Makes it conditional on NZ, Z, NC or C, by the low two bits of `condition`.
+    /// Makes the instruction conditional on NZ, Z, NC or C, by the low two bits of `condition`.
     pub(super) const fn when(mut self, condition: u8, cycles_if_not: u32) -> Self {
         self.to_high |= cycles_if_not << 24;
         let op = self.compute(if condition & 2 == 0 { Compute::IF_Z } else { Compute::IF_C });
@@ -302,7 +341,7 @@ impl Op {
         }
     }
 
-    /// Sets the ALU's inputs. If Y is a register, it takes the operand of the base.
+    /// Sets the ALU's inputs. If Y is a register, it takes the place of the base.
     pub(super) const fn of(self, x: Operand, y: Operand) -> Self {
         let (op, x) = self.source(x, VALUE);
         let (mut op, y) = op.source(y, BASE);
@@ -317,7 +356,7 @@ impl Op {
         op
     }
 
-    /// Makes a operand the result.
+    /// Makes an operand the result.
     pub(super) const fn pass(self, operand: Operand) -> Self {
         self.of_twice(operand).compute(Compute::OR)
     }
@@ -336,7 +375,7 @@ impl Op {
         op
     }
 
-    /// Sends the result to a operand.
+    /// Sends the result to an operand.
     pub(super) const fn to(self, operand: Operand) -> Self {
         match operand {
             Operand::Byte(register) => self.write(register, RESULT),
@@ -347,7 +386,7 @@ impl Op {
         }
     }
 
-    /// Routes a operand to the ALU, a register by way of `slot`. Returns its two selector nibbles.
+    /// Routes an operand to the ALU, a register by way of `slot`. Returns its two selector nibbles.
     const fn source(self, operand: Operand, slot: u32) -> (Self, u32) {
         let (op, low) = match operand {
             Operand::Byte(_) | Operand::Pair(..) => (self.pick_into(slot, operand), slot),
@@ -358,6 +397,8 @@ impl Op {
         (op, low | (low + 1) << 4)
     }
 
+    /// Picks a register or a pair into `slot`, which is [`BASE`] or [`VALUE`]. SP can only be the
+    /// base.
     const fn pick_into(mut self, slot: u32, operand: Operand) -> Self {
         let (high, low) = match operand {
             Operand::Byte(register) => (register, register),
@@ -369,6 +410,7 @@ impl Op {
         self
     }
 
+    /// Writes byte number `byte` of the datapath's outputs to `register`.
     const fn write(mut self, register: Reg, byte: u32) -> Self {
         match register as u32 {
             index @ ..4 => self.to_low = with_nibble(self.to_low, index, byte),

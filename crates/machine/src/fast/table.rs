@@ -7,7 +7,8 @@ const A: Operand = Byte(Reg::A);
 const HL: Operand = Pair(Reg::H, Reg::L);
 const AF: Operand = Pair(Reg::A, Reg::F);
 
-/// Every opcode without its immediate, and from 256 those that follow CB.
+/// The control word of every opcode, without its immediate. Those from index 256 are the opcodes
+/// that follow CB.
 pub const OPS: &[Op; 512] = &{
     let mut ops = [Op::REFUSED; 512];
     let mut index = 0;
@@ -18,6 +19,7 @@ pub const OPS: &[Op; 512] = &{
     ops
 };
 
+/// Returns the control word at `index` of [`OPS`].
 pub const fn op(index: usize) -> Op {
     let opcode = index as u8;
     let (y, z) = (opcode >> 3 & 7, opcode & 7);
@@ -32,7 +34,8 @@ pub const fn op(index: usize) -> Op {
     }
 }
 
-/// Opcodes 00 to 3F, by their bits 3 to 5 and 0 to 2.
+/// Returns the control word of an opcode from 00 to 3F, given its bits 3 to 5 as `y` and 0 to 2 as
+/// `z`.
 const fn first_quarter(y: u8, z: u8) -> Op {
     let (pair, odd) = (pair(y / 2, Sp), y % 2 == 1);
     let jr = jump(2, 3).compute(Compute::RELATIVE);
@@ -62,7 +65,7 @@ const fn first_quarter(y: u8, z: u8) -> Op {
     }
 }
 
-/// The legal opcodes from C0.
+/// Returns the control word of a legal opcode from C0 up.
 const fn last_quarter(y: u8, z: u8) -> Op {
     let pair = pair(y / 2, AF);
     match (z, y) {
@@ -93,7 +96,7 @@ const fn last_quarter(y: u8, z: u8) -> Op {
     }
 }
 
-/// Shifts, BIT, RES and SET.
+/// Returns the control word of an opcode after CB: a shift, BIT, RES or SET, by `group`.
 const fn prefixed(group: u8, y: u8, z: u8) -> Op {
     let bit = 1 << y;
     match group {
@@ -110,7 +113,8 @@ const fn prefixed(group: u8, y: u8, z: u8) -> Op {
     }
 }
 
-/// ADD, ADC, SUB, SBC, AND, XOR, OR and CP. A subtraction's carries come out inverted.
+/// Makes `op` an ADD, ADC, SUB, SBC, AND, XOR, OR or CP, by `operation`. A subtraction's carries
+/// come out inverted.
 const fn accumulate(op: Op, operation: u8, operand: Operand) -> Op {
     let op = op.of(A, operand);
     match operation {
@@ -125,7 +129,8 @@ const fn accumulate(op: Op, operation: u8, operand: Operand) -> Op {
     }
 }
 
-/// RLC, RRC, RL, RR, SLA, SRA, SWAP and SRL. RL and SLA add a byte to itself.
+/// Makes `op` an RLC, RRC, RL, RR, SLA, SRA, SWAP or SRL, by `operation`. RL and SLA add a byte to
+/// itself.
 const fn shift(op: Op, operation: u8, place: Operand) -> Op {
     let op = match operation {
         0 => op.shift_right(place, 7, Fill::Around),
@@ -140,7 +145,8 @@ const fn shift(op: Op, operation: u8, place: Operand) -> Op {
     op.to(place)
 }
 
-/// An instruction on a register, or on (HL) with that many accesses.
+/// Starts the control word of an instruction on the operand numbered `index`. If that is (HL), each
+/// of the `accesses` adds a machine cycle.
 const fn on_operand(index: u8, length: u32, accesses: u32) -> Op {
     match operand(index) {
         Memory => Op::new(length, length + accesses).at(HL),
@@ -148,7 +154,7 @@ const fn on_operand(index: u8, length: u32, accesses: u32) -> Op {
     }
 }
 
-/// Combines an operand with a constant, in place.
+/// Starts the control word of an instruction that combines an operand with a constant, in place.
 const fn modify(index: u8, length: u32, constant: u16) -> Op {
     let place = operand(index);
     on_operand(index, length, 2).with_immediate(constant).of(place, Immediate).to(place)

@@ -13,15 +13,17 @@ pub trait Target {
     /// Waits until all the lanes that run together have come to this call.
     fn reconverge();
 
-    /// Permutes bytes, as PTX's `prmt` does. Nibble n of `selector` picks byte n of the result from the eight bytes of
-    /// `low` and `high`. If its top bit is set, the byte is replaced by copies of its sign.
+    /// Permutes bytes, as PTX's `prmt` does. Nibble n of `selector` picks byte n of the result from
+    /// the eight bytes of `low` and `high`. If its top bit is set, the byte is replaced by copies
+    /// of its sign.
     fn permute(low: u32, high: u32, selector: u32) -> u32;
 
-    /// Returns whether `word` has any bit of `mask`. A GPU does that in one instruction, if the compiler
-    /// is kept from rewriting it as shifts.
+    /// Returns whether `word` has any bit of `mask`. A GPU does that in one instruction, if the
+    /// compiler is kept from rewriting it as shifts.
     fn test(word: u32, mask: u32) -> bool;
 
-    /// Returns the 16-byte word at `index` if `condition` holds and there is one, or else `or_else`.
+    /// Returns the 16-byte word at `index` if `condition` holds and there is one, or else
+    /// `or_else`.
     fn fetch_if<W: Pod>(condition: bool, words: &[W], index: u32, or_else: W) -> W;
 
     /// Returns the byte at `index` if `condition` holds and there is one, or else `or_else`.

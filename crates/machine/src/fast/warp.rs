@@ -40,6 +40,7 @@ pub fn run_predecoded<'a, T: Target>(
     instructions.effort
 }
 
+/// The instruction loop of a GPU, which reads control words from a predecoded ROM.
 struct Predecoded<'a> {
     ops: &'a [Op],
     max_wait: u32,
@@ -51,10 +52,10 @@ struct Predecoded<'a> {
 struct Lane {
     /// The instruction to run next, or the last one tried.
     op: Op,
-    /// The byte for it, if its read has been made outside the sprint.
+    /// The byte that `op` loads, if its read has been made outside the sprint.
     read: u32,
-    /// What is left to do of the last one. With [`Effects::LOAD`] or [`Effects::REFUSE`], it has
-    /// not run.
+    /// What is left to do of the last instruction tried. With [`Effects::LOAD`] or
+    /// [`Effects::REFUSE`], that instruction has not run.
     left: Effects,
     address: u32,
     value: u32,
@@ -142,7 +143,8 @@ impl Predecoded<'_> {
         } else if let Some(slow_path) = lane.left.slow_path() {
             executor.run_slow_path::<T>(slow_path, lane.op);
         }
-        // All of it is cleared, so that none of it takes a register across the calls above and below.
+        // The whole lane is cleared, so that none of it takes a register across the calls above and
+        // below.
         *lane = Lane::IDLE;
         if executor.is_due() && !executor.service() {
             return false;

@@ -1,66 +1,86 @@
-//! Where the LCD is in its frame.
+//! The beam, which is the LCD's position in its frame, and the dots at which things happen.
 //!
 //! Dot 0 of a line is the instant at which LY changes. The processor's accesses fall on dots that
 //! are multiples of four, so it sees a change at dot 2 from dot 4; a halted processor samples its
 //! interrupts two dots later than that.
+//!
+//! Pan Docs gives the lengths of the modes, but not these dots. A test ROM that is named beside a
+//! constant fails when the constant is moved. "Wilbert Pol's" tests are those of his fork of
+//! Mooneye.
 
-/// Dots, or clocks, in a line.
+/// The dots in a line (Pan Docs, "PPU modes").
 pub const LINE: u32 = 456;
-/// Lines in a picture.
+/// The lines in a picture. VBlank is the lines from this number on.
 pub const VISIBLE_LINES: u32 = 144;
+/// The number of a frame's last line (Pan Docs, "PPU modes").
 pub const LAST_LINE: u32 = 153;
-/// Clocks in a frame.
+/// The dots in a frame.
 pub const FRAME: u32 = LINE * (LAST_LINE + 1);
 
-/// STAT shows mode 2 from here, and LYC is compared with the new line.
+/// The dot from which STAT shows mode 2 and LYC is compared with the new line (Gambatte's
+/// `lyc153int_m2irq` tests).
 pub const MODE_2_START: u32 = 2;
-/// On line 144, mode 1 and its interrupts start here.
+/// The dot of line 144 at which mode 1 and its interrupts start. Gambatte's `lycint143_m1irq_2`
+/// rules out an earlier dot, and Mooneye's `vblank_stat_intr-GS` a later one.
 pub const VBLANK_START: u32 = 2;
-/// In the last cycle of mode 2, VRAM can no longer be read, and OAM can be written.
+/// The dot of the last machine cycle of mode 2. In that cycle VRAM can no longer be read (Mooneye's
+/// `lcdon_timing-GS`), and OAM can be written (Mooneye's `lcdon_write_timing-GS`).
 pub const VRAM_READ_LOCK: u32 = 80;
-/// The first access that sees mode 3.
+/// The dot of the first access that sees mode 3 (Mooneye's `intr_2_mode3_timing`).
 pub const MODE_3_START: u32 = 84;
-/// The first access that is too late for the line's first pixel. A line is drawn from the registers
-/// as they are here.
+/// The dot of the first access that is too late for the line's first pixel. A line is drawn from
+/// the registers as they are at this dot.
+///
+/// Gambatte's `dmgpalette_during_m3_scx1_1` rules out an earlier dot. No test ROM that passes rules
+/// out a slightly later one.
 pub const FIRST_PIXEL: u32 = 92;
-/// The end of mode 3 on a line with no scrolling, window or sprite.
+/// The dot at which mode 3 ends on a line with no scrolling, window or sprite (Mooneye's
+/// `hblank_ly_scx_timing-GS`).
 pub const EARLIEST_HBLANK: u32 = 253;
-/// On every line, mode 3 has ended and its interrupt has come before this.
+/// A dot before which mode 3 has ended, and its interrupt has come, on every line. This is a bound
+/// and not a hardware timing: mode 3 grows by at most 117 dots (Pan Docs, "PPU modes").
 pub const CERTAIN_HBLANK: u32 = 380;
 
-/// On line 153, LY reads 0 from here, while LYC is compared with 153.
+/// The dot of line 153 from which LY reads 0, while LYC is compared with 153 (Wilbert Pol's
+/// `ly_lyc_153-GS`). The test ROMs that pass settle the machine cycle but not the dot: they also
+/// pass with 2 or 4.
 pub const EARLY_ZERO: u32 = 3;
-/// On line 153, LYC is compared with 0 from here.
+/// The dot of line 153 from which LYC is compared with 0 (Gambatte's `lycint152_lyc0irq` tests).
 pub const EARLY_ZERO_MATCH: u32 = 10;
 
+/// The LCD's position in its frame: a line, and a dot within that line.
 #[derive(Clone, Copy)]
 pub struct Beam {
     pub line: u32,
     pub dot: u32,
-    /// This is the line on which the LCD was switched on. It has no mode 2.
+    /// Whether the LCD was switched on in this line, which then has no mode 2 (Mooneye's
+    /// `lcdon_timing-GS`).
     pub starting: bool,
 }
 
 impl Beam {
+    /// Returns whether the beam is on a line of the picture, and not in VBlank.
     #[inline(always)]
     pub fn is_visible(self) -> bool {
         self.line < VISIBLE_LINES
     }
 
-    /// Clocks until the beam is next at a place, from 1 to a whole frame.
+    /// Returns the dots until the beam is next at `dot` of `line`, from 1 to a whole frame.
     #[inline(always)]
     pub fn until(self, line: u32, dot: u32) -> u32 {
         let (here, there) = (self.line * LINE + self.dot, line * LINE + dot);
         if there > here { there - here } else { there + FRAME - here }
     }
 
+    /// Returns what LY reads while the LCD is on.
     #[inline(always)]
     pub fn ly(self) -> u8 {
         if self.line == LAST_LINE && self.dot >= EARLY_ZERO { 0 } else { self.line as u8 }
     }
 
-    /// Whether the interrupt's comparator matches LYC. It lags behind LY, and lets go of the old
-    /// line a dot before it takes the new one.
+    /// Returns whether the comparator behind the STAT interrupt matches `lyc`. The comparator lags
+    /// behind LY (Gambatte's `late_enable_after_lycint_2`), and lets go of the old line a dot
+    /// before it takes the new one (Gambatte's `lycint143_m1irq_2`).
     #[inline(always)]
     pub fn compares_equal(self, lyc: u8) -> bool {
         let line = match (self.line, self.dot) {
@@ -72,7 +92,8 @@ impl Beam {
         line == lyc.into()
     }
 
-    /// STAT's match flag reads clear for the cycle in which the comparator changes lines.
+    /// Returns whether this is a machine cycle in which the comparator changes lines, so that
+    /// STAT's match flag reads clear (Wilbert Pol's `ly_lyc-GS`, and `ly_lyc_153-GS` for line 153).
     #[inline(always)]
     pub fn comparator_is_changing(self) -> bool {
         (self.dot == 0 && self.line != 0) || (self.line == LAST_LINE && self.dot == 8)

@@ -15,44 +15,49 @@ use crate::codec::{self, Reader, Writer, require};
 use crate::devices::interrupts::Interrupts;
 use crate::time::{DOTS_PER_CYCLE, DotTime};
 
-/// A frame ends this long after the LCD has wrapped to line 0, which is where PyBoy's ticks end.
+/// A frame ends this many dots after the LCD has wrapped to line 0, which is where PyBoy's ticks
+/// end.
 const FRAME_LAG: u32 = 8;
-/// The boot ROM hands over this long before line 0.
+/// The boot ROM hands over this many dots before line 0 (Gambatte's `display_startstate` tests).
 const BOOT_LEAD: u32 = 56;
 const NO_LINE: u8 = 0xFF;
 
-/// The direction of an access by the processor. Locks begin at different dots for the two.
+/// The direction of an access by the processor. Locks begin at different dots for reads and writes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     Read,
     Write,
 }
 
+/// The LCD's registers, and the instants from which its position at any time is worked out.
 #[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct Lcd {
-    /// When line 0 of the current frame starts. With the LCD off it only paces the frames.
+    /// The instant at which line 0 of the current frame starts. With the LCD off, this only paces
+    /// the frames.
     origin: DotTime,
-    /// The frame ends at the first instruction boundary from here.
+    /// The frame ends at the first instruction boundary at or after this instant.
     pub frame_end: DotTime,
     /// The next instant at which an interrupt may be requested.
     pub next_event: DotTime,
     pub registers: Registers,
-    /// Where mode 3 ends on `measured_line`. It is worked out only when somebody needs it.
+    /// The dot at which mode 3 ends on `measured_line`. It is worked out only when it is needed.
     hblank_start: u16,
     measured_line: u8,
-    /// This frame began by switching the LCD on. It shows no picture.
+    /// Whether this frame began by switching the LCD on. Such a frame shows no picture (Pan Docs,
+    /// "LCDC.7 — LCD enable").
     first_frame: bool,
-    /// STAT's match flag, which holds its value while the LCD is off.
+    /// STAT's match flag, which holds its value while the LCD is off (Mooneye's `stat_lyc_onoff`).
     held_match: bool,
-    /// LY met WY, with the window enabled, on one of the first `window_lines_checked` lines.
+    /// Whether LY met WY, with the window enabled, on one of the first `window_lines_checked`
+    /// lines.
     window_armed: bool,
     window_lines_checked: u8,
     _padding: u8,
 }
 
 impl Lcd {
-    /// Switched off, at the start of a frame.
+    /// Returns an LCD that is switched off, at the start of a frame.
     pub fn new(now: DotTime) -> Self {
         Self {
             origin: now - FRAME_LAG,
@@ -69,7 +74,8 @@ impl Lcd {
         }
     }
 
-    /// Near the end of line 153. The first frame takes in the whole picture that follows.
+    /// Returns the LCD as the boot ROM leaves it (Pan Docs, "Hardware registers"), near the end of
+    /// line 153. The first frame takes in the whole picture that follows.
     pub fn post_boot(now: DotTime) -> Self {
         let mut lcd = Self::new(now + BOOT_LEAD + FRAME_LAG);
         for (address, value) in [(LCDC, 0x91), (BGP, 0xFC), (OBP0, 0xFF), (OBP1, 0xFF)] {
@@ -78,29 +84,31 @@ impl Lcd {
         lcd
     }
 
+    /// Returns whether LCDC has the LCD switched on.
     #[inline(always)]
     pub fn is_on(&self) -> bool {
         self.registers.has(Control::ON)
     }
 
-    /// Whether it is off or in VBlank, and so locks nothing for the rest of the frame.
+    /// Returns whether the LCD is off or in VBlank, and so locks nothing for the rest of the frame.
     #[inline(always)]
     pub fn rests_until_frame_end(&self, now: DotTime) -> bool {
         !self.is_on() | now.reached(self.origin + VISIBLE_LINES * LINE)
     }
 
-    /// Whether the current frame has a picture.
+    /// Returns whether the current frame has a picture.
     #[inline]
     pub fn shows_picture(&self) -> bool {
         self.is_on() && !self.first_frame && !self.frame_was_cut()
     }
 
-    /// Whether the LCD has just been switched on or off, which ends the frame early.
+    /// Returns whether the LCD has just been switched on or off, which ends the frame early.
     #[inline]
     pub fn frame_was_cut(&self) -> bool {
         self.frame_end != self.origin + FRAME + FRAME_LAG
     }
 
+    /// Moves on to the next frame, once the current one has ended or been cut.
     #[inline]
     pub fn start_next_frame(&mut self) {
         if !self.frame_was_cut() {
@@ -111,12 +119,13 @@ impl Lcd {
         (self.measured_line, self.window_armed, self.window_lines_checked) = (NO_LINE, false, 0);
     }
 
-    /// How many lines of this frame have begun to put out pixels.
+    /// Returns how many lines of this frame have begun to put out pixels.
     #[inline]
     pub fn lines_begun(&self, now: DotTime) -> u32 {
         self.lines_past(FIRST_PIXEL, now)
     }
 
+    /// Returns how many visible lines of this frame have reached `dot`.
     #[inline]
     fn lines_past(&self, dot: u32, now: DotTime) -> u32 {
         ((self.origin.until(now) + LINE - dot) / LINE).min(VISIBLE_LINES)
@@ -134,11 +143,15 @@ impl Lcd {
         }
     }
 
+    /// Returns what LY reads at `now`.
     #[inline]
     pub fn ly(&self, now: DotTime) -> u8 {
         if self.is_on() { self.beam(now).ly() } else { 0 }
     }
 
+    /// Returns whether the LCD keeps the processor from VRAM, as it does in mode 3 (Pan Docs,
+    /// "Accessing VRAM and OAM"). Reads are locked out a machine cycle sooner, except on the line
+    /// on which the LCD was switched on (Mooneye's `lcdon_timing-GS`).
     #[inline]
     pub fn locks_vram(&mut self, access: Access, oam: &Oam, now: DotTime) -> bool {
         let beam = self.beam(now);
@@ -146,6 +159,10 @@ impl Lcd {
         self.is_on() && beam.is_visible() && (early || self.is_drawing(beam, oam))
     }
 
+    /// Returns whether the LCD keeps the processor from OAM, as it does in modes 2 and 3 (Pan Docs,
+    /// "Accessing VRAM and OAM"). Reads are locked out from dot 0 (Mooneye's `lcdon_timing-GS`).
+    /// Writes still get through at dot 0 and in the last machine cycle of mode 2 (Mooneye's
+    /// `lcdon_write_timing-GS`).
     #[inline]
     pub fn locks_oam(&mut self, access: Access, oam: &Oam, now: DotTime) -> bool {
         let beam = self.beam(now);
@@ -158,10 +175,11 @@ impl Lcd {
             && ((scanning && !beam.starting) || self.is_drawing(beam, oam))
     }
 
-    /// Writes any register but STAT and LYC. Returns the interrupt that switching on may request.
+    /// Writes any LCD register but STAT and LYC. Returns the interrupt that switching on may
+    /// request.
     #[inline]
     pub fn write(&mut self, address: u16, value: u8, oam: &Oam, now: DotTime) -> Interrupts {
-        // The fine scroll is read a cycle into mode 3.
+        // The fine scroll is read a machine cycle into mode 3 (Gambatte's `late_scx4_1`).
         let counts_for_this_line = address == SCX && self.beam(now).dot == MODE_3_START;
         if matches!(address, LCDC | SCX | WY | WX) && !counts_for_this_line {
             self.fix_line_timing(oam, now);
@@ -174,7 +192,8 @@ impl Lcd {
         let matched_before = self.held_match;
         self.held_match =
             if was_on { self.line_matches(self.beam(now)) } else { self.registers.get(LYC) == 0 };
-        // The write is the instruction's last cycle, and the LCD is four dots into line 0 by then.
+        // The write is the instruction's last cycle, and the LCD is four dots into line 0 by then
+        // (Mooneye's `lcdon_timing-GS`).
         (self.origin, self.frame_end, self.first_frame) = (now - DOTS_PER_CYCLE, now, !was_on);
         self.measured_line = NO_LINE;
         self.interrupt_on_switch(!was_on && !matched_before && self.held_match)
@@ -192,7 +211,12 @@ impl Lcd {
         self.window_lines_checked = lines as u8;
     }
 
-    /// Whether LY has met WY on one of the frame's first `lines` lines.
+    /// Returns whether LY has met WY, with the window enabled, on one of the frame's first `lines`
+    /// lines.
+    ///
+    /// The evidence that the window must be enabled is mixed. Pan Docs ("Window rendering
+    /// criteria") has no such condition. Gambatte's `late_enable_afterVblank_5` fails without it,
+    /// but some other ROMs of that series fail with it.
     #[inline]
     fn window_is_armed(&self, lines: u32) -> bool {
         let unchecked = u32::from(self.window_lines_checked)..lines;
@@ -201,7 +225,7 @@ impl Lcd {
                 && unchecked.contains(&self.registers.get(WY).into()))
     }
 
-    /// Whether a visible line is in mode 3.
+    /// Returns whether the beam, which must be on a visible line, is in mode 3.
     #[inline]
     fn is_drawing(&mut self, beam: Beam, oam: &Oam) -> bool {
         match beam.dot {
@@ -213,7 +237,7 @@ impl Lcd {
         }
     }
 
-    /// The dot at which the beam's line leaves mode 3, which it must have entered.
+    /// Returns the dot at which the beam's line leaves mode 3. The line must have entered mode 3.
     #[inline]
     fn hblank_start(&mut self, beam: Beam, oam: &Oam) -> u32 {
         if u32::from(self.measured_line) != beam.line {
@@ -222,6 +246,9 @@ impl Lcd {
         self.hblank_start.into()
     }
 
+    /// Works out where mode 3 ends on `line`. The fine scroll, the window and sprites each lengthen
+    /// it (Pan Docs, "Mode 3 length"). On the line on which the LCD was switched on, it ends two
+    /// dots late (AGE's `stat-mode-dmgC-cgbBC`).
     #[inline(never)]
     fn measure_line(&mut self, line: u32, starting: bool, oam: &Oam) {
         let window = self.registers.window_is_on_screen() && self.window_is_armed(line + 1);
@@ -232,8 +259,8 @@ impl Lcd {
         (self.hblank_start, self.measured_line) = (dots as u16, line as u8);
     }
 
-    /// A state is taken between frames, before line 0 has begun to draw, so nothing about the
-    /// current line or the window belongs in it.
+    /// Writes the LCD to a state. A state is taken between frames, before line 0 has begun to draw,
+    /// so nothing about the current line or the window belongs in it.
     pub fn save(&self, out: &mut dyn Writer, now: DotTime) {
         out.bytes(&self.registers.0[..12]);
         out.u32(now.until(self.frame_end));

@@ -16,7 +16,7 @@ pub const WY: u16 = 0xFF4A;
 pub const WX: u16 = 0xFF4B;
 
 bitflags! {
-    /// LCDC.
+    /// The bits of LCDC (Pan Docs, "FF40 — LCDC: LCD control").
     #[derive(Clone, Copy)]
     pub struct Control: u8 {
         /// When clear, background and window are colour 0.
@@ -41,7 +41,7 @@ bitflags! {
     }
 }
 
-/// What was last written to FF40 to FF4B.
+/// The values that were last written to the LCD's registers, FF40 to FF4B.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(4))]
 pub struct Registers(pub [u8; 16]);
@@ -57,17 +57,20 @@ impl Registers {
         &mut self.0[usize::from(address) % 16]
     }
 
+    /// Returns whether all of `bits` are set in LCDC.
     #[inline(always)]
     pub fn has(&self, bits: Control) -> bool {
         Control::from_bits_retain(self.get(LCDC)).contains(bits)
     }
 
+    /// Returns the sources of the STAT interrupt that are enabled.
     #[inline(always)]
     pub fn sources(&self) -> Sources {
         Sources::from_bits_truncate(self.get(STAT))
     }
 
-    /// Whether the window appears on a line, given that LY has met WY in this frame.
+    /// Returns whether the window appears on a line, given that LY has met WY in this frame (Pan
+    /// Docs, "Window rendering criteria"). The DMG's quirks at WX 0 and 166 are not emulated.
     #[inline(always)]
     pub fn window_is_on_screen(&self) -> bool {
         self.has(Control::WINDOW) && self.get(WX) <= 166

@@ -31,8 +31,9 @@ impl Oam {
         Sprite { y, x, tile, attributes }
     }
 
-    /// The sprites that the OAM scan picks for a line, if sprites are on: the first ten that touch
-    /// it. They come from left to right, which is also their order of priority.
+    /// Returns the sprites that the OAM scan picks for a line, if sprites are on: the first ten
+    /// that touch the line (Pan Docs, "Selection priority"). They come from left to right, which is
+    /// also their order of priority (Pan Docs, "Drawing priority").
     #[inline]
     pub fn on_line(&self, line: u32, registers: &Registers) -> impl Iterator<Item = Sprite> {
         let height = if registers.has(Control::TALL_SPRITES) { 16 } else { 8 };
@@ -53,7 +54,8 @@ impl Oam {
         })
     }
 
-    /// Of a set of sprites, the one with the least X, and among equals the first.
+    /// Returns the index of the sprite with the least X, and among equals the first. `set` has a
+    /// bit for each sprite to consider.
     #[inline]
     fn leftmost(&self, mut set: u64) -> Option<u32> {
         let mut least = u32::MAX;
@@ -65,8 +67,13 @@ impl Oam {
         (least != u32::MAX).then_some(least & 0x3F)
     }
 
-    /// The dots that a line's sprites add to its mode 3. Each takes six to fetch, and the first to
-    /// start in a tile also waits for the fetch of that tile to end.
+    /// Returns the dots that a line's sprites add to its mode 3. Each takes six to fetch, and the
+    /// first to start in a tile also waits for the fetch of that tile to end (Pan Docs, "OBJ
+    /// penalty algorithm").
+    ///
+    /// A sprite at X 0 waits the longest whatever SCX is (AGE's `stat-mode-sprites-dmgC-cgbBCE`),
+    /// and one at X 168 or more costs nothing (Mooneye's `intr_2_mode0_timing_sprites`). That the
+    /// window's tiles count in place of the background's rests on Pan Docs alone.
     #[inline]
     pub fn penalty(&self, line: u32, registers: &Registers, window: bool) -> u32 {
         let window_x = if window { u32::from(registers.get(WX)) + 1 } else { u32::MAX };

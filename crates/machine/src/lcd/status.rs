@@ -1,7 +1,8 @@
 //! STAT and the LCD's two interrupts.
 //!
-//! The STAT interrupt is requested when the OR of its enabled sources rises. That signal is a
-//! function of the beam, so the LCD needs an event only where an enabled source starts.
+//! The STAT interrupt is requested when the OR of its enabled sources rises (Pan Docs, "INT $48 —
+//! STAT interrupt"). That signal is a function of the beam, so the LCD needs an event only where an
+//! enabled source starts.
 
 use super::Lcd;
 use super::beam::{Beam, CERTAIN_HBLANK, EARLIEST_HBLANK, EARLY_ZERO, EARLY_ZERO_MATCH, LAST_LINE};
@@ -14,6 +15,8 @@ use crate::time::{DOTS_PER_CYCLE, DotTime};
 const MATCH_FLAG: u8 = 0x04;
 
 impl Lcd {
+    /// Returns what STAT reads at `now`. With the LCD off, the mode is 0 (Pan Docs, "FF41 — STAT:
+    /// LCD status").
     #[inline]
     pub fn stat(&mut self, oam: &Oam, now: DotTime) -> u8 {
         let beam = self.beam(now);
@@ -35,16 +38,21 @@ impl Lcd {
         }
     }
 
+    /// Returns STAT's match flag, for an LCD that is on.
     #[inline]
     pub(super) fn line_matches(&self, beam: Beam) -> bool {
         !beam.comparator_is_changing() && beam.compares_equal(self.registers.get(LYC))
     }
 
-    /// The sources that hold at an instant, whether enabled or not.
+    /// Returns the sources of the STAT interrupt that hold at `now`, whether they are enabled or
+    /// not.
     #[inline]
     fn active_sources(&mut self, oam: &Oam, now: DotTime) -> Sources {
         let beam = self.beam(now);
-        // The OAM source is only a pulse at the start of a line. It also comes on line 144.
+        // The OAM source is only a pulse at the start of a line (Wilbert Pol's `stat_write_if-GS`).
+        // On line 0 it comes two dots late (Mooneye's `intr_1_2_timing-GS`). It also comes on line
+        // 144 (Mooneye's `vblank_stat_intr-GS`), where the HBlank source holds until VBlank starts
+        // (Gambatte's `m1irq_lcdstat18`).
         let mut active = match (beam.line, beam.dot) {
             (0, ..MODE_2_START) => Sources::VBLANK,
             (0, MODE_2_START) => Sources::OAM_SCAN,
@@ -59,7 +67,8 @@ impl Lcd {
         active
     }
 
-    /// Writes STAT or LYC. On a DMG, a write to STAT enables every source for an instant.
+    /// Writes STAT or LYC, and returns the interrupt that the write may request. On a DMG, a write
+    /// to STAT enables every source for an instant (Pan Docs, "Spurious STAT interrupts").
     #[inline]
     pub fn write_status(&mut self, address: u16, value: u8, oam: &Oam, now: DotTime) -> Interrupts {
         let enabled = self.registers.sources();
@@ -77,13 +86,14 @@ impl Lcd {
         request_if(high && !before.intersects(enabled))
     }
 
-    /// Switching on compares LYC with line 0 afresh.
+    /// Returns the interrupt that switching the LCD on may request, since that compares LYC with
+    /// line 0 afresh (Mooneye's `stat_lyc_onoff`).
     #[inline]
     pub(super) fn interrupt_on_switch(&self, match_began: bool) -> Interrupts {
         request_if(match_began && self.registers.sources().contains(Sources::LINE_MATCH))
     }
 
-    /// Runs the event, and returns the interrupts that it requests.
+    /// Runs the event that is due at `next_event`, and returns the interrupts that it requests.
     #[inline]
     pub fn run_event(&mut self, oam: &Oam) -> Interrupts {
         let (now, enabled) = (self.next_event, self.registers.sources());
@@ -96,8 +106,9 @@ impl Lcd {
         requested
     }
 
-    /// Finds the first event after `now`. While STAT's interrupt is already requested, its sources
-    /// need none, so this must be called again when that request is cleared.
+    /// Sets `next_event` to the LCD's first event after `now`. While STAT's interrupt is already
+    /// requested, its sources need no event, so this must be called again when that request is
+    /// cleared.
     #[inline]
     pub fn schedule(&mut self, requested: Interrupts, oam: &Oam, now: DotTime) {
         if !self.is_on() {
@@ -128,8 +139,9 @@ impl Lcd {
         self.next_event = now + wait;
     }
 
-    /// The HBlank source starts one dot after mode 0. A line's length is not known before its mode
-    /// 3, so the first event of each line is at the earliest dot possible.
+    /// Returns the dots until the next event that the HBlank source needs. The source starts one
+    /// dot after mode 0 (Mooneye's `hblank_ly_scx_timing-GS`). A line's length is not known before
+    /// its mode 3, so the first event of each line is at the earliest dot possible.
     #[inline]
     fn until_hblank_source(&mut self, beam: Beam, oam: &Oam) -> u32 {
         let start = match beam.dot {
@@ -140,7 +152,7 @@ impl Lcd {
         if beam.dot < start { start - beam.dot } else { LINE - beam.dot + EARLIEST_HBLANK + 1 }
     }
 
-    /// The first instant after `then` at which LY may read differently.
+    /// Returns the first instant after `then` at which LY may read differently.
     #[inline]
     pub fn ly_steady_until(&self, then: DotTime) -> DotTime {
         let beam = self.beam(then);
@@ -151,7 +163,7 @@ impl Lcd {
         }
     }
 
-    /// The first instant after `then` at which STAT may read differently.
+    /// Returns the first instant after `then` at which STAT may read differently.
     #[inline]
     pub fn stat_steady_until(&self, then: DotTime) -> DotTime {
         let beam = self.beam(then);

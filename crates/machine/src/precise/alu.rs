@@ -9,8 +9,8 @@ fn flags(z: bool, n: bool, h: bool, c: bool) -> Flags {
     Flags::from_bits_retain(bits << 4)
 }
 
-/// ADD, ADC (`Z0HC`), SUB, SBC (`Z1HC`), AND (`Z010`), XOR, OR (`Z000`) and CP (`Z1HC`), numbered
-/// as in their opcodes. Returns the new A.
+/// Computes one of ADD, ADC (`Z0HC`), SUB, SBC (`Z1HC`), AND (`Z010`), XOR, OR (`Z000`) and CP
+/// (`Z1HC`), numbered as in their opcodes. Returns the new A and the flags.
 #[inline]
 pub fn accumulate(operation: u8, a: u8, operand: u8, f: Flags) -> (u8, Flags) {
     let carry = f.contains(Flags::C);
@@ -41,21 +41,21 @@ fn subtract(x: u8, y: u8, borrow: bool) -> (u8, Flags) {
     (difference, flags(difference == 0, true, h, c))
 }
 
-/// INC r: `Z0H-`.
+/// Computes INC r: `Z0H-`.
 #[inline]
 pub fn increment(value: u8, f: Flags) -> (u8, Flags) {
     let (result, new) = add(value, 1, false);
     (result, (new - Flags::C) | (f & Flags::C))
 }
 
-/// DEC r: `Z1H-`.
+/// Computes DEC r: `Z1H-`.
 #[inline]
 pub fn decrement(value: u8, f: Flags) -> (u8, Flags) {
     let (result, new) = subtract(value, 1, false);
     (result, (new - Flags::C) | (f & Flags::C))
 }
 
-/// RLC, RRC, RL, RR, SLA, SRA, SWAP and SRL, numbered as in their opcodes: `Z00C`.
+/// Computes one of RLC, RRC, RL, RR, SLA, SRA, SWAP and SRL, numbered as in their opcodes: `Z00C`.
 #[inline]
 pub fn shift(operation: u8, value: u8, f: Flags) -> (u8, Flags) {
     let carry = u8::from(f.contains(Flags::C));
@@ -73,26 +73,26 @@ pub fn shift(operation: u8, value: u8, f: Flags) -> (u8, Flags) {
     (result, flags(result == 0, false, false, c))
 }
 
-/// BIT: `Z01-`.
+/// Computes the flags of BIT: `Z01-`.
 #[inline]
 pub fn test_bit(bit: u8, value: u8, f: Flags) -> Flags {
     flags(value >> (bit % 8) & 1 == 0, false, true, f.contains(Flags::C))
 }
 
-/// ADD HL, rr: `-0HC`, with the carries out of bits 11 and 15.
+/// Computes ADD HL, rr: `-0HC`, with the carries out of bits 11 and 15.
 #[inline]
 pub fn add_pair(hl: u16, pair: u16, f: Flags) -> (u16, Flags) {
     let (sum, c) = hl.overflowing_add(pair);
     (sum, flags(f.contains(Flags::Z), false, (hl & 0x0FFF) + (pair & 0x0FFF) > 0x0FFF, c))
 }
 
-/// ADD SP, e and LD HL, SP+e: `00HC`, with the carries of the low byte.
+/// Computes ADD SP, e or LD HL, SP+e: `00HC`, with the carries of the low byte.
 #[inline]
 pub fn offset_stack(sp: u16, offset: u8) -> (u16, Flags) {
     (sp.wrapping_add_signed((offset as i8).into()), add(sp as u8, offset, false).1 - Flags::Z)
 }
 
-/// DAA: `Z-0C`.
+/// Computes DAA: `Z-0C`.
 #[inline]
 pub fn decimal_adjust(a: u8, f: Flags) -> (u8, Flags) {
     let subtracted = f.contains(Flags::N);

@@ -56,8 +56,8 @@ pub fn trace<'a>(
     console.suspend(now);
 }
 
-/// Goes from one instruction boundary to the next, and returns its instant. In between lies an
-/// instruction, the dispatch of an interrupt, or a cycle of sleep.
+/// Goes from one instruction boundary to the next, and returns the instant of the next. In between
+/// lies an instruction, the dispatch of an interrupt, or a cycle of sleep.
 #[inline(never)]
 pub(crate) fn step(console: &mut Console, now: Time, watchpoints: &Watchpoints) -> Time {
     let mode = console.machine.core.status.cpu.mode;
@@ -86,6 +86,7 @@ fn unwatched_instruction(console: &mut Console, now: Time) -> Time {
     on_bus(console, now, |processor| processor.run_instruction())
 }
 
+/// Lets `act` drive the processor on the console's bus from `now`, and returns when it ended.
 #[inline(always)]
 fn on_bus(console: &mut Console, now: Time, act: impl FnOnce(&mut Processor<TimedBus>)) -> Time {
     let cpu = console.machine.core.status.cpu;
@@ -129,6 +130,8 @@ impl Bus for TimedBus<'_> {
 
     #[inline]
     fn acknowledge(&mut self, interrupt: Interrupts) {
+        // The request is cleared halfway through the cycle (Gambatte's `late_m0irq_retrigger`
+        // tests).
         let middle = self.now - CYCLE / 2;
         self.console.catch_up(middle);
         let machine = &mut *self.console.machine;

@@ -4,27 +4,28 @@ use super::alu;
 use crate::cpu::{Cpu, Flags, Mode};
 use crate::devices::interrupts::Interrupts;
 
-/// What the processor is wired to. Each of the first three calls is one machine cycle.
+/// The bus that the processor is wired to. Each call of `read`, `write` or `idle` is one machine
+/// cycle.
 pub trait Bus {
-    /// A cycle that reads.
+    /// Spends a machine cycle reading the byte at `address`.
     fn read(&mut self, address: u16) -> u8;
-    /// A cycle that writes.
+    /// Spends a machine cycle writing `value` to `address`.
     fn write(&mut self, address: u16, value: u8);
-    /// A cycle that leaves the bus alone.
+    /// Spends a machine cycle with no access.
     fn idle(&mut self);
-    /// The interrupts that are both requested and enabled as the next cycle starts.
+    /// Returns the interrupts that are both requested and enabled as the next cycle starts.
     fn pending(&mut self) -> Interrupts;
-    /// Clears a request, in the middle of the cycle that has just passed.
+    /// Clears an interrupt's request, in the middle of the cycle that has just passed.
     fn acknowledge(&mut self, interrupt: Interrupts);
-    /// Clears the divider, as STOP does.
+    /// Clears the divider, as STOP does (Pan Docs, "FF04 — DIV: Divider register").
     fn reset_divider(&mut self);
 }
 
-/// A processor on a bus.
+/// A processor that runs one machine cycle at a time, on a [`Bus`].
 pub struct Processor<B> {
-    /// Its state.
+    /// The processor's state.
     pub cpu: Cpu,
-    /// Its bus.
+    /// The bus that the processor reads and writes.
     pub bus: B,
 }
 
@@ -35,10 +36,12 @@ const HL: u8 = 2;
 const SP: u8 = 3;
 
 impl<B: Bus> Processor<B> {
-    /// Calls an interrupt's handler. The interrupt is chosen between the two writes of the push,
-    /// so a first write that lands on IE can change it or cancel it.
+    /// Calls the pending interrupt's handler, in five machine cycles (Pan Docs, "Interrupt
+    /// handling"). The interrupt is chosen between the two writes of the push, so a first write
+    /// that lands on IE can change it or cancel it (Mooneye's `ie_push`).
     pub fn dispatch_interrupt(&mut self) {
-        // After the HALT bug, the discarded fetch does not advance PC, so undoing it goes too far.
+        // After the HALT bug, the discarded fetch does not advance PC, so undoing it goes too far,
+        // and the handler returns to the HALT (Pan Docs, "`halt` bug").
         let repeats_halt = core::mem::take(&mut self.cpu.mode) == Mode::HaltBug;
         let [low, high] = self.cpu.regs.pc.wrapping_sub(repeats_halt.into()).to_le_bytes();
         (0..3).for_each(|_| self.bus.idle());
@@ -75,7 +78,7 @@ impl<B: Bus> Processor<B> {
         }
     }
 
-    /// Opcodes 00 to 3F, by their bits 3 to 5 and 0 to 2.
+    /// Runs an opcode from 00 to 3F, given its bits 3 to 5 as `y` and 0 to 2 as `z`.
     fn first_quarter(&mut self, y: u8, z: u8) {
         let (pair, odd, f) = (y / 2, y % 2 == 1, self.cpu.regs.f);
         match (z, y) {
@@ -147,7 +150,7 @@ impl<B: Bus> Processor<B> {
         }
     }
 
-    /// The legal opcodes from C0.
+    /// Runs a legal opcode from C0 up, given its bits 3 to 5 as `y` and 0 to 2 as `z`.
     fn last_quarter(&mut self, y: u8, z: u8) {
         let pair = y / 2;
         match (z, y) {
@@ -229,7 +232,7 @@ impl<B: Bus> Processor<B> {
         }
     }
 
-    /// The opcodes after CB: shifts, BIT, RES and SET.
+    /// Fetches and runs the opcode after CB: a shift, BIT, RES or SET.
     fn prefixed(&mut self) {
         let opcode = self.fetch();
         let (y, z) = (opcode >> 3 & 7, opcode & 7);
@@ -265,7 +268,7 @@ impl<B: Bus> Processor<B> {
         }
     }
 
-    /// NZ, Z, NC or C, by the low two bits.
+    /// Returns whether a condition holds. Its low two bits choose NZ, Z, NC or C.
     fn holds(&self, condition: u8) -> bool {
         let flag = if condition & 2 == 0 { Flags::Z } else { Flags::C };
         self.cpu.regs.f.contains(flag) == (condition & 1 == 1)
@@ -314,7 +317,7 @@ impl<B: Bus> Processor<B> {
         u16::from_le_bytes([self.fetch(), self.fetch()])
     }
 
-    /// B, C, D, E, H, L, nothing for (HL), or A.
+    /// Returns the register that an opcode numbers `index`: B, C, D, E, H, L, none for (HL), or A.
     fn register(&mut self, index: u8) -> Option<&mut u8> {
         let regs = &mut self.cpu.regs;
         Some(match index {

@@ -26,12 +26,14 @@ impl Video {
 #[derive(Clone, Copy, Default, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(super) struct Window {
-    /// LY has met WY.
+    /// Whether LY has met WY in this frame, with the window enabled. For the evidence, see
+    /// `Lcd::window_is_armed`.
     armed: bool,
     /// The window's next row. Only lines on which the window appears count (dmg-acid2).
     row: u8,
 }
 
+/// Returns the shades of one line, and moves `window` on past that line.
 #[inline]
 pub(super) fn draw(line: u8, video: &Video, registers: &Registers, window: &mut Window) -> Row {
     let colours = background(line, video, registers, window);
@@ -56,7 +58,8 @@ pub(super) fn draw(line: u8, video: &Video, registers: &Registers, window: &mut 
     row
 }
 
-/// The colours of the background, with the window over it.
+/// Returns the colours of a line's background, with the window over it. LCDC's bit 0 blanks both
+/// (Pan Docs, "LCDC.0 — BG and Window enable/priority").
 #[inline]
 fn background(line: u8, video: &Video, registers: &Registers, window: &mut Window) -> Row {
     let (x, y) = (registers.get(SCX), line.wrapping_add(registers.get(SCY)));
@@ -75,7 +78,8 @@ fn background(line: u8, video: &Video, registers: &Registers, window: &mut Windo
     if registers.has(Control::BACKGROUND) { row } else { Row::default() }
 }
 
-/// A row of a tile map, from its pixel (`x`, `y`) rightwards.
+/// Returns a screen's width of a tile map, from its pixel (`x`, `y`) rightwards. `high_map` is the
+/// bit of LCDC that chooses the map.
 #[inline(always)]
 fn layer(video: &Video, registers: &Registers, high_map: Control, x: u8, y: u8) -> Row {
     let map = if registers.has(high_map) { 0x1C00 } else { 0x1800 } + usize::from(y / 8) * 32;
@@ -99,7 +103,8 @@ fn layer(video: &Video, registers: &Registers, high_map: Control, x: u8, y: u8) 
     row
 }
 
-/// The colours of a sprite on a line, in the low eight bits.
+/// Returns the colours of a sprite on a line, in the low eight bits. A tall sprite ignores bit 0 of
+/// its tile number (Pan Docs, "Byte 2 — Tile Index").
 #[inline]
 fn sprite_row(sprite: Sprite, line: u8, video: &Video, registers: &Registers) -> Pixels {
     let tall = registers.has(Control::TALL_SPRITES);
@@ -113,7 +118,7 @@ fn sprite_row(sprite: Sprite, line: u8, video: &Video, registers: &Registers) ->
     Pixels { low: pixels.low.reverse_bits() >> 24, high: pixels.high.reverse_bits() >> 24 }
 }
 
-/// The part of eight pixels at a sprite's `x` that falls in one word of a row.
+/// Returns the part of eight pixels at a sprite's `x` that falls in one word of a row.
 #[inline(always)]
 fn place(bits: u8, x: u8, word: usize) -> u32 {
     (u64::from(bits) << 32).unbounded_shr(u32::from(x).wrapping_sub(32 * word as u32)) as u32

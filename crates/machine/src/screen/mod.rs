@@ -26,7 +26,7 @@ const LOG_MARGIN: usize = Oam::BYTES + 16;
 pub struct Screen<'a> {
     /// The last frame drawn. A run that stops within a frame goes on with the same picture.
     pub picture: &'a mut Picture,
-    /// Working memory, which holds nothing between calls of an executor.
+    /// The change log. It is working memory, and holds nothing between calls of an executor.
     pub log: &'a mut ChangeLog,
 }
 
@@ -35,9 +35,9 @@ pub struct Screen<'a> {
 #[repr(C, align(4))]
 struct Change {
     address: u16,
-    /// The first line that sees it.
+    /// The first line that sees the change.
     line: u8,
-    /// The value that memory does not hold at the moment.
+    /// The byte's old value, or its new one while the change is undone.
     other: u8,
 }
 
@@ -60,7 +60,7 @@ impl Change {
 #[repr(C)]
 pub(crate) struct DrawCursor {
     changes: u16,
-    /// The frame is to be drawn.
+    /// Whether the current frame is to be drawn.
     pub is_active: bool,
     lines_drawn: u8,
     window: Window,
@@ -82,7 +82,8 @@ impl DrawCursor {
         self.changes == 0
     }
 
-    /// The line to log a change at `now` under, unless no line still to be drawn precedes it.
+    /// Returns the first line that sees a change made at `now`. Returns `None` if the change need
+    /// not be logged, because no line that is still to be drawn has begun before it.
     #[inline(always)]
     pub fn line_to_log(&self, lcd: &Lcd, now: DotTime) -> Option<u8> {
         if !self.is_active || !lcd.shows_picture() {
@@ -107,7 +108,8 @@ impl ChangeLog {
     }
 
     /// Draws the lines that have begun by `now`, and empties the log. A frame with no picture is
-    /// filled with colour 0 of the background's palette, as PyBoy's is.
+    /// filled with colour 0 of the background's palette, as PyBoy's is. Hardware shows a white that
+    /// is lighter than any shade (Pan Docs, "LCDC.7 — LCD enable").
     #[inline(never)]
     pub(crate) fn draw(
         &mut self,

@@ -17,12 +17,13 @@ pub enum View {
     Mean,
     /// The grey level of the top left pixel of each 2x2 block.
     Sampled,
-    /// The same pixels with two bits each, the first in the top bits. 0 is black.
+    /// The top left pixel of each 2x2 block in two bits, four to a byte, with the first in the top
+    /// bits. 0 is black.
     Packed,
 }
 
 impl View {
-    /// Rows, and bytes in a row. The latter is a multiple of four.
+    /// Returns the rows of an observation, and the bytes in each row, which are a multiple of four.
     #[inline(always)]
     pub const fn shape(self) -> (usize, usize) {
         match self {
@@ -32,7 +33,7 @@ impl View {
         }
     }
 
-    /// How many groups of four bytes an observation has.
+    /// Returns how many groups of four bytes an observation has.
     #[inline(always)]
     pub const fn quads(self) -> usize {
         self.shape().0 * self.shape().1 / 4
@@ -45,7 +46,7 @@ impl View {
         }
     }
 
-    /// Bytes `4 * index` to `4 * index + 3` of the observation of a picture.
+    /// Returns bytes `4 * index` to `4 * index + 3` of the observation of a picture.
     #[inline(always)]
     pub fn quad(self, picture: &Picture, index: usize) -> [u8; 4] {
         match self {
@@ -66,7 +67,7 @@ fn quad_of(index: usize, width: usize, byte: impl Fn(usize, usize) -> u8) -> [u8
     [byte(x, y), byte(x + 1, y), byte(x + 2, y), byte(x + 3, y)]
 }
 
-/// The means of the four blocks that lie in the `column`th eight pixels of two rows.
+/// Returns the means of the four blocks that lie in the `column`th eight pixels of two rows.
 #[inline(always)]
 fn means(picture: &Picture, column: usize, y: usize) -> [u8; 4] {
     let (upper, lower) = (picture.eight(column, 2 * y), picture.eight(column, 2 * y + 1));
@@ -78,7 +79,7 @@ fn means(picture: &Picture, column: usize, y: usize) -> [u8; 4] {
     (4 * sums + (sums >> 2 & (0x0F * BYTES))).to_be_bytes()
 }
 
-/// How many bits are set in each pair of a byte's bits, spread over four bytes.
+/// Returns how many bits are set in each pair of a byte's bits, spread over four bytes.
 #[inline(always)]
 fn bits_in_pairs(byte: u32) -> u32 {
     let pairs = byte - (byte >> 1 & 0x55);

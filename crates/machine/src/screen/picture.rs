@@ -9,7 +9,7 @@ use crate::lcd::registers::{Registers, SCX, SCY, WY};
 pub const WIDTH: usize = 160;
 /// The rows of the screen.
 pub const HEIGHT: usize = 144;
-/// The grey level of each shade.
+/// The grey level of each shade, from shade 0 (white) to shade 3 (black).
 pub const GREYS: [u8; 4] = [255, 153, 85, 0];
 
 pub(crate) const WORDS: usize = WIDTH / 32;
@@ -23,7 +23,7 @@ pub(crate) struct Pixels {
 }
 
 impl Pixels {
-    /// Turns colours into shades.
+    /// Turns colours into shades, through a palette such as BGP.
     #[inline(always)]
     pub fn through(self, palette: u8) -> Self {
         let plane = |bit: u32| {
@@ -33,13 +33,13 @@ impl Pixels {
         Self { low: plane(0), high: plane(1) }
     }
 
-    /// These pixels where `mask` is set, and `under` elsewhere.
+    /// Returns these pixels where `mask` is set, and `under` elsewhere.
     #[inline(always)]
     pub fn over(self, under: Self, mask: u32) -> Self {
         Self { low: choose(mask, self.low, under.low), high: choose(mask, self.high, under.high) }
     }
 
-    /// A mask of the pixels that are not colour 0.
+    /// Returns a mask of the pixels that are not colour 0.
     #[inline(always)]
     pub fn opaque(self) -> u32 {
         self.low | self.high
@@ -105,7 +105,8 @@ impl Scrolling {
 }
 
 impl Picture {
-    /// Returns the shade of a pixel, from 0 (white) to 3 (black). Coordinates beyond the edges are clamped.
+    /// Returns the shade of a pixel, from 0 (white) to 3 (black). Coordinates beyond the edges are
+    /// clamped.
     #[inline(always)]
     pub fn shade(&self, x: usize, y: usize) -> u8 {
         let pixels = self.rows[y.min(HEIGHT - 1)][(x / 32).min(WORDS - 1)];
@@ -113,7 +114,7 @@ impl Picture {
         (pixels.low >> bit & 1 | (pixels.high >> bit & 1) << 1) as u8
     }
 
-    /// The `column`th eight pixels of a row, in the low eight bits.
+    /// Returns the `column`th eight pixels of a row, in the low eight bits.
     #[inline(always)]
     pub(crate) fn eight(&self, column: usize, y: usize) -> Pixels {
         let Pixels { low, high } = self.rows[y.min(HEIGHT - 1)][(column / 4).min(WORDS - 1)];
