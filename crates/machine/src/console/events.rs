@@ -48,61 +48,47 @@ impl<'a> Console<'a> {
     /// Runs every event up to and including `now`.
     #[inline(always)]
     pub(crate) fn catch_up(&mut self, now: Time) {
-        // Passing the whole console to a function is costly on a GPU, and few events need it.
-        while now.reached(self.machine.core.next_event) && !self.machine.run_events(now) {
-            self.reborrow().finish_dma_bytewise();
+        if now.reached(self.machine.core.next_event) {
+            self.reborrow().run_events(now);
         }
     }
 
-    /// Runs the event of an OAM DMA that must read the bus or log its changes.
     #[inline(never)]
-    fn finish_dma_bytewise(&mut self) {
-        let (now, source) = (self.machine.core.dma.next_event, self.machine.core.dma.source());
-        self.machine.finish_dma();
-        for offset in 0..Oam::BYTES {
-            let value = self.machine.read_memory(&self.cartridge, source | offset as u16);
-            self.write_oam(offset, value, now);
-        }
-        self.machine.core.find_next_event();
-    }
-}
-
-impl Machine {
-    /// Runs the events up to and including `now`. Returns false instead on coming to the end of an
-    /// OAM DMA that needs [`Console::finish_dma_bytewise`].
-    #[inline(never)]
-    fn run_events(&mut self, now: Time) -> bool {
-        while now.reached(self.core.next_event) {
-            let Self { core, memories, .. } = self;
-            let (event, dot) = (core.next_event, core.speed.dots(core.next_event));
+    fn run_events(&mut self, now: Time) {
+        while now.reached(self.machine.core.next_event) {
+            let Machine { core, memories, .. } = &mut *self.machine;
+            let event = core.next_event;
             if event == core.speed.time(core.lcd.next_event) {
-                core.interrupts.requested |= core.lcd.run_event(&memories.video.oam);
-                core.lcd.schedule(core.interrupts.requested, &memories.video.oam, dot);
+                let (oam, dot) = (&memories.video.oam, core.speed.dots(event));
+                core.interrupts.requested |= core.lcd.run_event(oam);
+                core.lcd.schedule(core.interrupts.requested, oam, dot);
             } else if event == core.timer.next_event {
                 core.timer.reload(core.divider);
                 core.interrupts.requested |= Interrupts::TIMER;
             } else if event == core.dma.next_event {
-                let source = core.dma.source();
-                if source < 0xC000 || core.cursor.line_to_log(&core.lcd, dot).is_some() {
-                    return false;
-                }
-                self.finish_dma();
-                copy_work_ram_to_oam(&mut self.memories, usize::from(source) % WRAM_BYTES);
+                core.dma.finish();
+                self.copy_to_oam(event);
             } else {
                 core.serial.settle(core.divider, event);
                 core.interrupts.requested |= Interrupts::SERIAL;
             }
-            self.core.find_next_event();
+            self.machine.core.find_next_event();
         }
-        true
     }
 
-    /// Ends an OAM DMA, whose bytes are then to be copied.
+    /// Makes the copy of an OAM DMA that ends at `now`.
     #[inline]
-    fn finish_dma(&mut self) {
-        let Self { core, memories, .. } = self;
-        core.lcd.fix_line_timing(&memories.video.oam, core.speed.dots(core.dma.next_event));
-        core.dma.finish();
+    fn copy_to_oam(&mut self, now: Time) {
+        let Machine { core, memories, .. } = &mut *self.machine;
+        let (source, dot) = (core.dma.source(), core.speed.dots(now));
+        core.lcd.fix_line_timing(&memories.video.oam, dot);
+        if source >= 0xC000 && core.cursor.line_to_log(&core.lcd, dot).is_none() {
+            return copy_work_ram_to_oam(memories, usize::from(source) % WRAM_BYTES);
+        }
+        for offset in 0..Oam::BYTES {
+            let value = self.machine.read_memory(&self.cartridge, source | offset as u16);
+            self.write_oam(offset, value, now);
+        }
     }
 }
 
