@@ -50,6 +50,7 @@ fn check_interfaces(sh: &Shell) -> Result<()> {
             sh,
             "{tool} semver-checks --release-type minor --baseline-rustdoc {before} --current-rustdoc {now}"
         );
+        eprintln!("{name}:");
         if check.quiet().run().is_err() {
             broken.push(name);
         }

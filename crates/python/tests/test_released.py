@@ -14,12 +14,23 @@ import gymnasium
 import swarmboy
 
 LIST = Path(__file__).with_name("released-api.txt")
-DUNDERS = {"__init__", "__bytes__", "__len__", "__iter__", "__getitem__", "__contains__", "__enter__", "__exit__"}
+DUNDERS = {
+    "__init__",
+    "__bytes__",
+    "__len__",
+    "__iter__",
+    "__getitem__",
+    "__contains__",
+    "__enter__",
+    "__exit__",
+}
 
 
 def describe_call(name, function):
     parameters = inspect.signature(function).parameters.values()
-    required = [p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    required = [
+        p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+    ]
     yield f"{name} requires {required}"
     for position, p in enumerate(parameters):
         if p.kind <= p.POSITIONAL_OR_KEYWORD:
@@ -37,7 +48,7 @@ def describe(name, value):
     elif inspect.isclass(value):
         yield from describe_call(name, value)
         own = [base for base in value.__mro__ if base.__module__.startswith("swarmboy")]
-        yield from (f"{name} is a {base.__name__}" for base in value.__bases__ if base not in own)
+        yield from (f"{name} is a {base.__name__}" for base in value.__bases__ if base not in [*own, object])
         for base in own:
             yield from (f"{name}.{key}" for key in inspect.get_annotations(base) if not key.startswith("_"))
             for key in vars(base):
@@ -45,7 +56,7 @@ def describe(name, value):
                     yield from describe(f"{name}.{key}", getattr(value, key))
                 elif key in DUNDERS:
                     yield f"{name}.{key}"
-    elif inspect.isroutine(value):
+    elif inspect.isroutine(value) and callable(value):
         yield from describe_call(name, value)
 
 
@@ -54,13 +65,17 @@ def current_lines():
         yield from describe(f"swarmboy.{name}", getattr(swarmboy, name))
     for module in map(importlib.import_module, ["swarmboy.demo", "swarmboy.ray", "swarmboy.sb3"]):
         for name, value in vars(module).items():
-            is_own = getattr(value, "__module__", None) == module.__name__ or (name.isupper() and isinstance(value, int))
+            is_own = getattr(value, "__module__", None) == module.__name__ or (
+                name.isupper() and isinstance(value, int)
+            )
             if is_own and not name.startswith("_"):
                 yield from describe(f"{module.__name__}.{name}", value)
     yield from (f"gymnasium has {name}" for name in gymnasium.registry if name.startswith("swarmboy/"))
     for instance in swarmboy.Swarm("demo"), gymnasium.make_vec("swarmboy/Demo-v0", 1):
         kind = type(instance).__name__
-        yield from (f"an instance of {kind} has {name}" for name in vars(instance) if not name.startswith("_"))
+        yield from (
+            f"an instance of {kind} has {name}" for name in vars(instance) if not name.startswith("_")
+        )
 
 
 def test_the_released_interface_is_kept():
