@@ -33,13 +33,14 @@ pub fn run(sh: &Shell) -> Result<()> {
 
 fn check_interfaces(sh: &Shell) -> Result<()> {
     let (tool, work) = (install_semver_checks(sh)?, crate::root().join("target/semver"));
-    let (released, archive) = (work.join(RELEASED), work.join("released.tar"));
-    sh.create_dir(&released)?;
+    // Inside this checkout, the released one would take on its Cargo configuration.
+    let temporary = tempfile::tempdir()?;
+    let (released, archive) = (temporary.path(), temporary.path().join("released.tar"));
     cmd!(sh, "git archive --output {archive} {RELEASED}")
         .run()
         .context("this needs the history of the repository, back to the last release")?;
     cmd!(sh, "tar -xf {archive} -C {released}").run()?;
-    let [before, now] = [(&*released, "before"), (crate::root(), "now")]
+    let [before, now] = [(released, "before"), (crate::root(), "now")]
         .map(|(checkout, name)| describe(sh, checkout, &work, name));
     let (before, now, mut broken) = (before?, now?, Vec::new());
     for name in LIBRARIES {
