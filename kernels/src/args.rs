@@ -82,7 +82,11 @@ impl Global {
         let (is_in, number) = unsafe {
             (
                 mask.is_none() || *self.at(mask, row) != 0,
-                if numbers.is_none() { constant } else { (*self.at(numbers, row)).try_into().ok()? },
+                if numbers.is_none() {
+                    constant
+                } else {
+                    (*self.at(numbers, row)).try_into().ok()?
+                },
             )
         };
         (is_in && (least..=greatest).contains(&number)).then_some(number)

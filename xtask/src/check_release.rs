@@ -28,12 +28,14 @@ const RUSTDOCFLAGS: &str = "-Zunstable-options --output-format=json --document-p
 pub fn run(sh: &Shell) -> Result<()> {
     check_interfaces(sh)?;
     let packages = LIBRARIES.iter().chain([&INTERNAL]).flat_map(|name| ["--package", name]);
-    Ok(cmd!(sh, "cargo package --quiet --locked --allow-dirty {packages...}").run()?)
+    // Each package is built outside the workspace, where the patch in Cargo.toml does not reach.
+    let patch = "patch.crates-io.find_cuda_helper.path='crates/no-toolkit'";
+    Ok(cmd!(sh, "cargo package --quiet --locked --allow-dirty --config {patch} {packages...}")
+        .run()?)
 }
 
 fn check_interfaces(sh: &Shell) -> Result<()> {
     let (tool, work) = (install_semver_checks(sh)?, crate::root().join("target/semver"));
-    // Inside this checkout, the released one would take on its Cargo configuration.
     let temporary = tempfile::tempdir()?;
     let (released, archive) = (temporary.path(), temporary.path().join("released.tar"));
     cmd!(sh, "git archive --output {archive} {RELEASED}")

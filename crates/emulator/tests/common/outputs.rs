@@ -36,7 +36,8 @@ pub fn pictures_follow_their_states_before_and_after_the_first_drawing(backend: 
                 settings.start_states(states[..2].to_vec()).build().unwrap()
             },
         );
-    let changes: [fn(&mut Swarm, &[State]) -> swarmboy::Result<()>; 8] = [
+    type Change = fn(&mut Swarm, &[State]) -> swarmboy::Result<()>;
+    let changes: [Change; 8] = [
         |swarm, states| swarm.load_state(1, &states[2]),
         |swarm, states| swarm.set_slot(1, &states[3]),
         |swarm, _| swarm.step_with(&[Buttons::A; 6], Step::frames(3).draw(false)),
