@@ -14,10 +14,10 @@ use crate::layout::{self, INDEX};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Audit {
-    /// The folder that was checked.
+    /// The path of the run's folder that the audit checked.
     #[serde(serialize_with = "lossy_path")]
     pub path: PathBuf,
-    /// The problems found in the folder. The list is empty if the run is intact.
+    /// The problems that the audit found in a run's folder. The list is empty if the run is intact.
     pub problems: Vec<Problem>,
 }
 

@@ -18,7 +18,8 @@ pub struct Store {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Published {
-    /// The run's folder. If an identical run was already stored, this is the earlier run's folder.
+    /// The folder in which the published run is stored. If an identical run was already stored,
+    /// this is the earlier run's folder.
     pub path: PathBuf,
     /// Whether an identical run was already stored, so nothing was written. The earlier run must be
     /// intact, and may differ in its time stamps.

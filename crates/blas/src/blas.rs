@@ -47,8 +47,8 @@ pub struct Blas {
 }
 
 impl Blas {
-    /// Selects the newest kernels that `device` can run. Each is compiled on its first use. Fails
-    /// with [`Error::OldGpu`] below compute capability 6.1.
+    /// Creates a `Blas` with the newest matrix kernels that `device` can run, each of which is
+    /// compiled on its first use. Fails with [`Error::OldGpu`] below compute capability 6.1.
     pub fn new(device: &Device) -> Result<Self> {
         let (major, minor) = device.compute_capability();
         let generation = Generation::of((major, minor)).ok_or_else(|| Error::OldGpu {

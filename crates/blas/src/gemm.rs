@@ -44,7 +44,8 @@ impl Gemm {
         }
     }
 
-    /// Declares that all three matrices are stored by rows, as in the C language and NumPy.
+    /// Declares that the product's matrices A, B and C are all stored by rows, as in the C language
+    /// and NumPy.
     pub const fn row_major(self) -> Self {
         Self { row_major: true, ..self }
     }

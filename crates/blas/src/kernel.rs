@@ -8,7 +8,7 @@ use crate::product::Product;
 /// The most multiply-adds for which the direct kernel, with a thread for each element of C, is
 /// quickest.
 const TINY: u128 = 1 << 12;
-/// The number of rows in the box that the copy engine (TMA) moves in one copy.
+/// The number of rows of an operand matrix that the GPU's copy engine (TMA) moves in one copy.
 pub const BOX_ROWS: u32 = 64;
 
 /// A family of matrix kernels, named for the instructions that it uses. Each GPU takes the newest
@@ -112,7 +112,8 @@ impl Kernel {
         }
     }
 
-    /// Returns the grid and block for an m by n matrix C, which must fit in a GPU's memory.
+    /// Returns the grid and block with which to launch this kernel for a product whose result, C,
+    /// is m by n. C must fit in a GPU's memory.
     pub fn config(self, m: usize, n: usize, multiprocessors: u32) -> LaunchConfig {
         let blocks = u32::try_from(self.blocks(m, n)).unwrap_or(u32::MAX);
         match self {

@@ -25,7 +25,8 @@ impl Source {
         }
     }
 
-    /// The dynamic shared memory that its kernels take.
+    /// Returns the bytes of dynamic shared memory that the kernels in this PTX file take for each
+    /// block.
     pub fn shared_bytes(self) -> u32 {
         match self {
             Self::Basic | Self::Sgemm => 0,

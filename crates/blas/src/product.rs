@@ -13,17 +13,20 @@ pub struct Operand {
 }
 
 impl Operand {
-    /// Returns whether the k elements of each line are adjacent in memory.
+    /// Returns whether the k elements of each of this operand's lines (A's rows, or B's columns)
+    /// are adjacent in memory.
     pub fn lies_along_k(&self) -> bool {
         self.k_stride == 1
     }
 
-    /// Returns the distance in elements from the start of one contiguous run to the next.
+    /// Returns the distance in elements from the start of one stored row or column of this operand
+    /// matrix to the next.
     pub fn stride(&self) -> u64 {
         if self.lies_along_k() { self.line_stride } else { self.k_stride }
     }
 
-    /// Returns whether every contiguous run starts on a 16-byte boundary.
+    /// Returns whether every stored row or column of this operand matrix starts on a 16-byte
+    /// boundary.
     pub fn is_aligned(&self, element_bytes: usize) -> bool {
         (self.address | (self.stride() * element_bytes as u64)).is_multiple_of(16)
     }

@@ -12,7 +12,8 @@ use crate::failure::{Failure, Result};
 use crate::output::notice;
 use crate::{backends, help};
 
-/// Parses one of the library's types for clap, keeping the remedy.
+/// Parses a command-line argument as a `T`, for clap. A failure keeps the library's advice on how
+/// to fix the value.
 pub fn parse<T: FromStr<Err: Into<Failure>>>(text: &str) -> Result<T> {
     text.parse().map_err(Into::into)
 }
@@ -26,7 +27,8 @@ pub fn seconds(text: &str) -> Result<Duration> {
         .ok_or_else(|| Failure::usage("that is not a time", "give a positive number of seconds"))
 }
 
-/// Opens a file, or failing that the built-in ROM of that name.
+/// Loads a cartridge from the ROM file `rom` or, if there is no such file, from the built-in ROM of
+/// that name. Prints the cartridge's warnings to stderr.
 pub fn cartridge(rom: &Path) -> Result<Cartridge> {
     let cartridge = Cartridge::find(rom).map_err(|error| match error {
         swarmboy::Error::Read { cause, .. } if cause.kind() == ErrorKind::NotFound => {
@@ -42,7 +44,7 @@ pub fn cartridge(rom: &Path) -> Result<Cartridge> {
     Ok(cartridge)
 }
 
-/// A batch size.
+/// The number of envs that the command line asks for: a count, or `max` for as many as fit.
 #[derive(Clone, Copy)]
 pub enum Envs {
     Count(usize),
@@ -66,7 +68,7 @@ impl Envs {
     }
 }
 
-/// The watchdog's limits.
+/// The command-line flags that set the watchdog's limits on the use of GPU memory (VRAM).
 #[derive(clap::Args)]
 pub struct Vram {
     /// The share of VRAM that no allocation may pass
@@ -87,7 +89,8 @@ impl Vram {
     }
 }
 
-/// Where to run.
+/// The command-line flags that choose where a swarm runs: its backend, CPU threads, GPU and VRAM
+/// limits.
 #[derive(clap::Args)]
 pub struct Hardware {
     #[arg(help = format!("One of {}", backends::own()))]
@@ -117,14 +120,15 @@ impl Hardware {
     }
 }
 
-/// Builds a swarm, and says which backend it took.
+/// Builds a swarm, and prints to stderr which backend it uses and why.
 pub fn build(builder: SwarmBuilder) -> Result<Swarm> {
     let swarm = builder.build()?;
     notice(format_args!("backend: {} ({})", swarm.backend(), swarm.backend_reason()));
     Ok(swarm)
 }
 
-/// How to get into a game.
+/// The command-line flags that set a game's opening: a script of button presses, and the number of
+/// frames to play before the first step.
 #[derive(clap::Args)]
 pub struct Opening {
     /// Presses as frame:button:frames-held, such as "300:start:8 420:a:8"
@@ -136,7 +140,8 @@ pub struct Opening {
 }
 
 impl Opening {
-    /// The script, and how many frames of it to play.
+    /// Returns the script of button presses that opens the game, and the number of frames to play
+    /// before the first step. Prints a warning if that cuts the script short.
     pub fn script(&self) -> (Script, u32) {
         let script = self.script.clone().unwrap_or_default();
         let frames = self.start_frames.unwrap_or(script.frames());

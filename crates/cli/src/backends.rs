@@ -8,7 +8,8 @@ use swarmboy_verify::{Backend, PyBoy, SwarmBackend};
 use crate::failure::{Failure, Result};
 use crate::{args, help};
 
-/// How to start them.
+/// The command-line flags for starting the backends that a command verifies or measures: PyBoy's
+/// timeout, and which GPU to use.
 #[derive(clap::Args)]
 pub struct Backends {
     /// Seconds that PyBoy may take over a request before it counts as hung
@@ -20,7 +21,8 @@ pub struct Backends {
 }
 
 impl Backends {
-    /// Returns the backend of this name to verify.
+    /// Returns the backend called `name`, in the form that verification uses. Fails if the name is
+    /// unknown or is `auto`.
     pub fn named(&self, name: &str) -> Result<Box<dyn Backend>> {
         match name.parse() {
             Ok(backend) if backend != swarmboy::Backend::Auto => {
@@ -31,7 +33,8 @@ impl Backends {
         }
     }
 
-    /// Returns the backend of this name to measure.
+    /// Returns the backend called `name`, as a contender in a benchmark. Fails if the name is
+    /// unknown.
     pub fn contender(&self, name: &str) -> Result<Contender> {
         match (name.parse(), Contender::PyBoy(self.pyboy())) {
             (Ok(backend), _) => Ok(Contender::Swarm(backend)),
@@ -50,14 +53,14 @@ pub fn own() -> String {
     names(swarmboy::Backend::ALL.iter())
 }
 
-/// Lists the names that [`Backends::named`] takes.
+/// Returns the backend names that [`Backends::named`] accepts, separated by commas.
 pub fn to_verify() -> String {
     let definite =
         swarmboy::Backend::ALL.iter().filter(|&&backend| backend != swarmboy::Backend::Auto);
     format!("{}, {}", PyBoy::new().name(), names(definite))
 }
 
-/// Lists the names that [`Backends::contender`] takes.
+/// Returns the backend names that [`Backends::contender`] accepts, separated by commas.
 pub fn to_measure() -> String {
     format!("{}, {}", own(), Contender::PyBoy(PyBoy::new()).name())
 }

@@ -13,12 +13,13 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// Bad usage or input.
+    /// Creates a command's failure for bad usage or input (exit code 2), with `help` as its remedy.
     pub fn usage(message: impl ToString, help: impl ToString) -> Self {
         Self::new(message, Some(help.to_string()), true)
     }
 
-    /// Fails unless a check has passed.
+    /// Returns `Ok` if `passed` is true, and otherwise a command's failure (exit code 1) with this
+    /// message and remedy.
     pub fn unless(passed: bool, message: &str, help: &str) -> Result {
         if passed { Ok(()) } else { Err(Self::new(message, Some(help.into()), false)) }
     }
@@ -27,12 +28,13 @@ impl Failure {
         Self { message: message.to_string(), help, is_bad_input }
     }
 
-    /// Turns a library's error into bad usage, whatever its cause.
+    /// Converts a library's error into a command's failure that counts as bad usage (exit code 2),
+    /// whatever its cause.
     pub fn from_usage(error: impl Into<Self>) -> Self {
         Self { is_bad_input: true, ..error.into() }
     }
 
-    /// Says which file it is about.
+    /// Returns this failure with `path`, the file that it concerns, put before its message.
     pub fn in_file(self, path: &Path) -> Self {
         Self { message: format!("{}: {}", path.display(), self.message), ..self }
     }

@@ -7,7 +7,8 @@ use swarmboy::files::{self, Kind};
 
 use crate::failure::{Failure, Result};
 
-/// A file that a flag may name, with what it holds.
+/// The path that a command-line flag gives, or `None` if the flag is absent, paired with the kind
+/// of file that it names.
 pub type Named<'a> = (Option<&'a Path>, Kind);
 
 /// Reads a text file that the user wrote.
@@ -17,7 +18,8 @@ pub fn read_text(path: &Path) -> Result<String> {
         .map_err(|cause| Failure::usage(format!("cannot read {}: {cause}", path.display()), help))
 }
 
-/// Checks a command's outputs before any work is done, when a fault is still one of usage.
+/// Checks, before a command does any work, that each of its output files can be written and does
+/// not clash with an input or another output. A fault counts as bad usage.
 pub fn check<'a>(outputs: &[Named<'a>], inputs: &[Named<'a>]) -> Result {
     let given = |all: &[Named<'a>]| {
         Vec::from_iter(all.iter().filter_map(|&(path, kind)| Some((path?, kind))))

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use clap::Command;
 
-/// Every command, under its heading.
+/// The headings under which `--help` lists the commands, each with the names of its commands.
 pub const GROUPS: [(&str, &[&str]); 4] = [
     ("Play games", &["demo", "run", "explore", "replay"]),
     ("Check the emulation", &["verify", "conformance", "artifacts"]),
@@ -22,7 +22,8 @@ pub const OUTPUT: &str = "What to write";
 pub const BACKEND: &str = "Where to run";
 pub const GPU: &str = "GPU administration";
 
-/// Lists the commands under [`GROUPS`]. clap can group flags, but not commands.
+/// Returns `cli` with a help template that lists its commands under the headings in [`GROUPS`].
+/// clap itself can group flags, but not commands.
 pub fn with_grouped_commands(cli: Command) -> Command {
     let (heading, literal) = (*cli.get_styles().get_header(), *cli.get_styles().get_literal());
     let mut list = String::new();

@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 static PRESSED: AtomicBool = AtomicBool::new(false);
 
-/// From now on the first Ctrl-C only makes the returned function true. A second ends the process.
+/// Installs a Ctrl-C handler, and returns a function that tells whether Ctrl-C has been pressed.
+/// The first press leaves the process running, and a second ends it.
 pub fn watch() -> impl Fn() -> bool + Send + Sync {
     // Without a handler, Ctrl-C ends the process as it always does.
     let _ = ctrlc::set_handler(|| {

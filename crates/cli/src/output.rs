@@ -19,7 +19,8 @@ impl Output {
         self.result_as(result, result)
     }
 
-    /// Prints a result whose words are not its own.
+    /// Prints a command's result to stdout: `result` as JSON if JSON was asked for, and otherwise
+    /// `words`.
     pub fn result_as(self, result: &impl Serialize, words: impl Display) -> Result {
         let text = match self.json {
             true => serde_json::to_string_pretty(result).expect("every key is a string"),
@@ -34,12 +35,12 @@ impl Output {
     }
 }
 
-/// Prints a line to stderr. That nobody is reading it is no reason to stop.
+/// Prints a line to stderr, ignoring any failure to write, such as a closed pipe.
 pub fn notice(text: impl Display) {
     let _ = writeln!(io::stderr(), "{text}");
 }
 
-/// A rate or a count, rounded, with commas.
+/// Rounds a rate or a count to a whole number that displays with commas between the thousands.
 pub fn count(value: f64) -> HumanCount {
     HumanCount(value.round() as u64)
 }

@@ -40,7 +40,8 @@ impl Progress {
     }
 }
 
-/// A line of progress for work of no known length. A terminal shows it in place, and a log now and then.
+/// A status line on stderr for work of unknown length. On a terminal it is updated in place, and
+/// elsewhere it is printed at most once every ten seconds.
 pub struct Ticker {
     line: ProgressBar,
     logged: Instant,

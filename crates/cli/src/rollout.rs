@@ -11,7 +11,7 @@ use crate::failure::Result;
 use crate::output::count;
 use crate::progress::Progress;
 
-/// The most envs in a mosaic.
+/// The most envs whose screens appear in the mosaic image that the `demo` and `run` commands save.
 pub const MOSAIC_ENVS: u16 = 36;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -28,11 +28,13 @@ pub struct Rollout {
     pub frames_per_step: u32,
 }
 
-/// Called after each step, outside the timing.
+/// A callback that a rollout calls with the swarm after each step. The time that it takes is left
+/// out of the measured rates.
 pub type Watcher<'a> = &'a mut dyn FnMut(&mut Swarm) -> Result;
 
 impl Rollout {
-    /// Takes the steps with these numbers, and times them to the end of the last.
+    /// Steps `swarm` under this rollout's policy, once for each step number in `steps`, and returns
+    /// how fast it ran. The timing lasts until the final step has finished.
     pub fn run(
         &self,
         swarm: &mut Swarm,

@@ -18,7 +18,8 @@ pub struct OutDir {
 }
 
 impl OutDir {
-    /// Checks, before any work is done, that the run can be stored.
+    /// Opens the artifact store that `--out-dir` names and checks that it can be written, so that a
+    /// command can fail before it does any work.
     pub fn open(&self) -> Result<Store> {
         let store = Store::new(&self.out_dir);
         store.prepare()?;
@@ -34,7 +35,8 @@ struct Stored<'a, T> {
     zero_delta_stall: bool,
 }
 
-/// Publishes a run and prints its result, the latter even if the former fails.
+/// Publishes `run` to the artifact store, and prints the command's result with the folder in which
+/// the run is stored. The result is printed even if publishing fails.
 pub fn publish(
     store: &Store,
     run: &Run,

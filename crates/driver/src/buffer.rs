@@ -68,22 +68,24 @@ impl<T> DeviceBuffer<T> {
         self.region.address
     }
 
-    /// Borrows the whole buffer for reading.
+    /// Borrows the whole device buffer as a slice for reading.
     pub fn as_slice(&self) -> DeviceSlice<'_, T> {
         DeviceSlice::new(self.region, self.pool_allocation())
     }
 
-    /// Borrows the whole buffer for writing.
+    /// Borrows the whole device buffer as a slice for writing.
     pub fn as_mut_slice(&mut self) -> DeviceSliceMut<'_, T> {
         DeviceSliceMut::new(self.region, self.pool_allocation())
     }
 
-    /// Borrows a range of elements for reading. Fails if the range is out of bounds.
+    /// Borrows a range of the device buffer's elements for reading. Fails if the range is out of
+    /// bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<DeviceSlice<'_, T>> {
         self.as_slice().slice(range)
     }
 
-    /// Borrows a range of elements for writing. Fails if the range is out of bounds.
+    /// Borrows a range of the device buffer's elements for writing. Fails if the range is out of
+    /// bounds.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<DeviceSliceMut<'_, T>> {
         Ok(DeviceSliceMut::new(self.region.part::<T>(range)?, self.pool_allocation()))
     }

@@ -12,9 +12,9 @@ pub struct DeviceInfo {
     pub name: String,
     /// The GPU's UUID in lower case with hyphens, without the `GPU-` that NVML puts before it.
     pub uuid: String,
-    /// The compute capability, as major and minor version.
+    /// The GPU's compute capability, as major and minor version.
     pub compute_capability: (u32, u32),
-    /// The number of streaming multiprocessors.
+    /// The GPU's number of streaming multiprocessors.
     pub multiprocessors: u32,
     /// The bytes of GPU memory that CUDA can allocate from.
     pub total_bytes: u64,

@@ -144,8 +144,9 @@ pub(crate) struct PoolAllocation {
 }
 
 impl PoolAllocation {
-    /// Makes the memory usable on `stream`. The first use on another stream blocks until
-    /// `own_stream` is idle, since the allocation may still be queued there.
+    /// Makes this pool allocation safe to use on `stream`. The first use on a stream other than
+    /// `own_stream`, which allocated it, blocks until `own_stream` is idle, since the allocation
+    /// may still be queued there.
     #[inline]
     pub fn prepare_for(&self, stream: &Stream) -> Result<()> {
         if stream.as_raw() != self.own_stream.as_raw()

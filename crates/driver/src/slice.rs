@@ -13,12 +13,13 @@ use crate::{Device, Error, Result};
 pub(crate) struct Region {
     pub address: u64,
     pub len: usize,
-    /// The ordinal of the device that holds the elements.
+    /// The ordinal of the GPU whose memory holds this region.
     pub ordinal: u32,
 }
 
 impl Region {
-    /// Returns the part of the region that `range` selects, counting in elements of type `T`.
+    /// Returns the part of this region of device memory that `range` selects, counting in elements
+    /// of type `T`. Fails if the range is out of bounds.
     pub fn part<T>(self, range: impl RangeBounds<usize>) -> Result<Self> {
         let start = match range.start_bound() {
             Bound::Included(&start) => Some(start),
@@ -112,7 +113,7 @@ impl<'a, T> DeviceSlice<'a, T> {
         self.len() == 0
     }
 
-    /// Returns the device address of the first element.
+    /// Returns the device address of the slice's first element.
     pub fn device_ptr(&self) -> u64 {
         self.region.address
     }
@@ -169,12 +170,12 @@ impl<'a, T> DeviceSliceMut<'a, T> {
         self.len() == 0
     }
 
-    /// Returns the device address of the first element.
+    /// Returns the device address of the slice's first element.
     pub fn device_ptr(&self) -> u64 {
         self.region.address
     }
 
-    /// Borrows the whole slice for reading.
+    /// Borrows the whole of this writable device slice for reading only.
     pub fn as_slice(&self) -> DeviceSlice<'_, T> {
         DeviceSlice::new(self.region, self.pool_allocation)
     }
@@ -185,12 +186,14 @@ impl<'a, T> DeviceSliceMut<'a, T> {
         DeviceSliceMut::new(self.region, self.pool_allocation)
     }
 
-    /// Borrows a range of elements for reading. Fails if the range is out of bounds.
+    /// Borrows a range of this device slice's elements for reading. Fails if the range is out of
+    /// bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<DeviceSlice<'_, T>> {
         self.as_slice().slice(range)
     }
 
-    /// Borrows a range of elements for writing. Fails if the range is out of bounds.
+    /// Borrows a range of this device slice's elements for writing. Fails if the range is out of
+    /// bounds.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<DeviceSliceMut<'_, T>> {
         Ok(DeviceSliceMut::new(self.region.part::<T>(range)?, self.pool_allocation))
     }

@@ -122,7 +122,7 @@ impl Stream {
         unsafe { self.raw.copy(from, to, bytes) }
     }
 
-    /// Queues filling `destination` with zeros.
+    /// Queues work on this stream that fills the device slice `destination` with zeros.
     pub fn zero_async<T: Pod>(&self, destination: DeviceSliceMut<'_, T>) -> Result<()> {
         let (address, bytes) = self.extent(destination.as_slice())?;
         // SAFETY: the slice holds `bytes`, and device memory is freed only after the work queued on

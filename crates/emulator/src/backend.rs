@@ -24,7 +24,7 @@ pub enum Backend {
 }
 
 impl Backend {
-    /// Every backend, with [`Self::Auto`] first.
+    /// The list of all the backends that a swarm can be asked to run on, with [`Self::Auto`] first.
     pub const ALL: &[Self] = &[Self::Auto, Self::Cpu, Self::Cuda, Self::Precise];
 
     /// Returns the backend's name in lower case, such as `cuda`, which `parse` takes.

@@ -83,7 +83,7 @@ impl SwarmBuilder {
     }
 
     /// Sets the number of envs to as many as the VRAM guard allows, or on the CPU to as many as fit
-    /// in half the available RAM. MemoryBudget is left for a picture in each env, even with
+    /// in half the available RAM. Room is left for a picture in each env, even with
     /// [`Observation::None`].
     pub fn max_envs(self) -> Self {
         Self { envs: None, cpu_envs: None, ..self }
@@ -167,7 +167,7 @@ impl SwarmBuilder {
         Self { battery: Some(battery), ..self }
     }
 
-    /// Sets how the starts of episodes differ. By default they do not.
+    /// Sets how an env's start is varied from one episode to the next. By default it is not varied.
     pub fn variation(self, variation: Variation) -> Self {
         Self { variation, ..self }
     }

@@ -26,7 +26,7 @@ const NAMES: [&str; 8] = ["right", "left", "up", "down", "a", "b", "select", "st
 
 #[allow(missing_docs, reason = "the buttons' own names")]
 impl Buttons {
-    /// The empty set, with no button down.
+    /// The empty set of buttons, in which none is down.
     pub const NONE: Self = Self(0);
     pub const RIGHT: Self = Self(1 << 0);
     pub const LEFT: Self = Self(1 << 1);
@@ -45,7 +45,8 @@ impl Buttons {
         Self(bits)
     }
 
-    /// Returns the set as a byte: right, left, up, down, A, B, select and start from bit 0.
+    /// Returns the set of buttons as a byte: right, left, up, down, A, B, select and start from bit
+    /// 0.
     pub const fn bits(self) -> u8 {
         self.0
     }

@@ -157,7 +157,7 @@ pub enum Error {
     #[non_exhaustive]
     OutputRefused { path: PathBuf, problem: String, remedy: String },
     /// The swarm's hook or deadline stopped a step, with each env at the end of some frame.
-    #[error("the step was interrupted")]
+    #[error("the emulation was interrupted")]
     Interrupted,
 }
 
@@ -167,7 +167,12 @@ impl Error {
     pub fn help(&self) -> Option<String> {
         Some(match self {
             Self::Read { .. } => "check the path and its permissions".into(),
-            Self::Write { .. } => "check that the folder exists and has room, and that the file may be written".into(),
+            Self::Write { cause, .. } => match cause.kind() {
+                io::ErrorKind::IsADirectory => "give the name of a file",
+                io::ErrorKind::NotFound => "create the folder first",
+                io::ErrorKind::PermissionDenied => "give another path, or change the permissions",
+                _ => "check that the folder has room, and that the file may be written",
+            }.into(),
             Self::Rom { cause, .. } => cause.help().into(),
             Self::State { cause, .. } => cause.help().into(),
             Self::Symbols { .. } => "give the file that `rgblink -n` writes".into(),

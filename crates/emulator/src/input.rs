@@ -31,7 +31,8 @@ impl<'a, T: NoUninit> Array<'a, T> {
         }
     }
 
-    /// Returns the elements of an array on the host. A swarm gives no other array to a CPU engine.
+    /// Returns the elements of an input array, and panics unless it is on the host. A swarm gives
+    /// only host arrays to a CPU engine.
     pub fn on_host(self) -> &'a [T] {
         match self {
             Self::Host(values) => values,
@@ -51,7 +52,8 @@ pub(crate) enum Selection<'a> {
 }
 
 impl Selection<'_> {
-    /// Returns a row's number, or `None` if the row is left out. The selection must be on the host.
+    /// Returns the number that the selection gives one env or slot, or `None` if it leaves that one
+    /// out. The selection must be on the host.
     pub fn get(self, row: usize) -> Option<u32> {
         match self {
             Self::All(number) => Some(number),

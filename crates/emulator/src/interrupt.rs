@@ -5,7 +5,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// The time between two calls of the hook.
+/// The time between two calls of the hook that can interrupt a swarm's steps.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// How long a step runs before it can be interrupted in the middle.
 const GRACE: Duration = Duration::from_millis(250);
@@ -26,12 +26,12 @@ impl Interrupt {
         Self { hook: Some(Arc::new(AssertUnwindSafe(Box::new(hook)))), ..Self::default() }
     }
 
-    /// Returns whether there is a hook or a deadline to look out for.
+    /// Returns whether a swarm's steps can be interrupted, which takes a hook or a deadline.
     pub fn is_possible(&self) -> bool {
         self.hook.is_some() || self.deadline.is_some()
     }
 
-    /// Returns whether to give up a step that is about to begin.
+    /// Returns whether the interrupt hook or the deadline stops a step that is about to begin.
     pub fn before_step(&mut self) -> bool {
         self.is_possible() && {
             self.step_began = Some(Instant::now());
@@ -39,7 +39,7 @@ impl Interrupt {
         }
     }
 
-    /// Returns whether to give up the step that is running.
+    /// Returns whether the interrupt hook or the deadline stops the step that is running.
     pub fn within_step(&mut self) -> bool {
         self.step_began.is_some_and(|began| began.elapsed() >= GRACE) && self.is_due()
     }

@@ -126,22 +126,22 @@ impl TileGrid {
         }
     }
 
-    /// Sets whether each row of the grid moves with SCX and SCY as they were for the row's first
-    /// line. The default is true.
+    /// Sets whether each row of the tile grid scrolls with the registers SCX and SCY, as they were
+    /// for the row's first line. The default is true.
     pub const fn follow_scroll(mut self, follows: bool) -> Self {
         self.0.follows_scroll = follows;
         self
     }
 
-    /// Sets whether a sprite takes the place of the tile under its top left corner. The default is
-    /// true.
+    /// Sets whether the tile grid shows each sprite in place of the tile under the sprite's top
+    /// left corner. The default is true.
     pub const fn sprites(mut self, has_sprites: bool) -> Self {
         self.0.has_sprites = has_sprites;
         self
     }
 
-    /// Sets whether the grid shows the window's map while WY is 0, as PyBoy does for Pokemon Red
-    /// and Blue. The default is false.
+    /// Sets whether the tile grid shows the window's tile map while the register WY is 0, as PyBoy
+    /// does for Pokemon Red and Blue. The default is false.
     pub const fn prefer_window(mut self, prefers: bool) -> Self {
         self.0.prefers_window = prefers;
         self

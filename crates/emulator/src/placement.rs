@@ -20,7 +20,7 @@ pub struct Placement {
     pub strict_gpu: bool,
     pub device: u32,
     pub threads: usize,
-    /// Whether to replace the batch's size by the largest that fits.
+    /// Whether the swarm gets as many envs as fit in memory, instead of the number in its batch.
     pub maximizes_envs: bool,
     /// The number of envs to use instead of the batch's own, if the swarm runs on the CPU.
     pub cpu_envs: Option<usize>,
@@ -35,8 +35,8 @@ pub struct Placed {
 }
 
 impl Placement {
-    /// Chooses the backend and allocates the batch there. The envs are not valid until they have
-    /// been reset.
+    /// Chooses a swarm's backend, and starts an engine there with memory for the batch of envs. The
+    /// envs are not valid until they have been reset.
     pub fn start(&self, batch: Batch, starts: &[Env]) -> Result<Placed> {
         match self.backend {
             Backend::Auto => self.choose(batch, starts),

@@ -8,7 +8,7 @@ use swarmboy_machine::{PICTURE_TAG, Tag};
 use crate::image::Gif;
 use crate::{Buttons, Cartridge, Error, Result, Sha256, State, Step, Swarm, SwarmBuilder, files};
 
-const MAGIC: &[u8; 8] = b"SWBRECRD";
+pub(crate) const MAGIC: &[u8; 8] = b"SWBRECRD";
 const VERSION: u32 = 2;
 const MAX_BYTES: usize = 1 << 30;
 

@@ -49,15 +49,15 @@ pub enum Activity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Status {
-    /// The processor's registers.
+    /// The registers of the env's processor at the end of a frame.
     pub registers: Registers,
     /// Whether the processor runs, sleeps or has hung.
     pub activity: Activity,
     /// Whether the interrupt master enable (IME) is set.
     pub interrupts_enabled: bool,
-    /// The number of clocks since the machine started. A second has 4,194,304.
+    /// The number of clocks since the env's Game Boy started. A second has 4,194,304 clocks.
     pub clocks: u64,
-    /// The number of frames since the machine started.
+    /// The number of frames since the env's Game Boy started.
     pub frames: u64,
 }
 

@@ -51,13 +51,13 @@ impl Watchlist {
         Ok(Self { reach_into_ram: list.points.iter().any(Point::is_in_ram), ..list })
     }
 
-    /// Returns the bytes that one env's hits and captures take.
+    /// Returns the number of bytes that one env's watchpoint hit counts and captures take.
     pub fn bytes_per_env(&self) -> usize {
         size_of::<u32>() * self.points.len() + self.captured.len()
     }
 
     /// Returns the offsets in the ROM whose instructions the fast executor must leave to the
-    /// precise one.
+    /// precise one, so that the watchpoints see them run.
     pub fn diverted_offsets(&self, cartridge: &Cartridge) -> impl Iterator<Item = usize> {
         let rom_bytes = cartridge.rom().len();
         self.points.iter().flat_map(move |point| point.diverted_offsets(rom_bytes))

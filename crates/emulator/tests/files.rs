@@ -37,6 +37,17 @@ fn a_rom_is_known_by_its_name_or_by_its_bytes() {
 }
 
 #[test]
+fn a_state_is_not_taken_for_a_rom_and_no_picture_replaces_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, state) = (folder.path().join("last.zip"), include_bytes!("samples/version-3.state"));
+    for _ in 0..2 {
+        files::write(&path, Kind::State, state).unwrap();
+    }
+    assert_refused(files::write(&path, Kind::Gif, b"new"), "would replace a state or a recording");
+    assert!(fs::read(&path).unwrap() == state);
+}
+
+#[test]
 fn a_battery_save_is_not_taken_for_a_rom() {
     let folder = tempfile::tempdir().unwrap();
     for filler in [0x00, 0xFF] {
@@ -110,5 +121,8 @@ fn an_open_descriptor_is_appended_to() {
     let mut log = tempfile::NamedTempFile::new().unwrap();
     log.write_all(b"old ").unwrap();
     files::write(format!("/dev/fd/{}", log.as_raw_fd()), Kind::Png, b"new").unwrap();
+    let input = fs::File::open(log.path()).unwrap();
+    let input = files::write(format!("/dev/fd/{}", input.as_raw_fd()), Kind::Png, b"more");
+    assert_refused(input, "it is not open for writing");
     assert_eq!(fs::read(log.path()).unwrap(), b"old new");
 }

@@ -62,6 +62,13 @@ fn each_version_opens_whole() {
 }
 
 #[test]
+fn states_are_equal_if_their_fields_are() {
+    let [second, third] = [VERSION_2, VERSION_3].map(|file| State::from_bytes(file).unwrap());
+    assert_eq!(second, third);
+    assert_ne!(second, swarm().save_state(0).unwrap());
+}
+
+#[test]
 fn a_missing_section_is_as_the_boot_rom_leaves_it() {
     let fresh = swarm().save_state(0).unwrap();
     assert_eq!(loaded(forged(VERSION_3, |bytes| bytes.truncate(48))).save_state(0).unwrap(), fresh);

@@ -8,7 +8,8 @@ use swarmboy::{Buttons, Sha256, State, Step};
 use crate::Policy;
 use crate::rollout::Rng;
 
-/// A state, and how it was reached.
+/// A node of a search: a saved state, with its lineage and the buttons that lead to it from the
+/// start state.
 pub struct Node {
     pub state: State,
     /// The number of generations from the start state, whose depth is 0.
@@ -46,7 +47,8 @@ impl Node {
     }
 }
 
-/// The accepted states, numbered in order of acceptance. Node 0 is the start state.
+/// A search's archive: the states that it has accepted, numbered in order of acceptance. Node 0 is
+/// the start state.
 pub struct Archive {
     nodes: Vec<Arc<Node>>,
     /// The features, a row for each node.

@@ -52,7 +52,8 @@ impl Identity {
     }
 }
 
-/// The contents of a find's `entity.json`: its search, its lineage and its buttons.
+/// The contents of the `entity.json` that is stored with a new state or lock-up: the search that
+/// found it, its lineage and its buttons.
 #[derive(Serialize, Deserialize)]
 pub struct Entity {
     kind: String,

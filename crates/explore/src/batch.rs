@@ -58,7 +58,8 @@ impl Batch {
         })
     }
 
-    /// Returns each env's features, with a guess at its nearest row of `archived`.
+    /// Returns the features of each env in a search's batch, with a guess at which row of
+    /// `archived` is nearest to them.
     pub fn env_features(&mut self, archived: &[u8]) -> Result<EnvFeatures> {
         if let Some(gpu) = &mut self.gpu {
             return gpu.env_features(&mut self.swarm, archived);
@@ -69,10 +70,11 @@ impl Batch {
 
     /// Returns, for each env, the site at which it has locked up, if it has.
     pub fn lock_ups(&mut self) -> Result<Vec<Option<Site>>> {
-        let registers = [Register::LockedUp, Register::PcBank, Register::Pc];
-        let rows = self
-            .swarm
-            .gather(&registers.into_iter().fold(Addresses::new(), Addresses::register))?;
+        let addresses = Addresses::new()
+            .register(Register::LockedUp)
+            .register(Register::PcBank)
+            .register(Register::Pc);
+        let rows = self.swarm.gather(&addresses)?;
         let site = |row: &[u8]| {
             let word = |at: usize| u16::from_le_bytes([row[at], row[at + 1]]);
             (row[0] != 0).then(|| Site { bank: word(1), pc: word(3) })

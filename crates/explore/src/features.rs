@@ -44,7 +44,8 @@ impl Features {
         }
     }
 
-    /// Returns `screen`, or the RAM regions as text.
+    /// Returns the name of the features by which a search compares states: `screen`, or the RAM
+    /// regions as text.
     pub fn name(&self) -> String {
         match self {
             Self::Screen => "screen".into(),
@@ -78,8 +79,8 @@ fn shrink(observation: &[u8]) -> impl Iterator<Item = u8> {
     })
 }
 
-/// Returns the sum of the squared differences of two rows. The sum is exact, so every decision
-/// rests on it.
+/// Returns the sum of the squared differences of two rows of features. The sum is exact, so every
+/// decision on whether a state is new rests on it.
 pub fn squares(a: &[u8], b: &[u8]) -> u32 {
     let each = a.iter().zip(b).map(|(&a, &b)| u32::from(a.abs_diff(b)));
     each.fold(0, |sum, difference| sum.wrapping_add(difference.wrapping_mul(difference)))

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::Value;
-use swarmboy::Backend;
 use swarmboy::image::Image;
+use swarmboy::{Backend, files};
 use swarmboy_artifacts::Store;
 use swarmboy_probe::Environment;
 
@@ -22,7 +22,8 @@ use crate::{Error, LockUp, Result};
 const LOCK_FILE: &str = ".explore.lock";
 const SHEET_SCREENS: usize = 100;
 
-/// What earlier runs left in the folder, besides the accepted states.
+/// What a resumed search found in its folder besides the accepted states: the earlier lock-ups, and
+/// counts of damaged runs and of other searches' finds.
 #[derive(Default)]
 pub struct ResumeSummary {
     pub lock_ups: Vec<LockUp>,
@@ -30,7 +31,7 @@ pub struct ResumeSummary {
     pub of_other_searches: usize,
 }
 
-/// The folders in which finds have been stored.
+/// The new states and lock-ups that a run of a search has stored, each with its folder.
 #[derive(Default)]
 pub struct StoredFinds {
     pub states: Vec<PathBuf>,
@@ -55,7 +56,13 @@ impl Folder {
             TryLockError::WouldBlock => Error::Busy { folder: store.root().into() },
             TryLockError::Error(cause) => failed(cause),
         })?;
-        Ok(Self { identity: Identity::of(&setup)?, setup, store, lock })
+        let folder = Self { identity: Identity::of(&setup)?, setup, store, lock };
+        files::check(&[(&folder.contact_sheet_path(), files::Kind::Png)], &[])?;
+        Ok(folder)
+    }
+
+    fn contact_sheet_path(&self) -> PathBuf {
+        self.store.root().join(format!("contact-sheet-{}.png", self.identity.tag()))
     }
 
     /// Loads the states and lock-ups that earlier runs found into `search`.
@@ -128,7 +135,7 @@ impl Folder {
         let Some(sheet) = Image::mosaic(&screens.collect::<Result<Vec<_>>>()?) else {
             return Ok(None);
         };
-        let path = self.store.root().join(format!("contact-sheet-{}.png", self.identity.tag()));
+        let path = self.contact_sheet_path();
         if std::fs::read(&path).ok() != Some(sheet.to_png()) {
             sheet.save_png(&path)?;
         }

@@ -67,8 +67,8 @@ impl Gpu {
         })
     }
 
-    /// Returns each env's features, with a guess at its nearest row of `archived`. Between calls,
-    /// `archived` may only grow at its end.
+    /// Computes each env's features on the GPU, and returns them with a guess at which row of
+    /// `archived` is nearest. Between calls, `archived` may only grow at its end.
     pub fn env_features(&mut self, swarm: &mut Swarm, archived: &[u8]) -> Result<EnvFeatures> {
         self.upload_new(swarm, archived)?;
         self.find_features(swarm)?;

@@ -13,13 +13,15 @@ use crate::features::{distance, squares};
 
 /// The features of the state that each env has reached at the end of a cycle.
 pub struct EnvFeatures {
-    /// The features, a row for each env.
+    /// The bytes by which a search compares the envs' states, in one row for each env.
     pub rows: Vec<u8>,
-    /// For each env, the number of an archived row that is probably the nearest.
+    /// For each env, the number of the archived state whose features are probably nearest to the
+    /// env's.
     pub guesses: Vec<u32>,
 }
 
-/// Returns the number of the nearest archived row for each of `rows`, by comparing with them all.
+/// Returns, for each row of features in `rows`, the number of the nearest row of `archived`. Every
+/// pair of rows is compared.
 pub fn nearest(rows: &[u8], archived: &[u8], len: usize) -> Vec<u32> {
     let nearest = |row| archived.chunks(len).zip(0..).min_by_key(|(other, _)| squares(row, other));
     rows.par_chunks(len).map(|row| nearest(row).map_or(0, |(_, number)| number)).collect()
@@ -43,7 +45,8 @@ pub struct Queue<'a> {
     old: usize,
     least_distance: f64,
     heap: BinaryHeap<Candidate>,
-    /// The number of row comparisons made, not counting those with the guesses.
+    /// The number of times that the queue has compared a candidate's features with an archived
+    /// state's, not counting each candidate's first comparison, with its guess.
     pub comparisons: u64,
 }
 
@@ -73,8 +76,8 @@ impl<'a> Queue<'a> {
         &self.rows[env * self.len..][..self.len]
     }
 
-    /// Removes the env that is farthest from the archive, and returns it with that distance.
-    /// Between calls, `archived` may only grow at its end.
+    /// Removes from the queue of candidates the env that is farthest from the archive, and returns
+    /// it with that distance. Between calls, `archived` may only grow at its end.
     pub fn pop_farthest(&mut self, archived: &[u8]) -> Option<(usize, f64)> {
         let count = archived.len() / self.len;
         loop {

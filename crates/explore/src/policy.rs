@@ -30,8 +30,8 @@ pub struct Policy {
     /// mean square difference of the shrunken screens, or of the `novelty_ram` bytes, scaled to
     /// 0..1. The default is 0.04.
     pub novelty_min_distance: f64,
-    /// Regions of memory such as `C000:C010`, whose bytes are compared in place of the screen. They
-    /// may have 16,384 bytes in all. The default is none.
+    /// The regions of memory, such as `C000:C010`, by whose bytes a search compares states in place
+    /// of the screen. They may have 16,384 bytes in all, and the default is none.
     pub novelty_ram: Vec<String>,
     /// The most generations between the start state and an accepted state. The default is no limit.
     pub recursion_depth_max: Option<u32>,
@@ -41,7 +41,8 @@ pub struct Policy {
     /// The share of VRAM in use above which each cycle halves the batch, down to 256 envs. The
     /// default is 0.75.
     pub vram_backoff_threshold: f64,
-    /// The number of envs in the batch. The default is 16,384 on a GPU, and 128 on the CPU.
+    /// The number of envs that a search plays at once. The default is 16,384 on a GPU, and 128 on
+    /// the CPU.
     pub envs: Option<usize>,
     /// The seed of all the search's random choices. With `None`, the seed is 0 in a new archive,
     /// and is taken from the clock in a resumed one, so that a run that found nothing is not played
@@ -51,7 +52,7 @@ pub struct Policy {
     pub accepts_per_cycle: u32,
     /// The number of steps in a cycle. A cycle may have at most 1,440 frames. The default is 4.
     pub cycle_steps: u32,
-    /// The number of frames in a step. The default is 24.
+    /// The number of frames in each step of a search's random play. The default is 24.
     pub frames_per_step: u32,
     /// The number of frames of a step for which the buttons are held down. In a shorter step, they
     /// are held throughout. The default is 16.
@@ -97,8 +98,8 @@ impl Policy {
         policy.check().map(|()| policy)
     }
 
-    /// Checks that every value is in its range. Fails with [`Error::OutOfRange`], which names the
-    /// key, if one is not.
+    /// Checks that every value of the policy is in its range. Fails with [`Error::OutOfRange`],
+    /// which names the key, if one is not.
     pub fn check(&self) -> Result<()> {
         const SHARE: &str = "a number above 0 and at most 1";
         const LIMIT: &str = "1 or more, or no limit: null in JSON, none in a flag";

@@ -16,7 +16,7 @@ pub struct Cycle {
     pub envs: usize,
     /// The number of states that this run has accepted so far.
     pub accepted: u64,
-    /// Whether this was a cycle that found nothing new, neither a state nor a lock-up, and so
+    /// Whether this cycle of the search found nothing new, neither a state nor a lock-up, and so
     /// writes nothing.
     pub zero_delta_stall: bool,
     /// The time since the run began, in seconds.
@@ -45,7 +45,7 @@ pub enum Stop {
 pub struct Site {
     /// The ROM bank that holds the instruction, or 0 outside the ROM.
     pub bank: u16,
-    /// The instruction's address.
+    /// The address of the instruction at this site, as the program counter holds it.
     pub pc: u16,
 }
 
@@ -85,16 +85,16 @@ pub struct Report {
     pub cycles: u64,
     /// The number of cycles that found nothing new, neither a state nor a lock-up.
     pub zero_delta_stalls: u64,
-    /// The number of frames played, summed over all envs.
+    /// The number of frames that this run of the search played, summed over all envs.
     pub frames: u64,
     /// The number of states considered for the archive: one for each env in each cycle.
     pub candidates: u64,
     /// The number of states that the run accepted into the archive.
     pub accepted: u64,
-    /// The share of the candidates that were accepted, from 0 to 1.
+    /// The share of the candidate states that the run accepted into the archive, from 0 to 1.
     pub acceptance_rate: f64,
-    /// The number of exact distances computed, beyond one for each candidate. For this crate's
-    /// tests only.
+    /// The number of exact distances between states that the run computed, beyond one for each
+    /// candidate. It is for this crate's tests only.
     #[doc(hidden)]
     #[serde(skip)]
     pub exact_comparisons: u64,
@@ -116,7 +116,7 @@ pub struct Report {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct PlainPlay {
-    /// The number of frames played, summed over all envs.
+    /// The number of frames of plain random play, summed over all envs.
     pub frames: u64,
     /// The number of states reached that a search would have accepted.
     pub accepted: usize,

@@ -6,7 +6,7 @@ use swarmboy::Buttons;
 
 const DIRECTIONS: [Buttons; 4] = [Buttons::RIGHT, Buttons::LEFT, Buttons::UP, Buttons::DOWN];
 
-/// Random numbers that are the same on every platform.
+/// A generator of random numbers that gives the same sequence on every platform.
 pub struct Rng(SplitMix64);
 
 impl Rng {

@@ -23,7 +23,7 @@ pub enum Reason {
     LockedUp(Site),
 }
 
-/// A new state or lock-up that is to be stored.
+/// A find of a search: a new state or lock-up that is to be stored.
 pub struct Find {
     pub node: Arc<Node>,
     pub parent: Arc<Node>,
@@ -77,7 +77,8 @@ impl Search {
         })
     }
 
-    /// Halves the batch if the watchdog is backing off.
+    /// Halves the number of envs in the search's batch, down to 256, if the VRAM watchdog is
+    /// backing off.
     pub fn shrink_if_short_of_vram(&mut self) {
         if self.envs > FEWEST_ENVS && self.batch.take_if(Batch::is_short_of_vram).is_some() {
             self.envs = (self.envs / 2).max(FEWEST_ENVS);

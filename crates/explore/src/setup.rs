@@ -5,7 +5,8 @@ use swarmboy::{Activity, Backend, State, Step, Swarm, SwarmBuilder, Variation};
 use crate::features::{self, Features};
 use crate::{Error, Policy, Result};
 
-/// What all the cycles of a search have in common.
+/// The setup that all the cycles of a search share: its policy, its features, its swarm settings
+/// and its start state.
 pub struct Setup {
     pub policy: Policy,
     pub features: Features,

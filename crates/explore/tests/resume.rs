@@ -97,6 +97,17 @@ fn a_folder_in_use_or_of_a_later_release_is_refused() {
 }
 
 #[test]
+fn a_contact_sheet_that_cannot_be_written_is_refused_before_the_search() {
+    let folder = tempdir().unwrap();
+    let report = explore(rooms(), folder.path(), json!({"envs": 8, "target_accepts": 1}));
+    let sheet = report.contact_sheet.unwrap();
+    let mut permissions = sheet.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(sheet, permissions).unwrap();
+    assert!(open(folder.path()).err().unwrap().to_string().contains("it is read-only"));
+}
+
+#[test]
 fn the_sample_of_format_1_resumes() {
     let (folder, sample) =
         (tempdir().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/format-1"));

@@ -6,7 +6,8 @@
 use core::fmt;
 use core::ops::RangeBounds;
 
-/// Takes the bytes of a state as they are written.
+/// A destination for the bytes of a saved state, to which each part of a machine appends its
+/// fields.
 pub trait Writer {
     /// Appends bytes.
     fn bytes(&mut self, bytes: &[u8]);

@@ -5,7 +5,7 @@
 pub struct Episode(u64);
 
 impl Episode {
-    /// Returns the next episode of an env with this seed.
+    /// Returns the random choices that the next reset of an env makes, given the env's seed.
     #[inline(always)]
     pub fn of(seed: u64) -> Self {
         Self(mix(seed))

@@ -18,7 +18,7 @@ use crate::screen::picture::Picture;
 use crate::tiles::TileGrid;
 use crate::watchpoints::Point;
 
-/// The arguments of one kernel.
+/// A trait for the structs that each hold the arguments of one GPU kernel.
 pub trait KernelArgs: NoUninit {
     /// The name of the kernel that takes these arguments.
     const KERNEL: &'static str;
@@ -58,13 +58,13 @@ pub type Array<T> = Pointer<PhantomData<T>>;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Pointer<Element> {
-    /// The address of the first element.
+    /// The address of the array's first element in the GPU's global memory.
     pub address: u64,
     element: PhantomData<Element>,
 }
 
 impl<T> Array<T> {
-    /// The absence of an array.
+    /// The null address, which tells a kernel that there is no array.
     pub const NONE: Self = Self::at(0);
 
     /// Returns the array whose first element is at `address`.
@@ -85,13 +85,13 @@ impl<T> Array<T> {
     }
 }
 
-/// A cartridge's ROMs, its mapper and the size of its RAM.
+/// A cartridge as a GPU kernel is given it: its ROMs, its mapper and the size of its RAM.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct CartridgeDescriptor {
-    /// The ROM, and then the boot ROM.
+    /// The cartridge's ROM followed by the boot ROM, in one array on the GPU.
     pub roms: Array<u8>,
-    /// The mapper.
+    /// The kind of mapper chip that the cartridge has.
     pub chip: Chip,
     /// The length of the ROM.
     pub rom_bytes: u32,
@@ -117,21 +117,23 @@ pub struct Envs {
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Selection {
-    /// A byte for each row, which leaves the row out if it is zero. With no array, none is left
-    /// out.
+    /// A byte for each env, slot or start state, which leaves it out of the selection if the byte
+    /// is zero. With no array, the mask leaves nothing out.
     pub mask: Array<u8>,
-    /// The number of each row, of which a negative one leaves the row out. With no array, every row
-    /// has `constant`.
+    /// The number that the selection gives each env, slot or start state, where a negative number
+    /// leaves it out. With no array, each has `constant`.
     pub numbers: Array<i32>,
-    /// The number of every row, if there are no `numbers`.
+    /// The number that the selection gives every env, slot or start state, if there is no `numbers`
+    /// array.
     pub constant: u32,
-    /// The least and the greatest number of a row that is not left out.
+    /// The least and the greatest number that the selection allows. An env, slot or start state
+    /// whose number is outside these bounds is left out.
     pub bounds: [u32; 2],
     _padding: u32,
 }
 
 impl Selection {
-    /// The selection of every row, each with the number 0.
+    /// The selection of every env, slot or start state, each with the number 0.
     pub const ALL: Self = Self {
         mask: Array::NONE,
         numbers: Array::NONE,
@@ -140,22 +142,25 @@ impl Selection {
         _padding: 0,
     };
 
-    /// Selects the rows whose byte of `mask` is not zero, all with one number.
+    /// Returns a selection of the envs, slots or start states whose byte of `mask` is not zero, and
+    /// gives them all `number`.
     pub fn masked(mask: Array<u8>, number: u32) -> Self {
         Self { mask, constant: number, ..Self::ALL }
     }
 
-    /// Selects the rows whose element of `numbers` is not negative.
+    /// Returns a selection that gives each env, slot or start state its element of `numbers`, and
+    /// leaves out those whose element is negative.
     pub fn each(numbers: Array<i32>) -> Self {
         Self { numbers, ..Self::ALL }
     }
 
-    /// Narrows the selection to leave out the rows whose number is 0.
+    /// Narrows the selection to leave out the envs, slots or start states whose number is 0.
     pub fn positive(self) -> Self {
         Self { bounds: [1, self.bounds[1]], ..self }
     }
 
-    /// Narrows the selection to leave out the rows whose number is `len` or more.
+    /// Narrows the selection to leave out the envs, slots or start states whose number is `len` or
+    /// more.
     pub fn below(self, len: usize) -> Self {
         match len.checked_sub(1) {
             Some(last) => {
@@ -166,17 +171,19 @@ impl Selection {
     }
 }
 
-/// The watchpoints of a batch, and their results for every env. No address is zero.
+/// The watchpoints of a batch and their results for every env, as arrays on the GPU. None of the
+/// arrays has the address zero.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Watchlist {
     /// The `point_count` watched instructions.
     pub points: Array<Point>,
-    /// The `capture_count` bytes to capture, point after point.
+    /// The locations of the `capture_count` bytes that the watchpoints capture, one watchpoint
+    /// after another.
     pub captured: Array<Location>,
-    /// A row of `point_count` counts for each env.
+    /// The watchpoints' hit counts, in a row of `point_count` for each env.
     pub hits: Array<u32>,
-    /// A row of `capture_count` bytes for each env.
+    /// The bytes that the watchpoints have captured, in a row of `capture_count` for each env.
     pub captures: Array<u8>,
     /// How many instructions are watched.
     pub point_count: u32,
@@ -186,15 +193,18 @@ pub struct Watchlist {
     pub reach_into_ram: u64,
 }
 
-/// The bytes to read or write in each env.
+/// The locations of the bytes that a kernel reads or writes in each env: a list, or a range of
+/// addresses.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Places {
-    /// `len` locations. With no array, they are the addresses from `first`.
+    /// The `len` locations that a kernel reads or writes in each env. With no array, they are the
+    /// consecutive addresses from `first`.
     pub list: Array<Location>,
-    /// The first address, if there is no `list`.
+    /// The first of the consecutive addresses that a kernel reads or writes in each env, if there
+    /// is no `list`.
     pub first: u32,
-    /// How many bytes there are.
+    /// The number of bytes that a kernel reads or writes in each env.
     pub len: u32,
 }
 
@@ -203,26 +213,28 @@ pub struct Places {
 #[repr(C, align(16))]
 pub struct Chunk([u32; 4]);
 
-/// Rows of chunks at equal distances.
+/// The source or destination of a copy on the GPU: evenly spaced rows of 16-byte chunks.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Rows {
-    /// The start of the first row.
+    /// The GPU address of the first row of a copy's source or destination.
     pub first: Array<Chunk>,
-    /// The chunks from the start of one row to the start of the next.
+    /// The distance from the start of one row of a copy's source or destination to the start of the
+    /// next, in 16-byte chunks.
     pub stride: u64,
 }
 
-/// Runs envs, `lanes` of them to a warp and one warp to a block. Every array of envs has an element
-/// for each env that `order` lists.
+/// The arguments of the `run` kernel, which runs envs, `lanes` of them to a warp and one warp to a
+/// block. Every array of envs has an element for each env that `order` lists.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Run {
-    /// The envs of the batch.
+    /// The batch of envs, of which the `run` kernel runs those that `order` lists.
     pub envs: Envs,
     /// The picture of each env, or no array if nothing is to be drawn.
     pub pictures: Array<Picture>,
-    /// The change log of each env, if there are `pictures`.
+    /// Each env's log of the changes that affect its picture. The logs are needed only if there are
+    /// `pictures`.
     pub logs: Array<ChangeLog>,
     /// The control word of each byte of the ROM.
     pub ops: Array<Op>,
@@ -231,13 +243,17 @@ pub struct Run {
     /// The buttons of each env. With an array, the launch begins `plan`. With none, each env goes
     /// on with the plan that it has.
     pub buttons: Array<u8>,
-    /// How many frames of the plan each env runs. One that is left out runs none.
+    /// The number of frames of the plan that each env runs. An env that this selection leaves out
+    /// runs none.
     pub frames: Selection,
-    /// Where to note the effort of each env that runs.
+    /// The array in which the kernel notes the effort of each env that it runs, in instructions
+    /// that were not skipped.
     pub efforts: Array<u32>,
-    /// The `count` envs to run, none of them twice.
+    /// The numbers of the `count` envs to run, in the order in which they fill the warps. No env is
+    /// listed twice.
     pub order: Array<u32>,
-    /// The plan to begin, but for each env's own buttons and frames.
+    /// The plan of frames that the envs begin if there are `buttons`. Each env's own buttons and
+    /// number of frames replace those of the plan.
     pub plan: Plan,
     /// How far this launch takes each env.
     pub limit: Limit,
@@ -245,7 +261,8 @@ pub struct Run {
     pub count: u32,
     /// How many lanes of each warp have an env.
     pub lanes: u32,
-    /// How long lanes wait for a sprint to end, in sixteenths of an instruction each.
+    /// How long a warp's lanes may wait, on average, for the others to leave the branch-free
+    /// instruction loop, in sixteenths of an instruction.
     pub max_wait: u32,
 }
 
@@ -266,16 +283,16 @@ impl LaunchSize {
     pub const SHORT: Self = Self { frames: 8, envs_per_multiprocessor: 512 };
 }
 
-/// Makes observations from pictures, one env in each block. Each array has an element or a row for
-/// each block.
+/// The arguments of the `observe` kernel, which makes observations from pictures, one env in each
+/// block. Each array has an element or a row for each block.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Observe {
-    /// The picture of each env.
+    /// The picture of each env, from which the kernel makes its observation.
     pub pictures: Array<Picture>,
     /// Where each env's observation goes.
     pub observations: Array<u32>,
-    /// The envs to observe.
+    /// The envs whose pictures the kernel turns into observations.
     pub selection: Selection,
     /// The form of the observations.
     pub view: View,
@@ -283,67 +300,76 @@ pub struct Observe {
     pub padding: u32,
 }
 
-/// Makes grids of tile numbers, one env in each block. Each array has an element or a row for each
-/// block.
+/// The arguments of the `observe_tiles` kernel, which makes grids of tile numbers, one env in each
+/// block. Each array has an element or a row for each block.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct ObserveTiles {
-    /// The machine of each env.
+    /// The machine of each env, whose tile map the kernel reads.
     pub machines: Array<Machine>,
     /// The picture of each env, whose scrolling the grid may follow.
     pub pictures: Array<Picture>,
-    /// Where each env's grid goes.
+    /// The array to which the kernel writes each env's grid of tile numbers.
     pub observations: Array<u16>,
-    /// The envs to observe.
+    /// The envs for which the kernel makes grids of tile numbers.
     pub selection: Selection,
     /// The rectangle of the tile map to observe.
     pub grid: TileGrid,
 }
 
-/// Reads a row of bytes from each env, one env in each block.
+/// The arguments of the `gather` kernel, which reads a row of bytes from each env, one env in each
+/// block.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Gather {
-    /// An env for each block.
+    /// The envs that the `gather` kernel reads from, one for each block.
     pub envs: Envs,
-    /// The bytes to read.
+    /// The locations of the bytes that the `gather` kernel reads from each env.
     pub places: Places,
-    /// Where the bytes go: a row of `places.len` for each block.
+    /// The array to which the `gather` kernel writes what it reads, in a row of `places.len` bytes
+    /// for each env.
     pub rows: Array<u8>,
 }
 
-/// Writes a row of bytes, in order, to each selected env, one env in each thread.
+/// The arguments of the `scatter` kernel, which writes a row of bytes, in order, to each selected
+/// env, one env in each thread.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Scatter {
-    /// The `count` envs.
+    /// The `count` envs, of which the `scatter` kernel writes to those that are selected.
     pub envs: Envs,
-    /// The bytes to write.
+    /// The locations that the `scatter` kernel writes to in each selected env.
     pub places: Places,
-    /// The values: a row of `places.len` for each env.
+    /// The values that the `scatter` kernel writes, in a row of `places.len` bytes for each env, or
+    /// in one shared row if `stride` is 0.
     pub rows: Array<u8>,
     /// Which of the `count` envs to write to.
     pub selection: Selection,
-    /// The bytes from the start of one row to the start of the next. With 0, all envs share a row.
+    /// The distance in bytes between the rows of values that a scatter writes to successive envs.
+    /// With 0, all envs share a row.
     pub stride: u32,
-    /// How many envs there are.
+    /// How many envs the scatter kernel covers, selected or not.
     pub count: u32,
 }
 
-/// Copies the start of a row of `from` to each selected row of `to`, one row in each block. The two
-/// sides do not overlap.
+/// The arguments of the kernel that copies the start of a row of `from` to each selected row of
+/// `to`, one row in each block. A row belongs to an env, a slot or a start state, and the two sides
+/// do not overlap.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct CopyRows {
-    /// The source, which has every row that is taken.
+    /// The rows of GPU memory that the copy kernel reads. They include every row that the selection
+    /// asks for.
     pub from: Rows,
-    /// The destination, which has a row for each block.
+    /// The rows of GPU memory that the copy kernel may write, one for each block of threads.
     pub to: Rows,
-    /// The rows of `to` to write, each with the number of the row of `from` to take.
+    /// Which destination rows the copy kernel writes, each with the number of the source row to
+    /// copy.
     pub selection: Selection,
     /// How many chunks of a row to copy.
     pub chunks: u32,
-    /// 1 to take each row from the same row of `from`, whatever its number, and otherwise 0.
+    /// 1 if the copy kernel fills each destination row from the source row at the same index,
+    /// ignoring the number in the selection, and otherwise 0.
     pub from_same_row: u32,
 }
 
@@ -360,12 +386,13 @@ pub struct PickStarts {
     pub selection: Selection,
     /// How many start states there are.
     pub starts: u32,
-    /// How many envs there are.
+    /// How many envs the kernel that picks start states covers, selected or not.
     pub count: u32,
 }
 
-/// Ends a reset, once the start states are copied: varies DIV and moves the seeds on, one env in
-/// each thread. Each array has `count` elements.
+/// The arguments of the kernel that ends a reset once the start states are copied: it varies DIV
+/// and advances the seed of each selected env, one env in each thread. Each array has `count`
+/// elements.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct BeginEpisodes {
@@ -377,7 +404,7 @@ pub struct BeginEpisodes {
     pub selection: Selection,
     /// 1 to set DIV from the seed, and otherwise 0.
     pub varies_div: u32,
-    /// How many envs there are.
+    /// How many envs the kernel that ends a reset covers, selected or not.
     pub count: u32,
 }
 
@@ -386,36 +413,41 @@ pub struct BeginEpisodes {
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Sort {
-    /// The effort of each env in its last launch.
+    /// The effort of each env in its last launch, which is about how many instructions it ran
+    /// without skipping them.
     pub efforts: Array<u32>,
     /// The buttons of each env.
     pub buttons: Array<u8>,
-    /// Where the group of each env is noted.
+    /// The array in which the sort of envs notes each env's group.
     pub groups: Array<u16>,
-    /// A count for each group. All are zero before the sort.
+    /// The array in which the sort of envs counts the envs of each group. All counts are zero
+    /// before the sort.
     pub counts: Array<u32>,
-    /// Where the start of each group is noted, and after those whether grouping pays.
+    /// The array in which the sort of envs notes where each group starts in the sorted order. One
+    /// more element says whether running the envs in groups pays.
     pub starts: Array<u32>,
     /// Where the sorted numbers of the envs go.
     pub order: Array<u32>,
-    /// How many envs there are.
+    /// How many envs are sorted into groups.
     pub envs: u32,
     /// How many envs the GPU runs at once.
     pub resident_envs: u32,
 }
 
-/// Notes the group of each env and counts the envs of each group, one env in each thread.
+/// The arguments of the first kernel of the sort of envs, which notes each env's group and counts
+/// the envs of each group, one env in each thread.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(transparent)]
 pub struct CountGroups(pub Sort);
 
-/// Works out where each group starts, one group in each thread. One more thread decides whether
-/// grouping pays.
+/// The arguments of the second kernel of the sort of envs, which works out where each group starts
+/// in the sorted order, one group in each thread. One more thread decides whether grouping pays.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(transparent)]
 pub struct PlaceGroups(pub Sort);
 
-/// Lists the envs group by group if that pays, and otherwise by number, one env in each thread.
+/// The arguments of the last kernel of the sort of envs, which lists the envs group by group if
+/// that pays, and otherwise by number, one env in each thread.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(transparent)]
 pub struct ListGroups(pub Sort);

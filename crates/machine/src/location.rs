@@ -12,7 +12,8 @@ use bytemuck::{Pod, Zeroable};
 #[repr(transparent)]
 pub struct Location(u32);
 
-/// A byte of a machine or of its cartridge that can be read from outside.
+/// The place of a byte that can be read from outside a machine: on its bus, in its cartridge or in
+/// its status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     /// The byte at an address, with the banks that are switched in.
@@ -47,7 +48,7 @@ impl From<Place> for Location {
 }
 
 impl Location {
-    /// Returns the place that this word stands for.
+    /// Unpacks a location from its 32-bit word into the place of the byte that it names.
     #[inline(always)]
     pub fn place(self) -> Place {
         let offset = self.0 % (1 << KIND_SHIFT);

@@ -29,7 +29,7 @@ const BOOT_DIVIDER: u16 = 0xABCC;
 #[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(C, align(128))]
 pub struct Machine {
-    /// The processor and the devices.
+    /// The machine's processor and devices.
     pub core: Core,
     /// The last bytes that the machine sent through its serial port.
     pub serial_output: SerialOutput,
@@ -77,7 +77,7 @@ pub struct Status {
     pub clock: u64,
     /// The frames that have ended since the machine started.
     pub frames: u64,
-    /// The processor.
+    /// The state of the machine's processor.
     pub cpu: Cpu,
 }
 

@@ -13,7 +13,7 @@ const HRAM_BYTES: usize = 0x80;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Memories {
-    /// Work RAM, then high RAM.
+    /// The bytes of the machine's work RAM, followed by those of its high RAM.
     pub ram: [u8; WRAM_BYTES + HRAM_BYTES],
     pub video: Video,
 }

@@ -20,13 +20,14 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Plans `frames` frames with no button down. With `draw`, the last frame is drawn.
+    /// Returns a plan for a machine to run `frames` frames with no button down. With `draw`, the
+    /// last frame is drawn.
     pub fn new(frames: u32, draw: bool) -> Self {
         Self { frames, draw, ..Self::default() }
     }
 
-    /// Holds `buttons` for the first `frames` frames. Buttons that are held to the end of the plan
-    /// stay down until the next plan changes them.
+    /// Returns this plan with `buttons` held for its first `frames` frames. Buttons that are held
+    /// to the end of the plan stay down until the next plan changes them.
     #[inline(always)]
     pub fn holding(self, buttons: u8, frames: u32) -> Self {
         Self { buttons, hold: frames, ..self }
@@ -59,15 +60,15 @@ impl Limit {
     /// may be a long one.
     const MAX_DOTS: u32 = (Self::MAX_FRAMES + 8) * FRAME;
 
-    /// Returns a limit that stops a call when `frames` frames have ended. The count is from 1 to
-    /// [`Self::MAX_FRAMES`].
+    /// Returns a limit that stops a call of an executor when `frames` frames have ended. The count
+    /// is from 1 to [`Self::MAX_FRAMES`].
     pub const fn frames(frames: u32) -> Self {
         assert!(1 <= frames && frames <= Self::MAX_FRAMES, "the limit is out of range");
         Self { frames, dots: Self::MAX_DOTS }
     }
 
-    /// Makes the limit also stop a call at the first instruction boundary that is `dots` or more
-    /// into the call.
+    /// Returns a limit that also stops a call of an executor at the first instruction boundary that
+    /// is `dots` or more into the call.
     ///
     /// Such a stop may leave the machine within a frame, where it can be inspected and run on, but
     /// not saved.
@@ -81,9 +82,9 @@ impl Limit {
 #[derive(Clone, Copy, Default, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct Run {
-    /// What is left of the plan, the current frame included.
+    /// The part of a machine's plan that is still to run, the current frame included.
     pub left: Plan,
-    /// The frames that the current call of an executor may still end.
+    /// How many more frames the current call of an executor may finish before it must stop.
     pub frames_in_call: u16,
     /// Whether the current frame has been given its buttons.
     pub frame_has_begun: bool,

@@ -22,11 +22,11 @@ use crate::machine::Machine;
 use crate::screen::picture::{Picture, Scrolling};
 use crate::time::{CYCLE, DOTS_PER_CYCLE};
 
-/// The four characters that name a section of a state.
+/// The four characters that name a section of a saved state.
 pub type Tag = [u8; 4];
 
-/// The tag of the picture's section, which is the only one that the machine's future does not
-/// depend on.
+/// The tag of the section of a saved state that holds the picture. It is the only section that the
+/// machine's future does not depend on.
 pub const PICTURE_TAG: Tag = *b"PICT";
 
 /// Where a ROM's header has its checksum, which the registers after boot depend on.
@@ -133,10 +133,11 @@ const PICTURE: Section = section!(
     (|from, out| from.picture.scrolling.save(out), |to, input| put(&mut to.picture.scrolling, Scrolling::load(input)?)),
 );
 
-/// Everything that a state holds, borrowed. The machine must stand between two frames.
+/// Borrowed references to everything that a saved state holds: a machine, its cartridge's RAM and
+/// its picture. The machine must stand between two frames.
 #[derive(Clone, Copy)]
 pub struct Snapshot<'a> {
-    /// The machine.
+    /// The machine whose state is to be saved.
     pub machine: &'a Machine,
     /// The RAM of the machine's cartridge.
     pub cartridge_ram: &'a [u8],
@@ -145,7 +146,7 @@ pub struct Snapshot<'a> {
 }
 
 impl Snapshot<'_> {
-    /// Writes every section, each after its tag, its version and its length.
+    /// Writes every section of a saved state, each after its tag, its version and its length.
     pub fn save(&self, out: &mut dyn Writer) {
         for section in all_sections() {
             let save = |out: &mut dyn Writer| {
@@ -160,8 +161,8 @@ impl Snapshot<'_> {
         }
     }
 
-    /// Writes the input of hash version 1: the fields of state formats 1 and 2, without the
-    /// picture. Fields that are added later never appear here.
+    /// Writes the bytes that version 1 of the state hash covers: the fields of state formats 1 and
+    /// 2, without the picture. Fields that are added later never appear here.
     pub fn save_original_fields(&self, out: &mut dyn Writer) {
         for section in &SECTIONS[..ORIGINAL_SECTIONS] {
             (section.versions[0].save)(self, out);
@@ -169,18 +170,19 @@ impl Snapshot<'_> {
     }
 }
 
-/// A section as it lies in a state's bytes.
+/// One section of a saved state, with its tag, its version and its undecoded bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct StoredSection<'a> {
-    /// The name of the section.
+    /// The four characters that name this section of a saved state.
     pub tag: Tag,
-    /// The version of the section, from 1.
+    /// The version of this section of a saved state, counted from 1.
     pub version: u32,
-    /// The section's fields.
+    /// The undecoded bytes of the fields in this section of a saved state.
     pub bytes: &'a [u8],
 }
 
-/// Splits what [`Snapshot::save`] wrote into its sections. The iterator ends after the first error.
+/// Splits the body of a saved state, as [`Snapshot::save`] wrote it, into its sections. The
+/// iterator ends after the first error.
 pub fn stored_sections(
     body: &[u8],
 ) -> impl Iterator<Item = Result<StoredSection<'_>, InvalidState>> {
@@ -195,7 +197,8 @@ fn next_section<'a>(input: &mut Reader<'a>) -> codec::Result<StoredSection<'a>> 
     Ok(StoredSection { tag, version, bytes: input.bytes(len as usize)? })
 }
 
-/// Reads the body of a state file whose format has version `format`, and fills the cartridge's RAM.
+/// Returns the machine and the picture that the body of a state file holds, and fills the
+/// cartridge's RAM from it. `format` is the version of the file's format.
 ///
 /// A part that has no section is as the boot ROM leaves it, with zeros in RAM and a white picture.
 pub fn load_state(

@@ -19,9 +19,10 @@ pub struct TileGrid {
     pub width: u8,
     /// How many rows the grid has.
     pub height: u8,
-    /// Whether each row moves with the scrolling of its first line in the last picture.
+    /// Whether each row of the tile grid moves with the scrolling that its first line had in the
+    /// last picture.
     pub follows_scroll: bool,
-    /// Whether sprites take the place of the tiles under their top left corners.
+    /// Whether each sprite replaces the tile under its top left corner in the tile grid.
     pub has_sprites: bool,
     /// Whether the window's map is read in place of the background's while WY is 0.
     pub prefers_window: bool,
@@ -36,8 +37,8 @@ impl TileGrid {
         self.width as usize * self.height as usize
     }
 
-    /// Returns the number of the tile in a cell: its address less 8000, over 16. Cells count row
-    /// after row.
+    /// Returns the number of the tile in cell `index` of the tile grid, whose cells count row after
+    /// row. The number is the tile's offset from address 8000, divided by 16.
     #[inline]
     pub fn cell(self, machine: &Machine, picture: &Picture, index: usize) -> u16 {
         let width = usize::from(self.width).max(1);

@@ -14,7 +14,7 @@ pub const DOTS_PER_SECOND: u32 = 1 << 22;
 pub const CYCLE: u32 = 4;
 /// The dots in a machine cycle at normal speed.
 pub const DOTS_PER_CYCLE: u32 = 4;
-/// How far ahead an event that is never due is put, in clocks or in dots.
+/// The delay, in clocks or in dots, that is given to a device's event so that it never falls due.
 pub const NEVER: u32 = 1 << 30;
 
 macro_rules! instant {
@@ -53,7 +53,8 @@ macro_rules! instant {
                 if self.reached(other) { other } else { self }
             }
 
-            /// Returns an instant that a run from this one will stop before.
+            /// Returns an instant that stands for "never": it is so far after this one that a call
+            /// of an executor stops before reaching it.
             #[inline(always)]
             pub fn never(self) -> Self {
                 self + NEVER

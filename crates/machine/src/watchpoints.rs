@@ -16,11 +16,12 @@ use crate::time::Time;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Point {
-    /// The instruction's first byte. An address on the bus is watched in every bank.
+    /// The location of the watched instruction's first byte. An address on the bus is watched in
+    /// every bank.
     pub code: Location,
-    /// Where this point's bytes start in [`Watchpoints::captured`].
+    /// The index in [`Watchpoints::captured`] of the first byte that this watchpoint captures.
     pub first: u32,
-    /// How many bytes this point captures.
+    /// How many bytes this watchpoint captures at each hit.
     pub len: u32,
 }
 
@@ -31,11 +32,11 @@ pub struct Watchpoints<'a> {
     pub points: &'a [Point],
     /// Whether any watched instruction [is in RAM](Point::is_in_ram).
     pub reach_into_ram: bool,
-    /// The bytes to capture, point after point.
+    /// The locations of the bytes that the watchpoints capture, one watchpoint after another.
     pub captured: &'a [Location],
-    /// For each point, how often its instruction has run.
+    /// For each watchpoint, how often its instruction has run.
     pub hits: &'a [Cell<u32>],
-    /// For each byte to capture, its value at its point's last hit.
+    /// The value that each captured byte had at the last hit of its watchpoint.
     pub captures: &'a [Cell<u8>],
 }
 
@@ -82,15 +83,15 @@ impl Watchpoints<'_> {
 }
 
 impl Point {
-    /// Returns whether the instruction lies outside the ROM, where the fast executor must look for
-    /// it as it goes.
+    /// Returns whether the watched instruction lies outside the ROM, where the fast executor must
+    /// look for it while running.
     pub fn is_in_ram(&self) -> bool {
         matches!(self.code.place(), Place::Bus(0x8000..))
     }
 
-    /// Returns the offsets in a ROM whose instructions must go to the precise executor. They
-    /// include the one before the point, since the fast executor runs `dec r` and a `jr nz` back to
-    /// it as one.
+    /// Returns the ROM offsets whose instructions must go to the precise executor for this
+    /// watchpoint to be seen. They include the offset before the watched one, since the fast
+    /// executor runs `dec r` and a `jr nz` back to it as one.
     pub fn diverted_offsets(self, rom_bytes: usize) -> impl Iterator<Item = usize> {
         let offsets = match self.code.place() {
             Place::Rom(offset) => offset as usize..offset as usize + 1,

@@ -8,5 +8,6 @@
 //! find_cuda_helper::include_cuda(); // what cust's build script calls
 //! ```
 
-/// Emits no link directive, on purpose.
+/// Does nothing when the build script of `cust` calls it, so that the build needs no CUDA toolkit
+/// and does not link `libcuda`.
 pub fn include_cuda() {}

@@ -19,7 +19,8 @@ const HOT_CELSIUS: u32 = 85;
 pub struct Diagnosis {
     /// The platform that the diagnosis ran on.
     pub surface: Surface,
-    /// The checks that could be made. Most checks need a GPU, and are left out without one.
+    /// The results of the checks that the diagnosis could make. Most checks need a GPU, and are
+    /// left out without one.
     pub checks: Vec<Check>,
 }
 
@@ -29,7 +30,7 @@ pub struct Diagnosis {
 pub struct Check {
     /// What was checked, such as `driver` or `heat`.
     pub name: &'static str,
-    /// The outcome of the check.
+    /// The outcome of one check in a diagnosis of the GPU.
     pub status: Status,
     /// What the check found, as text for the user.
     pub detail: String,

@@ -16,7 +16,7 @@ use crate::{Gpu, Result, gpu, host};
 pub struct Environment {
     /// The version of the `environment.json` format: 1.
     pub format: u32,
-    /// When the environment was captured, in UTC, as RFC 3339 text.
+    /// When the facts about a run's hardware and software were captured, in UTC, as RFC 3339 text.
     pub generated_utc: String,
     /// The GPU's product name.
     pub gpu_name: Option<String>,
@@ -52,8 +52,8 @@ pub struct Provenance {
     /// The SHA-256 of the running executable, in hexadecimal. Unlike the commit, it tells apart
     /// builds with uncommitted changes.
     pub executable_sha256: Option<String>,
-    /// Further facts that the caller adds, such as a kernel's hash or a reference emulator's
-    /// version. They are serialized beside the other fields.
+    /// Further facts that the caller adds about a run's software, such as a kernel's hash or a
+    /// reference emulator's version. They are serialised beside the other fields.
     #[serde(flatten)]
     pub other: BTreeMap<String, String>,
 }

@@ -52,13 +52,13 @@ pub struct Lock {
     pub driver_model: Option<String>,
     /// The version of NVIDIA's driver, such as `580.65.06`.
     pub driver_version: Option<String>,
-    /// The version of the file's schema: `v1`.
+    /// The version of the schema of the `env.json` file: `v1`.
     pub env_schema_version: String,
     /// The environment variables that affect performance, by name. An unset variable is `None`.
     pub env_vars: BTreeMap<String, Option<String>>,
-    /// Why each unknown fact is unknown, as `key: reason`.
+    /// The reason for each fact that the environment lock could not capture, as `key: reason`.
     pub errors: Vec<String>,
-    /// When the lock was captured, in UTC, as RFC 3339 text.
+    /// When the environment lock was captured, in UTC, as RFC 3339 text.
     pub generated_utc: String,
     /// The commit checked out in the git repository around the current folder.
     pub git_commit: Option<String>,
@@ -78,7 +78,7 @@ pub struct Lock {
     pub precision: String,
     /// The version of the Python that `SWARMBOY_PYTHON` names, or else of the Python on the path.
     pub python_version: Option<String>,
-    /// The version of Swarmboy that captured the lock.
+    /// The version of Swarmboy that captured the environment lock.
     pub tool_version: String,
     /// The version of PyTorch installed in the Python of [`Self::python_version`].
     pub torch_version: Option<String>,
@@ -86,20 +86,22 @@ pub struct Lock {
     pub total_vram_bytes: Option<u64>,
 }
 
-/// A fact that has changed since a lock was saved.
+/// A fact about the GPU, its driver or the software that has changed since an environment lock was
+/// saved.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Drift {
-    /// The key that changed, such as `driver_version` or `env_vars.OMP_NUM_THREADS`.
+    /// The key of the fact that changed in the environment lock, such as `driver_version` or
+    /// `env_vars.OMP_NUM_THREADS`.
     pub key: String,
-    /// The key's value in the saved lock.
+    /// The value that the changed fact has in the saved environment lock.
     pub saved: Value,
-    /// The key's value in the current lock.
+    /// The value that the changed fact has in the current environment lock.
     pub current: Value,
 }
 
 impl Lock {
-    /// Captures the facts of this computer and of the GPU with CUDA ordinal `ordinal`. The
+    /// Captures an environment lock for this computer and the GPU with CUDA ordinal `ordinal`. The
     /// arguments `precision` and `amp` are only recorded.
     ///
     /// Changes nothing and never fails. Blocks while it runs `nvidia-smi`, `nvcc`, `git` and
@@ -194,7 +196,8 @@ impl Lock {
         ascii + "\n"
     }
 
-    /// Returns the facts that differ between the `saved` lock and this one, sorted by key.
+    /// Returns the facts that differ between the `saved` environment lock and this one, sorted by
+    /// key.
     ///
     /// The capture time, the error messages, the output of `nvidia-smi`, `precision` and `amp` are
     /// not compared.

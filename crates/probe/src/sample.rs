@@ -35,12 +35,13 @@ pub struct Sample {
 pub struct Memory {
     /// The size of the GPU's memory, in bytes.
     pub total_bytes: u64,
-    /// The bytes that can still be allocated.
+    /// The bytes of GPU memory that can still be allocated.
     pub free_bytes: u64,
-    /// The bytes that processes hold. A reading from NVML leaves out what the driver reserves, as
-    /// `nvidia-smi` does. From any other source, this is the total less the free bytes.
+    /// The bytes of GPU memory that processes hold. A reading from NVML leaves out what the driver
+    /// reserves, as `nvidia-smi` does. From any other source, this is the total less the free
+    /// bytes.
     pub used_bytes: u64,
-    /// Where the reading came from.
+    /// Where this reading of the GPU's memory came from.
     pub source: MemorySource,
 }
 
@@ -70,8 +71,8 @@ pub struct Process {
 }
 
 impl Memory {
-    /// Returns the fraction of the memory that is not free, from 0 to 1. What the driver reserves
-    /// counts as taken.
+    /// Returns the fraction of the GPU's memory that is not free, from 0 to 1. What the driver
+    /// reserves counts as taken.
     pub fn fill(self) -> f64 {
         1.0 - self.free_bytes.min(self.total_bytes) as f64 / self.total_bytes.max(1) as f64
     }

@@ -9,7 +9,7 @@ use crate::Gpu;
 use crate::tools::Answer;
 
 /// The platform that a program runs on: the operating system, its GPU driver model and any
-/// container. Figures measured on one surface say nothing about another.
+/// container. Figures measured on one platform say nothing about another.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Surface {

@@ -10,7 +10,8 @@ use std::{env, io, thread};
 /// How long to wait for a program's output. `nvidia-smi` can hang on a faulty GPU.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A value, or a message that says why it could not be found.
+/// The result of asking an outside program, such as `nvcc` or `git`, for a fact: the value, or a
+/// message that says why it could not be found.
 pub type Answer<T = String> = Result<T, String>;
 
 /// Runs a program and returns its standard output. Fails if the program cannot start, exits with an

@@ -4,7 +4,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use swarmboy::{Address, Register};
 
-/// A bank, if there is one, and an address.
+/// A Game Boy address as Python passes it: a pair of an optional bank and a 16-bit address.
 pub type Location = (Option<u16>, u16);
 
 pub fn address((bank, address): Location) -> Address {

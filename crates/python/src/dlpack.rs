@@ -38,14 +38,15 @@ struct Tensor {
     deleter: Option<unsafe extern "C" fn(*mut Tensor)>,
 }
 
-/// Makes the later work on `second` wait until the work now on `first` is done.
+/// Makes the later work on the CUDA stream `second` wait until the work now queued on the stream
+/// `first` is done.
 pub fn order_streams(device: &Device, first: &Stream, second: &Stream) -> driver::Result<()> {
     let event = device.event()?;
     first.record(&event)?;
     second.wait(&event)
 }
 
-/// Calls `act` with the stream that another library has named by its handle.
+/// Calls `act` with another library's CUDA stream, which is borrowed through its raw `handle`.
 pub fn with_stream(
     device: &Device,
     handle: usize,
@@ -130,7 +131,8 @@ pub struct DeviceArray {
     pub device: Device,
     pub stream: Stream,
     pub shape: Vec<usize>,
-    /// The size of an element in bytes. Single bytes are unsigned, and wider elements are signed.
+    /// The size in bytes of an element of the GPU array. Single bytes are unsigned, and wider
+    /// elements are signed.
     pub element_bytes: usize,
 }
 

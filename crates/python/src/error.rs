@@ -2,7 +2,9 @@
 
 use std::io;
 
-use pyo3::exceptions::{PyIndexError, PyKeyError, PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{
+    PyIndexError, PyKeyError, PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError,
+};
 use pyo3::prelude::*;
 use swarmboy::Error;
 
@@ -12,15 +14,6 @@ pub struct Raised(PyErr);
 
 pub type Result<T> = std::result::Result<T, Raised>;
 
-/// Runs Python's signal handlers, and returns whether one raised an exception, as Ctrl-C's does.
-///
-/// A swarm calls this during a long step. The exception stays pending on the thread until the
-/// step's [`Error::Interrupted`] is turned into it.
-pub fn signal_was_raised() -> bool {
-    let check = |py: Python| py.check_signals().map_err(|error| error.restore(py)).is_err();
-    Python::try_attach(check).unwrap_or(false)
-}
-
 impl From<Error> for Raised {
     fn from(error: Error) -> Self {
         let message =
@@ -29,9 +22,7 @@ impl From<Error> for Raised {
             Error::Read { cause, .. } | Error::Write { cause, .. } => {
                 io::Error::new(cause.kind(), message).into()
             }
-            Error::Interrupted => {
-                Python::attach(PyErr::take).unwrap_or_else(|| PyRuntimeError::new_err(message))
-            }
+            Error::Interrupted => PyKeyboardInterrupt::new_err(()),
             Error::NoSuchEnv { .. } | Error::NoSuchSlot { .. } => PyIndexError::new_err(message),
             Error::NoSuchSymbol { .. } => PyKeyError::new_err(message),
             Error::TooManyEnvs { .. } | Error::NoRoom { .. } => PyMemoryError::new_err(message),

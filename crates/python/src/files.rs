@@ -7,7 +7,8 @@ use pyo3::types::{PyBytes, PyIterator, PyList};
 use swarmboy::{Backend, Swarm};
 
 use crate::addresses::Location;
-use crate::error::{Result, signal_was_raised};
+use crate::error::Result;
+use crate::interrupt::ctrl_c_hook;
 
 /// The path of a file, or the file's bytes.
 #[derive(FromPyObject)]
@@ -225,7 +226,7 @@ impl Recording {
             Err(_) => Cartridge::new(rom.extract()?)?.0,
         };
         let mut settings =
-            Swarm::builder(cartridge).backend(Backend::Cpu).interrupt_when(signal_was_raised);
+            Swarm::builder(cartridge).backend(Backend::Cpu).interrupt_when(ctrl_c_hook()?);
         if let Some(boot_rom) = boot_rom {
             settings = settings.boot_rom(boot_rom);
         }

@@ -9,6 +9,7 @@ mod array;
 mod dlpack;
 mod error;
 mod files;
+mod interrupt;
 mod settings;
 mod swarm;
 

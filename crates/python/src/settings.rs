@@ -4,8 +4,9 @@ use pyo3::prelude::*;
 use swarmboy::{Limits, Observation, Swarm, SwarmBuilder, TileGrid, Variation, Watchpoint};
 
 use crate::addresses::{self, Addresses, Location};
-use crate::error::{Result, signal_was_raised};
+use crate::error::Result;
 use crate::files::{Battery, Cartridge, State};
+use crate::interrupt::ctrl_c_hook;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -66,7 +67,7 @@ impl Settings {
             .backend(self.backend.parse()?)
             .device(self.device)
             .strict_gpu(self.strict_gpu)
-            .interrupt_when(signal_was_raised)
+            .interrupt_when(ctrl_c_hook()?)
             .frames_per_step(self.frames_per_step)
             .hold(self.hold)
             .observation(observation)

@@ -294,6 +294,10 @@ impl Swarm {
         Ok(self.run(py, swarmboy::Swarm::state_sha256)?.to_string())
     }
 
+    fn all_sections_sha256(&mut self, py: Python) -> Result<String> {
+        Ok(self.run(py, swarmboy::Swarm::all_sections_sha256)?.to_string())
+    }
+
     fn save_state(&mut self, py: Python, env: usize) -> Result<State> {
         self.run(py, |swarm| swarm.save_state(env)).map(State)
     }

@@ -78,7 +78,7 @@ def test_an_env_gives_the_results_of_the_cpu(library, mode, observation):
         swarm.restore(place(envs % 3 - 1))
         swarm.scatter([0xC200], place(envs[:, None] % 256), place(mask))
         swarm.step(place(envs % 256), frames=place(envs % 25))
-    assert cuda.swarm.state_sha256() == cpu.swarm.state_sha256()
+    assert cuda.swarm.all_sections_sha256() == cpu.swarm.all_sections_sha256()
 
 
 def test_observations_are_handed_over_in_place():

@@ -38,3 +38,17 @@ def test_no_save_replaces_a_rom(tmp_path):
         with pytest.raises(ValueError, match="that would replace a ROM"):
             save(path)
     assert path.read_bytes() == rom
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_handler_of_the_program_may_use_the_swarm_and_cuts_no_step(number):
+    swarm = swarmboy.Swarm("demo", envs=64, backend="cpu", threads=1)
+    start, seen = swarm.status(0).frames, []
+    previous = signal.signal(number, lambda *_: seen.append(swarm.status(0).frames - start))
+    try:
+        threading.Timer(0.1, signal.raise_signal, [number]).start()
+        while not seen:
+            swarm.step(0, frames=600)
+    finally:
+        signal.signal(number, previous)
+    assert seen[0] % 600 == 0

@@ -133,10 +133,10 @@ def test_a_recording_replays_and_becomes_a_gif(tmp_path):
 def test_bad_input_raises_an_ordinary_exception_and_changes_nothing(call, error, message):
     swarm = Swarm("demo", 2, slots=1, symbols=SYMBOLS)
     play(swarm, 2)
-    before = swarm.state_sha256()
+    before = swarm.all_sections_sha256()
     with pytest.raises(error, match=message):
         call(swarm)
-    assert swarm.state_sha256() == before
+    assert swarm.all_sections_sha256() == before
 
 
 def test_other_threads_run_during_a_step():

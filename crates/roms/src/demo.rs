@@ -35,29 +35,31 @@
 //! assert_eq!(bot(|address| u8::from(address == WASP_LANES)), "down");
 //! ```
 
-/// The address of the score: the flowers gathered in this game, from 0 to [`MAX_SCORE`]. The score
-/// never falls within a game.
+/// The memory address of the demo game's score, which is the number of flowers gathered, from 0 to
+/// [`MAX_SCORE`]. The score never falls within a game.
 pub const SCORE: u16 = 0xC000;
 
 /// The address of the game-over flag, which is 0 during a game, and 1 from the game's end until
 /// Start is pressed.
 pub const GAME_OVER: u16 = 0xC001;
 
-/// The address of the number of lives left, from 5 to 0. A game that is over with lives left ended
-/// at the hive.
+/// The memory address of the number of lives left in the demo game, from 5 to 0. If a game is over
+/// with lives left, the bee reached the hive.
 pub const LIVES: u16 = 0xC002;
 
-/// The address of the lane that the bee is in or is moving to, counted from 0 at the top.
+/// The memory address of the lane that the demo game's bee is in or is moving to. Lanes are counted
+/// from 0 at the top.
 pub const BEE_LANE: u16 = 0xC003;
 
-/// The address of the lane of the nearest flower that the bee has not yet passed.
+/// The memory address of the lane of the nearest flower that the demo game's bee has not yet
+/// passed.
 pub const FLOWER_LANE: u16 = 0xC004;
 
-/// The address of a mask of the lanes with a wasp nearby. Bit `n` is set while lane `n` has a wasp
-/// beside the bee or less than 56 pixels ahead of it.
+/// The memory address of a mask of the demo game's lanes that have a wasp nearby. Bit `n` is set
+/// while lane `n` has a wasp beside the bee or less than 56 pixels ahead of it.
 pub const WASP_LANES: u16 = 0xC005;
 
-/// The number of lanes in the meadow.
+/// The number of lanes that the demo game's bee can fly in.
 pub const LANES: u8 = 5;
 
 /// The highest possible score, which is the number of flowers in a whole game.

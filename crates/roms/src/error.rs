@@ -3,7 +3,8 @@
 /// The longest piece of a source that an error repeats, in characters.
 const EXCERPT_LIMIT: usize = 160;
 
-/// A mistake in an assembly source. It prints as the line, the cause and a remedy:
+/// An error that reports a mistake in an assembly source. It prints as the source line, the cause
+/// and a remedy:
 ///
 /// ```text
 /// line 2: 300 is out of range for a byte

@@ -2,19 +2,21 @@
 
 use std::path::{Component, Path, PathBuf};
 
-/// Why a list cannot be used.
+/// An error that says why a tab-separated list of games or test ROMs cannot be used.
 #[derive(Debug, thiserror::Error)]
 #[error("line {line} of the list {problem}")]
 pub struct ListError {
-    /// The line at fault, from 1.
+    /// The number of the line at fault in a list of games or test ROMs, counted from 1.
     pub line: usize,
-    /// What is wrong, as the rest of a sentence about that line.
+    /// What is wrong with a line of a list of ROMs, worded to complete a sentence that begins "line
+    /// 3 of the list".
     pub problem: String,
 }
 
 type Result<T> = std::result::Result<T, ListError>;
 
-/// A line of a list, whose cells are found by the names in the first line.
+/// One row of a tab-separated list of games or test ROMs. Its cells are looked up by the column
+/// names in the list's first line.
 #[derive(Debug)]
 pub struct Row {
     line: usize,
@@ -22,22 +24,19 @@ pub struct Row {
     cells: Vec<(String, String)>,
 }
 
-/// Returns the rows of a list, of which there must be at least one.
+/// Parses a tab-separated list of games or test ROMs, and returns the rows below its header. Fails
+/// if there are none.
 ///
 /// `columns` are those that the caller reads. Others are passed over, unless one looks like a
 /// misspelling of one of those.
 pub fn rows(text: &str, columns: &[&str]) -> Result<Vec<Row>> {
-    let mut lines = records(text)?.into_iter();
+    let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
+    let lines = text.split(['\r', '\n']).map(|line| Vec::from_iter(line.split('\t').map(unquoted)));
+    let mut lines = (1..).zip(lines).filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty()));
     let (header_line, header) = lines.next().unwrap_or((1, Vec::new()));
     check_header(&header, columns).map_err(|problem| ListError { line: header_line, problem })?;
-    let row = |(line, cells): (usize, Vec<String>)| {
-        if cells.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
-            let problem = format!("has more cells than line {header_line} has names: {header:?}");
-            return Err(ListError { line, problem });
-        }
-        Ok(Row { line, cells: header.iter().cloned().zip(cells).collect() })
-    };
-    match lines.map(row).collect::<Result<Vec<_>>>()? {
+    let row = |(line, cells)| Row { line, cells: header.iter().cloned().zip(cells).collect() };
+    match Vec::from_iter(lines.map(row)) {
         rows if rows.is_empty() => {
             Err(ListError { line: header_line + 1, problem: "is missing".into() })
         }
@@ -45,30 +44,12 @@ pub fn rows(text: &str, columns: &[&str]) -> Result<Vec<Row>> {
     }
 }
 
-/// Returns the number and the cells of each line that has any.
-fn records(text: &str) -> Result<Vec<(usize, Vec<String>)>> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(b'\t').has_headers(false).flexible(true);
-    let mut records = Vec::new();
-    for record in reader.from_reader(text.as_bytes()).records() {
-        let record = record.expect("text is UTF-8, and rows may have any length");
-        // A record's position lies before the empty lines that precede it.
-        let position = record.position().expect("a reader notes positions");
-        let empty_lines =
-            text.as_bytes()[position.byte() as usize..].iter().take_while(|&&byte| byte == b'\n');
-        let line = position.line() as usize + empty_lines.count();
-        if record.iter().any(|cell| cell.contains('\t')) {
-            return Err(ListError {
-                line,
-                problem: "has a quotation mark that is not closed in its cell".into(),
-            });
-        }
-        if record.iter().any(|cell| !cell.trim().is_empty()) {
-            records.push((line, record.iter().map(|cell| cell.trim().into()).collect()));
-        }
+/// Returns a cell without the quotes that a spreadsheet may put around it. Other quotes are text.
+fn unquoted(cell: &str) -> String {
+    match cell.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) => inner.trim().replace("\"\"", "\""),
+        None => cell.trim().into(),
     }
-    Ok(records)
 }
 
 fn check_header(header: &[String], columns: &[&str]) -> std::result::Result<(), String> {
@@ -78,11 +59,9 @@ fn check_header(header: &[String], columns: &[&str]) -> std::result::Result<(), 
     }
     for name in header.iter().filter(|name| !columns.contains(&&*normalised(name))) {
         let written = normalised(name);
-        let is_near = |column: &str| {
-            strsim::damerau_levenshtein(&written, column) <= 2
-                || (written.len() >= 3 && column.contains(&written))
-        };
-        if let Some(column) = columns.iter().find(|column| count(column) == 0 && is_near(column)) {
+        if let Some(column) =
+            columns.iter().find(|column| count(column) == 0 && is_misspelt(&written, column))
+        {
             return Err(format!(
                 "has the column {name:?}, which looks like a misspelling of {column}"
             ));
@@ -91,26 +70,39 @@ fn check_header(header: &[String], columns: &[&str]) -> std::result::Result<(), 
     Ok(())
 }
 
+/// Returns whether a name is a column's with a few letters wrong, or one of its words, or its start.
+fn is_misspelt(written: &str, column: &str) -> bool {
+    strsim::damerau_levenshtein(written, column) <= (column.len() + 2) / 4
+        || column.split('_').any(|word| word == written)
+        || (written.len() >= 3 && column.starts_with(written))
+}
+
 fn normalised(name: &str) -> String {
     name.replace([' ', '-'], "_").to_ascii_lowercase()
 }
 
 impl Row {
-    /// Returns the cell in a column, unless it is empty or the list has no such column.
+    /// Returns this row's cell in the named column of a list of ROMs, or `None` if the cell is
+    /// empty or the list has no such column.
     pub fn optional(&self, column: &str) -> Option<&str> {
         let found = self.cells.iter().find(|(name, _)| normalised(name) == column);
         found.map(|(_, cell)| &**cell).filter(|cell| !cell.is_empty())
     }
 
-    /// Returns the cell in a column, which must not be empty.
+    /// Returns this row's cell in the named column of a list of ROMs. Fails if the cell is empty or
+    /// the list has no such column.
     pub fn get(&self, column: &str) -> Result<&str> {
         self.optional(column).ok_or_else(|| {
+            if self.cells.iter().any(|(_, cell)| cell.starts_with('"') != cell.ends_with('"')) {
+                return self.error(format!("has no {column}; a quoted cell cannot span lines"));
+            }
             let names = Vec::from_iter(self.cells.iter().map(|(name, _)| format!("{name:?}")));
             self.error(format!("has no {column}; its columns are {}", names.join(", ")))
         })
     }
 
-    /// Returns the whole number in a column, if the cell is not empty.
+    /// Parses this row's cell in the named column of a list of ROMs as a whole number. Returns
+    /// `None` if the cell is empty or the list has no such column.
     pub fn number(&self, column: &str) -> Result<Option<u32>> {
         let parse = |text: &str| {
             text.parse().map_err(|_| self.error(format!("has {text:?} as its {column}")))
@@ -118,7 +110,8 @@ impl Row {
         self.optional(column).map(parse).transpose()
     }
 
-    /// Returns an error about this row. `problem` is the rest of a sentence about its line.
+    /// Returns an error about this row of a list of ROMs. `problem` completes a sentence that
+    /// begins "line 3 of the list".
     pub fn error(&self, problem: String) -> ListError {
         ListError { line: self.line, problem }
     }
@@ -128,8 +121,8 @@ impl Row {
         self.relative_path("path", self.get("path")?)
     }
 
-    /// Returns the paths of the pictures of which a test's screen must equal one. A test that is not
-    /// judged by its screen has none.
+    /// Returns the paths of the reference pictures for this row's test ROM, whose screen must equal
+    /// one of them. A test that is not judged by its screen has none.
     pub fn pictures(&self) -> Result<Vec<PathBuf>> {
         if !self.optional("signal").is_some_and(|signal| signal.eq_ignore_ascii_case("screen")) {
             return Ok(Vec::new());
@@ -140,15 +133,16 @@ impl Row {
             .collect()
     }
 
-    /// Returns where one of the row's files is under `folder`: at its own path, or failing that under
-    /// the name of the row's repository.
+    /// Returns the path of a file that this row of a list of ROMs names. The path is `file` under
+    /// `folder`, unless the file exists only in the subfolder named after the row's repository.
     pub fn locate(&self, file: &Path, folder: &Path) -> PathBuf {
         let repo = self.optional("repo").and_then(|repo| self.relative_path("repo", repo).ok());
         let (direct, in_repo) = (folder.join(file), repo.map(|repo| folder.join(repo).join(file)));
         in_repo.filter(|in_repo| !direct.exists() && in_repo.exists()).unwrap_or(direct)
     }
 
-    /// Returns whether the row is for the original Game Boy, as one that names no model is.
+    /// Returns whether this row of a list of ROMs is for the original Game Boy. A row that names no
+    /// model counts as being for it.
     pub fn is_for_dmg(&self) -> Result<bool> {
         match &*self.optional("model").unwrap_or("dmg").to_ascii_lowercase() {
             "dmg" => Ok(true),

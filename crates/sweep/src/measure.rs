@@ -19,10 +19,11 @@ const CANCEL_POLL: Duration = Duration::from_millis(50);
 /// A callback that returns true when the measurement should stop.
 pub type Cancel<'a> = &'a (dyn Fn() -> bool + Sync);
 
-/// A measurement, or why there is none.
+/// The outcome of one point of a sweep: its measurement, or the reason why it was skipped.
 pub type Outcome = Result<Measurement, String>;
 
-/// A contender that has played a game's opening, and is ready to be measured.
+/// An emulator that has played a game's opening, and is ready for a sweep to measure its
+/// throughput.
 pub enum Runner {
     Swarm { builder: Box<SwarmBuilder>, device: u32 },
     PyBoy(PyBoyPool),

@@ -10,26 +10,30 @@ use swarmboy_watchdog::Summary;
 const STALL_FACTOR: f64 = 10.0;
 const STALL_MS: f64 = 100.0;
 
-/// One backend on one game at one batch size: measured or skipped, and never estimated.
+/// One point of a benchmark sweep: one backend on one game at one batch size. A point is measured
+/// or skipped, and never estimated.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Point {
-    /// The game's name.
+    /// The name of the game that this point of a sweep is for.
     pub game: String,
-    /// The name of the backend that was asked for. [`Measurement::ran_on`] names the one that ran.
+    /// The name of the backend that was asked for at this point of a sweep. [`Measurement::ran_on`]
+    /// names the one that ran.
     pub backend: String,
     /// Whether the backend ran as the sweep's baseline.
     pub is_baseline: bool,
     /// The batch size, in envs.
     pub envs: usize,
-    /// Why the point was skipped, or `None` if it was measured.
+    /// The reason why the sweep skipped this point, or `None` if it measured the point.
     pub skipped: Option<String>,
-    /// The point's figures, or `None` if it was skipped.
+    /// The throughput and step times measured at this point of a sweep, or `None` if the point was
+    /// skipped.
     #[serde(flatten)]
     pub measurement: Option<Measurement>,
 }
 
-/// The figures of one timed window of steps, which ends when its last step has finished running.
+/// The throughput and step times of one point of a sweep. They are measured over a timed window of
+/// steps, which ends when its last step has finished running.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Measurement {
@@ -38,7 +42,7 @@ pub struct Measurement {
     /// The number of steps between the host's waits for the backend. 0 means that the host waited
     /// only at the end.
     pub sync_every: u64,
-    /// The duration of the timed window, in seconds.
+    /// The time that the timed steps of a sweep's point took in all, in seconds.
     pub seconds: f64,
     /// The steps taken per second, summed over all envs.
     pub steps_per_second: f64,

@@ -80,8 +80,8 @@ impl Report {
         &self.warnings
     }
 
-    /// Draws each table's steps per second against batch size, and also its speed-up if the table
-    /// has any.
+    /// Returns the plots of a sweep report. Each table gets a plot of steps per second against
+    /// batch size, and one of speed-up if the table has any speed-ups.
     pub fn plots(&self) -> Vec<Plot> {
         let suffix =
             |index: usize| if index == 0 { String::new() } else { format!("-{}", index + 1) };

@@ -24,7 +24,8 @@ pub enum Contender {
 }
 
 impl Contender {
-    /// Returns the contender's name, as the command line and reports spell it.
+    /// Returns the name of an emulator that a sweep measures, as the command line and reports spell
+    /// it.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Swarm(backend) => backend.name(),
@@ -96,7 +97,8 @@ impl Sweep {
         }
     }
 
-    /// Sets the contender that speed-ups are measured against. The default is none.
+    /// Sets the sweep's baseline: the emulator that speed-ups are measured against. By default
+    /// there is none.
     pub fn baseline(self, baseline: Option<Contender>) -> Self {
         Self { baseline, ..self }
     }
@@ -127,12 +129,13 @@ impl Sweep {
         self.with(|settings| settings.baseline_envs = envs)
     }
 
-    /// Sets the number of timed steps in each point. The default is 64.
+    /// Sets the number of timed steps in each of the sweep's measurements. The default is 64.
     pub fn steps(self, steps: u64) -> Self {
         self.with(|settings| settings.steps = steps)
     }
 
-    /// Sets the number of untimed steps before each point's timed ones. The default is 40.
+    /// Sets the number of untimed warm-up steps before each of the sweep's measurements. The
+    /// default is 40.
     pub fn warmup(self, steps: u64) -> Self {
         self.with(|settings| settings.warmup = steps)
     }
@@ -170,7 +173,8 @@ impl Sweep {
         self.with(|settings| settings.timebox_seconds = timebox.as_secs_f64())
     }
 
-    /// Measures each game from the smallest batch up, and calls `progress` with each point.
+    /// Runs the sweep, measuring each game from the smallest batch size up, and calls `progress`
+    /// with each point.
     ///
     /// Once `interrupted` returns true, or after a failure, the remaining points are marked as
     /// skipped. Returns an error only if the settings are invalid, or if a failure comes before any

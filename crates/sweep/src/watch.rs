@@ -12,13 +12,15 @@ const SETTLING: Duration = Duration::from_millis(250);
 /// A GPU clock below this share of the highest seen counts as having dropped.
 const CLOCK_DROP: f64 = 0.85;
 
-/// The GPU's median utilisation during a window, and any signs that the GPU was slowed.
+/// The GPU's median utilisation during a benchmark's timed steps, and any signs that the GPU was
+/// slowed.
 pub struct GpuSummary {
     pub utilization_percent: Option<f64>,
     pub warnings: Vec<String>,
 }
 
-/// Runs `window` while another thread samples the GPU.
+/// Calls `window` while another thread samples the GPU, and returns its result with a summary of
+/// the samples.
 pub fn during<T>(gpu: &Gpu, window: impl FnOnce() -> T) -> (T, GpuSummary) {
     let ((running, ended), start) = (mpsc::channel::<()>(), Instant::now());
     let (result, samples) = thread::scope(|scope| {

@@ -60,15 +60,17 @@ impl FromStr for Aspect {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Difference {
-    /// The name of what differs, such as `a`, `flag z`, `cycles`, `memory C000:C100` or `screen`.
+    /// The name of the value that differs between two emulators, such as `a`, `flag z`, `cycles`,
+    /// `memory C000:C100` or `screen`.
     pub field: String,
-    /// The value in the reference. For memory, the screen and a state section, this is a SHA-256.
+    /// The value that the reference emulator has, where two emulators differ. For memory, the
+    /// screen and a state section, this is a SHA-256.
     pub reference: String,
-    /// The value in the emulator under test. For memory, the screen and a state section, this is a
-    /// SHA-256.
+    /// The value that the emulator under test has, where it differs from the reference. For memory,
+    /// the screen and a state section, this is a SHA-256.
     pub dut: String,
-    /// For memory, the screen and a state section, how much differs and where the difference
-    /// starts.
+    /// A description of how much differs between two emulators, and of where the difference starts.
+    /// It is given only for memory, the screen and a state section.
     pub detail: Option<String>,
 }
 

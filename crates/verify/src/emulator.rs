@@ -7,7 +7,8 @@ use swarmboy::{Buttons, Cartridge, Model, Region, Registers, Step, Swarm};
 
 use crate::Result;
 
-/// The game and the machines that a [`Backend`] is asked to start.
+/// The setup that a [`Backend`] starts an emulator with: the game, the Game Boy model, the boot ROM
+/// and the number of envs.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Setup {
@@ -29,7 +30,8 @@ impl Setup {
     }
 }
 
-/// A kind of emulator, which can be started any number of times.
+/// A trait for a kind of emulator, such as Swarmboy or PyBoy, which can be started any number of
+/// times.
 pub trait Backend: Sync {
     /// Returns the backend's name, as verdicts and bundles show it.
     fn name(&self) -> String;
@@ -38,7 +40,8 @@ pub trait Backend: Sync {
     fn start(&self, setup: &Setup) -> Result<Box<dyn Emulator>>;
 }
 
-/// A running batch of Game Boys. Its frames must end where Swarmboy's and PyBoy's do.
+/// A trait for a running emulator of a batch of Game Boys. Its frames must end where Swarmboy's and
+/// PyBoy's do.
 pub trait Emulator {
     /// Runs a step on every env, each with its own buttons.
     fn step(&mut self, buttons: &[Buttons], step: Step) -> Result<()>;

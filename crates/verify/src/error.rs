@@ -10,7 +10,8 @@ use crate::PyBoyError;
 /// A result whose error defaults to this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a check could not be made. The message says what happened, and [`Error::help`] what to do.
+/// An error that says why a check of an emulator could not be made. The message says what happened,
+/// and [`Error::help`] says what to do.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]

@@ -7,7 +7,8 @@ use swarmboy_roms::list::Row;
 
 use crate::{Error, Result};
 
-/// Returns the path and the bytes of one of a row's files under `folder`.
+/// Reads a file that a row of a list of ROMs names, from under `folder`, and returns its path and
+/// its bytes.
 pub fn read(row: &Row, file: &Path, folder: &Path) -> Result<(PathBuf, Vec<u8>)> {
     let path = row.locate(file, folder);
     match std::fs::read(&path) {
@@ -16,7 +17,8 @@ pub fn read(row: &Row, file: &Path, folder: &Path) -> Result<(PathBuf, Vec<u8>)>
     }
 }
 
-/// Returns the path and the bytes of a row's ROM, which must have the row's hash if it gives one.
+/// Reads the ROM that a row of a list names, and returns its path and its bytes. Fails if the row
+/// gives a SHA-256 that the ROM does not have.
 pub fn rom(row: &Row, folder: &Path) -> Result<(PathBuf, Vec<u8>)> {
     let (path, bytes) = read(row, &row.rom()?, folder)?;
     let hash = Sha256::of(&bytes).to_string();

@@ -28,12 +28,12 @@ pub struct Lockstep {
 }
 
 impl Lockstep {
-    /// Creates a comparison on `cartridge`, with the default settings.
+    /// Creates a lockstep comparison of two emulators on `cartridge`, with the default settings.
     pub fn new(cartridge: Cartridge) -> Self {
         Self { cartridge, settings: Settings::default(), boot_rom: boot_rom(), recorded: None }
     }
 
-    /// Sets the number of steps to take. The default is 1,024.
+    /// Sets the number of steps that the lockstep run takes. The default is 1,024.
     pub fn steps(self, steps: u64) -> Self {
         self.with(|settings| settings.steps = steps)
     }
@@ -53,8 +53,8 @@ impl Lockstep {
         self.with(|settings| settings.seed = seed)
     }
 
-    /// Plays the first `frames` frames of `script` before step 1. The boot ROM and the script
-    /// together count as step 0.
+    /// Makes both emulators of a lockstep run play the first `frames` frames of `script` before
+    /// step 1. The boot ROM and the script together count as step 0.
     pub fn opening(self, script: Script, frames: u32) -> Self {
         self.with(|settings| (settings.script, settings.start_frames) = (Text(script), frames))
     }
@@ -77,8 +77,8 @@ impl Lockstep {
         self.with(|settings| settings.compare_every = steps)
     }
 
-    /// Chooses what to compare. The default is the registers, the cycle count, and memory if a
-    /// [region](Self::region) is added.
+    /// Chooses which parts of the emulators' state the lockstep run compares. The default is the
+    /// registers, the cycle count, and memory if a [region](Self::region) is added.
     pub fn compare(self, aspects: impl IntoIterator<Item = Aspect>) -> Self {
         self.with(|settings| settings.compare = aspects.into_iter().collect())
     }
@@ -161,7 +161,8 @@ pub fn boot_rom() -> Vec<u8> {
         .into()
 }
 
-/// The two running emulators. Env `i` of the reference stands for env `sample[i]` under test.
+/// The two running emulators of a lockstep run. Env `i` of the reference stands for env `sample[i]`
+/// of the emulator under test.
 pub struct Pair<'a> {
     pub lockstep: &'a Lockstep,
     pub reference: Box<dyn Emulator>,

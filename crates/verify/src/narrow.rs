@@ -17,16 +17,16 @@ use crate::{Difference, Mismatch, Result};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Instruction {
-    /// The lockstep step in which the instruction runs.
+    /// The lockstep step that contains the instruction at which two swarms diverge.
     pub step: u64,
-    /// The clock count before the instruction.
+    /// The clock count before the instruction at which two swarms diverge.
     pub cycles: u64,
-    /// The instruction's address. If an interrupt was taken there, or the processor was asleep, the
-    /// instruction has not run yet.
+    /// The address of the instruction at which two swarms diverge. If an interrupt was taken there,
+    /// or the processor was asleep, the instruction has not run yet.
     pub pc: u16,
-    /// The instruction, disassembled.
+    /// The disassembly of the instruction at which two swarms diverge.
     pub text: String,
-    /// The registers before the instruction, as text.
+    /// The registers, as text, before the instruction at which two swarms diverge.
     pub before: String,
     /// The values that differ between the two swarms after the instruction.
     pub differences: Vec<Difference>,
@@ -43,9 +43,9 @@ impl fmt::Display for Instruction {
     }
 }
 
-/// Runs a fresh pair up to the mismatch, and bisects the first segment after which the swarms
-/// differ. That segment may be steps before the mismatch, if the swarms diverged in something that
-/// was not being compared.
+/// Finds the instruction at which two swarms diverge, by running a fresh `pair` towards `mismatch`
+/// and bisecting the first segment of frames after which they differ. That segment may be steps
+/// before the mismatch, if the swarms diverged in something that was not being compared.
 pub fn find(mut pair: Pair, mismatch: &Mismatch) -> Result<Option<Instruction>> {
     for step in 0..=mismatch.step {
         for segment in pair.lockstep.settings.segments(step) {

@@ -16,11 +16,11 @@ pub struct Settings {
     pub steps: u64,
     pub frames_per_step: u32,
     pub hold: u32,
-    /// The seed of the random policy, or none for no buttons.
+    /// The seed of a lockstep run's random buttons, or `None` if no buttons are pressed.
     pub seed: Option<u64>,
     pub compare_every: u64,
-    /// The aspects to compare. If none are given: registers, cycles, and memory if there are
-    /// regions.
+    /// The parts of the emulators' state that a lockstep run compares. If none are given, it
+    /// compares the registers, the cycle count, and memory if there are regions.
     pub compare: Vec<Aspect>,
     pub regions: Vec<Text<Region>>,
 }
@@ -49,7 +49,8 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Checks the settings, and fills in the default sample and aspects.
+    /// Checks a lockstep run's settings, and returns them with the defaults filled in for which
+    /// envs and which parts of their state to compare.
     pub fn resolved(mut self) -> Result<Self> {
         let refuse = |problem: String, help| Err(Error::Settings { problem, help });
         let counts = [
@@ -97,7 +98,8 @@ impl Settings {
         }
     }
 
-    /// Returns the segments that make up a step. Step 0 is the boot ROM and the script.
+    /// Returns the segments of consecutive frames that make up one step of a lockstep run. Step 0
+    /// is the boot ROM and the opening script.
     pub fn segments(&self, step: u64) -> Vec<Segment> {
         if step > 0 {
             let shape = Step::frames(self.frames_per_step).hold(self.hold);
@@ -124,9 +126,11 @@ pub fn opening(script: &Script, frames: u32) -> impl Iterator<Item = (Buttons, S
     [(Buttons::NONE, Step::frames(BOOT_FRAMES))].into_iter().chain(script.steps(0..frames))
 }
 
-/// Consecutive frames that are run in one call, with one set of buttons for each env.
+/// A part of a lockstep run's step: consecutive frames that an emulator runs in one call, with one
+/// set of buttons for each env.
 pub struct Segment {
-    /// The script's buttons, which every env holds. With `None`, each env has its own.
+    /// The buttons that every env holds during this segment of a lockstep run's opening, or `None`
+    /// after the opening, when each env has its own buttons.
     pub scripted: Option<Buttons>,
     pub shape: Step,
 }

@@ -49,7 +49,8 @@ pub struct Mismatch {
     pub instruction: Option<Instruction>,
 }
 
-/// The reference's env and the env under test, in that order, as they were at a mismatch.
+/// The state of both emulators at a lockstep run's mismatch: first the reference's env, then the
+/// env under test.
 pub type Evidence = [Side; 2];
 
 #[derive(Clone, Debug)]

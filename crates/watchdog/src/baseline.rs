@@ -29,11 +29,12 @@ pub struct Baseline {
     pub gpu_name: String,
     /// The GPU's UUID, as `nvidia-smi` prints it.
     pub uuid: String,
-    /// How many samples were taken.
+    /// The number of times that the GPU was sampled for this baseline.
     pub samples: usize,
     /// How long the measurement took, in seconds.
     pub duration_seconds: f64,
-    /// The percentage of the time in which a kernel was running.
+    /// The statistics of the GPU's utilisation, which is the percentage of the time in which a
+    /// kernel was running.
     pub gpu_utilization: Option<Summary>,
     /// How full the GPU's memory was, in percent.
     pub memory_utilization: Option<Summary>,
@@ -58,7 +59,7 @@ pub struct Temperature {
     /// The verdict on the highest temperature: `SAFE` up to 85 C, `HOT` up to 95 C, and `CRITICAL`
     /// above that.
     pub status: &'static str,
-    /// The band that the highest temperature falls in.
+    /// The rating band that the GPU's highest temperature during a baseline falls in.
     pub band: Band,
 }
 

@@ -113,7 +113,8 @@ pub(crate) struct Conditions {
 }
 
 impl Conditions {
-    /// Updates the memory conditions from a reading, and returns an event for each change.
+    /// Updates from a memory reading whether the watchdog is backing off and whether its guard is
+    /// closed, and returns an event for each change.
     pub fn after_memory(&mut self, memory: Memory, limits: Limits) -> Vec<Event> {
         let (fill, total_bytes) = (memory.fill(), memory.total_bytes);
         let change =
@@ -129,8 +130,8 @@ impl Conditions {
         backoff.into_iter().chain(guard).collect()
     }
 
-    /// Updates every condition from a sample, and returns the events to send. A `sample` of `None`
-    /// means that the GPU is lost.
+    /// Updates every condition that the watchdog tracks from a sample of the GPU, and returns the
+    /// events to send. A `sample` of `None` means that the GPU is lost.
     pub fn after_sample(&mut self, sample: Option<&Sample>, limits: Limits) -> Vec<Event> {
         let lost = update_latch(&mut self.lost, sample.is_none(), sample.is_some());
         let Some(sample) = sample else { return Vec::from_iter(lost.map(|_| Event::GpuLost)) };
@@ -154,7 +155,8 @@ impl Conditions {
         events
     }
 
-    /// Returns the bytes that can be allocated without passing the guard.
+    /// Returns how many bytes of GPU memory can be allocated without passing the watchdog's guard
+    /// limit.
     pub fn available_bytes(&self, memory: Memory, limits: Limits) -> u64 {
         let kept_free = (memory.total_bytes as f64 * (1.0 - limits.guard)).round() as u64;
         if self.guard_closed { 0 } else { memory.free_bytes.saturating_sub(kept_free) }

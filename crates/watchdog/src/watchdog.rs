@@ -33,7 +33,7 @@ struct State {
     hooks: Vec<Weak<ReleaseHook>>,
 }
 
-/// Keeps a hook from [`Watchdog::on_backoff`] registered until this value is dropped.
+/// A handle that keeps a hook from [`Watchdog::on_backoff`] registered until the handle is dropped.
 #[must_use = "the hook is removed when this is dropped"]
 pub struct Hook {
     _release: Arc<ReleaseHook>,

@@ -19,7 +19,7 @@ const FIGURES: [(&str, &str); 4] = [
     ("spill_load_bytes", " bytes spill loads"),
 ];
 
-/// The figures of each kernel, by its file's name and its own.
+/// The figures of each kernel with the functions that it calls, by its file's name and its own.
 type Table = BTreeMap<String, [u32; FIGURES.len()]>;
 
 /// Measures the kernels in some files of PTX, and rewrites the table unless a figure has grown.
@@ -49,7 +49,7 @@ pub fn check(sh: &Shell, files: &[String]) -> Result<()> {
 fn check_growth(recorded: &Table, measured: &Table) -> Result<()> {
     let mut grown = String::new();
     for (kernel, now) in measured {
-        let Some(before) = recorded.get(kernel) else { continue };
+        let before = recorded.get(kernel).unwrap_or(&[0; FIGURES.len()]);
         for (((column, _), before), now) in FIGURES.iter().zip(before).zip(now) {
             if now > before {
                 writeln!(grown, "  {kernel}: {column} from {before} to {now}")?;
@@ -87,11 +87,12 @@ fn measure(sh: &Shell, files: &[String]) -> Result<Table> {
             let (kernel, _) = entry.split_once('\'').context("ptxas has not named a kernel")?;
             let mut figures = [0; FIGURES.len()];
             for (figure, (_, words)) in figures.iter_mut().zip(FIGURES) {
-                let number = entry
-                    .split_once(words)
-                    .and_then(|(before, _)| before.rsplit(' ').next()?.parse().ok());
-                *figure = number
-                    .with_context(|| format!("ptxas has not reported the{words} of {kernel}"))?;
+                // The report lists the functions that a kernel calls after the kernel itself.
+                for (end, _) in entry.match_indices(words) {
+                    let number = entry[..end].rsplit(' ').next().unwrap_or_default();
+                    *figure += number.parse::<u32>().context("ptxas has changed its report")?;
+                }
+                ensure!(entry.contains(words), "ptxas has not reported the{words} of {kernel}");
             }
             table.insert(format!("{name} {kernel}"), figures);
         }

@@ -71,7 +71,7 @@ pub fn run(args: Args, output: Output) -> Result {
     let against_pyboy = [&reference, &dut].iter().any(|side| side.name() == PyBoy::new().name());
     let may_be_its_lcd = against_pyboy && args.compare.is_empty();
     let (script, start_frames) = args.opening.script();
-    let lockstep = Lockstep::new(args::cartridge(&args.rom)?)
+    let mut lockstep = Lockstep::new(args::cartridge(&args.rom)?)
         .opening(script, start_frames)
         .steps(args.steps)
         .frames_per_step(args.frames_per_step)
@@ -81,7 +81,9 @@ pub fn run(args: Args, output: Output) -> Result {
         .sample(args.sample)
         .compare_every(args.compare_every)
         .compare(args.compare);
-    let lockstep = args.mem_region.into_iter().fold(lockstep, Lockstep::region);
+    for region in args.mem_region {
+        lockstep = lockstep.region(region);
+    }
     let store = args.out_dir.open()?;
 
     let progress = Progress::new(args.steps, "steps");

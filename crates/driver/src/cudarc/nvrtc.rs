@@ -23,12 +23,13 @@ enum Source {
 }
 
 impl Ptx {
-    /// Refers to a PTX file, which is not read until the PTX is used.
+    /// Creates a `Ptx` that refers to the PTX file at `path`. The file is not read until the PTX is
+    /// used.
     pub fn from_file<P: Into<PathBuf>>(path: P) -> Self {
         Self(Source::File(path.into()))
     }
 
-    /// Wraps PTX text.
+    /// Creates a `Ptx` that holds the PTX text `src`.
     pub fn from_src<S: Into<String>>(src: S) -> Self {
         Self(Source::Text(src.into()))
     }
@@ -80,7 +81,7 @@ pub struct CompileOptions {
     pub use_fast_math: Option<bool>,
     /// The most registers that each thread of a kernel may use (`--maxrregcount`).
     pub maxrregcount: Option<usize>,
-    /// Folders in which to look for headers.
+    /// The folders in which NVRTC looks for the headers that a program includes.
     pub include_paths: Vec<String>,
     /// The architecture to compile for, such as `compute_80` (`--gpu-architecture`).
     pub arch: Option<&'static str>,
@@ -108,8 +109,13 @@ pub fn compile_ptx_with_opts<S: AsRef<str>>(
         .filter_map(|(name, value)| Some(format!("--{name}={}", value?)))
         .chain(opts.maxrregcount.map(|count| format!("--maxrregcount={count}")))
         .chain(opts.options);
-    let program = options.fold(Program::new(src.as_ref()), Program::option);
-    let mut program = opts.include_paths.iter().fold(program, Program::include);
+    let mut program = Program::new(src.as_ref());
+    for option in options {
+        program = program.option(option);
+    }
+    for path in &opts.include_paths {
+        program = program.include(path);
+    }
     if let Some(arch) = opts.arch {
         program = program.architecture(arch);
     }

@@ -18,15 +18,16 @@ use super::{Compiled, Nvrtc, Program};
 /// this one.
 const FORMAT: &str = "1";
 
-/// The place of one program in the cache. The file need not exist.
+/// The location of one program's file in the disk cache of NVRTC's compilations. The file need not
+/// exist.
 pub struct Entry {
     folder: PathBuf,
     name: String,
 }
 
 impl Entry {
-    /// Returns a program's entry, or `None` if the program cannot be cached or there is no cache
-    /// folder.
+    /// Returns the entry for `program` in the disk cache of NVRTC's compilations, or `None` if the
+    /// program cannot be cached or there is no cache folder.
     pub fn of(nvrtc: &Nvrtc, program: &Program) -> Option<Self> {
         let folder = folder().filter(|_| program.cache)?.join("nvrtc");
         // The size tells apart the patch releases, whose version is the same.
@@ -37,7 +38,8 @@ impl Entry {
         Some(Self { folder, name: format!("{:x}", key.finalize()) })
     }
 
-    /// Returns the cached compilation, or `None` if the file is missing or damaged.
+    /// Reads the compiled program from this cache entry's file, or returns `None` if the file is
+    /// missing or damaged.
     pub fn read(&self, program: &Program) -> Option<Compiled> {
         let file = fs::read(self.folder.join(&self.name)).ok()?;
         let (hash, mut rest) = file.split_first_chunk::<32>()?;
@@ -57,8 +59,8 @@ impl Entry {
         Some(Compiled { ptx, log, cubin, names: names.collect::<Option<_>>()?, was_cached: true })
     }
 
-    /// Writes the entry atomically, so that a reader sees a whole file even if several processes
-    /// write at once.
+    /// Writes a compiled program to this cache entry's file atomically, so that a reader sees a
+    /// whole file even if several processes write at once.
     pub fn write(&self, compiled: &Compiled) -> io::Result<()> {
         let symbols = compiled.names.iter().map(|(_, symbol)| symbol.as_bytes());
         let mut body = Vec::new();

@@ -56,15 +56,15 @@ functions! {
 pub struct Library {
     pub path: PathBuf,
     pub version: (u32, u32),
-    /// The compute capabilities that this copy can compile for, such as 86 for 8.6.
+    /// The compute capabilities that this copy of NVRTC can compile for, such as 86 for 8.6.
     pub architectures: Vec<u32>,
     functions: Functions,
     _open: Vec<libloading::Library>,
 }
 
 impl Library {
-    /// Opens the library at `path`, unless it is already open. An error is a clause that can follow
-    /// "but", such as "it cannot be loaded: ...".
+    /// Opens the NVRTC library at `path`, or returns the copy that is already open. An error is a
+    /// clause that can follow "but", such as "it cannot be loaded: ...".
     pub fn open(path: &Path) -> Result<&'static Self, String> {
         static OPEN: Mutex<Vec<&'static Library>> = Mutex::new(Vec::new());
         let path = path::absolute(path).map_err(|error| error.to_string())?;

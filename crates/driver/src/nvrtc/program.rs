@@ -40,7 +40,7 @@ impl Program {
         self.option(format!("{}={}", ARCHITECTURE[0], name.as_ref()))
     }
 
-    /// Adds a folder in which to look for headers.
+    /// Adds a folder in which NVRTC looks for the headers that this program includes.
     pub fn include(self, folder: impl AsRef<Path>) -> Self {
         self.option(format!("{}={}", INCLUDE[0], folder.as_ref().display()))
     }

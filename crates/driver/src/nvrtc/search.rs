@@ -16,7 +16,7 @@ const LIBRARY_FOLDERS: [&str; 2] =
 pub struct Location {
     /// The path of the NVRTC library.
     pub path: PathBuf,
-    /// The major version in the library's file name, such as 12, or 0 if the name has none.
+    /// The major version in the NVRTC library's file name, such as 12, or 0 if the name has none.
     pub major: u32,
 }
 

@@ -14,7 +14,8 @@ pub fn is_zip(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06")
 }
 
-/// Unpacks the one entry that is named like a ROM, or failing that, the one that looks like a ROM.
+/// Unpacks the ROM from a zip: the one entry that is named like a ROM, or failing that, the one
+/// that looks like a ROM.
 pub fn only_rom(zip: &[u8]) -> Result<Vec<u8>, RomError> {
     if zip.len() > MAX_FILE_BYTES {
         return Err(RomError::TooLarge);

@@ -40,7 +40,7 @@ pub struct Header {
     pub chip: Chip,
     /// The size in bytes to run the ROM at, which the header may have wrong.
     pub rom_bytes: usize,
-    /// The byte that pads a file shorter than `rom_bytes`.
+    /// The byte that pads a ROM whose file is shorter than the size that it runs at, `rom_bytes`.
     pub filler: u8,
     pub ram_bytes: usize,
     pub warnings: Vec<RomWarning>,

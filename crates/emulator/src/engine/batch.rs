@@ -9,10 +9,12 @@ use crate::{Error, Observation, Result, Variation};
 /// The bytes for an env's buttons, its place in a selection, its seed and its next start, and its
 /// effort, group and place in the order of a launch.
 const BOOKKEEPING_BYTES: usize = 1 + (1 + 4) + (8 + 4) + (4 + 2 + 4);
-/// The bytes that a state without a picture of its own takes for the number of a shared picture.
+/// The size in bytes of a shared picture's number, which a state holds when it has no picture of
+/// its own.
 pub const PICTURE_NUMBER_BYTES: usize = 16;
 
-/// The size and form of a swarm.
+/// A description of the envs that a swarm allocates: their game, their number, their outputs and
+/// the number of slots for saved states.
 #[derive(Clone)]
 pub struct Batch {
     pub game: Game,
@@ -27,17 +29,18 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Returns the bytes that the picture of an env, a slot or a start state takes.
+    /// Returns how many bytes the picture of an env, a slot or a start state takes in memory.
     pub fn picture_bytes(&self) -> usize {
         if self.has_screens { size_of::<Picture>() } else { PICTURE_NUMBER_BYTES }
     }
 
-    /// Returns the bytes that a machine takes with its cartridge's RAM and its picture.
+    /// Returns the size in bytes of one state: a machine, its cartridge's RAM and its picture.
     pub fn state_bytes(&self) -> usize {
         size_of::<Machine>() + self.game.cartridge.ram_bytes() + self.picture_bytes()
     }
 
-    /// Returns the bytes that an env takes: its state, its outputs and its bookkeeping.
+    /// Returns how many bytes of memory one env takes, with its state, its outputs and its
+    /// bookkeeping.
     pub fn bytes_per_env(&self) -> usize {
         self.state_bytes()
             + if self.has_screens { size_of::<ChangeLog>() } else { 0 }
@@ -46,7 +49,7 @@ impl Batch {
             + BOOKKEEPING_BYTES
     }
 
-    /// Returns the bytes that the slots and `starts` start states take.
+    /// Returns how many bytes of memory a swarm's slots and `starts` start states take.
     pub fn stored_bytes(&self, starts: usize) -> u64 {
         (self.slots.saturating_add(starts) as u64).saturating_mul(self.state_bytes() as u64 + 4)
     }
@@ -77,10 +80,11 @@ impl Batch {
     }
 }
 
-/// The memory that a batch may take.
+/// The amount of RAM or VRAM that a batch of envs may take.
 pub struct MemoryBudget {
     pub available_bytes: u64,
-    /// The bytes that the batch needs beside those of its envs.
+    /// The number of bytes that a batch needs beyond what each env takes, such as for its slots and
+    /// start states.
     pub shared_bytes: u64,
     /// A clause for [`Error::TooManyEnvs`] that says how much memory is available, and why.
     pub description: String,

@@ -18,7 +18,7 @@ use crate::{Buttons, Error, Result, Sha256, Step};
 /// How far an env runs between two checks of whether its step has been interrupted.
 const SLICE: Limit = Limit::frames(256);
 
-/// Which of the machine's executors runs the envs.
+/// The choice of executor, fast or precise, that runs a swarm's envs on the CPU.
 #[derive(Clone, Copy)]
 pub enum Executor {
     Fast,
@@ -151,7 +151,8 @@ impl WorkerPool {
     }
 }
 
-/// Returns the RAM that this process can still get, or `None` if that is unknown.
+/// Returns the memory budget for a batch of envs on the CPU, from the RAM that this process can
+/// still get. Returns `None` if that amount is unknown.
 pub fn memory_budget(batch: &Batch, starts: &[Env]) -> Option<MemoryBudget> {
     let (_, available_bytes) = swarmboy_watchdog::host_memory()?;
     let description = format!("{} of RAM is available", size(available_bytes));

@@ -56,7 +56,7 @@ impl Game {
 pub struct Env {
     pub machine: Box<Machine>,
     pub ram: Vec<u8>,
-    /// Copies of an env share its picture until one of them draws.
+    /// The last picture that the env drew. Copies of an env share it until one of them draws.
     pub picture: Arc<Picture>,
 }
 
@@ -74,14 +74,16 @@ impl Env {
         Snapshot { machine: &self.machine, cartridge_ram: &self.ram, picture: &self.picture }
     }
 
-    /// Returns version 1 of the state hash, which covers the same fields in every release.
+    /// Returns the SHA-256 of the env's state by version 1 of the state hash, which covers the same
+    /// fields in every release.
     pub fn hash_version_1(&self) -> Sha256 {
         let mut hasher = sha2::Sha256::new();
         self.snapshot().save_original_fields(&mut |bytes: &[u8]| hasher.update(bytes));
         Sha256(hasher.finalize().into())
     }
 
-    /// Returns the hash of every section that this release saves.
+    /// Returns the SHA-256 of the env's state, over every section that this release saves in a
+    /// state file.
     pub fn hash_all_sections(&self) -> Sha256 {
         let mut hasher = sha2::Sha256::new();
         self.snapshot().save(&mut |bytes: &[u8]| hasher.update(bytes));

@@ -64,7 +64,7 @@ impl DerefMut for Engine {
     }
 }
 
-/// What every engine can do.
+/// The operations on a swarm's envs that both the CPU engine and the GPU engine implement.
 ///
 /// Whatever changes an env's picture also renews its observation. Any call may return before its
 /// work is done, and every later call sees its effect.
@@ -108,15 +108,15 @@ pub trait Operations {
     ) -> Result<()>;
 }
 
-/// Where a state is kept.
+/// The index of the env or the slot that holds a state in a swarm.
 #[derive(Clone, Copy)]
 pub enum StateIndex {
     Env(usize),
     Slot(usize),
 }
 
-/// The direction of a copy of states. The copy's selection has a row for each destination, whose
-/// number is the index of the source.
+/// The direction in which states are copied among a swarm's envs and slots. The copy's selection
+/// gives each destination the index of its source.
 #[derive(Clone, Copy)]
 pub enum Transfer {
     SlotsToEnvs,
@@ -125,7 +125,7 @@ pub enum Transfer {
     EnvsToEnvs,
 }
 
-/// The bytes to read or write in an env.
+/// The places in an env to read or write: a range of addresses, or a list of locations.
 #[derive(Clone, Copy)]
 pub enum Places<'a> {
     /// Consecutive addresses on the bus.
@@ -151,8 +151,8 @@ impl Places<'_> {
         }
     }
 
-    /// Returns the distance in bytes between the rows of an array of `bytes` bytes, or 0 if the
-    /// array is a single row.
+    /// Returns the distance in bytes from one env's row to the next, in an array of `bytes` bytes
+    /// to write to these places. Returns 0 if the array is a single row for all envs.
     pub fn stride(self, bytes: usize) -> usize {
         if bytes == self.len() { 0 } else { self.len() }
     }

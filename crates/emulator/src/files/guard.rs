@@ -5,7 +5,7 @@ use std::path::Path;
 use swarmboy_artifacts::StoredRun;
 
 use super::Kind;
-use crate::{Cartridge, Error, Result};
+use crate::{Cartridge, Error, Result, recording, state};
 
 const ROM_EXTENSIONS: [&str; 4] = ["gb", "gbc", "sgb", "zip"];
 /// Extensions that promise a format. A picture may have only its own format's extension, or one
@@ -17,8 +17,12 @@ const FORMAT_EXTENSIONS: [&str; 23] = [
 
 /// Fails if a file of this kind must not be written to `path`, whose links lead to `resolved`.
 pub fn check(path: &Path, resolved: &Path, kind: Kind) -> Result<()> {
+    let is_saved_run = is_state_or_recording(resolved);
     let is_named_like_a_rom = ROM_EXTENSIONS.contains(&&*extension(resolved));
-    if resolved.is_file() && (is_named_like_a_rom || Cartridge::is_in_file(resolved)) {
+    if resolved.is_file()
+        && !is_saved_run
+        && (is_named_like_a_rom || Cartridge::is_in_file(resolved))
+    {
         return Err(refusal(path, "that would replace a ROM", "give the file another name"));
     }
     check_outside_runs(path, resolved)?;
@@ -27,6 +31,10 @@ pub fn check(path: &Path, resolved: &Path, kind: Kind) -> Result<()> {
         Kind::Gif => ("gif", extension(path)),
         _ => return Ok(()),
     };
+    if is_saved_run {
+        let problem = "a picture would replace a state or a recording";
+        return Err(refusal(path, problem, "give the picture another name"));
+    }
     if given != own && FORMAT_EXTENSIONS.contains(&&*given) {
         let problem =
             format!("it would hold a {}, and its name ends in .{given}", own.to_uppercase());
@@ -48,6 +56,13 @@ pub fn check_outside_runs(path: &Path, resolved: &Path) -> Result<()> {
 
 pub fn refusal(path: &Path, problem: impl Into<String>, remedy: impl Into<String>) -> Error {
     Error::OutputRefused { path: path.into(), problem: problem.into(), remedy: remedy.into() }
+}
+
+fn is_state_or_recording(path: &Path) -> bool {
+    let magics = [state::MAGIC, recording::MAGIC];
+    path.is_file()
+        && super::read(path, state::MAGIC.len())
+            .is_ok_and(|start| magics.iter().any(|magic| start.starts_with(*magic)))
 }
 
 fn extension(path: &Path) -> String {

@@ -4,7 +4,8 @@
 //!   followed.
 //! - A pipe, a device or an open descriptor such as `/dev/stdout` is written to, never replaced.
 //! - A read-only file, a ROM and anything inside a stored run are refused.
-//! - A picture is refused under the extension of another format, such as a GIF called `out.mp4`.
+//! - A picture never replaces a state or a recording. It is also refused under the extension of
+//!   another format, such as a GIF called `out.mp4`.
 //!
 //! A refusal is an [`Error::OutputRefused`], or for a read-only file an [`Error::Write`].
 //!
@@ -21,7 +22,8 @@ use std::path::Path;
 use self::target::Target;
 use crate::{Error, Result};
 
-/// What a file holds, which decides what it may be called and what it may replace.
+/// The kind of content in a file, which decides what the file may be called and what it may
+/// replace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kind {

@@ -9,9 +9,9 @@ use tempfile::NamedTempFile;
 /// The most symbolic links that are followed from one name, as on Linux.
 const MAX_LINKS: usize = 40;
 
-/// Where the bytes for a path go.
+/// The file or stream that a write to a path reaches, once the path's links have been followed.
 pub struct Target {
-    /// The path with every link resolved, even one whose file does not exist yet.
+    /// The path to write to, with every link resolved, even a link whose file does not exist yet.
     pub path: PathBuf,
     existing: Option<Metadata>,
     /// The name of the open descriptor that the path led through, such as `/proc/7/fd/1`.
@@ -47,23 +47,27 @@ impl Target {
         Err(io::Error::other("it leads through too many symbolic links"))
     }
 
-    /// Fails if the file is read-only or the descriptor is not open. Replacing a file takes only
-    /// the permission of its folder, so the system would not check the file's own.
+    /// Fails if the file to be written is read-only, or if its path names a file descriptor that is
+    /// not open for writing. Replacing a file takes only the permission of its folder, so the system
+    /// would not check the file's own.
     pub fn check_permission(&self) -> io::Result<()> {
-        match &self.existing {
-            Some(metadata) if self.stream().is_none() => match metadata.permissions().readonly() {
-                true => Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only")),
+        let denied = |reason| Err(io::Error::new(ErrorKind::PermissionDenied, reason));
+        match (&self.descriptor, &self.existing) {
+            // A descriptor's own permissions say how it was opened.
+            (Some(descriptor), _) => match fs::symlink_metadata(descriptor) {
+                Ok(metadata) if !metadata.permissions().readonly() => Ok(()),
+                _ => denied("it is not open for writing"),
+            },
+            (None, Some(file)) if file.is_file() => match file.permissions().readonly() {
+                true => denied("it is read-only"),
                 false => File::options().write(true).open(&self.path).map(drop),
             },
-            None if self.descriptor.is_some() => {
-                Err(io::Error::new(ErrorKind::NotFound, "it is not open"))
-            }
             _ => Ok(()),
         }
     }
 
-    /// Checks that a write could begin, by creating its temporary file and removing it. Opening a
-    /// pipe could wait for a reader, so a stream is left alone.
+    /// Checks that the target file could be written, by creating its temporary file and removing
+    /// it. A stream is left alone, since opening a pipe could wait for a reader.
     pub fn check_creatable(&self) -> io::Result<()> {
         if self.stream().is_some() { Ok(()) } else { self.temporary_file().map(drop) }
     }
@@ -101,10 +105,12 @@ impl Target {
     fn temporary_file(&self) -> io::Result<NamedTempFile> {
         let folder = self.path.parent().unwrap_or(&self.path);
         tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).map_err(|cause| {
-            io::Error::new(
-                cause.kind(),
-                format!("no file can be created in its folder ({})", cause.kind()),
-            )
+            // The folder exists, but one such as /proc answers that it does not.
+            let kind = match cause.kind() {
+                ErrorKind::NotFound => ErrorKind::PermissionDenied,
+                kind => kind,
+            };
+            io::Error::new(kind, format!("no file can be created in its folder ({kind})"))
         })
     }
 }

@@ -30,7 +30,10 @@ const MAX_BYTES: usize = 4 << 20;
 /// A state may also come from PyBoy 1.4.1 to 2.8.1, if it is of an original Game Boy. PyBoy's file
 /// does not name its game, so a wrong cartridge is noticed only if it would make the file another
 /// length.
-#[derive(Clone, PartialEq, Eq)]
+///
+/// Two states are equal if they hold the same fields with the same values, even in files of
+/// different formats.
+#[derive(Clone, Eq)]
 pub struct State {
     /// The whole file, which has passed every check that needs no cartridge.
     bytes: Vec<u8>,
@@ -91,14 +94,27 @@ impl State {
         }
     }
 
-    /// Returns the name and the bytes of each section of the file. A state in an older format, or
-    /// PyBoy's, has none.
+    /// Returns the name and the bytes of each section of the state's file. A state in an older
+    /// format, or PyBoy's, has none.
     #[doc(hidden)]
     pub fn sections(&self) -> impl Iterator<Item = ([u8; 4], &[u8])> {
         let has_sections = self.bytes.starts_with(MAGIC) && self.version() >= SECTIONED;
         let sections =
             swarmboy_machine::stored_sections(if has_sections { self.body() } else { &[] });
         sections.flatten().map(|StoredSection { tag, bytes, .. }| (tag, bytes))
+    }
+
+    /// Returns the file's model, ROM and fields, without what depends on its format.
+    fn contents(&self) -> Vec<u8> {
+        if !self.bytes.starts_with(MAGIC) {
+            return self.bytes.clone();
+        }
+        let mut contents = self.bytes[12..HEADER_BYTES].to_vec();
+        match self.version() {
+            SECTIONED.. => contents.extend(self.sections().flat_map(|(_, bytes)| bytes)),
+            _ => contents.extend(self.body()),
+        }
+        contents
     }
 
     fn version(&self) -> u32 {
@@ -147,6 +163,12 @@ impl State {
             return Err(StateError::NeedsBootRom);
         }
         Ok(Env { machine: Box::new(machine), ram, picture: Arc::new(picture) })
+    }
+}
+
+impl PartialEq for State {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes == other.bytes || self.contents() == other.contents()
     }
 }
 

@@ -68,7 +68,8 @@ impl Swarm {
         self.backend
     }
 
-    /// Returns what the backend runs on and why it was chosen, for a person to read.
+    /// Returns a text for a person to read, which says what hardware the swarm runs on and why its
+    /// backend was chosen.
     pub fn backend_reason(&self) -> &str {
         &self.reason
     }
@@ -86,7 +87,8 @@ impl Swarm {
     /// Returns the bytes of VRAM or RAM that each env takes, with its observation.
     ///
     /// With [`Observation::None`], envs have no pictures of their own until the first step that
-    /// draws, which adds about 10 KB to this figure.
+    /// draws, which adds about 10 KB to this figure. On a GPU, so does loading states with over 4,096
+    /// different pictures in all.
     pub fn bytes_per_env(&self) -> usize {
         self.engine.batch().bytes_per_env()
     }

@@ -10,11 +10,13 @@ use crate::{Buttons, Registers, Result, Step, Swarm};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Preview {
-    /// The processor's registers. PC is at the next instruction.
+    /// The registers of the env's processor at the previewed moment. PC is at the next instruction.
     pub registers: Registers,
-    /// The number of clocks since the machine started. A second has 4,194,304.
+    /// The time from the start of the env's Game Boy to the previewed moment, in dots. A second has
+    /// 4,194,304 dots.
     pub clocks: u64,
-    /// The bytes at all 65,536 addresses, as [`Swarm::read_memory`] gives them.
+    /// The env's memory at the previewed moment: the bytes at all 65,536 addresses, as
+    /// [`Swarm::read_memory`] gives them.
     pub memory: Vec<u8>,
 }
 

@@ -40,8 +40,8 @@ impl Clock {
         self.latched[register % 5]
     }
 
-    /// Writes a live register. Writing the seconds also restarts the current second, which neither
-    /// Pan Docs nor a listed test ROM confirms.
+    /// Writes a live register of MBC3's real-time clock. Writing the seconds also restarts the
+    /// current second, which neither Pan Docs nor a listed test ROM confirms.
     #[inline]
     pub fn write(&mut self, register: usize, value: u8, now: DotTime) {
         self.settle(now);
@@ -51,16 +51,17 @@ impl Clock {
         }
     }
 
-    /// Copies the live registers to the latched ones. Programs write 0 and then 1 to latch (Pan
-    /// Docs, "6000-7FFF - Latch Clock Data"), but the chip also latches on other values
-    /// (`latch-rtc-test`), so here any write does.
+    /// Copies the real-time clock's live registers to its latched ones. Programs write 0 and then 1
+    /// to latch (Pan Docs, "6000-7FFF - Latch Clock Data"), but the chip also latches on other
+    /// values (`latch-rtc-test`), so here any write does.
     #[inline]
     pub fn latch(&mut self, now: DotTime) {
         self.settle(now);
         self.latched = self.live;
     }
 
-    /// Counts the seconds that have passed up to `now`, unless the clock is halted.
+    /// Advances the real-time clock's live registers by the seconds that have passed up to `now`,
+    /// unless the clock is halted.
     #[inline]
     pub fn settle(&mut self, now: DotTime) {
         if self.live[CONTROL] & HALT == 0 {
@@ -96,7 +97,8 @@ impl Clock {
         }
     }
 
-    /// Returns the live and the latched registers, as a battery keeps them.
+    /// Returns the real-time clock's live and latched registers, as a cartridge's battery keeps
+    /// them.
     pub fn registers(&self) -> [[u8; 5]; 2] {
         [self.live, self.latched]
     }

@@ -62,7 +62,8 @@ impl Mapper {
         if address < 0x8000 { self.rom_offset(address) / ROM_BANK } else { 0 }
     }
 
-    /// Returns the byte of the cartridge that an address leads to, if any.
+    /// Returns the place in the cartridge's ROM or RAM that the mapper gives an address, if there
+    /// is one.
     #[inline]
     pub fn place_of(&self, cartridge: &Cartridge, address: u16) -> Option<Place> {
         match (address, self.external(cartridge, address)) {
@@ -175,7 +176,7 @@ impl Mapper {
         out.bytes(&[self.upper, self.ram_enabled.into(), self.advanced.into()]);
     }
 
-    /// Reads the registers from a state, and leaves the clock as it is.
+    /// Reads the mapper's registers from a saved state, and leaves its real-time clock as it is.
     pub fn load(&mut self, input: &mut Reader, cartridge: &Cartridge) -> codec::Result<()> {
         self.rom_bank = within("ROM bank", input.u16()?, 0..0x200)?;
         self.upper = within("RAM bank", input.u8()?, 0..0x10)?;

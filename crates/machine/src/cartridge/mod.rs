@@ -7,7 +7,7 @@ use core::ops::Deref;
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
-/// The bytes in a bank of ROM.
+/// The number of bytes in a bank of ROM.
 pub const ROM_BANK: usize = 0x4000;
 
 /// The chip that switches a cartridge's banks.
@@ -45,11 +45,11 @@ impl Chip {
 ///
 /// Every access is checked against the slices, so no mapper state can reach outside them.
 pub struct Cartridge<'a, Ram = &'a mut [u8]> {
-    /// The mapper.
+    /// The kind of mapper chip that the cartridge has.
     pub chip: Chip,
-    /// The ROM: a power of two of bytes, and at least two banks.
+    /// The cartridge's ROM. Its length is a power of two, and at least two banks.
     pub rom: &'a [u8],
-    /// The RAM: a power of two of bytes, or none.
+    /// The cartridge's RAM. Its length is a power of two, or 0 if the cartridge has none.
     pub ram: Ram,
     /// The boot ROM: the 256 bytes that lie over the ROM from power-on, or none.
     pub boot_rom: &'a [u8],

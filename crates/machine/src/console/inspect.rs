@@ -8,7 +8,8 @@ use crate::machine::{Machine, Status};
 use crate::time::Time;
 
 impl Machine {
-    /// Reads a byte between runs, with no side effect. The locks of the LCD and of DMA are ignored.
+    /// Reads a byte of the machine or its cartridge between runs, with no side effect. The locks of
+    /// the LCD and of DMA are ignored.
     #[inline]
     pub fn peek(&self, cartridge: &Cartridge<impl ReadRam>, place: Place) -> u8 {
         self.peek_at(cartridge, place, self.core.now())
@@ -44,9 +45,9 @@ impl Machine {
 }
 
 impl Console<'_> {
-    /// Writes a byte between runs, ignoring the locks of the LCD and of DMA. A mapper or I/O
-    /// register acts as it would on a write by the processor. Writes to the ROM and to the
-    /// processor's registers are ignored.
+    /// Writes a byte of the machine or its cartridge between runs, ignoring the locks of the LCD
+    /// and of DMA. A mapper or I/O register acts as it would on a write by the processor, but
+    /// writes to the ROM and to the processor's registers are ignored.
     #[inline]
     pub fn poke(&mut self, place: Place, value: u8) {
         match place {

@@ -17,7 +17,7 @@ pub(crate) const HALT_SAMPLE: u32 = CYCLE / 2;
 
 /// A machine and its cartridge, borrowed for a run or an access.
 pub struct Console<'a> {
-    /// The machine.
+    /// The machine that the console has borrowed to run or to access.
     pub machine: &'a mut Machine,
     /// The machine's cartridge.
     pub cartridge: Cartridge<'a>,
@@ -26,7 +26,7 @@ pub struct Console<'a> {
 }
 
 impl<'a> Console<'a> {
-    /// Plugs a cartridge into a machine.
+    /// Returns a console made of a machine and the cartridge that is plugged into it.
     #[inline(always)]
     pub fn new(machine: &'a mut Machine, cartridge: Cartridge<'a>) -> Self {
         Self { machine, cartridge, log: None }

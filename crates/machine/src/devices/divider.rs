@@ -33,13 +33,14 @@ impl Divider {
         self.count(now) >> bit & 1 == 1
     }
 
-    /// Returns how often `bit` falls after `from`, up to and including `to`.
+    /// Returns how many times bit `bit` of the divider falls after `from`, up to and including
+    /// `to`.
     #[inline(always)]
     pub fn falls(self, bit: u32, from: Time, to: Time) -> u32 {
         (self.phase(bit, from) + to.since(from)) >> (bit + 1)
     }
 
-    /// Returns when `bit` falls for the `n`th time after `from`.
+    /// Returns the instant at which bit `bit` of the divider falls for the `n`th time after `from`.
     #[inline(always)]
     pub fn nth_fall(self, bit: u32, from: Time, n: u32) -> Time {
         from - self.phase(bit, from) + (n << (bit + 1))

@@ -19,11 +19,11 @@ const DURATION: u32 = 160 * CYCLE;
 #[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct Dma {
-    /// The instant at which the transfer ends.
+    /// The instant at which the OAM DMA transfer ends.
     pub next_event: Time,
     /// The DMA register, which is the high byte of the source's address.
     pub page: u8,
-    /// Whether a transfer has been asked for and has not ended.
+    /// Whether an OAM DMA transfer has been asked for and has not ended.
     pub active: bool,
     /// Whether this transfer replaced a running one, which holds the locks during the delay
     /// (Mooneye's `oam_dma_start`).
@@ -44,14 +44,15 @@ impl Dma {
         self.next_event = now + DELAY + DURATION;
     }
 
-    /// Ends the transfer, at `next_event`. The caller copies the bytes.
+    /// Ends the OAM DMA transfer, at `next_event`. The caller copies the bytes.
     #[inline]
     pub fn finish(&mut self) {
         (self.active, self.restarted) = (false, false);
         self.next_event = self.next_event.never();
     }
 
-    /// Keeps `next_event` far ahead of `now` while there is no transfer.
+    /// Keeps the DMA unit's `next_event` far ahead of `now` while there is no transfer, so that it
+    /// never falls due.
     #[inline]
     pub fn settle(&mut self, now: Time) {
         if !self.active {
@@ -66,17 +67,17 @@ impl Dma {
         self.active && left > 0 && (self.restarted || left <= DURATION)
     }
 
-    /// Returns the address of the first byte to copy. Pages from E0 up all mirror work RAM
-    /// (Gambatte's `oamdma_srcFF00_busypop7FFF`).
+    /// Returns the address of the first byte that OAM DMA copies. Pages from E0 up all mirror work
+    /// RAM (Gambatte's `oamdma_srcFF00_busypop7FFF`).
     #[inline]
     pub fn source(&self) -> u16 {
         let page = if self.page >= 0xE0 { self.page - 0x20 } else { self.page };
         u16::from(page) << 8
     }
 
-    /// Returns the address that the transfer drives, if it holds the bus that `address` is on. VRAM
-    /// has a bus of its own; the cartridge and work RAM share the other (Gambatte's
-    /// `oamdma_src0000_busypop7FFF`).
+    /// Returns the address that an OAM DMA transfer is reading, if the transfer holds the bus that
+    /// `address` is on. VRAM has a bus of its own; the cartridge and work RAM share the other
+    /// (Gambatte's `oamdma_src0000_busypop7FFF`).
     #[inline]
     pub fn conflict(&self, address: u16, now: Time) -> Option<u16> {
         let in_vram = |address| matches!(address, 0x8000..0xA000);

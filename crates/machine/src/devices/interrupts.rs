@@ -46,7 +46,8 @@ impl Interrupts {
 #[repr(C)]
 pub(crate) struct Controller {
     pub requested: Interrupts,
-    /// IE, whose three spare bits can be written and read.
+    /// The IE register, with a bit for each interrupt that is enabled. Its three spare bits can be
+    /// written and read.
     pub enabled: u8,
 }
 

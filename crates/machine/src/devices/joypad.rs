@@ -33,7 +33,7 @@ impl Joypad {
         input.array().map(|[held, p1]| Self::new(held, p1))
     }
 
-    /// Returns the four input lines, with a bit set where a held button pulls one low.
+    /// Returns the joypad's four input lines, with a bit set where a held button pulls one low.
     #[inline]
     pub fn active_lines(self) -> u8 {
         let half = |deselect, buttons| if self.select & deselect == 0 { buttons } else { 0 };
@@ -45,7 +45,8 @@ impl Joypad {
         0xC0 | self.select | (!self.active_lines() & 0x0F)
     }
 
-    /// Writes P1, and returns the interrupt that the new selection may request.
+    /// Writes P1, which selects the buttons that the joypad reports. Returns the joypad interrupt
+    /// if the new selection requests it.
     #[inline]
     pub fn write(&mut self, p1: u8) -> Interrupts {
         self.change_to(Self::new(self.held, p1))

@@ -19,7 +19,7 @@ const HALF_PERIODS: u8 = 16;
 pub(crate) struct Serial {
     /// The instant that `sb` and `half_periods_left` describe.
     synced: Time,
-    /// The end of the transfer, which requests the interrupt.
+    /// The instant at which the serial transfer ends and requests the serial interrupt.
     pub next_event: Time,
     sb: u8,
     sc: u8,
@@ -72,7 +72,7 @@ impl Serial {
         ended
     }
 
-    /// Brings the transfer up to `now`. At `next_event`, that ends the transfer.
+    /// Advances the serial port's transfer to `now`. If `now` is `next_event`, the transfer ends.
     #[inline]
     pub fn settle(&mut self, divider: Divider, now: Time) {
         self.advance(divider.falls(CLOCK_BIT, self.synced, now));
@@ -130,10 +130,11 @@ pub struct SerialOutput {
 }
 
 impl SerialOutput {
-    /// How many of the last bytes sent are kept.
+    /// The number of bytes of serial output that a machine keeps. Older bytes are dropped.
     pub const CAPACITY: usize = 1024;
 
-    /// Returns the last bytes sent, oldest first. There are at most [`Self::CAPACITY`].
+    /// Returns the last bytes sent through the serial port, oldest first. There are at most
+    /// [`Self::CAPACITY`].
     pub fn bytes(&self) -> impl Iterator<Item = u8> {
         let first = self.count.saturating_sub(Self::CAPACITY as u64);
         (first..self.count).map(|index| self.ring[index as usize % Self::CAPACITY])

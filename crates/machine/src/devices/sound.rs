@@ -88,7 +88,7 @@ impl Sound {
         sound
     }
 
-    /// Reads FF10 + `register`.
+    /// Reads the sound register or byte of wave RAM at FF10 + `register`.
     #[inline]
     pub fn read(&mut self, register: usize, divider: Divider, now: Time) -> u8 {
         self.settle(divider, now);
@@ -100,7 +100,7 @@ impl Sound {
         }
     }
 
-    /// Writes FF10 + `register`.
+    /// Writes the sound register or byte of wave RAM at FF10 + `register`.
     #[inline]
     pub fn write(&mut self, register: usize, value: u8, divider: Divider, now: Time) {
         self.settle(divider, now);
@@ -113,8 +113,8 @@ impl Sound {
         }
     }
 
-    /// Applies a reset of the divider, which is a step of the sequencer if its bit was high (Pan
-    /// Docs, "DIV-APU").
+    /// Applies a reset of the divider to the sound unit, whose sequencer takes a step if the
+    /// divider bit that clocks it was high (Pan Docs, "DIV-APU").
     #[inline]
     pub fn reset_divider(&mut self, old: Divider, now: Time) {
         let steps = old.falls(SEQUENCER_BIT, self.synced, now);

@@ -27,7 +27,7 @@ enum Phase {
 pub(crate) struct Timer {
     /// The instant that `tima` and `phase` describe.
     synced: Time,
-    /// The next reload, which requests the interrupt.
+    /// The instant at which the timer next reloads TIMA from TMA and requests its interrupt.
     pub next_event: Time,
     tima: u8,
     pub tma: u8,
@@ -84,8 +84,8 @@ impl Timer {
         self.schedule(divider);
     }
 
-    /// Applies a reset of the divider, which is a tick if the chosen bit was high (Pan Docs,
-    /// "Relation between Timer and Divider register").
+    /// Applies a reset of the divider to the timer, which ticks if it is enabled and the divider
+    /// bit that TAC chooses was high (Pan Docs, "Relation between Timer and Divider register").
     #[inline]
     pub fn reset_divider(&mut self, old: Divider, now: Time) {
         self.sync(old, now);

@@ -43,7 +43,8 @@ impl From<RegisterFile> for Registers {
     }
 }
 
-/// The memory that the datapath works on. Addresses are below 0x10000.
+/// The interface through which the fast executor's datapath reads and writes memory. Addresses are
+/// below 0x10000.
 pub trait Port {
     /// Returns whether the two bytes from `address` are *plain*: RAM whose accesses need no timing.
     fn is_plain(&self, address: u32) -> bool;
@@ -54,7 +55,8 @@ pub trait Port {
     fn store(&mut self, address: u32, value: u32, wide: bool, at: Time);
 }
 
-/// How an instruction left the datapath.
+/// The outcome of giving an instruction to the fast executor's datapath: it has run, still needs a
+/// slow path, or was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// The instruction has run.
@@ -76,8 +78,8 @@ pub(super) struct Prepared {
 }
 
 impl RegisterFile {
-    /// Runs one instruction. Every opcode takes the same two stages, with its read between them
-    /// and its write after.
+    /// Runs one instruction on these registers, through the fast executor's datapath. Every opcode
+    /// takes the same two stages, with its read between them and its write after.
     #[inline(always)]
     pub fn execute<T: Target>(&mut self, op: Op, now: &mut Time, port: &mut impl Port) -> Outcome {
         let prepared @ Prepared { effects, address, .. } = self.prepare::<T>(op);

@@ -10,7 +10,7 @@ const REPEAT_UNLESS_ZERO: [u8; 2] = [0x20, 0xFD];
 /// The longest loop, in bytes, that is checked for idling.
 const LONGEST_IDLE_LOOP: u32 = 48;
 
-/// Decodes the instruction at `pc`, which starts with these bytes.
+/// Returns the fast executor's control word for the instruction at `pc`, which starts with `bytes`.
 #[inline(always)]
 pub fn decode(bytes: [u8; 3], pc: u32) -> Op {
     match bytes {

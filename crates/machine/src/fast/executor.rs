@@ -17,8 +17,8 @@ const COUNTDOWN_ROUND: u32 = 4 * CYCLE;
 /// The clocks that the dispatch of an interrupt takes.
 const DISPATCH: u32 = 5 * CYCLE;
 
-/// A machine in the middle of a run. While the executor exists, the current registers and time are
-/// here and not in the machine.
+/// The fast executor's state for one machine in the middle of a run. While the executor exists, it
+/// holds the current registers and time, and the machine does not.
 pub struct Executor<'a> {
     pub(super) regs: RegisterFile,
     pub(super) memory: Memory<'a>,

@@ -10,8 +10,8 @@ use crate::run::Limit;
 use crate::screen::Screen;
 use crate::watchpoints::Watchpoints;
 
-/// Carries out the machine's plan up to `limit`, on the calling thread. Without a `screen`, nothing
-/// is drawn.
+/// Runs the machine's planned frames up to `limit` with the fast executor, on the calling CPU
+/// thread. Without a `screen`, nothing is drawn.
 ///
 /// `diverted` says of each offset in the ROM whether it is among a watchpoint's
 /// [diverted offsets](crate::Point::diverted_offsets). It is empty if there are no watchpoints.

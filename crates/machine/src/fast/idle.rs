@@ -25,7 +25,8 @@ impl IdleDetector {
         Self { source: INVALID }
     }
 
-    /// Notes that something other than the registers and the clock has changed.
+    /// Tells the detector of idle loops that something other than the registers and the clock has
+    /// changed, so the next pass through the loop may differ and cannot be skipped.
     #[inline(always)]
     pub fn invalidate(&mut self) {
         self.source = INVALID;
@@ -36,15 +37,17 @@ impl IdleDetector {
         self.source = if changed { INVALID } else { self.source };
     }
 
-    /// Notes a read that was not direct.
+    /// Tells the detector of idle loops about a read through the bus, whose value may depend on the
+    /// time.
     #[inline(always)]
     pub fn note_read(&mut self, address: u32) {
         self.source =
             if self.source == NO_SOURCE || self.source == address { address } else { INVALID };
     }
 
-    /// Notes a backward jump that ended at `now`. Returns the end of the last pass that is sure to
-    /// be like the one just made.
+    /// Tells the detector of idle loops that a backward jump ended at `now`. Returns the instant to
+    /// skip to, which is the end of the last pass through the loop that is sure to be like the one
+    /// just made.
     #[inline(always)]
     pub fn pass(
         &mut self,

@@ -23,7 +23,8 @@ const PLAIN_HRAM: u32 = 0x7F - 1;
 pub(super) struct Memory<'a> {
     pub console: Console<'a>,
     pub idle: IdleDetector,
-    /// Instructions may start before this instant without a look at the devices.
+    /// The instant before which the fast executor may start instructions without checking the
+    /// devices.
     pub deadline: Time,
     /// What to add to an address in each ROM window to get its offset.
     low_window: u32,
@@ -40,7 +41,8 @@ pub(super) struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    /// Wraps a console. Nothing may be read until [`Self::refresh`], which is due at once.
+    /// Returns the fast executor's view of a console's memory. Nothing may be read until
+    /// [`Self::refresh`], which is due at once.
     #[inline(always)]
     pub fn new(console: Console<'a>, now: Time) -> Self {
         let (idle, deadline) = (IdleDetector::new(), now);
@@ -57,8 +59,8 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// Renews the copies of the console's state and the deadline, as is needed after anything but a
-    /// direct access.
+    /// Renews the fast executor's deadline and its copies of the console's state, as is needed
+    /// after anything but a direct access to memory.
     #[inline(always)]
     pub fn refresh(&mut self, now: Time) {
         let core = &self.console.machine.core;
@@ -81,7 +83,8 @@ impl<'a> Memory<'a> {
         address < self.direct_rom
     }
 
-    /// Returns whether a byte can be read with no regard to the time.
+    /// Returns whether the fast executor can read the byte at `address` directly, with no regard to
+    /// the time.
     #[inline(always)]
     pub fn is_direct(&self, address: u32) -> bool {
         self.is_plain(address) | self.is_direct_rom(address) | (address == P1)
@@ -97,7 +100,8 @@ impl<'a> Memory<'a> {
         })
     }
 
-    /// Returns the three bytes from `pc`, if they are plain RAM.
+    /// Returns the three bytes of code from `pc`, if they lie in plain RAM, whose accesses need no
+    /// timing.
     #[inline(always)]
     pub fn code_in_ram(&self, pc: u32) -> Option<[u8; 3]> {
         let bytes =
@@ -105,8 +109,9 @@ impl<'a> Memory<'a> {
         (self.is_plain(pc) & self.is_plain(pc + 1)).then_some(*bytes)
     }
 
-    /// Reads a direct byte or two plain ones if `loads`, and otherwise returns `or_else`. This does
-    /// not branch, so lanes that read different memories wait for them together.
+    /// Reads a byte that needs no timing, or two bytes of plain RAM if `wide`, but returns
+    /// `or_else` unless `loads` is true. This does not branch, so lanes that read different
+    /// memories wait for them together.
     #[inline(always)]
     pub fn load_direct_if<T: Target>(
         &self,
@@ -124,7 +129,8 @@ impl<'a> Memory<'a> {
         if from_rom { rom } else { low + (high << 8) }
     }
 
-    /// Writes a plain byte, or two if `wide`, but only if `stores`. This does not branch.
+    /// Writes a byte, or two if `wide`, to RAM whose accesses need no timing, but only if `stores`
+    /// is true. This does not branch.
     #[inline(always)]
     pub fn store_plain_if<T: Target>(
         &mut self,

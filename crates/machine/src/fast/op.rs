@@ -58,7 +58,8 @@ bitflags! {
     }
 }
 
-/// The work that a rare instruction has left after the common datapath.
+/// A slow path: the work that the fast executor still has to do for a rare instruction after the
+/// common datapath.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlowPath {
     /// After a short jump backwards, skips passes of the loop if it only waits.
@@ -125,9 +126,11 @@ impl Effects {
 /// The low half of each word is a selector for [`Target::permute`], which ignores the rest. Each
 /// nibble of a selector is the number of a byte:
 ///
-/// | Word | Bytes 0 to 3 | Bytes 4 to 7 | |---|---|---| | `pick` | C, B, E and D | L, H, A and F |
-/// | `operands` | The base and the value | What was loaded, and the immediate | | `to_low`,
-/// `to_high` | The four registers as they are | The result, and the base after its step |
+/// | Word | Bytes 0 to 3 | Bytes 4 to 7 |
+/// |---|---|---|
+/// | `pick` | C, B, E and D | L, H, A and F |
+/// | `operands` | The base and the value | What was loaded, and the immediate |
+/// | `to_low`, `to_high` | The four registers as they are | The result, and the base after its step |
 ///
 /// The top nibbles of the last three words line up with F in the register file, as Z, N, H and C.
 /// So most fields are used where they lie: the new flags are

@@ -18,8 +18,9 @@ use crate::watchpoints::Watchpoints;
 /// The work between two sprints counts as this many instructions of a lane's effort.
 const SPRINT_EXIT_COST: u32 = 16;
 
-/// Carries out the machine's plan up to `limit`, as one lane of a warp. The plan must have a frame
-/// left, so a lane with none must exit instead. Without a `screen`, nothing is drawn.
+/// Runs the machine's planned frames up to `limit` with the fast executor, as one lane of a GPU's
+/// warp. The plan must have a frame left, so a lane with none must exit instead. Without a
+/// `screen`, nothing is drawn.
 ///
 /// `ops` are the ROM's control words from [`predecode`](super::predecode), with [`Op::REFUSED`] at
 /// each watchpoint's [diverted offsets](crate::Point::diverted_offsets). A sprint ends when the

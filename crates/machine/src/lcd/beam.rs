@@ -65,7 +65,8 @@ impl Beam {
         self.line < VISIBLE_LINES
     }
 
-    /// Returns the dots until the beam is next at `dot` of `line`, from 1 to a whole frame.
+    /// Returns how many dots pass until the LCD's beam is next at `dot` of `line`, from 1 to a
+    /// whole frame.
     #[inline(always)]
     pub fn until(self, line: u32, dot: u32) -> u32 {
         let (here, there) = (self.line * LINE + self.dot, line * LINE + dot);
@@ -92,8 +93,9 @@ impl Beam {
         line == lyc.into()
     }
 
-    /// Returns whether this is a machine cycle in which the comparator changes lines, so that
-    /// STAT's match flag reads clear (Wilbert Pol's `ly_lyc-GS`, and `ly_lyc_153-GS` for line 153).
+    /// Returns whether the LCD is in a machine cycle in which the LYC comparator changes lines, so
+    /// that STAT's match flag reads clear (Wilbert Pol's `ly_lyc-GS`, and `ly_lyc_153-GS` for line
+    /// 153).
     #[inline(always)]
     pub fn comparator_is_changing(self) -> bool {
         (self.dot == 0 && self.line != 0) || (self.line == LAST_LINE && self.dot == 8)

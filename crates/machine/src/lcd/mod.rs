@@ -36,9 +36,10 @@ pub(crate) struct Lcd {
     /// The instant at which line 0 of the current frame starts. With the LCD off, this only paces
     /// the frames.
     origin: DotTime,
-    /// The frame ends at the first instruction boundary at or after this instant.
+    /// The instant at which the LCD's current frame is due to end. The frame ends at the first
+    /// instruction boundary at or after it.
     pub frame_end: DotTime,
-    /// The next instant at which an interrupt may be requested.
+    /// The next instant at which the LCD may request an interrupt.
     pub next_event: DotTime,
     pub registers: Registers,
     /// The dot at which mode 3 ends on `measured_line`. It is worked out only when it is needed.
@@ -108,7 +109,8 @@ impl Lcd {
         self.frame_end != self.origin + FRAME + FRAME_LAG
     }
 
-    /// Moves on to the next frame, once the current one has ended or been cut.
+    /// Starts the LCD's next frame, once the current frame has run to its end or has been ended
+    /// early by switching the LCD on or off.
     #[inline]
     pub fn start_next_frame(&mut self) {
         if !self.frame_was_cut() {
@@ -175,8 +177,8 @@ impl Lcd {
             && ((scanning && !beam.starting) || self.is_drawing(beam, oam))
     }
 
-    /// Writes any LCD register but STAT and LYC. Returns the interrupt that switching on may
-    /// request.
+    /// Writes any LCD register but STAT and LYC. Returns the STAT interrupt if the write requests
+    /// it by switching the LCD on.
     #[inline]
     pub fn write(&mut self, address: u16, value: u8, oam: &Oam, now: DotTime) -> Interrupts {
         // The fine scroll is read a machine cycle into mode 3 (Gambatte's `late_scx4_1`).
@@ -199,7 +201,9 @@ impl Lcd {
         self.interrupt_on_switch(!was_on && !matched_before && self.held_match)
     }
 
-    /// Settles what the current line's timing depends on, before OAM or a register changes.
+    /// Records when mode 3 ends on the LCD's current line and whether the window has been
+    /// triggered, so that a coming change to OAM or a register cannot alter what has already
+    /// happened.
     #[inline]
     pub fn fix_line_timing(&mut self, oam: &Oam, now: DotTime) {
         let beam = self.beam(now);
@@ -259,8 +263,8 @@ impl Lcd {
         (self.hblank_start, self.measured_line) = (dots as u16, line as u8);
     }
 
-    /// Writes the LCD to a state. A state is taken between frames, before line 0 has begun to draw,
-    /// so nothing about the current line or the window belongs in it.
+    /// Writes the LCD's part of a saved state. A state is taken between frames, before line 0 has
+    /// begun to draw, so nothing about the current line or the window belongs in it.
     pub fn save(&self, out: &mut dyn Writer, now: DotTime) {
         out.bytes(&self.registers.0[..12]);
         out.u32(now.until(self.frame_end));

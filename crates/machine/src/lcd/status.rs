@@ -93,7 +93,8 @@ impl Lcd {
         request_if(match_began && self.registers.sources().contains(Sources::LINE_MATCH))
     }
 
-    /// Runs the event that is due at `next_event`, and returns the interrupts that it requests.
+    /// Runs the LCD's event that is due at `next_event`, and returns the interrupts that it
+    /// requests.
     #[inline]
     pub fn run_event(&mut self, oam: &Oam) -> Interrupts {
         let (now, enabled) = (self.next_event, self.registers.sources());

@@ -41,21 +41,23 @@ fn subtract(x: u8, y: u8, borrow: bool) -> (u8, Flags) {
     (difference, flags(difference == 0, true, h, c))
 }
 
-/// Computes INC r: `Z0H-`.
+/// Returns the result and the flags of INC r, which sets Z and H by the result, clears N and keeps
+/// C.
 #[inline]
 pub fn increment(value: u8, f: Flags) -> (u8, Flags) {
     let (result, new) = add(value, 1, false);
     (result, (new - Flags::C) | (f & Flags::C))
 }
 
-/// Computes DEC r: `Z1H-`.
+/// Returns the result and the flags of DEC r, which sets Z and H by the result, sets N and keeps C.
 #[inline]
 pub fn decrement(value: u8, f: Flags) -> (u8, Flags) {
     let (result, new) = subtract(value, 1, false);
     (result, (new - Flags::C) | (f & Flags::C))
 }
 
-/// Computes one of RLC, RRC, RL, RR, SLA, SRA, SWAP and SRL, numbered as in their opcodes: `Z00C`.
+/// Returns the result and the flags of RLC, RRC, RL, RR, SLA, SRA, SWAP or SRL, numbered as in
+/// their opcodes. Z and C follow the result, and N and H are cleared.
 #[inline]
 pub fn shift(operation: u8, value: u8, f: Flags) -> (u8, Flags) {
     let carry = u8::from(f.contains(Flags::C));
@@ -73,26 +75,30 @@ pub fn shift(operation: u8, value: u8, f: Flags) -> (u8, Flags) {
     (result, flags(result == 0, false, false, c))
 }
 
-/// Computes the flags of BIT: `Z01-`.
+/// Returns the flags after the BIT instruction, which sets Z if the tested bit is 0, clears N, sets
+/// H and keeps C.
 #[inline]
 pub fn test_bit(bit: u8, value: u8, f: Flags) -> Flags {
     flags(value >> (bit % 8) & 1 == 0, false, true, f.contains(Flags::C))
 }
 
-/// Computes ADD HL, rr: `-0HC`, with the carries out of bits 11 and 15.
+/// Returns the sum and the flags of ADD HL, rr. Z is kept, N is cleared, and H and C are the
+/// carries out of bits 11 and 15.
 #[inline]
 pub fn add_pair(hl: u16, pair: u16, f: Flags) -> (u16, Flags) {
     let (sum, c) = hl.overflowing_add(pair);
     (sum, flags(f.contains(Flags::Z), false, (hl & 0x0FFF) + (pair & 0x0FFF) > 0x0FFF, c))
 }
 
-/// Computes ADD SP, e or LD HL, SP+e: `00HC`, with the carries of the low byte.
+/// Returns the sum and the flags of ADD SP, e or LD HL, SP+e. Z and N are cleared, and H and C are
+/// the carries of the low byte.
 #[inline]
 pub fn offset_stack(sp: u16, offset: u8) -> (u16, Flags) {
     (sp.wrapping_add_signed((offset as i8).into()), add(sp as u8, offset, false).1 - Flags::Z)
 }
 
-/// Computes DAA: `Z-0C`.
+/// Returns the new A and the flags after DAA, the decimal adjustment. Z and C follow the result, N
+/// is kept and H is cleared.
 #[inline]
 pub fn decimal_adjust(a: u8, f: Flags) -> (u8, Flags) {
     let subtracted = f.contains(Flags::N);

@@ -26,8 +26,8 @@ pub fn run<'a>(
     trace(console, screen, limit, watchpoints, |_, _| {});
 }
 
-/// Like [`run`], but calls `observe` at the boundary before each instruction, interrupt or cycle of
-/// sleep.
+/// Carries out the machine's plan as [`run`] does, and calls `observe` at the boundary before each
+/// instruction, interrupt or cycle of sleep.
 pub fn trace<'a>(
     mut console: Console<'a>,
     screen: Option<Screen<'a>>,

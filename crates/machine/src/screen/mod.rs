@@ -22,11 +22,13 @@ const LOG_CAPACITY: usize = 1024;
 /// More than can be logged between two instruction boundaries: a DMA's end and a few writes.
 const LOG_MARGIN: usize = Oam::BYTES + 16;
 
-/// The optional output of a run that draws: a picture, and the log that it is drawn from.
+/// The buffers that a machine needs if a run is to draw: a picture, and the log of video changes
+/// that it is drawn from.
 pub struct Screen<'a> {
     /// The last frame drawn. A run that stops within a frame goes on with the same picture.
     pub picture: &'a mut Picture,
-    /// The change log. It is working memory, and holds nothing between calls of an executor.
+    /// The log of changes to VRAM, OAM and the LCD's registers, from which the picture is drawn. It
+    /// is working memory, and holds nothing between calls of an executor.
     pub log: &'a mut ChangeLog,
 }
 
@@ -72,7 +74,8 @@ impl DrawCursor {
         *self = Self { is_active: draw, ..Self::default() };
     }
 
-    /// Returns whether the log must be drawn and emptied before another instruction runs.
+    /// Returns whether the log of video changes is so full that the waiting lines must be drawn,
+    /// and the log emptied, before another instruction runs.
     #[inline(always)]
     pub fn log_is_full(&self) -> bool {
         usize::from(self.changes) > LOG_CAPACITY - LOG_MARGIN
@@ -82,8 +85,9 @@ impl DrawCursor {
         self.changes == 0
     }
 
-    /// Returns the first line that sees a change made at `now`. Returns `None` if the change need
-    /// not be logged, because no line that is still to be drawn has begun before it.
+    /// Returns the first line of the picture that sees a change to VRAM, OAM or an LCD register
+    /// made at `now`. Returns `None` if the change need not be logged, because no line that is
+    /// still to be drawn has begun before it.
     #[inline(always)]
     pub fn line_to_log(&self, lcd: &Lcd, now: DotTime) -> Option<u8> {
         if !self.is_active || !lcd.shows_picture() {

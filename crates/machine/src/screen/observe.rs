@@ -7,7 +7,8 @@ use super::picture::{HEIGHT, Picture, WIDTH};
 /// A one in each byte.
 const BYTES: u32 = 0x0101_0101;
 
-/// A form of observation that is made from the picture: rows of bytes.
+/// A way to turn an env's picture into an observation, which is rows of bytes at full or half
+/// resolution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, CheckedBitPattern)]
 #[repr(u32)]
 pub enum View {
@@ -23,7 +24,8 @@ pub enum View {
 }
 
 impl View {
-    /// Returns the rows of an observation, and the bytes in each row, which are a multiple of four.
+    /// Returns how many rows an observation in this view has, and how many bytes each row has,
+    /// which is a multiple of four.
     #[inline(always)]
     pub const fn shape(self) -> (usize, usize) {
         match self {

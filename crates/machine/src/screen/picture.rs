@@ -7,7 +7,7 @@ use crate::lcd::registers::{Registers, SCX, SCY, WY};
 
 /// The pixels in a row of the screen.
 pub const WIDTH: usize = 160;
-/// The rows of the screen.
+/// The height of the screen, in pixels.
 pub const HEIGHT: usize = 144;
 /// The grey level of each shade, from shade 0 (white) to shade 3 (black).
 pub const GREYS: [u8; 4] = [255, 153, 85, 0];
@@ -23,7 +23,8 @@ pub(crate) struct Pixels {
 }
 
 impl Pixels {
-    /// Turns colours into shades, through a palette such as BGP.
+    /// Returns these 32 pixels with their colour numbers turned into shades by a palette such as
+    /// BGP.
     #[inline(always)]
     pub fn through(self, palette: u8) -> Self {
         let plane = |bit: u32| {

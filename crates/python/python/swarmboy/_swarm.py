@@ -313,6 +313,14 @@ class Swarm:
         """Returns a SHA-256 of all the envs' states, without their pictures, in hexadecimal."""
         return self._native.state_sha256()
 
+    def all_sections_sha256(self) -> str:
+        """Returns a SHA-256 of everything in all the envs' states, pictures too, in hexadecimal.
+
+        Use it to compare two swarms. It changes when a release adds to the state, so store
+        `state_sha256` instead.
+        """
+        return self._native.all_sections_sha256()
+
     def save_state(self, env: int = 0) -> State:
         """Returns a copy of one env's state, with its picture and its cartridge's RAM."""
         return self._native.save_state(self._env(env))

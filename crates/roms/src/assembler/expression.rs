@@ -12,18 +12,18 @@ const MAX_DEPTH: usize = 64;
 /// The binary operators, from the lowest precedence to the highest.
 const PRECEDENCE: [&[&str]; 4] = [&["+", "-"], &["&", "|", "^"], &["<<", ">>"], &["*", "/", "%"]];
 
-/// An expression's value, which is unknown during the first pass if the expression uses a name that
-/// is defined further down.
+/// The value of an expression in the assembler. It is unknown during the first pass if the
+/// expression uses a name that is defined further down.
 #[derive(Clone, Copy)]
 pub struct Value(Option<i64>);
 
 impl Value {
-    /// Returns the number, or 0 while it is unknown.
+    /// Returns the value of an assembler expression, or 0 while the value is unknown.
     pub fn get(self) -> i64 {
         self.0.unwrap_or(0)
     }
 
-    /// Returns whether the number is known and passes `test`.
+    /// Returns whether the value of an assembler expression is known and passes `test`.
     pub fn is(self, test: impl FnOnce(i64) -> bool) -> bool {
         self.0.is_some_and(test)
     }
@@ -32,8 +32,8 @@ impl Value {
         Self(self.0.map(change))
     }
 
-    /// Returns the number, or fails if it is known and outside `range`. `purpose` says what the
-    /// number is for, in the error.
+    /// Returns the value of an assembler expression (0 while it is unknown), or fails if it is
+    /// known and outside `range`. `purpose` says what the value is for, in the error.
     pub fn within(self, range: RangeInclusive<i64>, purpose: &str) -> Result<i64, Mistake> {
         if self.is(|value| !range.contains(&value)) {
             return Err(Mistake::new(
@@ -48,13 +48,15 @@ impl Value {
         Ok(self.within(-0x80..=0xFF, "a byte")? as u8)
     }
 
-    /// Returns the value as the two bytes of a word, low byte first.
+    /// Returns the value of an assembler expression as the two bytes of a word, low byte first.
+    /// Fails if the value does not fit in 16 bits.
     pub fn word(self) -> Result<[u8; 2], Mistake> {
         Ok((self.within(-0x8000..=0xFFFF, "a word")? as u16).to_le_bytes())
     }
 }
 
-/// What the names and `@` in an expression stand for.
+/// The context in which the assembler evaluates an expression: the symbols that its names refer to,
+/// and the address that `@` stands for.
 pub struct Context<'a> {
     symbols: &'a Symbols,
     here: usize,
@@ -69,7 +71,8 @@ impl<'a> Context<'a> {
         self.parse(tokens, true)
     }
 
-    /// Evaluates an expression that the layout depends on, and so may not refer ahead.
+    /// Evaluates an assembly expression that the cartridge's layout depends on. Such an expression
+    /// may not use a symbol that is defined further down.
     pub fn evaluate_now(&self, tokens: &[Token]) -> Result<Value, Mistake> {
         self.parse(tokens, false)
     }

@@ -3,7 +3,8 @@
 use crate::error::Mistake;
 use std::ops::Range;
 
-/// The last bank of an 8 MiB cartridge.
+/// The highest ROM bank number that the assembler accepts, which is the last bank of an 8 MiB
+/// cartridge.
 pub const LAST_BANK: i64 = 511;
 
 const BANK_SIZE: usize = 0x4000;
@@ -42,7 +43,8 @@ impl Image {
         self.address >= ROM_END
     }
 
-    /// Returns the ROM bank of the current address, or 0 in RAM.
+    /// Returns the ROM bank that the assembler's current address is in, or 0 if that address is in
+    /// RAM.
     pub fn bank(&self) -> usize {
         match self.address {
             BANK_SIZE..ROM_END => self.upper_bank,
@@ -54,7 +56,8 @@ impl Image {
         self.address = address;
     }
 
-    /// Moves to the start of a bank, and grows the cartridge to hold it.
+    /// Moves the assembler's current address to the start of a ROM bank, and grows the cartridge
+    /// image to hold that bank.
     pub fn choose_bank(&mut self, bank: usize) {
         self.address = bank.min(1) * BANK_SIZE;
         self.upper_bank = bank.max(1);
@@ -65,7 +68,7 @@ impl Image {
         }
     }
 
-    /// Advances the address past `length` bytes of RAM, without writing them.
+    /// Advances the assembler's current address past `length` bytes of RAM, without writing them.
     pub fn reserve(&mut self, length: usize) -> Result<(), Mistake> {
         if self.address + length > MEMORY_END {
             return Err(Mistake::new(
@@ -134,7 +137,8 @@ impl Image {
         self.bytes[RAM_SIZE] = code;
     }
 
-    /// Returns the finished file, with the header's ROM size and checksums filled in.
+    /// Returns the bytes of the finished cartridge image, with the header's ROM size and checksums
+    /// filled in.
     pub fn finish(self) -> Vec<u8> {
         let mut bytes = self.bytes;
         bytes[ROM_SIZE] = (bytes.len() / ROM_END).ilog2() as u8;

@@ -42,7 +42,7 @@ pub fn check_mnemonic(mnemonic: &str) -> Result<(), Mistake> {
     sample_operands(mnemonic).map(drop)
 }
 
-/// Returns the bytes of an instruction that starts at `address`.
+/// Encodes an SM83 instruction that will be placed at `address`, and returns its machine code.
 pub fn encode(mnemonic: &str, operands: &[Operand], address: usize) -> Result<Vec<u8>, Mistake> {
     let Some(Encoding(opcode, tail)) = select_encoding(mnemonic, operands) else {
         let samples = sample_operands(mnemonic)?.iter();

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 #[derive(Clone, Copy)]
 pub struct Symbol {
     pub value: i64,
-    /// The ROM bank of a label; 0 for anything else.
+    /// The ROM bank that the symbol is in if it is a label in ROM, and 0 for any other symbol.
     pub bank: usize,
     /// The source line that defines the symbol; `None` for a predefined hardware name.
     line: Option<usize>,
@@ -75,7 +75,8 @@ impl Symbols {
         Err(Mistake::new(cause, remedy))
     }
 
-    /// Returns the symbol called `name`, or `None` while it may yet be defined further down.
+    /// Returns the label or constant called `name`, or `None` if the assembly source may yet define
+    /// it further down. After the assembler's first pass, an undefined name is an error.
     pub fn find(&self, name: &str) -> Result<Option<Symbol>, Mistake> {
         let name = self.qualify(name);
         match self.table.get(&name) {

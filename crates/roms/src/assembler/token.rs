@@ -36,7 +36,7 @@ impl fmt::Display for Token {
     }
 }
 
-/// Returns the tokens of a line, up to its comment.
+/// Splits a line of assembly source into tokens, leaving out its comment.
 pub fn split(line: &str) -> Result<Vec<Token>, Mistake> {
     let mut tokens = Vec::new();
     let mut rest = line.trim_start();

@@ -18,11 +18,11 @@ const CACHED_RUNS: usize = 3;
 pub struct ColdStart {
     /// The time to load the driver and open the context, in milliseconds.
     pub context_ms: f64,
-    /// The time from an open context to the result of a first 2x2 product, in milliseconds. It
-    /// covers making a stream and the kernels, allocating, and the copies.
+    /// The time from an open CUDA context to the result of a process's first 2x2 matrix product, in
+    /// milliseconds. It covers making a stream and the kernels, allocating, and the copies.
     pub first_ms: f64,
-    /// The time of a first 256x256x256 product after the 2x2 one, in milliseconds. It covers
-    /// loading the tiled fp32 kernels, allocating, and the copies.
+    /// The time of a process's first 256x256x256 matrix product, which follows a 2x2 one, in
+    /// milliseconds. It covers loading the tiled fp32 kernels, allocating, and the copies.
     pub first_tiled_ms: f64,
 }
 

@@ -23,7 +23,8 @@ type GemmEx = unsafe extern "C" fn(
     *const f32, u64, c_int, c_int, c_int, c_int,
 ) -> c_int;
 
-/// A `cudaDataType` of the operands, and a `cublasComputeType_t`.
+/// The precision of a cuBLAS matrix product: the `cudaDataType` of its operands, and its
+/// `cublasComputeType_t`.
 #[derive(Clone, Copy)]
 pub struct Types(c_int, c_int);
 
@@ -43,8 +44,8 @@ pub struct Cublas {
 }
 
 impl Cublas {
-    /// Loads the library that `SWARMBOY_CUBLAS` names, or else searches the system's folders and
-    /// NVRTC's. The error says why cuBLAS is not available.
+    /// Loads cuBLAS from the path in `SWARMBOY_CUBLAS` or, if that is not set, from the system's
+    /// folders or NVRTC's. The error says why cuBLAS is not available.
     pub fn open(device: &Device, stream: &Stream) -> Result<Self, String> {
         let folders = [PathBuf::new()].into_iter().chain(nvrtc::folders());
         let paths: Vec<PathBuf> = match env::var_os("SWARMBOY_CUBLAS") {

@@ -50,8 +50,8 @@ pub fn warm_2x2_us(device: &Device, blas: &Blas, stream: &Stream) -> Result<f64>
     Ok(1e6 * median_seconds(5001, product)?)
 }
 
-/// Returns the host's median time for a launch, in microseconds: first through a `Stream`, then by
-/// calling `cuLaunchKernel` directly.
+/// Returns the host's median time to launch a GPU kernel, in microseconds: first through a
+/// `Stream`, then by calling `cuLaunchKernel` directly.
 pub fn launches_us(device: &Device, stream: &Stream) -> Result<[f64; 2]> {
     let failed = |cause: &dyn std::fmt::Display| Error::measuring("cuLaunchKernel", cause);
     let system = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
@@ -123,7 +123,8 @@ pub fn allocations_us(device: &Device, stream: &Stream) -> Result<BTreeMap<&'sta
     Ok([("pooled", 1e6 * pooled), ("plain", 1e6 * plain)].into())
 }
 
-/// Returns the median rate of each kind of copy, in GB/s.
+/// Returns the median rates of copies to, from and within the GPU's memory, in GB/s. Uploads and
+/// downloads are measured with both ordinary and pinned host memory.
 pub fn transfers(device: &Device, stream: &Stream) -> Result<BTreeMap<&'static str, f64>> {
     let (mut host, mut pinned) = (vec![1_u8; TRANSFER_BYTES], device.alloc_pinned(TRANSFER_BYTES)?);
     let (mut first, mut second) =

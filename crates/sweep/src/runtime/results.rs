@@ -21,7 +21,8 @@ pub struct RuntimeResults {
     pub(super) environment: Environment,
 }
 
-/// The contents of the run's `entity.json`: the shapes that were measured.
+/// The contents of a runtime benchmark's `entity.json`: the shapes of the matrix products that were
+/// measured.
 #[derive(Clone, Debug, Serialize)]
 pub struct Entity {
     kind: &'static str,
@@ -29,7 +30,7 @@ pub struct Entity {
     shapes: Vec<[usize; 3]>,
 }
 
-/// The contents of the run's `validation.json`: every measured figure.
+/// The contents of a runtime benchmark's `validation.json`: every figure that it measured.
 #[derive(Clone, Debug, Serialize)]
 pub struct Figures {
     pub cold_ms: f64,
@@ -47,7 +48,8 @@ pub struct Figures {
     pub products: Vec<ProductRow>,
 }
 
-/// Swarmboy's rate as a share of cuBLAS's in each precision, for a product of 4,096 cubed.
+/// The speed of Swarmboy's 4,096 x 4,096 x 4,096 matrix product as a share of cuBLAS's, in each
+/// precision.
 #[derive(Clone, Debug, Serialize)]
 pub struct Shares {
     pub fp32: Option<f64>,
@@ -61,7 +63,8 @@ pub struct ProductRow {
     pub precision: &'static str,
     pub shape: [usize; 3],
     pub kernel: &'static str,
-    /// Swarmboy's rate in TFLOP/s, or `None` if the matrices do not fit in the GPU's memory.
+    /// The speed of Swarmboy's matrix product in TFLOP/s, or `None` if the matrices do not fit in
+    /// the GPU's memory.
     pub tflops: Option<f64>,
     pub cublas_tflops: Option<f64>,
     pub share_of_cublas: Option<f64>,
@@ -74,7 +77,8 @@ impl Entity {
 }
 
 impl RuntimeResults {
-    /// Converts the results to a run to publish in an artifact store.
+    /// Converts the runtime benchmark's results to a run that can be published in an artifact
+    /// store.
     pub fn to_run(&self) -> Result<Run> {
         Ok(Run::new(&self.entity, &self.figures, &self.environment)?)
     }

@@ -48,14 +48,15 @@ pub struct Bundle {
     mismatch: Option<Mismatch>,
 }
 
-/// The outcome of running a bundle again.
+/// The outcome of replaying a bundle, which is a stored lockstep run.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Replay {
     /// Whether the replay ended as the stored run did: in a pass, or with the same differences at
     /// the same step.
     pub reproduced: bool,
-    /// The verdict of the replay.
+    /// The verdict from replaying a stored lockstep run: what was compared, and whether the two
+    /// emulators agreed this time.
     #[serde(flatten)]
     pub verdict: Verdict,
     /// The stored run's mismatch, or `None` if the stored run passed.

@@ -35,8 +35,8 @@ impl Outcome {
     }
 }
 
-/// The results of a suite. A report prints as a table by group, and serialises as a stored run's
-/// `validation.json`.
+/// A report of the results of a suite of test ROMs. It prints as a table by group, and serialises
+/// as a stored run's `validation.json`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
     backend: String,
@@ -98,7 +98,8 @@ impl Report {
         &self.tests
     }
 
-    /// Converts the report to a run to publish in an artifact store.
+    /// Converts the report of a suite of test ROMs to a run that can be published in an artifact
+    /// store.
     pub fn to_run(&self, environment: Environment) -> Result<Run> {
         let entity = json!({ "kind": "conformance", "format": 1, "backend": self.backend, "rom_sha256": self.roms });
         Ok(Run::new(&entity, self, &crate::with_provenance(environment, &self.provenance))?)

@@ -84,7 +84,8 @@ impl Signal {
         }
     }
 
-    /// Runs the ROM for the time of `frames` whole frames, and returns how it failed, if it did.
+    /// Runs a test ROM on `emulator` for the time of `frames` whole frames. Returns how the test
+    /// failed, or `None` if it passed.
     ///
     /// A ROM that reports its own verdict is stopped when it does. What is on the screen counts
     /// only at the end.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::PyBoy;
 
-/// Why PyBoy gave no answer.
+/// An error that says why PyBoy could not be started, or gave no usable answer to a request.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]

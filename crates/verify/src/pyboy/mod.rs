@@ -37,7 +37,8 @@ impl PyBoy {
     /// The only version of PyBoy that is accepted, since its releases differ in timing.
     pub const VERSION: &str = "2.8.1";
 
-    /// Creates the backend with the [default interpreter](PyBoy) and a deadline of 20 s.
+    /// Creates the PyBoy backend, with the [default Python interpreter](PyBoy) and a deadline of 20
+    /// s for each request.
     pub fn new() -> Self {
         let in_venv = if cfg!(windows) { ".venv/Scripts/python.exe" } else { ".venv/bin/python" };
         let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);

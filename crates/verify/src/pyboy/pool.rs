@@ -59,7 +59,8 @@ impl PyBoyPool {
         self.workers[0].provenance()
     }
 
-    /// Resizes the pool to `envs` envs, and puts each in the state that the script ended in.
+    /// Resizes the pool of PyBoy processes to hold `envs` envs in all, and puts each env in the
+    /// state that the game's opening script ended in.
     pub fn reset(&mut self, envs: usize, cancel: Cancel) -> Result<()> {
         let processes = self.workers.len();
         on_threads(self.workers.iter_mut().enumerate(), |(index, worker)| {

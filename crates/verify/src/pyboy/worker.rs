@@ -45,7 +45,8 @@ enum Reply<T> {
 }
 
 impl Worker {
-    /// Starts the process, and checks that it has the right version of PyBoy.
+    /// Starts a Python child process that runs PyBoy, and checks that it has the right version of
+    /// PyBoy.
     pub fn spawn(python: &Path, deadline: Duration) -> Result<Self> {
         let mut command = Command::new(python);
         command
@@ -83,7 +84,7 @@ impl Worker {
         &self.provenance
     }
 
-    /// Gives the next request more time.
+    /// Extends the deadline of the next request to the PyBoy process by `allowance`.
     pub fn allow(&mut self, allowance: Duration) -> &mut Self {
         self.allowance = allowance;
         self
@@ -97,8 +98,8 @@ impl Worker {
         self.call_unless(request, arguments, &|| false)
     }
 
-    /// Sends a request and waits for the reply. As soon as `cancel` returns true, kills the process
-    /// and fails, as at the deadline.
+    /// Sends a request to the PyBoy process and waits for the reply. If the deadline passes or
+    /// `cancel` returns true first, it kills the process and fails.
     pub fn call_unless<T: DeserializeOwned>(
         &mut self,
         request: &'static str,

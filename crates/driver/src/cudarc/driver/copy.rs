@@ -14,7 +14,8 @@ impl CudaDevice {
         Ok(CudaSlice::new(self.pool.alloc_async(&self.stream, 0)?, 0, self.clone()))
     }
 
-    /// Queues allocating `len` elements with unspecified contents.
+    /// Queues on this device's stream the allocation of a slice of `len` elements with unspecified
+    /// contents.
     ///
     /// # Safety
     ///
@@ -26,7 +27,7 @@ impl CudaDevice {
         Ok(CudaSlice::new(buffer, len, self.clone()))
     }
 
-    /// Queues allocating `len` zeroed elements.
+    /// Queues on this device's stream the allocation of a slice of `len` zeroed elements.
     pub fn alloc_zeros<T: ValidAsZeroBits + DeviceRepr>(
         self: &Arc<Self>,
         len: usize,
@@ -38,7 +39,7 @@ impl CudaDevice {
         slice.finish_initialising()
     }
 
-    /// Queues filling `dst` with zeros.
+    /// Queues work on this device's stream that fills the device memory `dst` with zeros.
     pub fn memset_zeros<T: ValidAsZeroBits + DeviceRepr, Dst: DevicePtrMut<T>>(
         &self,
         dst: &mut Dst,

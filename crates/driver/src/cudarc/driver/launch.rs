@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{CudaDevice, CudaStream, DeviceRepr, Result};
 use crate::{Function, Stream};
 
-/// A kernel, from [`CudaDevice::get_func`].
+/// A loaded GPU kernel in the cudarc-style API, from [`CudaDevice::get_func`].
 #[derive(Clone, Debug)]
 pub struct CudaFunction {
     pub(super) function: Function,

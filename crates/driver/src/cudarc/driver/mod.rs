@@ -33,6 +33,6 @@ pub mod safe {
 
 /// The counterpart of `cudarc::driver::sys`, with the one raw type that this API uses.
 pub mod sys {
-    /// A device address.
+    /// An address in a GPU's memory.
     pub type CUdeviceptr = u64;
 }

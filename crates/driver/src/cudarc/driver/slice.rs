@@ -93,33 +93,39 @@ impl<T> CudaSlice<T> {
         self.device.clone()
     }
 
-    /// Borrows a range of elements for reading. Panics if the range is out of bounds.
+    /// Borrows a range of this device slice's elements for reading. Panics if the range is out of
+    /// bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> CudaView<'_, T> {
         CudaView::new(self.as_device_slice()).slice(range)
     }
 
-    /// Borrows a range of elements for reading, or returns `None` if the range is out of bounds.
+    /// Borrows a range of this device slice's elements for reading, or returns `None` if the range
+    /// is out of bounds.
     pub fn try_slice(&self, range: impl RangeBounds<usize>) -> Option<CudaView<'_, T>> {
         CudaView::new(self.as_device_slice()).try_slice(range)
     }
 
-    /// Borrows a range of elements for writing. Panics if the range is out of bounds.
+    /// Borrows a range of this device slice's elements for writing. Panics if the range is out of
+    /// bounds.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> CudaViewMut<'_, T> {
         CudaViewMut::of(self.as_device_slice_mut(), range).unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// Borrows a range of elements for writing, or returns `None` if the range is out of bounds.
+    /// Borrows a range of this device slice's elements for writing, or returns `None` if the range
+    /// is out of bounds.
     pub fn try_slice_mut(&mut self, range: impl RangeBounds<usize>) -> Option<CudaViewMut<'_, T>> {
         CudaViewMut::of(self.as_device_slice_mut(), range).ok()
     }
 
-    /// Borrows `..mid` and `mid..` for writing. Panics if `mid` is beyond the end.
+    /// Splits this device slice into two writable views, of `..mid` and `mid..`. Panics if `mid` is
+    /// beyond the end.
     pub fn split_at_mut(&mut self, mid: usize) -> (CudaViewMut<'_, T>, CudaViewMut<'_, T>) {
         CudaViewMut::halves(self.as_device_slice_mut(), mid)
             .unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// Borrows `..mid` and `mid..` for writing, or returns `None` if `mid` is beyond the end.
+    /// Splits this device slice into two writable views, of `..mid` and `mid..`, or returns `None`
+    /// if `mid` is beyond the end.
     pub fn try_split_at_mut(
         &mut self,
         mid: usize,

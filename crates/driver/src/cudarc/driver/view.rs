@@ -52,34 +52,40 @@ impl<'a, T> CudaViewMut<'a, T> {
         all.split_at(mid).map(|(front, back)| (Self::new(front), Self::new(back)))
     }
 
-    /// Borrows a range of elements for reading. Panics if the range is out of bounds.
+    /// Borrows a range of this device view's elements for reading. Panics if the range is out of
+    /// bounds.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> CudaView<'_, T> {
         CudaView(self.elements.as_slice()).slice(range)
     }
 
-    /// Borrows a range of elements for reading, or returns `None` if the range is out of bounds.
+    /// Borrows a range of this device view's elements for reading, or returns `None` if the range
+    /// is out of bounds.
     pub fn try_slice(&self, range: impl RangeBounds<usize>) -> Option<CudaView<'_, T>> {
         CudaView(self.elements.as_slice()).try_slice(range)
     }
 
-    /// Borrows a range of elements for writing. Panics if the range is out of bounds.
+    /// Borrows a range of this device view's elements for writing. Panics if the range is out of
+    /// bounds.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> CudaViewMut<'_, T> {
         CudaViewMut::of(self.elements.as_mut_slice(), range)
             .unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// Borrows a range of elements for writing, or returns `None` if the range is out of bounds.
+    /// Borrows a range of this device view's elements for writing, or returns `None` if the range
+    /// is out of bounds.
     pub fn try_slice_mut(&mut self, range: impl RangeBounds<usize>) -> Option<CudaViewMut<'_, T>> {
         CudaViewMut::of(self.elements.as_mut_slice(), range).ok()
     }
 
-    /// Borrows `..mid` and `mid..` for writing. Panics if `mid` is beyond the end.
+    /// Splits this view of device memory into two writable views, of `..mid` and `mid..`. Panics if
+    /// `mid` is beyond the end.
     pub fn split_at_mut(&mut self, mid: usize) -> (CudaViewMut<'_, T>, CudaViewMut<'_, T>) {
         CudaViewMut::halves(self.elements.as_mut_slice(), mid)
             .unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// Borrows `..mid` and `mid..` for writing, or returns `None` if `mid` is beyond the end.
+    /// Splits this view of device memory into two writable views, of `..mid` and `mid..`, or
+    /// returns `None` if `mid` is beyond the end.
     pub fn try_split_at_mut(
         &mut self,
         mid: usize,

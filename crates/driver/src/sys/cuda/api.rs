@@ -21,6 +21,9 @@ type Address = u64;
 /// Declares functions that are looked up in the driver when they are first called.
 macro_rules! functions {
     ($($name:ident($($arg:ident: $type:ty),*);)*) => {$(
+        /// Calls the CUDA driver's function of the same name, and converts its result code into a
+        /// `Result`.
+        ///
         /// # Safety
         ///
         /// The arguments must be valid for the driver's function of this name.

@@ -17,7 +17,7 @@ pub fn device_count() -> Result<u32> {
     })
 }
 
-/// A reference to a primary context, released on drop.
+/// A reference to a GPU's primary CUDA context, which is released on drop.
 #[derive(Debug)]
 pub struct Context {
     primary: cust::context::Context,

@@ -48,7 +48,8 @@ impl<F: Copy> Symbol<F> {
         Self { name, function: OnceLock::new() }
     }
 
-    /// Returns the function's pointer. Fails if the driver cannot be opened or lacks the function.
+    /// Returns the pointer to this CUDA driver function, which is looked up on first use. Fails if
+    /// the driver cannot be opened or lacks the function.
     pub fn get(&self) -> Result<F> {
         let driver = DRIVER.as_ref().map_err(Error::clone)?;
         let function = self.function.get_or_init(|| {

@@ -70,8 +70,8 @@ impl HostMemory {
         Ok(Self { context: context.clone(), start: Handle(start.cast()), bytes })
     }
 
-    /// Returns the memory's address, which is aligned to [`ALIGNMENT`] and never null, even if the
-    /// allocation is empty.
+    /// Returns the address of this page-locked host memory, which is aligned to [`ALIGNMENT`] and
+    /// never null, even if the allocation is empty.
     pub fn as_ptr(&self) -> *mut u8 {
         self.start.0.cast()
     }

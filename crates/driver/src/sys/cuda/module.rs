@@ -12,7 +12,7 @@ use crate::{Error, Result};
 /// The JIT cuts its log off at this size.
 const LOG_BYTES: usize = 16 * 1024;
 
-/// A loaded module. Dropping it waits for the device.
+/// A CUDA module whose code is loaded on a device. Dropping it waits for the device.
 #[derive(Debug)]
 pub struct Module {
     context: Arc<Context>,
@@ -29,7 +29,7 @@ impl Module {
         unsafe { Self::from_image(context, &text) }
     }
 
-    /// Loads a module from PTX or from a binary.
+    /// Loads a CUDA module onto a device, from PTX or from a binary.
     ///
     /// # Safety
     ///

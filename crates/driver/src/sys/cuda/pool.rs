@@ -29,8 +29,8 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// Creates a pool that keeps freed memory until it is trimmed. Returns `None` if the driver or
-    /// the device has no pools.
+    /// Creates a pool of device memory, which keeps freed memory until it is trimmed. Returns
+    /// `None` if the driver or the device does not support pools.
     pub fn new(context: &Arc<Context>, ordinal: u32) -> Result<Option<Self>> {
         const PINNED: c_int = 1;
         const ON_DEVICE: c_int = 1;
@@ -62,8 +62,8 @@ impl Pool {
         Ok(Some(pool))
     }
 
-    /// Queues allocating `bytes`, which must not be zero, and returns an address that work queued
-    /// on `stream` from now on may use.
+    /// Queues allocating `bytes` of device memory from the pool, and returns an address that work
+    /// queued on `stream` from now on may use. `bytes` must not be zero.
     pub fn allocate(&self, stream: &Stream, bytes: usize) -> Result<u64> {
         let mut address = 0;
         // SAFETY: the pool and the stream are borrowed and so live, and the driver writes one

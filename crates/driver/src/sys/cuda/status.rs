@@ -26,7 +26,8 @@ pub fn check(call: &'static str, code: c_int) -> Result<()> {
     }
 }
 
-/// Records a failure for [`through_cust`], and returns a result code that `cust` can represent.
+/// Converts the outcome of a driver call into a result code that the `cust` crate can represent. If
+/// the call failed, records its real error for [`through_cust`].
 pub fn forward(outcome: Result<()>) -> c_int {
     let Err(error) = outcome else { return 0 };
     let code = match error {
@@ -39,7 +40,8 @@ pub fn forward(outcome: Result<()>) -> c_int {
     code
 }
 
-/// Makes a call into `cust`. If the call fails, returns the error that a forwarder recorded.
+/// Makes a call into the `cust` crate. If the call fails, returns the real error that the driver
+/// function's wrapper recorded, in place of `cust`'s own.
 pub fn through_cust<T>(call: impl FnOnce() -> CudaResult<T>) -> Result<T> {
     replace_last_error(None);
     call().map_err(|error| {

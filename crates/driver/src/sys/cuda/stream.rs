@@ -26,7 +26,7 @@ impl Stream {
         Ok(Self { context: context.clone(), handle, is_owned: true })
     }
 
-    /// Wraps another library's stream, which is not destroyed on drop.
+    /// Wraps a CUDA stream that belongs to another library. The stream is not destroyed on drop.
     ///
     /// # Safety
     ///
@@ -126,7 +126,7 @@ impl Stream {
         unsafe { api::cuMemsetD8Async(address, 0, bytes, self.bind()?) }
     }
 
-    /// Queues a kernel.
+    /// Queues a kernel launch on this stream.
     ///
     /// # Safety
     ///

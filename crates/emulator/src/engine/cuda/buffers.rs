@@ -9,17 +9,20 @@ use swarmboy_machine::kernel_args::{Array, Chunk, Rows};
 use crate::Result;
 use crate::engine::Batch;
 
-/// A number of states, each as a row of three buffers.
+/// Three GPU buffers that hold the machines, the cartridge RAM and the pictures of some Game Boy
+/// states, with a row for each state.
 pub struct StateBuffers {
     pub machines: RowBuffer,
     pub rams: RowBuffer,
-    /// Each state's picture if the batch has screens, and otherwise the number of a shared picture.
+    /// The GPU buffer with a row for each state's picture. If the envs have no screens, a row holds
+    /// the number of a shared picture instead.
     pub pictures: RowBuffer,
     pub len: usize,
 }
 
 impl StateBuffers {
-    /// Allocates `len` states, which are not valid until they have been written.
+    /// Allocates GPU buffers for `len` Game Boy states, which are not valid until they have been
+    /// written.
     pub fn new(device: &Device, batch: &Batch, len: usize) -> Result<Self> {
         Ok(Self {
             machines: RowBuffer::new(device, len, size_of::<Machine>())?,
@@ -47,7 +50,7 @@ impl RowBuffer {
         Ok(Self { buffer: device.alloc_zeros((rows * row_bytes).max(1))?, row_bytes })
     }
 
-    /// Returns the rows from `first` on, as a kernel's argument.
+    /// Returns the device buffer's rows from `first` on, as a kernel's argument.
     pub fn array<T>(&self, first: usize) -> Array<T> {
         Array::at(self.buffer.device_ptr() + (first * self.row_bytes) as u64)
     }
@@ -56,13 +59,13 @@ impl RowBuffer {
         Rows { first: self.array(0), stride: (self.row_bytes / size_of::<Chunk>()) as u64 }
     }
 
-    /// Returns the `len` bytes at `offset` in a row.
+    /// Returns a slice of the device buffer: the `len` bytes at `offset` in one row.
     pub fn slice(&self, row: usize, offset: usize, len: usize) -> Result<DeviceSlice<'_, u8>> {
         let start = row * self.row_bytes + offset;
         Ok(self.buffer.slice(start..start + len)?)
     }
 
-    /// Writes whole rows, from row `first` on.
+    /// Copies whole rows from the host into the device buffer, from row `first` on.
     pub fn upload(&mut self, stream: &Stream, first: usize, bytes: &[u8]) -> Result<()> {
         let start = first * self.row_bytes;
         Ok(stream.upload(bytes, self.buffer.slice_mut(start..start + bytes.len())?)?)

@@ -28,7 +28,8 @@ impl Kernels {
         Ok(Self { stream: device.stream()?, functions })
     }
 
-    /// Queues the kernel that takes these arguments.
+    /// Queues on the swarm's stream the GPU kernel that the type of `args` names, with `args` as
+    /// its arguments.
     ///
     /// # Safety
     ///
@@ -50,12 +51,12 @@ pub fn array<T: Pod>(buffer: &DeviceBuffer<T>) -> Array<T> {
     Array::at(buffer.device_ptr())
 }
 
-/// Returns a launch of at least `count` threads.
+/// Returns the configuration of a kernel launch with at least `count` threads.
 pub fn thread_for_each(count: usize) -> LaunchConfig {
     LaunchConfig::new((count as u32).div_ceil(BLOCK), BLOCK)
 }
 
-/// Returns a launch of `count` blocks.
+/// Returns the configuration of a kernel launch with `count` blocks.
 pub fn block_for_each(count: usize) -> LaunchConfig {
     LaunchConfig::new(count as u32, BLOCK)
 }

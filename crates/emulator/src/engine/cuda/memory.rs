@@ -13,8 +13,8 @@ use crate::engine::Places;
 use crate::input::{Array, Selection};
 
 impl Cuda {
-    /// Queues reading `places` from every env into `rows`, which must have exactly one row for each
-    /// env.
+    /// Queues reading the bytes at `places` from every env into the GPU buffer `rows`, which must
+    /// have exactly one row for each env.
     pub fn gather_on_device(&mut self, places: Places, rows: DeviceSliceMut<u8>) -> Result<()> {
         let rows = self.kernels.stream.address_of(rows.slice(..self.envs.len * places.len())?)?;
         let (envs, places) = (self.envs_from(0), self.staging.places(places)?);

@@ -73,7 +73,8 @@ pub struct Cuda {
 }
 
 impl Cuda {
-    /// Returns the VRAM that the guard leaves for a batch.
+    /// Returns the memory budget for a batch of envs on a GPU, from the VRAM that the watchdog's
+    /// guard leaves.
     pub fn memory_budget(
         watchdog: &Watchdog,
         batch: &Batch,
@@ -132,8 +133,8 @@ impl Cuda {
         })
     }
 
-    /// Returns the bytes of VRAM that the buffers take, without the scratch memory that grows with
-    /// the size of a gather or a copy.
+    /// Returns how many bytes of VRAM the swarm's buffers take, without the scratch memory that
+    /// grows with the size of a gather or a copy.
     pub fn vram_bytes(&self) -> u64 {
         (self.batch.envs * self.batch.bytes_per_env()) as u64
             + shared_bytes(&self.batch, self.starts.len)

@@ -17,9 +17,11 @@ pub struct Order {
     counts: DeviceBuffer<u32>,
     starts: DeviceBuffer<u32>,
     groups: DeviceBuffer<u16>,
-    /// The effort of each env in its last launch.
+    /// Each env's effort in its last kernel launch, which is about the number of instructions that
+    /// it ran without skipping them.
     pub efforts: DeviceBuffer<u32>,
-    /// The index of every env once, then one spare element for an env that runs alone.
+    /// The order in which envs are assigned to warps, as the index of every env once. One spare
+    /// element follows, for an env that runs alone.
     pub envs: DeviceBuffer<u32>,
 }
 
@@ -37,7 +39,8 @@ impl Order {
         })
     }
 
-    /// Queues sorting the envs, so that those likely to behave alike lie together.
+    /// Queues sorting the order in which envs are assigned to warps, so that those likely to behave
+    /// alike lie together.
     ///
     /// # Safety
     ///

@@ -20,7 +20,8 @@ const PICTURE_BYTES: usize = size_of::<Picture>();
 /// A swarm that has been given more different pictures than this stops sharing them.
 const MAX_SHARED: usize = 4096;
 
-/// The different pictures that a swarm without screens has been given.
+/// A numbered table of the distinct pictures in the states that a GPU swarm has been given. While
+/// its envs have no screens, each state holds only its picture's number.
 #[derive(Default)]
 pub struct SharedPictures {
     by_number: Vec<Arc<Picture>>,

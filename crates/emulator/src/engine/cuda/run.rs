@@ -22,7 +22,8 @@ const MAX_WAIT: u32 = 16;
 /// A step that can be interrupted has at most this many frames queued at a time.
 const INTERRUPTIBLE_FRAMES: u32 = 128;
 
-/// What the `run` kernel needs beside the envs.
+/// The GPU buffers and launch settings that the `run` kernel needs to step the envs, apart from the
+/// envs themselves.
 pub struct Runner {
     multiprocessors: usize,
     size: LaunchSize,

@@ -29,7 +29,8 @@ impl UploadBuffer {
         Ok(Self { pinned: device.alloc_pinned(bytes)?, device: device.alloc_zeros(bytes)? })
     }
 
-    /// Returns the address of an array on the device, after copying it here if it is on the host.
+    /// Returns an array's device address as a kernel's argument. An array on the host is first
+    /// uploaded through this buffer.
     pub fn put<T: NoUninit, Element>(
         &mut self,
         stream: &Stream,
@@ -59,7 +60,8 @@ pub struct Staging {
 }
 
 impl Staging {
-    /// Allocates room for selections of `envs` envs or `slots` slots.
+    /// Allocates the staging memory on the GPU, with room for a selection among `envs` envs or
+    /// `slots` slots.
     pub fn new(device: &Device, watchdog: &Watchdog, envs: usize, slots: usize) -> Result<Self> {
         Ok(Self {
             device: device.clone(),
@@ -71,7 +73,8 @@ impl Staging {
         })
     }
 
-    /// Returns a selection as a kernel's argument, which is valid until the next call.
+    /// Returns a selection of envs or slots as a kernel's argument, which is valid until the next
+    /// call.
     pub fn selection(&mut self, stream: &Stream, selection: Selection) -> Result<args::Selection> {
         Ok(match selection {
             Selection::All(number) => args::Selection::masked(args::Array::NONE, number),
@@ -97,7 +100,8 @@ impl Staging {
         Ok(&mut self.scratch)
     }
 
-    /// Returns places as a kernel's argument. A list is copied to the device only when it is new.
+    /// Returns the places to read or write in an env's memory as a kernel's argument. A list of
+    /// places is copied to the device only when it is new.
     pub fn places(&mut self, places: Places) -> Result<args::Places> {
         let locations = match places {
             Places::List(locations) => locations,

@@ -22,7 +22,7 @@ const STRIPE: u64 = 128;
 pub struct Encoded([Vec<u8>; 3]);
 
 impl Encoded {
-    /// Writes the states to `buffers`, from row `first` on.
+    /// Uploads these encoded Game Boy states to the GPU's `buffers`, from row `first` on.
     pub fn upload(&self, stream: &Stream, buffers: &mut StateBuffers, first: usize) -> Result<()> {
         let parts = [&mut buffers.machines, &mut buffers.rams, &mut buffers.pictures];
         parts.into_iter().zip(&self.0).try_for_each(|(part, rows)| part.upload(stream, first, rows))

@@ -9,7 +9,7 @@ use swarmboy_machine::{Chip, GREYS, SerialOutput, Writer};
 use super::{PIXELS, PyBoyState, RAM_BANK, Sound, clock_bytes};
 use crate::{Cartridge, StateError};
 
-/// The version of our format that is written.
+/// The version of Swarmboy's state format that a PyBoy state is converted to.
 pub const TARGET_VERSION: u32 = 2;
 
 const LINE: i64 = 456;

@@ -35,7 +35,7 @@ impl<'a> Reader<'a> {
         Ok(bytes)
     }
 
-    /// Skips `len` bytes if the file's version is `version` or later.
+    /// Skips `len` bytes of a PyBoy state file, if the file's version is `version` or later.
     pub fn skip_from(&mut self, version: u8, len: usize) -> Result<()> {
         self.bytes(if self.version() >= version { len } else { 0 }).map(drop)
     }

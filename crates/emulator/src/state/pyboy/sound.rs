@@ -28,14 +28,16 @@ pub struct Sound {
 }
 
 impl Sound {
-    /// Returns the sound for a state that stores none: on at full volume, with no channel playing.
+    /// Returns the state of the sound hardware to use for a PyBoy state that stores none: on at
+    /// full volume, with no channel playing.
     pub fn quiet() -> Self {
         let mut sound = Self { is_powered: true, ..Self::default() };
         (sound.registers[NR50], sound.registers[NR51]) = (0x77, 0xF3);
         sound
     }
 
-    /// Reads the sound hardware. Returns `None` if PyBoy ran without sound.
+    /// Reads the state of the sound hardware from a PyBoy state file. Returns `None` if PyBoy ran
+    /// without sound.
     pub fn read(input: &mut Reader, has_volume: bool) -> Result<Option<Self>> {
         let (_filled, samples) = (input.i64()?, input.i64()?);
         if !(1..=70_224).contains(&samples) {
