@@ -30,7 +30,10 @@ pub fn run(sh: &Shell) -> Result<()> {
     let packages = LIBRARIES.iter().chain([&INTERNAL]).flat_map(|name| ["--package", name]);
     // Each package is built outside the workspace, where the patch in Cargo.toml does not reach.
     let patch = "patch.crates-io.find_cuda_helper.path='crates/no-toolkit'";
+    // In a folder that it has used before, Cargo would build against an earlier run's packages.
+    let folder = tempfile::tempdir()?;
     Ok(cmd!(sh, "cargo package --quiet --locked --allow-dirty --config {patch} {packages...}")
+        .env("CARGO_TARGET_DIR", folder.path())
         .run()?)
 }
 
