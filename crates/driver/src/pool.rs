@@ -48,9 +48,10 @@ struct Shared {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoolUsage {
-    /// The bytes that the pool's live buffers take.
+    /// The bytes of GPU memory that a memory pool's live buffers take.
     pub used_bytes: u64,
-    /// The bytes that the pool has taken from the device, including `used_bytes`.
+    /// The bytes of GPU memory that a memory pool has taken from the device, including
+    /// `used_bytes`.
     pub reserved_bytes: u64,
 }
 
@@ -117,8 +118,8 @@ impl Pool {
         }
     }
 
-    /// Calls [`Self::trim`] on every pool that this process has on the GPU `ordinal`. The watchdog
-    /// does this when it backs off.
+    /// Gives the unused GPU memory of every memory pool that this process has on the GPU `ordinal`
+    /// back to the device. The watchdog does this when memory is short.
     pub fn trim_all(ordinal: u32) -> Result<()> {
         let all: Vec<_> = pools().iter().filter_map(Weak::upgrade).map(Self).collect();
         all.iter().filter(|pool| pool.0.device.ordinal() == ordinal).try_for_each(Self::trim)

@@ -12,7 +12,7 @@ const GRACE: Duration = Duration::from_millis(250);
 
 type Hook = dyn Fn() -> bool + Send + Sync;
 
-/// The hook and the deadline that can interrupt a swarm's steps.
+/// The caller's function and the deadline that can interrupt a swarm's steps.
 #[derive(Clone, Default)]
 pub struct Interrupt {
     hook: Option<Arc<AssertUnwindSafe<Box<Hook>>>>,

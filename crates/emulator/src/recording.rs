@@ -45,7 +45,8 @@ struct SectionHash {
 }
 
 impl Recording {
-    /// The file name of the recording in the folder of a stored run, such as a find of `explore`.
+    /// The file name of the recording in the folder of a stored run, such as a state that `explore`
+    /// has found.
     pub const FILE_NAME: &str = "buttons.rec";
 
     /// Makes a recording of steps that the caller has kept track of, which lead from the state

@@ -31,7 +31,7 @@ impl Node {
         Self { id: Sha256::of(state.as_bytes()).to_string(), state, depth, family, steps }
     }
 
-    /// Returns the SHA-256 of the node's state file.
+    /// Returns the SHA-256 of the file of this state in a search's archive.
     pub fn id(&self) -> &str {
         &self.id
     }

@@ -71,14 +71,16 @@ pub struct Entity {
     buttons: String,
 }
 
-/// A find that has been replayed, and is ready to store.
+/// A new state or lock-up that a search has found, with the result of replaying its buttons to
+/// check it. It is ready to store.
 pub struct Checked {
     pub run: Run,
     pub reproduced: bool,
 }
 
-/// Replays a find from its parent on the precise executor, and builds the run to store. The parent
-/// was replayed in its turn, so the whole way from the start state has been checked.
+/// Checks a new state or lock-up by replaying its buttons from its parent state on the precise
+/// executor, and builds the run to store. The parent was replayed in its turn, so the whole way
+/// from the start state has been checked.
 pub fn check(
     find: &Find,
     setup: &Setup,
@@ -126,8 +128,8 @@ pub fn check(
     Ok(Checked { run, reproduced })
 }
 
-/// Returns a stored find's node and features, or `None` if a file is damaged or the find was not
-/// reproduced.
+/// Loads a state that an earlier search stored, with the features that its novelty is judged by.
+/// Returns `None` if a file is damaged or the replay did not reproduce the state.
 pub fn load(stored: &StoredRun, entity: Entity) -> Option<(Node, Vec<u8>)> {
     let validation: serde_json::Value = stored.json("validation.json").ok()?;
     let state = State::from_bytes(stored.read(STATE_FILE).ok()?).ok()?;

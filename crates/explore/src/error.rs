@@ -6,7 +6,8 @@ use std::path::PathBuf;
 /// A result whose error defaults to this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a search could not start or go on. The finds that were already stored stay intact.
+/// Why a search could not start or go on. The states and lock-ups that were already stored stay
+/// intact.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say it")]

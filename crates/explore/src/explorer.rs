@@ -100,8 +100,8 @@ impl Explorer {
         self.resumed.damaged
     }
 
-    /// Returns the number of finds in the folder that belong to another search: one with another
-    /// ROM, start state, `novelty_ram` or emulation revision.
+    /// Returns the number of stored states and lock-ups in the folder that belong to another
+    /// search: one with another ROM, start state, `novelty_ram` or emulation revision.
     pub fn of_other_searches(&self) -> usize {
         self.resumed.of_other_searches
     }

@@ -22,8 +22,8 @@ use crate::{Error, LockUp, Result};
 const LOCK_FILE: &str = ".explore.lock";
 const SHEET_SCREENS: usize = 100;
 
-/// What a resumed search found in its folder besides the accepted states: the earlier lock-ups, and
-/// counts of damaged runs and of other searches' finds.
+/// What a resumed search read from its folder besides the accepted states: the earlier lock-ups,
+/// and how many results are damaged or belong to other searches.
 #[derive(Default)]
 pub struct ResumeSummary {
     pub lock_ups: Vec<LockUp>,

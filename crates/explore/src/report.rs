@@ -10,7 +10,7 @@ use thousands::Separable;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Cycle {
-    /// The cycle's number, counted from 1 in each run.
+    /// The number of this round of a search, counted from 1 in each run.
     pub number: u64,
     /// The number of envs in the cycle, which shrinks when VRAM is short.
     pub envs: usize,
@@ -81,7 +81,8 @@ pub struct Report {
     pub seconds: f64,
     /// The number of envs at the end of the run.
     pub envs: usize,
-    /// The number of cycles that the run completed.
+    /// The number of cycles, or rounds of restoring and playing the envs, that the search
+    /// completed.
     pub cycles: u64,
     /// The number of cycles that found nothing new, neither a state nor a lock-up.
     pub zero_delta_stalls: u64,
@@ -120,7 +121,7 @@ pub struct PlainPlay {
     pub frames: u64,
     /// The number of states reached that a search would have accepted.
     pub accepted: usize,
-    /// The number of different sites at which an env locked up.
+    /// The number of different places in the game's code at which an env locked up.
     pub lock_ups: usize,
 }
 

@@ -27,7 +27,8 @@ pub enum Reason {
 pub struct Find {
     pub node: Arc<Node>,
     pub parent: Arc<Node>,
-    /// The find's place in the order of all finds, counted from 0.
+    /// The place of this new state or lock-up in the order of all that a search has found, counted
+    /// from 0.
     pub number: usize,
     pub reason: Reason,
 }
@@ -35,7 +36,7 @@ pub struct Find {
 pub struct Search {
     setup: Arc<Setup>,
     pub archive: Archive,
-    /// The sites of the lock-ups found so far.
+    /// The places in the game's code at which the search has so far seen an env lock up.
     pub lock_ups: BTreeSet<Site>,
     /// The envs. This is `None` from when the batch is dropped to free VRAM until the next cycle.
     batch: Option<Batch>,
@@ -47,7 +48,7 @@ pub struct Search {
     pub comparisons: u64,
     cycles: u64,
     pub seed: u64,
-    /// The time at which a cycle that is still playing is given up.
+    /// The time at which a search gives up a round of play that is still running.
     pub deadline: Option<Instant>,
     rng: Option<Rng>,
 }

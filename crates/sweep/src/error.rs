@@ -5,8 +5,8 @@ use std::path::PathBuf;
 /// A result whose error defaults to this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a sweep or a report could not be made. The message says what happened, and [`Error::help`]
-/// what to do.
+/// Why a speed benchmark or its report could not be made. The message says what happened, and
+/// [`Error::help`] what to do.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]

@@ -15,12 +15,13 @@ const STALL_MS: f64 = 100.0;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Point {
-    /// The name of the game that this point of a sweep is for.
+    /// The name of the game that this point of a benchmark measures.
     pub game: String,
-    /// The name of the backend that was asked for at this point of a sweep. [`Measurement::ran_on`]
-    /// names the one that ran.
+    /// The name of the backend that was asked for at this point of a benchmark.
+    /// [`Measurement::ran_on`] names the one that ran.
     pub backend: String,
-    /// Whether the backend ran as the sweep's baseline.
+    /// Whether this backend was measured as the baseline that a benchmark's speed-ups are relative
+    /// to.
     pub is_baseline: bool,
     /// The batch size, in envs.
     pub envs: usize,
@@ -42,7 +43,7 @@ pub struct Measurement {
     /// The number of steps between the host's waits for the backend. 0 means that the host waited
     /// only at the end.
     pub sync_every: u64,
-    /// The time that the timed steps of a sweep's point took in all, in seconds.
+    /// The time that the timed steps of one benchmark measurement took in all, in seconds.
     pub seconds: f64,
     /// The steps taken per second, summed over all envs.
     pub steps_per_second: f64,

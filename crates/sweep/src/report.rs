@@ -40,7 +40,7 @@ pub(crate) struct Row {
 }
 
 impl Report {
-    /// Combines sweeps, given oldest first, into one report.
+    /// Combines the results of several benchmark sweeps, given oldest first, into one report.
     pub fn of(sweeps: &[Results]) -> Self {
         let same_work = |a: &Results, b: &Results| {
             let [a, b] = [a, b].map(|sweep| {
@@ -80,8 +80,8 @@ impl Report {
         &self.warnings
     }
 
-    /// Returns the plots of a sweep report. Each table gets a plot of steps per second against
-    /// batch size, and one of speed-up if the table has any speed-ups.
+    /// Returns the plots of a benchmark sweep report. Each table gets a plot of steps per second
+    /// against batch size, and one of speed-up if the table has any speed-ups.
     pub fn plots(&self) -> Vec<Plot> {
         let suffix =
             |index: usize| if index == 0 { String::new() } else { format!("-{}", index + 1) };

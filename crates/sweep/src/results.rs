@@ -13,7 +13,7 @@ use crate::{Contender, Error, Game, Point, Report, Result};
 const KIND: &str = "bench";
 const FORMAT: u32 = 1;
 
-/// The contents of a sweep's `entity.json`: the games, the contenders and the settings.
+/// The contents of a benchmark sweep's `entity.json`: the games, the contenders and the settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entity {
     kind: String,
@@ -41,7 +41,8 @@ struct Validation {
     points: Vec<Point>,
 }
 
-/// The points of one sweep, with its settings and its environment.
+/// The measurements of one benchmark sweep over games and batch sizes, with its settings and its
+/// environment.
 #[derive(Clone, Debug, Serialize)]
 pub struct Results {
     #[serde(flatten)]
@@ -85,8 +86,8 @@ impl Results {
         Self { entity, validation: Validation { stopped, failed, points }, environment }
     }
 
-    /// Loads every sweep in an artifact store, or in one run's folder, oldest first. Fails with
-    /// [`Error::NoRuns`] if there is none.
+    /// Loads every benchmark sweep in an artifact store, or in one run's folder, oldest first.
+    /// Fails with [`Error::NoRuns`] if there is none.
     pub fn load_all(folder: impl AsRef<Path>) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for run in Store::new(folder.as_ref()).runs()? {
@@ -105,18 +106,18 @@ impl Results {
         &self.validation.points
     }
 
-    /// Returns why the sweep ended early, or `None` if it ran to its end.
+    /// Returns why the benchmark sweep ended early, or `None` if it ran to its end.
     pub fn stopped(&self) -> Option<&str> {
         self.validation.stopped.as_deref()
     }
 
-    /// Returns whether a failure ended the sweep early. The time box and an interruption do not
-    /// count as failures.
+    /// Returns whether a failure ended the benchmark sweep early. The time box and an interruption
+    /// do not count as failures.
     pub fn failed(&self) -> bool {
         self.validation.failed
     }
 
-    /// Returns the tables and plots of this one sweep.
+    /// Returns the tables and plots of this one benchmark sweep.
     pub fn report(&self) -> Report {
         Report::of(std::slice::from_ref(self))
     }

@@ -34,7 +34,7 @@ impl Contender {
     }
 }
 
-/// The settings that every point of a sweep shares.
+/// The settings that every measurement of a benchmark sweep shares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     pub frames_per_step: u32,
@@ -67,12 +67,12 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// The default batch sizes of a sweep.
+    /// The numbers of envs at which a benchmark sweep measures speed by default.
     pub const ENV_COUNTS: &[usize] = &[1, 8, 64, 512, 2048, 8192];
 
-    /// Creates a sweep of `backend` on `games`. By default it has no baseline and a time box of 600
-    /// s, and each point takes 40 warm-up steps and 64 timed steps of 24 frames, with the buttons
-    /// held for 8.
+    /// Creates a benchmark sweep of `backend` on `games`. By default it has no baseline and a time
+    /// box of 600 s, and each point takes 40 warm-up steps and 64 timed steps of 24 frames, with
+    /// the buttons held for 8.
     pub fn new(games: impl IntoIterator<Item = Game>, backend: Contender) -> Self {
         let settings = Settings {
             frames_per_step: 24,
@@ -108,7 +108,8 @@ impl Sweep {
         Self { device, ..self }
     }
 
-    /// Sets the limits on the GPU's memory. A point that does not fit within them is skipped.
+    /// Sets the limits on the GPU's memory during a benchmark. A batch size that does not fit
+    /// within them is skipped.
     pub fn vram_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
@@ -155,8 +156,9 @@ impl Sweep {
         self.with(|settings| settings.seed = seed)
     }
 
-    /// Sets the number of steps between the host's waits for the backend. With 0, the host waits
-    /// only at the end of a point. `None`, the default, means 64 on a GPU and 0 elsewhere.
+    /// Sets the number of steps between the host's waits for the backend in a benchmark. With 0,
+    /// the host waits only at the end of each measurement. `None`, the default, means 64 on a GPU
+    /// and 0 elsewhere.
     pub fn sync_every(self, steps: Option<u64>) -> Self {
         self.with(|settings| settings.sync_every = steps)
     }
@@ -167,8 +169,8 @@ impl Sweep {
         self.with(|settings| settings.threads = threads)
     }
 
-    /// Sets the time limit of the whole sweep. A point that would not fit in the time left is
-    /// skipped. The default is 600 s.
+    /// Sets the time limit of a whole benchmark sweep. A measurement that would not fit in the time
+    /// left is skipped. The default is 600 s.
     pub fn timebox(self, timebox: Duration) -> Self {
         self.with(|settings| settings.timebox_seconds = timebox.as_secs_f64())
     }

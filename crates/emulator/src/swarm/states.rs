@@ -145,14 +145,14 @@ impl Swarm {
         self.engine.transfer(Transfer::EnvsToEnvs, Selection::Each(sources))
     }
 
-    /// Returns a copy of the state in one slot of the pool.
+    /// Returns a copy of the state in one of the swarm's slots, which hold saved states.
     pub fn slot(&mut self, slot: usize) -> Result<State> {
         self.check_slot(slot)?;
         Ok(State::encode(&self.engine.get(StateIndex::Slot(slot))?, &self.engine.batch().game))
     }
 
-    /// Puts a state into one slot of the pool. Fails if the state is not valid for the swarm's
-    /// cartridge.
+    /// Puts a state into one of the swarm's slots, from which envs can be restored. Fails if the
+    /// state is not valid for the swarm's cartridge.
     pub fn set_slot(&mut self, slot: usize, state: &State) -> Result<()> {
         self.check_slot(slot)?;
         let state = state.decode(&self.engine.batch().game)?;

@@ -113,8 +113,8 @@ pub fn launches_us(device: &Device, stream: &Stream) -> Result<[f64; 2]> {
     Ok(samples.map(median))
 }
 
-/// Returns the median time to allocate 1 MiB of zeros and drop it, with and without a pool, in
-/// microseconds.
+/// Returns the median time to allocate 1 MiB of zeros on the GPU and drop it, with and without a
+/// memory pool, in microseconds.
 pub fn allocations_us(device: &Device, stream: &Stream) -> Result<BTreeMap<&'static str, f64>> {
     let pool = device.pool()?;
     let pooled =

@@ -86,7 +86,8 @@ impl Pool {
         unsafe { api::cuMemFreeAsync(address, stream.bind()?) }
     }
 
-    /// Returns the bytes that the pool has in use, and the bytes that it has taken from the device.
+    /// Returns the bytes of GPU memory that a memory pool has in use, and the bytes that it has
+    /// taken from the device.
     pub fn usage(&self) -> Result<[u64; 2]> {
         self.context.bind()?;
         let mut values = [0; 2];
