@@ -10,19 +10,21 @@ use crate::content::ContentHasher;
 use crate::index::Index;
 use crate::layout::{self, INDEX};
 
-/// What [`Store::verify`](crate::Store::verify) found in one run's folder.
+/// What [`Store::verify`](crate::Store::verify) found when it checked one folder of stored results
+/// for missing or changed files.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Audit {
-    /// The path of the run's folder that the audit checked.
+    /// The path of the folder of stored results whose files were checked for damage.
     #[serde(serialize_with = "lossy_path")]
     pub path: PathBuf,
-    /// The problems that the audit found in a run's folder. The list is empty if the run is intact.
+    /// The problems, such as missing or changed files, that were found in one folder of stored
+    /// results. The list is empty if the folder is intact.
     pub problems: Vec<Problem>,
 }
 
-/// One way in which a run differs from what was stored. A problem serializes as its fields, plus a
-/// `kind` that names the variant.
+/// One way in which a folder of stored results differs from what was written to it. A problem
+/// serializes as its fields, plus a `kind` that names the variant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]

@@ -9,8 +9,8 @@ use crate::layout::MAX_NAME_LENGTH;
 /// A result whose error type defaults to this crate's [`Error`](enum@Error).
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// An error from building, storing or reading a run. The message says what happened, and
-/// [`Error::help`] says what to do.
+/// An error from assembling, storing or reading the files that record a job's results. The message
+/// says what happened, and [`Error::help`] says what to do.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]

@@ -9,7 +9,8 @@ use crate::content::ContentHasher;
 use crate::layout::{self, ENTITY, ENVIRONMENT, VALIDATION};
 use crate::{Error, Result};
 
-/// The files of one run, ready for [`Store::publish`](crate::Store::publish).
+/// The files that record one run of a job, such as a benchmark: what was run, what came of it and
+/// where it ran. They are held in memory, ready for [`Store::publish`](crate::Store::publish).
 ///
 /// Put times under JSON keys that end in `_utc`. Such keys are stored, but are ignored when the
 /// store decides whether it already has an identical run.
@@ -35,7 +36,8 @@ impl Run {
         Ok(Self { files: files.into() })
     }
 
-    /// Adds a file called `name` to the run.
+    /// Adds a file called `name` to this set of result files, which is held in memory until it is
+    /// stored.
     ///
     /// Fails unless the name has 1 to 100 ASCII letters, digits, `.`, `_` and `-`, with no dot at
     /// either end. The name must not be `index.json` or a Windows device such as `nul`, and must

@@ -8,21 +8,23 @@ use crate::layout::{self, Level};
 use crate::writer::Writer;
 use crate::{Audit, Error, Result, Run, StoredRun};
 
-/// A folder of runs, which any number of threads and processes may read and write at once.
+/// A folder that keeps the results of jobs such as benchmarks, with a subfolder for each run. Any
+/// number of threads and processes may read and write it at once.
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
 }
 
-/// The outcome of [`Store::publish`]: where the run is stored, and whether it was there already.
+/// The outcome of [`Store::publish`]: the folder in which a job's results are stored, and whether
+/// they were there already.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Published {
-    /// The folder in which the published run is stored. If an identical run was already stored,
-    /// this is the earlier run's folder.
+    /// The folder in which a job's results are stored. If identical results were already stored,
+    /// this is their folder.
     pub path: PathBuf,
-    /// Whether an identical run was already stored, so nothing was written. The earlier run must be
-    /// intact, and may differ in its time stamps.
+    /// Whether identical results were already stored, so nothing was written. The earlier copy must
+    /// be intact, and may differ in its time stamps.
     pub zero_delta_stall: bool,
 }
 
@@ -33,7 +35,7 @@ enum Found {
 }
 
 impl Store {
-    /// Returns a handle to the store in the folder `root`, without touching the disk.
+    /// Returns a handle to the store of results in the folder `root`, without touching the disk.
     pub fn new(root: impl Into<PathBuf>) -> Self {
         Self { root: root.into() }
     }
@@ -49,8 +51,8 @@ impl Store {
         Writer::lock(&RealDisk, &self.root)?.check_writable()
     }
 
-    /// Stores `run`, unless the store has an intact run with the same content, ignoring time
-    /// stamps.
+    /// Writes `run`, the files that record a job's results, to a new folder in the store, unless
+    /// the store has an intact copy of the same content, ignoring time stamps.
     ///
     /// Blocks while another writer holds the store's lock. On success, the run has been flushed to
     /// the disk. On failure, the run is either absent or whole, and it is safe to try again.
@@ -59,8 +61,8 @@ impl Store {
         Writer::lock(&RealDisk, &self.root)?.publish(run, content_sha256)
     }
 
-    /// Returns the runs whose index can be read, oldest first. [`Store::verify`] says what is wrong
-    /// with the others.
+    /// Opens each stored set of results whose index of files can be read, and returns them oldest
+    /// first. [`Store::verify`] says what is wrong with the others.
     ///
     /// The root may also be a time-stamp folder or one run's folder. It must exist.
     pub fn runs(&self) -> Result<Vec<StoredRun>> {
@@ -73,8 +75,9 @@ impl Store {
         Ok(runs)
     }
 
-    /// Returns the folders that [`Store::runs`] leaves out because they or their indexes cannot be
-    /// read, sorted by path. Reads only the indexes, and checks no other file.
+    /// Returns, sorted by path, the folders of stored results that [`Store::runs`] leaves out
+    /// because they or their indexes of files cannot be read. Reads only the indexes, and checks no
+    /// other file.
     pub fn unreadable(&self) -> Result<Vec<PathBuf>> {
         let fails = |found| match found {
             Found::Run(folder) => StoredRun::open(&folder).is_err().then_some(folder),
@@ -83,8 +86,8 @@ impl Store {
         Ok(self.find()?.into_iter().filter_map(fails).collect())
     }
 
-    /// Checks every file of every run against its index, and returns one audit for each run's
-    /// folder, sorted by path.
+    /// Checks every file in each folder of stored results against the size and SHA-256 in that
+    /// folder's index, and returns one report for each folder, sorted by path.
     ///
     /// The root may also be a time-stamp folder or one run's folder. It must exist.
     pub fn verify(&self) -> Result<Vec<Audit>> {

@@ -21,8 +21,9 @@ pub struct Backends {
 }
 
 impl Backends {
-    /// Returns the backend called `name`, in the form that verification uses. Fails if the name is
-    /// unknown or is `auto`.
+    /// Returns the emulator called `name`, either PyBoy or one of Swarmboy's backends, as a trait
+    /// object that verification can start and compare with another. Fails if the name is unknown or
+    /// is `auto`.
     pub fn named(&self, name: &str) -> Result<Box<dyn Backend>> {
         match name.parse() {
             Ok(backend) if backend != swarmboy::Backend::Auto => {
@@ -33,8 +34,8 @@ impl Backends {
         }
     }
 
-    /// Returns the backend called `name`, as a contender in a benchmark. Fails if the name is
-    /// unknown.
+    /// Returns the emulator called `name`, either PyBoy or one of Swarmboy's backends, for a
+    /// benchmark to measure its speed. Fails if the name is unknown.
     pub fn contender(&self, name: &str) -> Result<Contender> {
         match (name.parse(), Contender::PyBoy(self.pyboy())) {
             (Ok(backend), _) => Ok(Contender::Swarm(backend)),
@@ -53,14 +54,16 @@ pub fn own() -> String {
     names(swarmboy::Backend::ALL.iter())
 }
 
-/// Returns the backend names that [`Backends::named`] accepts, separated by commas.
+/// Returns the names of the emulators that can be verified against each other, separated by commas.
+/// [`Backends::named`] accepts these names.
 pub fn to_verify() -> String {
     let definite =
         swarmboy::Backend::ALL.iter().filter(|&&backend| backend != swarmboy::Backend::Auto);
     format!("{}, {}", PyBoy::new().name(), names(definite))
 }
 
-/// Returns the backend names that [`Backends::contender`] accepts, separated by commas.
+/// Returns the names of the emulators whose speed a benchmark can measure, separated by commas.
+/// [`Backends::contender`] accepts these names.
 pub fn to_measure() -> String {
     format!("{}, {}", own(), Contender::PyBoy(PyBoy::new()).name())
 }

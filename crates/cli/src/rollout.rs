@@ -33,8 +33,9 @@ pub struct Rollout {
 pub type Watcher<'a> = &'a mut dyn FnMut(&mut Swarm) -> Result;
 
 impl Rollout {
-    /// Steps `swarm` under this rollout's policy, once for each step number in `steps`, and returns
-    /// how fast it ran. The timing lasts until the final step has finished.
+    /// Steps every env of `swarm` with random buttons or none, as configured, once for each step
+    /// number in `steps`, and returns how fast it ran. The timing lasts until the final step has
+    /// finished.
     pub fn run(
         &self,
         swarm: &mut Swarm,
@@ -78,7 +79,7 @@ impl Rollout {
     }
 }
 
-/// How fast a rollout ran. The rates are totals over all envs.
+/// The measured speed of stepping a set of envs. The rates are totals over all envs.
 #[derive(Serialize)]
 pub struct Rates {
     backend: &'static str,

@@ -35,8 +35,8 @@ struct Stored<'a, T> {
     zero_delta_stall: bool,
 }
 
-/// Publishes `run` to the artifact store, and prints the command's result with the folder in which
-/// the run is stored. The result is printed even if publishing fails.
+/// Writes `run`, the files that record a command's results, to the store on disk, and prints the
+/// command's result with the folder that holds them. The result is printed even if storing fails.
 pub fn publish(
     store: &Store,
     run: &Run,

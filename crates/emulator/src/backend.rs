@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use crate::Error;
 
-/// The hardware and the executor that a swarm runs on. Every backend gives the same results, to the
-/// clock and the pixel.
+/// The choice of what emulates a swarm's envs: the fast emulator on a GPU or the CPU, or the slow
+/// reference emulator on the CPU. Every backend gives the same results, to the clock and the pixel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {

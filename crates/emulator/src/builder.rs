@@ -82,21 +82,22 @@ impl SwarmBuilder {
         Self { envs: Some(on_gpu), cpu_envs: Some(on_cpu), ..self }
     }
 
-    /// Sets the number of envs to as many as the VRAM guard allows, or on the CPU to as many as fit
-    /// in half the available RAM. Room is left for a picture in each env, even with
+    /// Sets the number of envs to as many as fit under the limit on VRAM use, or on the CPU to as
+    /// many as fit in half the available RAM. Room is left for a picture in each env, even with
     /// [`Observation::None`].
     pub fn max_envs(self) -> Self {
         Self { envs: None, cpu_envs: None, ..self }
     }
 
-    /// Sets the fill levels of VRAM at which the swarm's watchdog backs off and refuses
-    /// allocations.
+    /// Sets how full VRAM may get before the swarm's GPU monitor warns and releases unused memory,
+    /// and before it refuses allocations.
     pub fn vram_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
-    /// Sets the share of VRAM, such as 0.75, above which the swarm's watchdog [backs
-    /// off](Limits::backoff). The other [VRAM limits](Self::vram_limits) stay as they are.
+    /// Sets the share of VRAM, such as 0.75, above which the swarm's GPU monitor [warns and
+    /// releases unused memory](Limits::backoff). The other [VRAM limits](Self::vram_limits) stay as
+    /// they are.
     pub fn vram_backoff(self, share: f64) -> Self {
         Self { limits: self.limits.backoff(share), ..self }
     }
@@ -178,9 +179,9 @@ impl SwarmBuilder {
         Self { seed, ..self }
     }
 
-    /// Sets the number of slots in the pool of states, which is in the same memory as the envs.
-    /// Each slot takes about as much as an env, and begins with the first start state. The default
-    /// is 0.
+    /// Sets the number of slots, each of which holds a saved state in the same memory as the envs
+    /// and takes about as much as an env. Every slot begins with the first start state, and the
+    /// default number is 0.
     pub fn slots(self, slots: usize) -> Self {
         Self { slots, ..self }
     }

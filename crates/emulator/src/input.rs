@@ -52,8 +52,9 @@ pub(crate) enum Selection<'a> {
 }
 
 impl Selection<'_> {
-    /// Returns the number that the selection gives one env or slot, or `None` if it leaves that one
-    /// out. The selection must be on the host.
+    /// Returns the number, such as a count of frames or the index of a source, that an operation is
+    /// to use for one env or save slot, or `None` if the operation leaves that one out. The mask or
+    /// the numbers must be on the host.
     pub fn get(self, row: usize) -> Option<u32> {
         match self {
             Self::All(number) => Some(number),

@@ -20,14 +20,16 @@ pub struct Placement {
     pub strict_gpu: bool,
     pub device: u32,
     pub threads: usize,
-    /// Whether the swarm gets as many envs as fit in memory, instead of the number in its batch.
+    /// Whether the swarm gets as many envs as fit in memory, instead of a fixed number.
     pub maximizes_envs: bool,
-    /// The number of envs to use instead of the batch's own, if the swarm runs on the CPU.
+    /// The number of envs to use if the swarm runs on the CPU, instead of the number that it would
+    /// have on a GPU.
     pub cpu_envs: Option<usize>,
     pub limits: Limits,
 }
 
-/// A started engine, with its backend and the reason for that choice.
+/// A swarm's newly allocated envs and the emulator that runs them, with the backend (CPU or GPU)
+/// that was chosen and the reason for that choice.
 pub struct Placed {
     pub engine: Engine,
     pub backend: Backend,
@@ -35,8 +37,8 @@ pub struct Placed {
 }
 
 impl Placement {
-    /// Chooses a swarm's backend, and starts an engine there with memory for the batch of envs. The
-    /// envs are not valid until they have been reset.
+    /// Chooses whether a swarm runs on the CPU or a GPU, and sets up the emulator there with memory
+    /// for the batch of envs. The envs are not valid until they have been reset.
     pub fn start(&self, batch: Batch, starts: &[Env]) -> Result<Placed> {
         match self.backend {
             Backend::Auto => self.choose(batch, starts),

@@ -45,8 +45,8 @@ struct SectionHash {
 }
 
 impl Recording {
-    /// The file name of the recording in the folder of a stored run, such as a state that `explore`
-    /// has found.
+    /// The file name of the recording of button presses in a folder of stored results, such as the
+    /// folder of a game state that `explore` has found.
     pub const FILE_NAME: &str = "buttons.rec";
 
     /// Makes a recording of steps that the caller has kept track of, which lead from the state
@@ -67,7 +67,8 @@ impl Recording {
         }
     }
 
-    /// Like [`Self::between`], but takes the [`Swarm::env_sha256`] that the steps lead to. A replay
+    /// Like [`Self::between`], makes a recording from a start state and the buttons of each step,
+    /// but takes the [`Swarm::env_sha256`] that the steps lead to instead of an end state. A replay
     /// then checks only the fields of that hash, and the file has format 1.
     pub fn new(start: State, steps: Vec<(Buttons, Step)>, end: Sha256) -> Result<Self> {
         Self::ending(start, steps, End::Version1(end))

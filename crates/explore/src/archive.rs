@@ -12,9 +12,12 @@ use crate::rollout::Rng;
 /// start state.
 pub struct Node {
     pub state: State,
-    /// The number of generations from the start state, whose depth is 0.
+    /// The number of generations between the start state, whose depth is 0, and this state of a
+    /// search for new game states. A state is one generation after the state from which random play
+    /// reached it.
     pub depth: u32,
-    /// The id of the node's first-generation ancestor, if the node is of a later generation.
+    /// The id of this state's ancestor among the states that a search for new game states reached
+    /// directly from its start state. It is `None` for those states and for the start state.
     pub family: Option<String>,
     /// The buttons and steps that lead from the start state to this state.
     pub steps: Vec<(Buttons, Step)>,
@@ -88,8 +91,9 @@ impl Archive {
         self.visits.push(0);
     }
 
-    /// Returns whether the policy's limits allow a child of this node. The start state may always
-    /// have one.
+    /// Returns whether a search for new game states may keep another state that is reached from
+    /// this one, given its limits on the depth of its tree of states and on the share of any one
+    /// branch. The start state may always have such a child.
     pub fn may_have_child(&self, number: usize) -> bool {
         let node = &self.nodes[number];
         let exceeds_ceiling = |(ceiling, family): (f64, &str)| {
@@ -102,9 +106,9 @@ impl Archive {
             && !self.redundancy_ceiling.zip(node.family_of_children()).is_some_and(exceeds_ceiling)
     }
 
-    /// Draws `count` nodes to restore envs from, and counts a visit to each. A node's weight is the
-    /// inverse square of its visits plus 8, so new nodes catch up, and no node that may have a
-    /// child is ever given up.
+    /// Picks at random the numbers of `count` of a search's saved states to restore envs from, and
+    /// counts a visit to each. A state's weight is 1 / (visits + 8)², so new states catch up, and
+    /// none that the search's limits allow it to play on from is ever given up.
     pub fn sample_parents(&mut self, count: usize, rng: &mut Rng) -> Vec<usize> {
         let mut total = 0;
         let ends = Vec::from_iter(self.visits.iter().enumerate().map(|(number, visits)| {

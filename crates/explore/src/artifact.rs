@@ -23,7 +23,9 @@ const FEATURES_FILE: &str = "features.bin";
 pub const KIND: &str = "explore";
 pub const FORMAT: u64 = 1;
 
-/// What identifies a search. Stored runs belong to one archive if their identities are equal.
+/// What identifies a search for new game states: its ROM, its start state, the bytes by which it
+/// compares states, and the emulation revision. Stored results belong to the same search if their
+/// identities are equal.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
     rom_sha256: String,
@@ -78,9 +80,9 @@ pub struct Checked {
     pub reproduced: bool,
 }
 
-/// Checks a new state or lock-up by replaying its buttons from its parent state on the precise
-/// executor, and builds the run to store. The parent was replayed in its turn, so the whole way
-/// from the start state has been checked.
+/// Checks a new state or lock-up that a search has found by replaying its buttons from its parent
+/// state on the precise executor, and builds the files to store for it. The parent was replayed in
+/// its turn, so the whole way from the start state has been checked.
 pub fn check(
     find: &Find,
     setup: &Setup,

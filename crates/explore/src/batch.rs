@@ -32,7 +32,9 @@ impl Batch {
         Ok(Self { swarm, rollouts, features, gpu })
     }
 
-    /// Restores from the archive each env whose rollout is done or has reached its lifetime.
+    /// Restores envs to states picked from those that a search for new game states has kept. An env
+    /// is restored if it is marked as done, or if its turn has come, which is every 1, 2, 4, 8 or
+    /// 16 rounds of play, depending on the env.
     pub fn restore(&mut self, archive: &mut Archive, cycle: u64, rng: &mut Rng) -> Result<()> {
         let parents = archive.sample_parents(SLOTS.min(self.rollouts.len()), rng);
         for (slot, &parent) in parents.iter().enumerate() {
@@ -58,8 +60,9 @@ impl Batch {
         })
     }
 
-    /// Returns the features of each env in a search's batch, with a guess at which row of
-    /// `archived` is nearest to them.
+    /// Returns the bytes by which a search compares states, from the shrunken screen or from RAM,
+    /// for each env in its batch. With each env's bytes comes a guess at which of the kept states,
+    /// the rows of `archived`, is nearest.
     pub fn env_features(&mut self, archived: &[u8]) -> Result<EnvFeatures> {
         if let Some(gpu) = &mut self.gpu {
             return gpu.env_features(&mut self.swarm, archived);
@@ -68,7 +71,8 @@ impl Batch {
         Ok(EnvFeatures { guesses: novelty::nearest(&rows, archived, self.features.len()), rows })
     }
 
-    /// Returns, for each env, the site at which it has locked up, if it has.
+    /// Returns, for each env, the bank and address of the illegal opcode at which its processor has
+    /// locked up, if it has.
     pub fn lock_ups(&mut self) -> Result<Vec<Option<Site>>> {
         let addresses = Addresses::new()
             .register(Register::LockedUp)

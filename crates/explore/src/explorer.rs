@@ -27,8 +27,9 @@ pub struct Explorer {
 }
 
 impl Explorer {
-    /// Plays a script before a search, as [`SwarmBuilder::play_opening`] does, and subtracts the
-    /// time taken from the policy's time box. `progress` is called with the frames played so far.
+    /// Plays a script of button presses before a search for new game states, as
+    /// [`SwarmBuilder::play_opening`] does, and subtracts the time taken from the search's time
+    /// limit in `policy`. `progress` is called with the frames played so far.
     ///
     /// Fails with [`Error::NoTimeLeft`] if the script overruns the time box by a second.
     pub fn play_opening(
@@ -57,8 +58,9 @@ impl Explorer {
         }
     }
 
-    /// Checks the policy, builds the batch, and loads what earlier runs left in the policy's
-    /// folder. Fails with [`Error::Busy`] if another search is using that folder.
+    /// Prepares a search for new game states: checks `policy`, builds the batch of envs, and loads
+    /// what earlier runs of the search stored in its output folder. Fails with [`Error::Busy`] if
+    /// another search is using that folder.
     ///
     /// `settings` gives the game, its start state and the hardware. The policy overrides the batch
     /// size, step, observation and backoff limit in `settings`.
@@ -89,13 +91,14 @@ impl Explorer {
         self.search.envs
     }
 
-    /// Returns the number of states that earlier runs accepted into this search's archive.
+    /// Returns the number of states that earlier runs of this search for new game states found and
+    /// kept.
     pub fn archived(&self) -> usize {
         self.search.archive.nodes().len() - 1
     }
 
-    /// Returns the number of stored runs in the folder that are damaged, and are or may have been
-    /// finds of this search.
+    /// Returns the number of stored results in the search's output folder that are damaged, and are
+    /// or may have been states or lock-ups that this search found.
     pub fn damaged(&self) -> usize {
         self.resumed.damaged
     }
@@ -106,9 +109,10 @@ impl Explorer {
         self.resumed.of_other_searches
     }
 
-    /// Runs the search until the policy, `on_cycle` or the settings'
-    /// [hook](SwarmBuilder::interrupt_when) stops it. `on_cycle` is called after each cycle. Every
-    /// accepted state has been stored by the time the report is returned.
+    /// Runs the search for new game states until a limit of its policy, `on_cycle` or the settings'
+    /// [hook](SwarmBuilder::interrupt_when) stops it, and calls `on_cycle` after each round of
+    /// random play. Every state that the search keeps has been stored by the time the report is
+    /// returned.
     pub fn run(self, on_cycle: impl FnMut(&Cycle) -> ControlFlow<()>) -> Result<Report> {
         let Self { setup, folder, mut search, environment, resumed } = self;
         let mut stored = StoredFinds { states: Vec::new(), lock_ups: resumed.lock_ups };

@@ -5,8 +5,9 @@ use swarmboy::{Addresses, Observation, Region, Swarm};
 
 use crate::{Error, Result};
 
-/// The observation that screen features are made from, by taking the mean of each square of `BLOCK`
-/// by `BLOCK` pixels. `nearest.cu` does the same on the GPU.
+/// The form in which a search reads each env's screen, before shrinking it for comparison with
+/// other screens by taking the mean of each square of `BLOCK` by `BLOCK` pixels. `nearest.cu` does
+/// the same on the GPU.
 pub const OBSERVATION: Observation = Observation::HalfMean;
 const BLOCK: usize = 4;
 const ROWS: usize = OBSERVATION.shape().0 / BLOCK;
@@ -36,7 +37,8 @@ impl Features {
         }
     }
 
-    /// Returns the number of bytes in one state's row of features.
+    /// Returns the number of bytes, taken from the shrunken screen or from RAM, by which a search
+    /// compares one state with others.
     pub fn len(&self) -> usize {
         match self {
             Self::Screen => ROWS * COLUMNS,
@@ -58,7 +60,8 @@ impl Features {
         Some(regions.iter().copied().fold(Addresses::new(), Addresses::region))
     }
 
-    /// Returns a row of features for each env, computed on the host.
+    /// Returns, in a row for each env, the bytes by which a search compares states: the shrunken
+    /// screen, or the chosen regions of RAM. The rows are computed on the host.
     pub fn read(&self, swarm: &mut Swarm) -> Result<Vec<u8>> {
         Ok(match self.addresses() {
             Some(addresses) => swarm.gather(&addresses)?,

@@ -102,8 +102,9 @@ impl Folder {
         Ok(resumed)
     }
 
-    /// Replays finds to check them, and stores them in order, so that a kill never leaves a child
-    /// without its parent.
+    /// Checks the new states and lock-ups that a search has found by replaying their buttons, and
+    /// stores them in order, so that killing the process never leaves a state stored without the
+    /// one that it was reached from.
     pub fn check_and_store(
         &self,
         finds: &[Find],
@@ -123,8 +124,8 @@ impl Folder {
         Ok(())
     }
 
-    /// Writes a mosaic of the nodes' screens in order, all of them or an even spread, and returns
-    /// its path. A sheet that is up to date is left alone.
+    /// Writes a PNG mosaic of the screens of a search's saved states in order, all of them or an
+    /// even spread, and returns its path. A file that is up to date is left alone.
     pub fn contact_sheet(&self, nodes: &[Arc<Node>]) -> Result<Option<PathBuf>> {
         let count = nodes.len().min(SHEET_SCREENS);
         let mut single = self.setup.single(Backend::Cpu, &self.setup.start)?;

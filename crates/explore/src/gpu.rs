@@ -67,8 +67,9 @@ impl Gpu {
         })
     }
 
-    /// Computes each env's features on the GPU, and returns them with a guess at which row of
-    /// `archived` is nearest. Between calls, `archived` may only grow at its end.
+    /// Computes on the GPU the bytes by which a search compares each env's state, and returns them
+    /// with a guess at which of the kept states, the rows of `archived`, is nearest. Between calls,
+    /// `archived` may only grow at its end.
     pub fn env_features(&mut self, swarm: &mut Swarm, archived: &[u8]) -> Result<EnvFeatures> {
         self.upload_new(swarm, archived)?;
         self.find_features(swarm)?;

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 
 use crate::features::{distance, squares};
 
-/// The features of the state that each env has reached at the end of a cycle.
+/// The bytes by which a search compares the states that its envs have reached after a round of
+/// random play, with a guess at which of the states already kept is nearest to each.
 pub struct EnvFeatures {
     /// The bytes by which a search compares the envs' states, in one row for each env.
     pub rows: Vec<u8>,
@@ -45,8 +46,9 @@ pub struct Queue<'a> {
     old: usize,
     least_distance: f64,
     heap: BinaryHeap<Candidate>,
-    /// The number of times that the queue has compared a candidate's features with an archived
-    /// state's, not counting each candidate's first comparison, with its guess.
+    /// The number of times that a search's queue of candidate states has computed the distance from
+    /// a candidate to a state already kept. Each candidate's first comparison, with the state that
+    /// was guessed to be nearest, is not counted.
     pub comparisons: u64,
 }
 
@@ -76,8 +78,9 @@ impl<'a> Queue<'a> {
         &self.rows[env * self.len..][..self.len]
     }
 
-    /// Removes from the queue of candidates the env that is farthest from the archive, and returns
-    /// it with that distance. Between calls, `archived` may only grow at its end.
+    /// Removes from a search's queue of candidates the env whose state differs most from the
+    /// nearest state already kept in `archived`, and returns it with that distance. Between calls,
+    /// `archived` may only grow at its end.
     pub fn pop_farthest(&mut self, archived: &[u8]) -> Option<(usize, f64)> {
         let count = archived.len() / self.len;
         loop {

@@ -17,14 +17,18 @@ const YEAR_S: f64 = 365.0 * 86_400.0;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Policy {
-    /// The folder of the artifact store that holds the archive. The default is `artifacts`.
+    /// The folder in which a search for new game states stores the states and lock-ups that it
+    /// finds. The default is `artifacts`.
     pub out_dir: PathBuf,
-    /// The number of new states after which a run stops, or `None` for no limit. The default is 25.
+    /// The number of states that one run of a search for new game states keeps before it stops, or
+    /// `None` for no limit. The default is 25.
     pub target_accepts: Option<u64>,
-    /// The time limit of a run, in seconds. A run begins no cycle after the limit, and gives up a
-    /// cycle that is still playing a second later. The default is 600.
+    /// The time limit, in seconds, of one run of a search for new game states; the default is 600.
+    /// The search begins no round of random play after the limit, and gives up a round that is
+    /// still playing a second later.
     pub timebox_s: f64,
-    /// The number of cycles after which a run stops. The default is no limit.
+    /// The number of rounds of random play after which one run of a search for new game states
+    /// stops. The default is no limit.
     pub cycles_max: Option<u64>,
     /// The least distance that a new state must have from every archived one. Distance is the root
     /// mean square difference of the shrunken screens, or of the `novelty_ram` bytes, scaled to
@@ -33,13 +37,15 @@ pub struct Policy {
     /// The regions of memory, such as `C000:C010`, by whose bytes a search compares states in place
     /// of the screen. They may have 16,384 bytes in all, and the default is none.
     pub novelty_ram: Vec<String>,
-    /// The most generations between the start state and an accepted state. The default is no limit.
+    /// The most generations between a search's start state and any state that it keeps, where a
+    /// state is one generation after the state from which random play reached it. The default is no
+    /// limit.
     pub recursion_depth_max: Option<u32>,
-    /// The largest share of the accepted states that may descend from any one state of the first
-    /// generation. The default is no limit.
+    /// The largest share of the states that a search keeps that may descend from any one state that
+    /// it reached directly from its start state. The default is no limit.
     pub redundancy_ceiling: Option<f64>,
-    /// The share of VRAM in use above which each cycle halves the batch, down to 256 envs. The
-    /// default is 0.75.
+    /// The share of VRAM in use above which a search halves its number of envs at each round of
+    /// random play, down to 256. The default is 0.75.
     pub vram_backoff_threshold: f64,
     /// The number of envs that a search plays at once. The default is 16,384 on a GPU, and 128 on
     /// the CPU.
@@ -48,9 +54,11 @@ pub struct Policy {
     /// and is taken from the clock in a resumed one, so that a run that found nothing is not played
     /// again.
     pub seed: Option<u64>,
-    /// The most states that one cycle accepts, the farthest first. The default is 8.
+    /// The most new states that a search keeps from one round of random play, taking first those
+    /// least like the states that it already has. The default is 8.
     pub accepts_per_cycle: u32,
-    /// The number of steps in a cycle. A cycle may have at most 1,440 frames. The default is 4.
+    /// The number of steps, each with one choice of buttons, in a round of a search's random play.
+    /// A round may have at most 1,440 frames, and the default is 4 steps.
     pub cycle_steps: u32,
     /// The number of frames in each step of a search's random play. The default is 24.
     pub frames_per_step: u32,

@@ -6,20 +6,22 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use thousands::Separable;
 
-/// The progress of a search, given to its callback at the end of each cycle.
+/// The progress of a search for new game states, given to its callback at the end of each round of
+/// random play.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Cycle {
     /// The number of this round of a search, counted from 1 in each run.
     pub number: u64,
-    /// The number of envs in the cycle, which shrinks when VRAM is short.
+    /// The number of envs in this round of a search's random play, which shrinks when VRAM is
+    /// short.
     pub envs: usize,
-    /// The number of states that this run has accepted so far.
+    /// The number of new game states that this run of a search has kept so far.
     pub accepted: u64,
-    /// Whether this cycle of the search found nothing new, neither a state nor a lock-up, and so
-    /// writes nothing.
+    /// Whether this round of a search's random play found nothing new, neither a state nor a
+    /// lock-up, and so writes nothing.
     pub zero_delta_stall: bool,
-    /// The time since the run began, in seconds.
+    /// The time since this run of a search for new game states began, in seconds.
     pub seconds: f64,
 }
 
@@ -62,7 +64,8 @@ pub struct LockUp {
     /// The bank and address at which the processor locked up.
     #[serde(flatten)]
     pub site: Site,
-    /// Whether this run was the first to find the lock-up.
+    /// Whether this run of the search found the lock-up first, rather than loading it from the
+    /// results of an earlier run.
     pub is_new: bool,
     /// The folder of the stored artifact, which has the buttons that lead to the lock-up.
     #[serde(serialize_with = "lossy::one")]
@@ -73,37 +76,43 @@ pub struct LockUp {
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// Why the run ended.
+    /// Why this run of the search for new game states ended.
     pub stopped: Stop,
-    /// The seed that the run used.
+    /// The seed of the random choices in this run of the search for new game states.
     pub seed: u64,
-    /// The duration of the run, in seconds.
+    /// The duration of this run of the search for new game states, in seconds.
     pub seconds: f64,
-    /// The number of envs at the end of the run.
+    /// The number of envs at the end of this run of the search for new game states. A shortage of
+    /// VRAM may have made it fewer than at the start.
     pub envs: usize,
     /// The number of cycles, or rounds of restoring and playing the envs, that the search
     /// completed.
     pub cycles: u64,
-    /// The number of cycles that found nothing new, neither a state nor a lock-up.
+    /// The number of a search's rounds of random play that found nothing new, neither a state nor a
+    /// lock-up.
     pub zero_delta_stalls: u64,
     /// The number of frames that this run of the search played, summed over all envs.
     pub frames: u64,
-    /// The number of states considered for the archive: one for each env in each cycle.
+    /// The number of game states that this run of a search considered keeping: one for each env in
+    /// each round of random play.
     pub candidates: u64,
-    /// The number of states that the run accepted into the archive.
+    /// The number of game states that this run of a search judged to be new, and kept.
     pub accepted: u64,
-    /// The share of the candidate states that the run accepted into the archive, from 0 to 1.
+    /// The share, from 0 to 1, of the game states considered by this run of a search that it judged
+    /// to be new, and kept.
     pub acceptance_rate: f64,
     /// The number of exact distances between states that the run computed, beyond one for each
     /// candidate. It is for this crate's tests only.
     #[doc(hidden)]
     #[serde(skip)]
     pub exact_comparisons: u64,
-    /// The number of states in the archive, including those of earlier runs.
+    /// The number of new game states that the search has kept, including those of its earlier runs.
     pub archived: usize,
-    /// The most generations between the start state and any archived state.
+    /// The most generations between a search's start state and any state that it has kept. A state
+    /// is one generation after the state from which random play reached it.
     pub depth: u32,
-    /// The folders of the states that the run accepted, in order.
+    /// The folders of the new game states that this run of a search kept, in the order in which it
+    /// found them.
     #[serde(serialize_with = "lossy::each")]
     pub states: Vec<PathBuf>,
     /// The lock-ups found, including those of earlier runs.

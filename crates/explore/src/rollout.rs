@@ -26,7 +26,8 @@ pub struct Rollout {
     pub parent: usize,
     /// The buttons pressed since the restore, one set for each step.
     pub pressed: Vec<Buttons>,
-    /// Whether the env is to be restored in the next cycle, whatever its lifetime.
+    /// Whether a search is to restore the env to a saved state before the next round of random
+    /// play, even if the env's regular turn for a restore has not come.
     pub is_done: bool,
 }
 

@@ -86,8 +86,9 @@ impl Search {
         }
     }
 
-    /// Runs one cycle: restores envs if `restores` is true, plays, and accepts at most
-    /// `max_accepts` states. Returns the new lock-ups and the accepted states.
+    /// Runs one round of a search: restores envs to saved states if `restores` is true, plays
+    /// random buttons, and keeps at most `max_accepts` new states. Returns the new lock-ups and the
+    /// states that it kept.
     pub fn cycle(&mut self, restores: bool, max_accepts: u64) -> Result<Vec<Find>> {
         // `auto` would take a small batch to the CPU.
         let smaller = || self.setup.settings.clone().backend(self.backend).envs(self.envs);

@@ -5,8 +5,8 @@ use swarmboy::{Activity, Backend, State, Step, Swarm, SwarmBuilder, Variation};
 use crate::features::{self, Features};
 use crate::{Error, Policy, Result};
 
-/// The setup that all the cycles of a search share: its policy, its features, its swarm settings
-/// and its start state.
+/// The setup that all the rounds of a search for new game states share: its policy, the choice of
+/// bytes by which it compares states, its swarm settings and its start state.
 pub struct Setup {
     pub policy: Policy,
     pub features: Features,

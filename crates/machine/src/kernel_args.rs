@@ -113,27 +113,30 @@ pub struct Envs {
     pub cartridge: CartridgeDescriptor,
 }
 
-/// Which rows a kernel acts on, with a number for each. A row is an env, a slot or a start state.
+/// Which envs or stored states a kernel acts on, with a number for each, such as how many frames to
+/// run or which state to copy from.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Selection {
     /// A byte for each env, slot or start state, which leaves it out of the selection if the byte
     /// is zero. With no array, the mask leaves nothing out.
     pub mask: Array<u8>,
-    /// The number that the selection gives each env, slot or start state, where a negative number
-    /// leaves it out. With no array, each has `constant`.
+    /// The number that a kernel is given for each env or stored state, such as how many frames to
+    /// run, where a negative number makes the kernel skip it. With no array, each has `constant`.
     pub numbers: Array<i32>,
-    /// The number that the selection gives every env, slot or start state, if there is no `numbers`
-    /// array.
+    /// The number that a kernel is given for every env or stored state that it acts on, such as how
+    /// many frames to run, if there is no `numbers` array.
     pub constant: u32,
-    /// The least and the greatest number that the selection allows. An env, slot or start state
-    /// whose number is outside these bounds is left out.
+    /// The least and the greatest value allowed for the number, such as a count of frames, that a
+    /// kernel is given for each env or stored state. The kernel skips any whose number is outside
+    /// these bounds.
     pub bounds: [u32; 2],
     _padding: u32,
 }
 
 impl Selection {
-    /// The selection of every env, slot or start state, each with the number 0.
+    /// The selection that makes a kernel act on every env or stored state, and passes it the number
+    /// 0 for each.
     pub const ALL: Self = Self {
         mask: Array::NONE,
         numbers: Array::NONE,
@@ -154,13 +157,14 @@ impl Selection {
         Self { numbers, ..Self::ALL }
     }
 
-    /// Narrows the selection to leave out the envs, slots or start states whose number is 0.
+    /// Narrows the selection of envs or stored states that a kernel acts on, to leave out those for
+    /// which it is given the number 0, such as an env with no frames to run.
     pub fn positive(self) -> Self {
         Self { bounds: [1, self.bounds[1]], ..self }
     }
 
-    /// Narrows the selection to leave out the envs, slots or start states whose number is `len` or
-    /// more.
+    /// Narrows the selection of envs or stored states that a kernel acts on, to leave out those for
+    /// which the number that it is given, such as the index of a state to copy, is `len` or more.
     pub fn below(self, len: usize) -> Self {
         match len.checked_sub(1) {
             Some(last) => {
@@ -236,15 +240,16 @@ pub struct Run {
     /// Each env's log of the changes that affect its picture. The logs are needed only if there are
     /// `pictures`.
     pub logs: Array<ChangeLog>,
-    /// The control word of each byte of the ROM.
+    /// The instruction at each byte offset of the ROM, decoded in advance into the settings with
+    /// which the fast executor's datapath runs it.
     pub ops: Array<Op>,
     /// The instructions that are watched, and where their results go.
     pub watchlist: Watchlist,
-    /// The buttons of each env. With an array, the launch begins `plan`. With none, each env goes
-    /// on with the plan that it has.
+    /// The buttons of each env. With an array, each env begins the frames that `plan` describes;
+    /// with none, it goes on with the frames that an earlier launch left unfinished.
     pub buttons: Array<u8>,
-    /// The number of frames of the plan that each env runs. An env that this selection leaves out
-    /// runs none.
+    /// The number of frames that each env is to run, up to the number in `plan`. An env that this
+    /// selection leaves out runs none.
     pub frames: Selection,
     /// The array in which the kernel notes the effort of each env that it runs, in instructions
     /// that were not skipped.
@@ -252,10 +257,11 @@ pub struct Run {
     /// The numbers of the `count` envs to run, in the order in which they fill the warps. No env is
     /// listed twice.
     pub order: Array<u32>,
-    /// The plan of frames that the envs begin if there are `buttons`. Each env's own buttons and
-    /// number of frames replace those of the plan.
+    /// How many frames the envs are to run, how long they hold their buttons and whether they draw,
+    /// which takes effect only if there are `buttons`. Each env's own buttons and number of frames
+    /// replace those given here.
     pub plan: Plan,
-    /// How far this launch takes each env.
+    /// The most frames and dots for which this launch of the kernel runs each env.
     pub limit: Limit,
     /// How many envs `order` lists.
     pub count: u32,
@@ -345,16 +351,17 @@ pub struct Scatter {
     pub rows: Array<u8>,
     /// Which of the `count` envs to write to.
     pub selection: Selection,
-    /// The distance in bytes between the rows of values that a scatter writes to successive envs.
-    /// With 0, all envs share a row.
+    /// The distance in bytes between successive envs' rows in the array of values that the
+    /// `scatter` kernel writes to the envs' memory. With 0, all envs share a row.
     pub stride: u32,
-    /// How many envs the scatter kernel covers, selected or not.
+    /// How many envs the `scatter` kernel, which writes bytes to the memory of selected envs, is
+    /// launched for. Envs that are not selected count too.
     pub count: u32,
 }
 
 /// The arguments of the kernel that copies the start of a row of `from` to each selected row of
-/// `to`, one row in each block. A row belongs to an env, a slot or a start state, and the two sides
-/// do not overlap.
+/// `to`, one row in each block. A row is the GPU memory that holds data of one env or of one stored
+/// state, and the two sides do not overlap.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct CopyRows {
@@ -366,15 +373,15 @@ pub struct CopyRows {
     /// Which destination rows the copy kernel writes, each with the number of the source row to
     /// copy.
     pub selection: Selection,
-    /// How many chunks of a row to copy.
+    /// How many 16-byte chunks the copy kernel copies from the start of each source row.
     pub chunks: u32,
-    /// 1 if the copy kernel fills each destination row from the source row at the same index,
-    /// ignoring the number in the selection, and otherwise 0.
+    /// 1 if the copy kernel fills each destination row from the source row at the same index, and 0
+    /// if it uses the source row whose number is given for that destination.
     pub from_same_row: u32,
 }
 
-/// Works out which start state each selected env takes next, one env in each thread. Each array has
-/// `count` elements.
+/// The arguments of the kernel that picks the saved state from which each env that is being reset
+/// starts again, one env in each thread. Each array has `count` elements.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct PickStarts {
@@ -408,8 +415,9 @@ pub struct BeginEpisodes {
     pub count: u32,
 }
 
-/// The arrays of a counting sort of envs by [`group`](crate::fast::group). Three kernels run on
-/// them in turn: [`CountGroups`], [`PlaceGroups`] and [`ListGroups`].
+/// The arrays of a counting sort that orders envs by [`group`](crate::fast::group), so that envs
+/// with the same buttons and a similar amount of work share a warp. Three kernels run on them in
+/// turn: [`CountGroups`], [`PlaceGroups`] and [`ListGroups`].
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Sort {
@@ -418,13 +426,15 @@ pub struct Sort {
     pub efforts: Array<u32>,
     /// The buttons of each env.
     pub buttons: Array<u8>,
-    /// The array in which the sort of envs notes each env's group.
+    /// The array that receives each env's group number, which is the key by which envs with the
+    /// same buttons and a similar amount of work are sorted into the same warps.
     pub groups: Array<u16>,
     /// The array in which the sort of envs counts the envs of each group. All counts are zero
     /// before the sort.
     pub counts: Array<u32>,
-    /// The array in which the sort of envs notes where each group starts in the sorted order. One
-    /// more element says whether running the envs in groups pays.
+    /// The array that receives where each group of similar envs starts when the envs are sorted
+    /// into warps. One more element says whether running the envs in that order is expected to be
+    /// faster.
     pub starts: Array<u32>,
     /// Where the sorted numbers of the envs go.
     pub order: Array<u32>,
@@ -440,14 +450,16 @@ pub struct Sort {
 #[repr(transparent)]
 pub struct CountGroups(pub Sort);
 
-/// The arguments of the second kernel of the sort of envs, which works out where each group starts
-/// in the sorted order, one group in each thread. One more thread decides whether grouping pays.
+/// The arguments of the second kernel of the counting sort that puts similar envs into the same
+/// warps. Each thread works out where one group of envs starts in the sorted order, and one more
+/// decides whether that order is expected to run faster.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(transparent)]
 pub struct PlaceGroups(pub Sort);
 
-/// The arguments of the last kernel of the sort of envs, which lists the envs group by group if
-/// that pays, and otherwise by number, one env in each thread.
+/// The arguments of the last kernel of the counting sort that puts similar envs into the same
+/// warps. It lists the envs group by group if that is expected to run faster, and otherwise by
+/// number, one env in each thread.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(transparent)]
 pub struct ListGroups(pub Sort);

@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// A [`Place`] packed into a word, for a list that a GPU reads.
+/// A [`Place`], which names one byte of a Game Boy's memory, cartridge or registers, packed into a
+/// 32-bit word for a list that a GPU reads.
 ///
 /// ```text
 /// 31    28 27                        0
@@ -12,8 +13,8 @@ use bytemuck::{Pod, Zeroable};
 #[repr(transparent)]
 pub struct Location(u32);
 
-/// The place of a byte that can be read from outside a machine: on its bus, in its cartridge or in
-/// its status.
+/// Names a byte that a caller can read from an emulated Game Boy: on its bus, in its cartridge, or
+/// in its status, which includes the processor's registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     /// The byte at an address, with the banks that are switched in.

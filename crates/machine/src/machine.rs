@@ -73,7 +73,7 @@ pub struct Core {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub struct Status {
-    /// The dots since the machine started, as of the end of the last call of an executor.
+    /// The dots from the machine's start to the point at which its emulation last stopped.
     pub clock: u64,
     /// The frames that have ended since the machine started.
     pub frames: u64,
@@ -145,14 +145,14 @@ impl Machine {
         machine
     }
 
-    /// Gives the machine a plan for an executor to carry out, in place of what is left of its last
-    /// plan.
+    /// Sets the frames that the machine is to run next and the buttons that it holds meanwhile, in
+    /// place of any frames that it still had to run. It does not run them.
     #[inline(always)]
     pub fn begin(&mut self, plan: Plan) {
         (self.core.run.left, self.core.run.frame_has_begun) = (plan, false);
     }
 
-    /// Returns how many frames of the machine's plan have not ended yet.
+    /// Returns how many of the frames that the machine was last asked to run have not ended yet.
     #[inline(always)]
     pub fn frames_left(&self) -> u32 {
         self.core.run.left.frames

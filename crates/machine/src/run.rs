@@ -26,23 +26,24 @@ impl Plan {
         Self { frames, draw, ..Self::default() }
     }
 
-    /// Returns this plan with `buttons` held for its first `frames` frames. Buttons that are held
-    /// to the end of the plan stay down until the next plan changes them.
+    /// Returns this request to run frames, with `buttons` held for the first `frames` of them.
+    /// Buttons that are held to the end of its last frame stay down until the next request changes
+    /// them.
     #[inline(always)]
     pub fn holding(self, buttons: u8, frames: u32) -> Self {
         Self { buttons, hold: frames, ..self }
     }
 
-    /// Returns the plan of one env of a batch, which has buttons of its own and may run fewer
-    /// frames.
+    /// Returns one env's copy of this request to run frames, which a whole batch shares. The copy
+    /// holds the env's own `buttons` and runs at most `frames` frames.
     #[inline(always)]
     pub fn for_env(self, buttons: u8, frames: u32) -> Self {
         Self { buttons, frames: self.frames.min(frames), ..self }
     }
 }
 
-/// How far one call of an executor goes: it stops at the end of the plan, after a number of frames,
-/// or after a number of dots, whichever comes first.
+/// A limit on how much one call emulates: the call stops after a number of frames, after a number
+/// of dots, or when the machine has no frames left to run, whichever comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub struct Limit {
@@ -54,21 +55,22 @@ pub struct Limit {
 const _: () = assert!(2 * Limit::MAX_DOTS < NEVER);
 
 impl Limit {
-    /// The most frames in one call of an executor, which keeps all instants comparable in 32 bits.
+    /// The most frames that a machine may be emulated for in one call, which keeps all timestamps
+    /// comparable in 32 bits.
     pub const MAX_FRAMES: u32 = 4096;
     /// More dots than [`Self::MAX_FRAMES`] frames can have. The first frame of an imported state
     /// may be a long one.
     const MAX_DOTS: u32 = (Self::MAX_FRAMES + 8) * FRAME;
 
-    /// Returns a limit that stops a call of an executor when `frames` frames have ended. The count
-    /// is from 1 to [`Self::MAX_FRAMES`].
+    /// Returns a limit that makes a call that emulates a machine return once `frames` frames have
+    /// ended. The count is from 1 to [`Self::MAX_FRAMES`].
     pub const fn frames(frames: u32) -> Self {
         assert!(1 <= frames && frames <= Self::MAX_FRAMES, "the limit is out of range");
         Self { frames, dots: Self::MAX_DOTS }
     }
 
-    /// Returns a limit that also stops a call of an executor at the first instruction boundary that
-    /// is `dots` or more into the call.
+    /// Returns this limit on how much one call emulates, tightened so that the call also stops at
+    /// the first instruction boundary that is `dots` or more into it.
     ///
     /// Such a stop may leave the machine within a frame, where it can be inspected and run on, but
     /// not saved.
@@ -82,9 +84,11 @@ impl Limit {
 #[derive(Clone, Copy, Default, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct Run {
-    /// The part of a machine's plan that is still to run, the current frame included.
+    /// The frames that the machine still has to run, the current frame included, and the buttons
+    /// that it holds meanwhile.
     pub left: Plan,
-    /// How many more frames the current call of an executor may finish before it must stop.
+    /// How many more frames the machine may finish before the call that is emulating it must
+    /// return.
     pub frames_in_call: u16,
     /// Whether the current frame has been given its buttons.
     pub frame_has_begun: bool,

@@ -53,8 +53,8 @@ macro_rules! instant {
                 if self.reached(other) { other } else { self }
             }
 
-            /// Returns an instant that stands for "never": it is so far after this one that a call
-            /// of an executor stops before reaching it.
+            /// Returns an instant that stands for "never": it is so far after this one that the
+            /// call that is emulating the machine returns before reaching it.
             #[inline(always)]
             pub fn never(self) -> Self {
                 self + NEVER

@@ -83,15 +83,15 @@ impl Watchpoints<'_> {
 }
 
 impl Point {
-    /// Returns whether the watched instruction lies outside the ROM, where the fast executor must
-    /// look for it while running.
+    /// Returns whether the watched instruction lies outside the ROM, where it cannot be marked
+    /// beforehand and the emulator must look for it while running.
     pub fn is_in_ram(&self) -> bool {
         matches!(self.code.place(), Place::Bus(0x8000..))
     }
 
-    /// Returns the ROM offsets whose instructions must go to the precise executor for this
-    /// watchpoint to be seen. They include the offset before the watched one, since the fast
-    /// executor runs `dec r` and a `jr nz` back to it as one.
+    /// Returns the ROM offsets whose instructions must be emulated one machine cycle at a time,
+    /// since the faster interpreter would miss this watchpoint. They include the offset before the
+    /// watched one, because that interpreter runs `dec r` and a `jr nz` back to it as one.
     pub fn diverted_offsets(self, rom_bytes: usize) -> impl Iterator<Item = usize> {
         let offsets = match self.code.place() {
             Place::Rom(offset) => offset as usize..offset as usize + 1,

@@ -8,8 +8,9 @@ use swarmboy_driver::Device;
 
 use crate::{Gpu, Result, gpu, host};
 
-/// The hardware and software that a run used, as stored in the run's `environment.json`. A fact
-/// that is unknown is `None`. For the GPU and its driver, the reason is in `errors`.
+/// The hardware and software on which a job such as a benchmark or a verification ran, as stored in
+/// `environment.json` with its results. An unknown fact is `None`, and for the GPU and its driver
+/// the reason is in `errors`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -34,13 +35,15 @@ pub struct Environment {
     pub cpu_name: Option<String>,
     /// The number of CPU cores that the process could use.
     pub cores: usize,
-    /// The build of the software that made the run.
+    /// The build of Swarmboy that produced the stored results, identified by its version, its
+    /// commit and the hash of its executable.
     pub provenance: Provenance,
     /// The errors that left a fact about the GPU or its driver unknown.
     pub errors: Vec<String>,
 }
 
-/// Identifies the build of the software that made a run.
+/// Identifies the build of the software that produced a set of stored results, such as those of a
+/// benchmark or a verification.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]

@@ -56,9 +56,11 @@ pub struct Lock {
     pub env_schema_version: String,
     /// The environment variables that affect performance, by name. An unset variable is `None`.
     pub env_vars: BTreeMap<String, Option<String>>,
-    /// The reason for each fact that the environment lock could not capture, as `key: reason`.
+    /// The reason for each fact about the GPU, its driver or the software that could not be
+    /// captured for `env.json`, as `key: reason`.
     pub errors: Vec<String>,
-    /// When the environment lock was captured, in UTC, as RFC 3339 text.
+    /// When this record of the computer's GPU, driver and software was captured, in UTC, as RFC
+    /// 3339 text.
     pub generated_utc: String,
     /// The commit checked out in the git repository around the current folder.
     pub git_commit: Option<String>,
@@ -78,7 +80,8 @@ pub struct Lock {
     pub precision: String,
     /// The version of the Python that `SWARMBOY_PYTHON` names, or else of the Python on the path.
     pub python_version: Option<String>,
-    /// The version of Swarmboy that captured the environment lock.
+    /// The version of Swarmboy that captured this record of the computer's GPU, driver and
+    /// software.
     pub tool_version: String,
     /// The version of PyTorch installed in the Python of [`Self::python_version`].
     pub torch_version: Option<String>,
@@ -94,15 +97,18 @@ pub struct Drift {
     /// The key of the fact that changed in the environment lock, such as `driver_version` or
     /// `env_vars.OMP_NUM_THREADS`.
     pub key: String,
-    /// The value that the changed fact has in the saved environment lock.
+    /// The old value of a fact about the GPU, its driver or the software that has changed since it
+    /// was saved in `env.json`.
     pub saved: Value,
-    /// The value that the changed fact has in the current environment lock.
+    /// The current value of a fact about the GPU, its driver or the software that has changed since
+    /// it was saved in `env.json`.
     pub current: Value,
 }
 
 impl Lock {
-    /// Captures an environment lock for this computer and the GPU with CUDA ordinal `ordinal`. The
-    /// arguments `precision` and `amp` are only recorded.
+    /// Captures a record of this computer's software and of the GPU with CUDA ordinal `ordinal` and
+    /// its driver, so that later changes can be detected. The arguments `precision` and `amp` are
+    /// only recorded.
     ///
     /// Changes nothing and never fails. Blocks while it runs `nvidia-smi`, `nvcc`, `git` and
     /// Python.
@@ -182,7 +188,8 @@ impl Lock {
         }
     }
 
-    /// Returns the lock as the text of an `env.json`, with sorted keys and only ASCII characters.
+    /// Returns this record of a computer's GPU, driver and software as the text of an `env.json`,
+    /// with sorted keys and only ASCII characters.
     pub fn to_json(&self) -> String {
         let mut ascii = String::new();
         for unit in
@@ -196,8 +203,8 @@ impl Lock {
         ascii + "\n"
     }
 
-    /// Returns the facts that differ between the `saved` environment lock and this one, sorted by
-    /// key.
+    /// Returns the facts about the GPU, its driver and the software that differ between the `saved`
+    /// record and this one, sorted by key.
     ///
     /// The capture time, the error messages, the output of `nvidia-smi`, `precision` and `amp` are
     /// not compared.

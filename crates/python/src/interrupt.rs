@@ -2,7 +2,8 @@
 
 use pyo3::prelude::*;
 
-/// Returns a hook for a swarm that tells whether Ctrl-C should now raise `KeyboardInterrupt`.
+/// Returns a closure that a batch of envs calls while it runs, to learn whether Ctrl-C has been
+/// pressed and should now raise `KeyboardInterrupt`.
 ///
 /// The hook runs no Python code, since that would run the program's signal handlers while the swarm
 /// is in use. So a handler that the program has set runs after the step, and may use the swarm.

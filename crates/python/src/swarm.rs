@@ -19,7 +19,8 @@ type Object<'py> = Bound<'py, PyAny>;
 /// The registers, the activity, IME, the clocks and the frames of an env.
 type Status = ([u16; 10], &'static str, bool, u64, u64);
 
-/// The native swarm that `swarmboy.Swarm` wraps.
+/// A batch of envs as the native extension exposes it to Python, where the class `swarmboy.Swarm`
+/// wraps it.
 #[pyclass(module = "swarmboy._native")]
 pub struct Swarm {
     swarm: swarmboy::Swarm,

@@ -62,5 +62,5 @@ pub const WASP_LANES: u16 = 0xC005;
 /// The number of lanes that the demo game's bee can fly in.
 pub const LANES: u8 = 5;
 
-/// The highest possible score, which is the number of flowers in a whole game.
+/// The highest possible score in the demo game, which is the number of flowers in a whole game.
 pub const MAX_SCORE: u8 = 250;

@@ -28,6 +28,7 @@ pub enum Expectation {
 }
 
 impl Expectation {
-    /// The number of frames from power-on within which every built-in test meets its expectation.
+    /// The number of frames from power-on within which every built-in test ROM shows its passing
+    /// result on a correct emulator.
     pub const FRAMES: u32 = 120;
 }

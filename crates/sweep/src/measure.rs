@@ -19,7 +19,8 @@ const CANCEL_POLL: Duration = Duration::from_millis(50);
 /// A callback that returns true when the measurement should stop.
 pub type Cancel<'a> = &'a (dyn Fn() -> bool + Sync);
 
-/// The outcome of one point of a sweep: its measurement, or the reason why it was skipped.
+/// The outcome of benchmarking one backend on one game at one batch size: the measured speed, or
+/// the reason why the measurement was skipped.
 pub type Outcome = Result<Measurement, String>;
 
 /// An emulator that has played a game's opening, and is ready for a sweep to measure its

@@ -25,16 +25,17 @@ pub struct Point {
     pub is_baseline: bool,
     /// The batch size, in envs.
     pub envs: usize,
-    /// The reason why the sweep skipped this point, or `None` if it measured the point.
+    /// The reason why the benchmark skipped this combination of backend, game and batch size, or
+    /// `None` if it measured its speed.
     pub skipped: Option<String>,
-    /// The throughput and step times measured at this point of a sweep, or `None` if the point was
-    /// skipped.
+    /// The throughput and step times measured for this combination of backend, game and batch size,
+    /// or `None` if the benchmark skipped it.
     #[serde(flatten)]
     pub measurement: Option<Measurement>,
 }
 
-/// The throughput and step times of one point of a sweep. They are measured over a timed window of
-/// steps, which ends when its last step has finished running.
+/// The throughput and step times of one backend on one game at one batch size. They are measured
+/// over a timed window of steps, which ends when its last step has finished running.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Measurement {

@@ -9,8 +9,9 @@ use crate::plot::{self, Plot};
 use crate::text::{grouped, write_table};
 use crate::{Measurement, Point, Results};
 
-/// The tables and plots of one or more sweeps. Sweeps with the same games, steps and seed share a
-/// table, which shows the newest measurement of each point.
+/// The tables and plots of one or more speed benchmarks. Benchmarks with the same games, steps and
+/// seed share a table, which shows the newest measurement of each backend on each game at each
+/// batch size.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
     tables: Vec<Table>,
@@ -74,8 +75,8 @@ impl Report {
         }
     }
 
-    /// Returns warnings of differences between the sweeps' environments, and of anything that
-    /// slowed a measurement.
+    /// Returns warnings of differences in hardware or software between the benchmarks in this
+    /// report, and of anything that slowed a measurement.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

@@ -13,7 +13,8 @@ use crate::{Contender, Error, Game, Point, Report, Result};
 const KIND: &str = "bench";
 const FORMAT: u32 = 1;
 
-/// The contents of a benchmark sweep's `entity.json`: the games, the contenders and the settings.
+/// The contents of a speed benchmark's `entity.json`: the games, the names of the emulators that
+/// were measured, and the settings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entity {
     kind: String,
@@ -101,7 +102,8 @@ impl Results {
         if all.is_empty() { Err(Error::NoRuns { path: folder.as_ref().into() }) } else { Ok(all) }
     }
 
-    /// Returns the sweep's points, measured or skipped, in the order in which they were taken.
+    /// Returns the benchmark's result for each combination of backend, game and batch size,
+    /// measured or skipped, in the order in which they were taken.
     pub fn points(&self) -> &[Point] {
         &self.validation.points
     }
@@ -111,8 +113,8 @@ impl Results {
         self.validation.stopped.as_deref()
     }
 
-    /// Returns whether a failure ended the benchmark sweep early. The time box and an interruption
-    /// do not count as failures.
+    /// Returns whether a failure ended the speed benchmark early. Reaching its time limit and being
+    /// interrupted do not count as failures.
     pub fn failed(&self) -> bool {
         self.validation.failed
     }
@@ -122,7 +124,8 @@ impl Results {
         Report::of(std::slice::from_ref(self))
     }
 
-    /// Converts the results to a run to publish in an artifact store, with the plots as its files.
+    /// Converts the speed benchmark's results to a record that can be saved in an artifact store,
+    /// with the plots as its files.
     pub fn to_run(&self) -> Result<Run> {
         let mut run = Run::new(&self.entity, &self.validation, &self.environment)?;
         self.report()

@@ -13,7 +13,8 @@ use crate::{Error, Game, Point, Result, Results};
 
 pub(crate) const PYBOY: &str = "pyboy_vec_mp";
 
-/// An emulator whose throughput a sweep measures, as its backend or as its baseline.
+/// An emulator whose throughput a benchmark measures, either as its subject or as the baseline that
+/// speed-ups are relative to.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Contender {
@@ -70,9 +71,9 @@ impl Sweep {
     /// The numbers of envs at which a benchmark sweep measures speed by default.
     pub const ENV_COUNTS: &[usize] = &[1, 8, 64, 512, 2048, 8192];
 
-    /// Creates a benchmark sweep of `backend` on `games`. By default it has no baseline and a time
-    /// box of 600 s, and each point takes 40 warm-up steps and 64 timed steps of 24 frames, with
-    /// the buttons held for 8.
+    /// Creates a speed benchmark of `backend` on `games` at several batch sizes. By default it has
+    /// no baseline emulator and a time limit of 600 s, and each measurement takes 40 warm-up steps
+    /// and 64 timed steps of 24 frames, with the buttons held for 8.
     pub fn new(games: impl IntoIterator<Item = Game>, backend: Contender) -> Self {
         let settings = Settings {
             frames_per_step: 24,
@@ -124,8 +125,9 @@ impl Sweep {
         self.with(|settings| settings.env_counts = counts.into_iter().collect())
     }
 
-    /// Measures the baseline at this one batch size, and compares every size of the backend with
-    /// that measurement. With `None`, the default, the baseline is measured at every size.
+    /// Makes the benchmark measure its baseline emulator at this one batch size, and compute the
+    /// speed-up at every batch size from that measurement. With `None`, the default, the baseline
+    /// is measured at every size.
     pub fn baseline_envs(self, envs: Option<usize>) -> Self {
         self.with(|settings| settings.baseline_envs = envs)
     }
@@ -175,8 +177,8 @@ impl Sweep {
         self.with(|settings| settings.timebox_seconds = timebox.as_secs_f64())
     }
 
-    /// Runs the sweep, measuring each game from the smallest batch size up, and calls `progress`
-    /// with each point.
+    /// Runs the speed benchmark, measuring each game from the smallest batch size up, and calls
+    /// `progress` with the result for each combination of backend, game and batch size.
     ///
     /// Once `interrupted` returns true, or after a failure, the remaining points are marked as
     /// skipped. Returns an error only if the settings are invalid, or if a failure comes before any

@@ -119,7 +119,8 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    /// Returns how the snapshot `dut` differs from `self`, which is the reference's.
+    /// Returns the differences between two snapshots of an env: `self`, from the reference
+    /// emulator, and `dut`, from the emulator under test.
     pub fn differences(&self, dut: &Self) -> Vec<Difference> {
         if self == dut {
             return Vec::new();

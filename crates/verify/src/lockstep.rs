@@ -33,7 +33,8 @@ impl Lockstep {
         Self { cartridge, settings: Settings::default(), boot_rom: boot_rom(), recorded: None }
     }
 
-    /// Sets the number of steps that the lockstep run takes. The default is 1,024.
+    /// Sets the number of steps for which the two emulators are run side by side and compared. The
+    /// default is 1,024.
     pub fn steps(self, steps: u64) -> Self {
         self.with(|settings| settings.steps = steps)
     }

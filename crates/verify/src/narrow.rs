@@ -11,24 +11,27 @@ use crate::lockstep::Pair;
 use crate::settings::Segment;
 use crate::{Difference, Mismatch, Result};
 
-/// The instruction at which two swarms diverge: they are equal in registers, clock count and all
-/// memory before it, and differ after it. The search is a bisection, so it may miss an earlier
-/// difference that later vanished.
+/// The instruction at which two Swarmboy emulators under comparison diverge: they are equal in
+/// registers, clock count and all memory before it, and differ after it. The search is a bisection,
+/// so it may miss an earlier difference that later vanished.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Instruction {
-    /// The lockstep step that contains the instruction at which two swarms diverge.
+    /// The number of the step, in a comparison of two emulators, that contains the instruction at
+    /// which they diverge.
     pub step: u64,
-    /// The clock count before the instruction at which two swarms diverge.
+    /// The clock count before the instruction at which two emulators under comparison diverge.
     pub cycles: u64,
-    /// The address of the instruction at which two swarms diverge. If an interrupt was taken there,
-    /// or the processor was asleep, the instruction has not run yet.
+    /// The address of the instruction at which two emulators under comparison diverge. If an
+    /// interrupt was taken there, or the processor was asleep, the instruction has not run yet.
     pub pc: u16,
-    /// The disassembly of the instruction at which two swarms diverge.
+    /// The disassembly of the instruction at which two emulators under comparison diverge.
     pub text: String,
-    /// The registers, as text, before the instruction at which two swarms diverge.
+    /// The registers, as text, before the instruction at which two emulators under comparison
+    /// diverge.
     pub before: String,
-    /// The values that differ between the two swarms after the instruction.
+    /// The values that differ between two emulators under comparison, just after the instruction at
+    /// which they diverge.
     pub differences: Vec<Difference>,
 }
 
@@ -43,9 +46,10 @@ impl fmt::Display for Instruction {
     }
 }
 
-/// Finds the instruction at which two swarms diverge, by running a fresh `pair` towards `mismatch`
-/// and bisecting the first segment of frames after which they differ. That segment may be steps
-/// before the mismatch, if the swarms diverged in something that was not being compared.
+/// Finds the instruction at which two Swarmboy emulators diverge, by running the freshly started
+/// `pair` towards `mismatch`, the failed comparison, and bisecting the first stretch of frames
+/// after which they differ. That stretch may be steps before the mismatch, if the emulators
+/// diverged in something that was not being compared.
 pub fn find(mut pair: Pair, mismatch: &Mismatch) -> Result<Option<Instruction>> {
     for step in 0..=mismatch.step {
         for segment in pair.lockstep.settings.segments(step) {

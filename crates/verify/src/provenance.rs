@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::Environment;
 
-/// Returns `environment` with the kernels' hash and the emulators' provenance added.
+/// Returns `environment`, the record of the hardware and software behind a result, with the SHA-256
+/// of the GPU kernels' PTX and the facts about where the emulators came from added.
 pub fn with_provenance(
     mut environment: Environment,
     emulators: &BTreeMap<String, String>,

@@ -16,7 +16,8 @@ pub struct Settings {
     pub steps: u64,
     pub frames_per_step: u32,
     pub hold: u32,
-    /// The seed of a lockstep run's random buttons, or `None` if no buttons are pressed.
+    /// The seed of the random buttons that are pressed while two emulators are compared, or `None`
+    /// if no buttons are pressed.
     pub seed: Option<u64>,
     pub compare_every: u64,
     /// The parts of the emulators' state that a lockstep run compares. If none are given, it
@@ -98,8 +99,8 @@ impl Settings {
         }
     }
 
-    /// Returns the segments of consecutive frames that make up one step of a lockstep run. Step 0
-    /// is the boot ROM and the opening script.
+    /// Returns the stretches of consecutive frames, each run in one call, that make up one step of
+    /// a comparison of two emulators. Step 0 is the boot ROM and the opening button script.
     pub fn segments(&self, step: u64) -> Vec<Segment> {
         if step > 0 {
             let shape = Step::frames(self.frames_per_step).hold(self.hold);
@@ -129,8 +130,9 @@ pub fn opening(script: &Script, frames: u32) -> impl Iterator<Item = (Buttons, S
 /// A part of a lockstep run's step: consecutive frames that an emulator runs in one call, with one
 /// set of buttons for each env.
 pub struct Segment {
-    /// The buttons that every env holds during this segment of a lockstep run's opening, or `None`
-    /// after the opening, when each env has its own buttons.
+    /// The buttons that every env holds during these frames, if they belong to the boot ROM or the
+    /// button script that opens a comparison of two emulators. It is `None` for later frames, in
+    /// which each env has its own buttons.
     pub scripted: Option<Buttons>,
     pub shape: Step,
 }

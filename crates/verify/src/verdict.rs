@@ -44,8 +44,8 @@ pub struct Mismatch {
     pub last_equal_step: Option<u64>,
     /// The values that differ between the two emulators.
     pub differences: Vec<Difference>,
-    /// The instruction at which the two emulators diverge. Absent if one of them is not a swarm, or
-    /// if no instruction is to blame, as when only their pictures differ.
+    /// The instruction at which the two emulators diverge. It is absent if one of them is not a
+    /// Swarmboy backend, or if no instruction is to blame, as when only their pictures differ.
     pub instruction: Option<Instruction>,
 }
 

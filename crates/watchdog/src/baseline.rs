@@ -29,7 +29,8 @@ pub struct Baseline {
     pub gpu_name: String,
     /// The GPU's UUID, as `nvidia-smi` prints it.
     pub uuid: String,
-    /// The number of times that the GPU was sampled for this baseline.
+    /// The number of times that the GPU's readings were sampled during the period that this summary
+    /// covers.
     pub samples: usize,
     /// How long the measurement took, in seconds.
     pub duration_seconds: f64,
@@ -59,7 +60,8 @@ pub struct Temperature {
     /// The verdict on the highest temperature: `SAFE` up to 85 C, `HOT` up to 95 C, and `CRITICAL`
     /// above that.
     pub status: &'static str,
-    /// The rating band that the GPU's highest temperature during a baseline falls in.
+    /// The rating band that the GPU's highest temperature falls in, over the period in which it was
+    /// sampled.
     pub band: Band,
 }
 

@@ -3,8 +3,9 @@
 /// A result whose error type defaults to this crate's [`Error`](enum@Error).
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// An error from the watchdog, a baseline or the metrics server. The message says what happened,
-/// and [`Error::help`] says what to do.
+/// An error from monitoring a GPU: from the watchdog, from summarising the GPU's readings over a
+/// period, or from the metrics server. The message says what happened, and [`Error::help`] says
+/// what to do.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the fields")]

@@ -26,8 +26,9 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Sets the fraction of the GPU's memory above which the watchdog warns once, calls the release
-    /// hooks and trims the pools. The default is 0.75.
+    /// Sets the fraction of the GPU's memory in use above which the watchdog warns once, calls the
+    /// functions registered to free memory, and gives the unused memory of this process's memory
+    /// pools back to the GPU. The default is 0.75.
     pub fn backoff(self, backoff: f64) -> Self {
         Self { backoff, ..self }
     }
@@ -38,15 +39,16 @@ impl Limits {
         Self { guard, ..self }
     }
 
-    /// Sets how far the fill must fall below a limit that it has passed before that limit is
-    /// lifted, as a fraction of the GPU's memory. Falling below half of the limit always lifts it.
-    /// The default is 0.05.
+    /// Sets how far GPU memory use must fall below a limit that it has passed before the watchdog
+    /// stops treating that limit as passed, as a fraction of the GPU's memory. Falling below half
+    /// of the limit is always enough, and the default is 0.05.
     pub fn hysteresis(self, hysteresis: f64) -> Self {
         Self { hysteresis, ..self }
     }
 
-    /// Checks that the backoff limit and the guard are above 0 and at most 1, and that the
-    /// hysteresis is from 0 to 1. Fails with [`Error::Limit`] otherwise.
+    /// Checks that the fractions of GPU memory at which the watchdog frees memory and refuses
+    /// allocations are above 0 and at most 1, and that their hysteresis is from 0 to 1. Fails with
+    /// [`Error::Limit`] otherwise.
     pub fn check(self) -> Result<()> {
         for (name, value, least) in [
             ("backoff", self.backoff, f64::MIN_POSITIVE),
@@ -113,8 +115,9 @@ pub(crate) struct Conditions {
 }
 
 impl Conditions {
-    /// Updates from a memory reading whether the watchdog is backing off and whether its guard is
-    /// closed, and returns an event for each change.
+    /// Updates from a reading of GPU memory whether the watchdog counts each of its two limits as
+    /// passed: the one at which it frees memory, and the one at which it refuses allocations.
+    /// Returns an event for each change.
     pub fn after_memory(&mut self, memory: Memory, limits: Limits) -> Vec<Event> {
         let (fill, total_bytes) = (memory.fill(), memory.total_bytes);
         let change =

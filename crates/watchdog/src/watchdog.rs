@@ -33,7 +33,8 @@ struct State {
     hooks: Vec<Weak<ReleaseHook>>,
 }
 
-/// A handle that keeps a hook from [`Watchdog::on_backoff`] registered until the handle is dropped.
+/// A handle that keeps a function that frees GPU memory registered with [`Watchdog::on_backoff`]
+/// until the handle is dropped.
 #[must_use = "the hook is removed when this is dropped"]
 pub struct Hook {
     _release: Arc<ReleaseHook>,
@@ -50,7 +51,8 @@ pub struct WatchdogBuilder {
 }
 
 impl WatchdogBuilder {
-    /// Sets the memory fill levels at which the watchdog backs off and refuses allocations.
+    /// Sets the levels of GPU memory use at which the watchdog tries to free memory and at which it
+    /// refuses allocations.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
@@ -126,8 +128,9 @@ impl Watchdog {
         Hook { _release: release }
     }
 
-    /// Returns whether, as of the last reading, the GPU's memory has passed the backoff limit and
-    /// not yet fallen below it by the hysteresis.
+    /// Returns whether, as of the last reading, GPU memory use has passed the limit at which the
+    /// watchdog tries to free memory, and has not yet fallen below that limit by the hysteresis
+    /// margin.
     pub fn is_backing_off(&self) -> bool {
         self.state().conditions.backing_off
     }
@@ -143,15 +146,15 @@ impl Watchdog {
         Ok(sample?)
     }
 
-    /// Reads the GPU's memory, and returns the bytes that could be allocated without passing the
-    /// guard. Once the guard has been passed, this is 0 until the fill is below it by the
-    /// hysteresis.
+    /// Reads the GPU's memory use, and returns the bytes that could be allocated without passing
+    /// the limit at which the watchdog refuses allocations. Once that limit has been passed, this
+    /// is 0 until use has fallen below it by the hysteresis margin.
     pub fn available_bytes(&self) -> Result<u64> {
         Ok(self.measure()?.1)
     }
 
-    /// Calls `allocate` and returns its result, if `bytes` more would keep the GPU's memory within
-    /// the guard.
+    /// Calls `allocate` and returns its result, if `bytes` more would keep GPU memory use within
+    /// the limit at which the watchdog refuses allocations.
     ///
     /// If the bytes do not fit, runs the release hooks, trims the pools and checks again before
     /// failing with [`Error::Refused`]. Also fails if the memory cannot be read.

@@ -9,8 +9,8 @@ use crate::{Error, Observation, Result, Variation};
 /// The bytes for an env's buttons, its place in a selection, its seed and its next start, and its
 /// effort, group and place in the order of a launch.
 const BOOKKEEPING_BYTES: usize = 1 + (1 + 4) + (8 + 4) + (4 + 2 + 4);
-/// The size in bytes of a shared picture's number, which a state holds when it has no picture of
-/// its own.
+/// The size in bytes of the number that a Game Boy state holds in place of its own screen picture,
+/// to identify a picture in a table that states share.
 pub const PICTURE_NUMBER_BYTES: usize = 16;
 
 /// A description of the envs that a swarm allocates: their game, their number, their outputs and
@@ -23,13 +23,15 @@ pub struct Batch {
     pub variation: Variation,
     pub slots: usize,
     pub watchlist: Watchlist,
-    /// Whether each env has a picture and a change log of its own. In a swarm without observations,
-    /// this is false until the first step that draws.
+    /// Whether each env has its own buffers for drawing: a picture, and a log of changes to video
+    /// memory and LCD registers. In a swarm without observations, this is false until the first
+    /// step that draws.
     pub has_screens: bool,
 }
 
 impl Batch {
-    /// Returns how many bytes the picture of an env, a slot or a start state takes in memory.
+    /// Returns how many bytes of memory the screen picture takes in each Game Boy state, whether
+    /// that is an env's or a saved one.
     pub fn picture_bytes(&self) -> usize {
         if self.has_screens { size_of::<Picture>() } else { PICTURE_NUMBER_BYTES }
     }
@@ -49,7 +51,8 @@ impl Batch {
             + BOOKKEEPING_BYTES
     }
 
-    /// Returns how many bytes of memory a swarm's slots and `starts` start states take.
+    /// Returns how many bytes of memory a swarm's stored Game Boy states take: those in its save
+    /// slots, and `starts` states that envs are reset to.
     pub fn stored_bytes(&self, starts: usize) -> u64 {
         (self.slots.saturating_add(starts) as u64).saturating_mul(self.state_bytes() as u64 + 4)
     }

@@ -18,7 +18,8 @@ use crate::{Buttons, Error, Result, Sha256, Step};
 /// How far an env runs between two checks of whether its step has been interrupted.
 const SLICE: Limit = Limit::frames(256);
 
-/// The choice of executor, fast or precise, that runs a swarm's envs on the CPU.
+/// The choice of which emulator runs a swarm's envs on the CPU: the fast one, or the slow, precise
+/// one that serves as the reference.
 #[derive(Clone, Copy)]
 pub enum Executor {
     Fast,

@@ -27,7 +27,8 @@ impl Game {
         Console::new(&mut env.machine, self.with_ram(&mut env.ram))
     }
 
-    /// Calls `run` with an env's console, and with its screen if `draw` is true.
+    /// Calls `run` with an env's Game Boy and cartridge, borrowed together, and with the buffers to
+    /// draw in if `draw` is true.
     pub fn with_console(
         &self,
         env: &mut Env,

@@ -18,8 +18,8 @@ use crate::input::{Array, Selection};
 use crate::interrupt::Interrupt;
 use crate::{Buttons, Result, Sha256, Step};
 
-/// The storage and the executor of a swarm's envs. Callers match on the variant for what only a GPU
-/// has.
+/// The part of a swarm that stores its envs and emulates them, on the CPU or on a GPU. Callers
+/// match on the variant for what only a GPU has.
 pub enum Engine {
     Cpu(Box<cpu::Cpu>),
     Cuda(Box<cuda::Cuda>),
@@ -33,7 +33,7 @@ impl Engine {
         }
     }
 
-    /// Gives each env a screen of its own, unless it has one.
+    /// Gives each env its own buffers for drawing its screen, unless it has them.
     pub fn add_screens(&mut self) -> Result<()> {
         match self {
             // On the host, an env's first drawing copies the picture that it shared.
@@ -115,8 +115,8 @@ pub enum StateIndex {
     Slot(usize),
 }
 
-/// The direction in which states are copied among a swarm's envs and slots. The copy's selection
-/// gives each destination the index of its source.
+/// The direction in which Game Boy states are copied: from save slots to envs, from envs to save
+/// slots, or between envs. A separate argument gives each destination the index of its source.
 #[derive(Clone, Copy)]
 pub enum Transfer {
     SlotsToEnvs,

@@ -77,8 +77,8 @@ pub fn check(outputs: &[(&Path, Kind)], inputs: &[(&Path, Kind)]) -> Result<()> 
     Ok(())
 }
 
-/// Creates a folder for outputs, with its missing parents. Fails if the folder is inside a stored
-/// run.
+/// Creates a folder for outputs, with its missing parents. Fails if it would be inside a folder of
+/// stored results, whose files must not change.
 pub fn create_folder(path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
     guard::check_outside_runs(path, path)?;

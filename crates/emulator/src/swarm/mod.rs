@@ -101,7 +101,8 @@ impl Swarm {
         }
     }
 
-    /// Returns the watchdog of the swarm's GPU, or `None` if it runs on the CPU.
+    /// Returns the monitor that samples the swarm's GPU and enforces its VRAM limits, or `None` if
+    /// the swarm runs on the CPU.
     pub fn watchdog(&self) -> Option<&crate::Watchdog> {
         match &self.engine {
             Engine::Cuda(cuda) => Some(&cuda.watchdog),

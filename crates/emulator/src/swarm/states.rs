@@ -120,7 +120,8 @@ impl Swarm {
         self.engine.transfer(Transfer::SlotsToEnvs, Selection::Each(slots))
     }
 
-    /// Restores the state in one slot to each env whose element of `mask` is true.
+    /// Restores the Game Boy state that is saved in one of the swarm's slots to each env whose
+    /// element of `mask` is true.
     pub fn restore_where<'a>(
         &mut self,
         slot: usize,

@@ -13,7 +13,9 @@ impl Swarm {
         self.step_with(buttons, self.step)
     }
 
-    /// Like [`Self::step`], but runs `step` instead of the swarm's default step.
+    /// Like [`Self::step`], runs every env for some frames with its own buttons, but takes the
+    /// number of frames, how long the buttons are held and whether to draw from `step` instead of
+    /// the swarm's default.
     pub fn step_with<'a>(
         &mut self,
         buttons: impl Into<Input<'a, Buttons>>,
@@ -22,8 +24,8 @@ impl Swarm {
         self.take_step(buttons.into(), step, Selection::All(step.frames))
     }
 
-    /// Runs a step in each env whose element of `mask` is true. The other envs stay as they are,
-    /// and have no [hits](Self::hits).
+    /// Runs a step's frames in each env whose element of `mask` is true. The other envs stay as
+    /// they are, and report no watchpoint [hits](Self::hits).
     pub fn step_where<'a>(
         &mut self,
         buttons: impl Into<Input<'a, Buttons>>,
@@ -57,8 +59,9 @@ impl Swarm {
         self.take_step(buttons.into(), step, Selection::Each(frames))
     }
 
-    /// Runs the first `frames` frames of a script on every env, and draws the last frame. With
-    /// [`Observation::None`](crate::Observation::None), that allocates the envs' pictures.
+    /// Runs the first `frames` frames of a script of button presses on every env, and draws the
+    /// last frame. With [`Observation::None`](crate::Observation::None), that allocates the envs'
+    /// pictures.
     ///
     /// Each change of the buttons begins a new step, and [`Self::hits`] covers only the last of
     /// those.

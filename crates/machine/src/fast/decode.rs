@@ -10,7 +10,8 @@ const REPEAT_UNLESS_ZERO: [u8; 2] = [0x20, 0xFD];
 /// The longest loop, in bytes, that is checked for idling.
 const LONGEST_IDLE_LOOP: u32 = 48;
 
-/// Returns the fast executor's control word for the instruction at `pc`, which starts with `bytes`.
+/// Returns the instruction at `pc`, which starts with `bytes`, decoded into a control word: the
+/// settings with which the fast executor's datapath runs it.
 #[inline(always)]
 pub fn decode(bytes: [u8; 3], pc: u32) -> Op {
     match bytes {
@@ -51,7 +52,8 @@ fn distance_back(jump: Op, pc: u32) -> u32 {
     pc.wrapping_sub(origin + jump.immediate()) & 0xFFFF
 }
 
-/// Returns the control word of the instruction at each byte offset of a ROM.
+/// Decodes the instruction at each byte offset of a ROM in advance, and returns a control word for
+/// each: the settings with which the fast executor's datapath runs it.
 ///
 /// The last two offsets of each bank are refused, since what follows them depends on the mapper.
 /// Nothing else in a word depends on the window that its bank appears in.

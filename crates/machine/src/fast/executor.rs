@@ -205,7 +205,8 @@ fn finish(slow_path: SlowPath, regs: &mut RegisterFile, console: &mut Console, n
 }
 
 impl SlowPath {
-    /// Applies this slow path to the processor, whose registers are in `regs` and not in `cpu`.
+    /// Does the extra work that a rare instruction, such as DAA, EI or HALT, needs after the fast
+    /// executor's common datapath. The processor's registers are in `regs` and not in `cpu`.
     #[inline(always)]
     pub fn apply(self, regs: &mut RegisterFile, cpu: &mut Cpu, interrupt_pending: bool) {
         match self {

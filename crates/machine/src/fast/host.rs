@@ -10,8 +10,9 @@ use crate::run::Limit;
 use crate::screen::Screen;
 use crate::watchpoints::Watchpoints;
 
-/// Runs the machine's planned frames up to `limit` with the fast executor, on the calling CPU
-/// thread. Without a `screen`, nothing is drawn.
+/// Emulates the frames that the machine has been set to run, with the fast executor on the calling
+/// CPU thread, and stops early if it reaches the number of frames or dots in `limit`. Without a
+/// `screen`, nothing is drawn.
 ///
 /// `diverted` says of each offset in the ROM whether it is among a watchpoint's
 /// [diverted offsets](crate::Point::diverted_offsets). It is empty if there are no watchpoints.

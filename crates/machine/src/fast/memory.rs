@@ -59,8 +59,9 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// Renews the fast executor's deadline and its copies of the console's state, as is needed
-    /// after anything but a direct access to memory.
+    /// Renews the fast executor's copies of the console's state, and the instant until which it may
+    /// run without checking the devices. This is needed after anything but a direct access to
+    /// memory.
     #[inline(always)]
     pub fn refresh(&mut self, now: Time) {
         let core = &self.console.machine.core;

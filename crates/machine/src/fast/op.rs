@@ -87,7 +87,8 @@ impl Effects {
         T::test(self.bits(), effect.bits())
     }
 
-    /// Returns the slow path that follows the instruction, if there is one.
+    /// Returns the extra work that the fast executor must do for this instruction after its common
+    /// datapath, as for DAA or HALT, if there is any.
     #[inline(always)]
     pub fn slow_path(self) -> Option<SlowPath> {
         Some(match self.bits() >> 24 & 0xF {

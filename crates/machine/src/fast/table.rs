@@ -19,7 +19,8 @@ pub const OPS: &[Op; 512] = &{
     ops
 };
 
-/// Returns the control word at `index` of [`OPS`].
+/// Returns the entry at `index` of [`OPS`]: one opcode, decoded into the settings with which the
+/// fast executor's datapath runs it.
 pub const fn op(index: usize) -> Op {
     let opcode = index as u8;
     let (y, z) = (opcode >> 3 & 7, opcode & 7);

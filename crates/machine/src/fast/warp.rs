@@ -18,9 +18,10 @@ use crate::watchpoints::Watchpoints;
 /// The work between two sprints counts as this many instructions of a lane's effort.
 const SPRINT_EXIT_COST: u32 = 16;
 
-/// Runs the machine's planned frames up to `limit` with the fast executor, as one lane of a GPU's
-/// warp. The plan must have a frame left, so a lane with none must exit instead. Without a
-/// `screen`, nothing is drawn.
+/// Emulates the frames that the machine has been set to run, with the fast executor as one lane of
+/// a GPU's warp, and stops early if it reaches the number of frames or dots in `limit`. A lane
+/// whose machine has no frame left must exit instead of calling this, and without a `screen`,
+/// nothing is drawn.
 ///
 /// `ops` are the ROM's control words from [`predecode`](super::predecode), with [`Op::REFUSED`] at
 /// each watchpoint's [diverted offsets](crate::Point::diverted_offsets). A sprint ends when the

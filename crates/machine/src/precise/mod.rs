@@ -15,7 +15,8 @@ use crate::screen::Screen;
 use crate::time::{CYCLE, Time};
 use crate::watchpoints::Watchpoints;
 
-/// Carries out the machine's plan up to `limit`, one machine cycle at a time. Without a `screen`,
+/// Emulates the frames that the machine has been asked to run, one machine cycle at a time,
+/// stopping early if it reaches the number of frames or dots in `limit`. Without a `screen`,
 /// nothing is drawn.
 pub fn run<'a>(
     console: Console<'a>,
@@ -26,8 +27,8 @@ pub fn run<'a>(
     trace(console, screen, limit, watchpoints, |_, _| {});
 }
 
-/// Carries out the machine's plan as [`run`] does, and calls `observe` at the boundary before each
-/// instruction, interrupt or cycle of sleep.
+/// Emulates the frames that the machine has been asked to run, as [`run`] does, and calls `observe`
+/// at the boundary before each instruction, interrupt or cycle of sleep.
 pub fn trace<'a>(
     mut console: Console<'a>,
     screen: Option<Screen<'a>>,

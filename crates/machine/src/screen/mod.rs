@@ -22,13 +22,14 @@ const LOG_CAPACITY: usize = 1024;
 /// More than can be logged between two instruction boundaries: a DMA's end and a few writes.
 const LOG_MARGIN: usize = Oam::BYTES + 16;
 
-/// The buffers that a machine needs if a run is to draw: a picture, and the log of video changes
-/// that it is drawn from.
+/// The buffers that a machine needs in order to draw its frames: a picture, and the log of changes
+/// to VRAM, OAM and the LCD's registers that the picture is drawn from.
 pub struct Screen<'a> {
-    /// The last frame drawn. A run that stops within a frame goes on with the same picture.
+    /// The picture of the last frame drawn. If emulation stops within a frame, it goes on drawing
+    /// into the same picture when it resumes.
     pub picture: &'a mut Picture,
     /// The log of changes to VRAM, OAM and the LCD's registers, from which the picture is drawn. It
-    /// is working memory, and holds nothing between calls of an executor.
+    /// is working memory, and holds nothing between the calls that emulate the machine.
     pub log: &'a mut ChangeLog,
 }
 

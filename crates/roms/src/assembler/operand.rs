@@ -49,7 +49,9 @@ impl Operand {
         }
     }
 
-    /// Returns the operand's index in a table of spellings, which is its field in an opcode.
+    /// Returns the index of this assembly operand in `table`, a list of spellings such as register
+    /// names, or `None` if it is not there. The index is the number that encodes the operand in an
+    /// opcode.
     pub fn index_in(self, table: &[&str]) -> Option<u8> {
         match self {
             Self::Fixed(spelling) => index_of(spelling, table),

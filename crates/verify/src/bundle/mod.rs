@@ -40,7 +40,8 @@ struct ButtonLog {
     steps: Vec<Text<Buttons>>,
 }
 
-/// A stored lockstep run, written by [`Verdict::to_run`].
+/// A saved step-by-step comparison of two emulators, which can be replayed. It is written by
+/// [`Verdict::to_run`].
 #[derive(Debug)]
 pub struct Bundle {
     run: StoredRun,
@@ -48,24 +49,25 @@ pub struct Bundle {
     mismatch: Option<Mismatch>,
 }
 
-/// The outcome of replaying a bundle, which is a stored lockstep run.
+/// The outcome of replaying a saved step-by-step comparison of two emulators.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Replay {
-    /// Whether the replay ended as the stored run did: in a pass, or with the same differences at
-    /// the same step.
+    /// Whether the replay of a saved comparison of two emulators ended as the original did: in a
+    /// pass, or with the same differences at the same step.
     pub reproduced: bool,
     /// The verdict from replaying a stored lockstep run: what was compared, and whether the two
     /// emulators agreed this time.
     #[serde(flatten)]
     pub verdict: Verdict,
-    /// The stored run's mismatch, or `None` if the stored run passed.
+    /// Where and how two emulators first differed in the saved comparison that was replayed, or
+    /// `None` if they agreed throughout it.
     pub recorded_mismatch: Option<Mismatch>,
 }
 
 impl Bundle {
-    /// Opens the bundle in a stored run's folder. Fails with [`Error::NotABundle`] if the run is of
-    /// another kind or format version.
+    /// Opens the saved comparison of two emulators in `folder`. Fails with [`Error::NotABundle`] if
+    /// the folder holds another kind of result, or another format version.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         #[derive(Deserialize)]
         struct Validation {
@@ -89,23 +91,26 @@ impl Bundle {
         })
     }
 
-    /// Returns the name of the backend that was the stored run's reference.
+    /// Returns the name of the backend that was the reference in this saved comparison of two
+    /// emulators.
     pub fn ref_backend(&self) -> &str {
         &self.entity.ref_backend
     }
 
-    /// Returns the name of the backend that the stored run tested.
+    /// Returns the name of the backend that was under test in this saved comparison of two
+    /// emulators.
     pub fn dut_backend(&self) -> &str {
         &self.entity.dut_backend
     }
 
-    /// Returns the stored run's mismatch, or `None` if the run passed.
+    /// Returns where and how the two emulators of this saved comparison first differed, or `None`
+    /// if they agreed throughout.
     pub fn mismatch(&self) -> Option<&Mismatch> {
         self.mismatch.as_ref()
     }
 
-    /// Returns the ROM that the stored run used. Fails with [`Error::RomNeeded`] unless the ROM is
-    /// in the bundle or is a built-in one.
+    /// Returns the ROM that this saved comparison of two emulators used. Fails with
+    /// [`Error::RomNeeded`] unless the ROM was saved with the comparison or is a built-in one.
     pub fn cartridge(&self) -> Result<Cartridge> {
         if self.run.files().any(|name| name == ROM) {
             return Ok(Cartridge::from_bytes(self.run.read(ROM)?)?);

@@ -16,8 +16,9 @@ const SIDES: [&str; 2] = ["reference", "dut"];
 const DUMP_BYTES: usize = 1024;
 
 impl Verdict {
-    /// Converts the verdict to a run to publish in an artifact store. After a mismatch, the run is
-    /// a bundle with all the evidence.
+    /// Converts the outcome of a comparison of two emulators to a record that can be saved in an
+    /// artifact store. If the emulators differed, the record also holds the evidence of the
+    /// difference.
     ///
     /// The run holds the ROM only if `include_rom` is true, or after a mismatch on a built-in ROM.
     pub fn to_run(&self, environment: Environment, include_rom: bool) -> Result<Run> {

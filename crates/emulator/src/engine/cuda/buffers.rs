@@ -14,8 +14,8 @@ use crate::engine::Batch;
 pub struct StateBuffers {
     pub machines: RowBuffer,
     pub rams: RowBuffer,
-    /// The GPU buffer with a row for each state's picture. If the envs have no screens, a row holds
-    /// the number of a shared picture instead.
+    /// The GPU buffer with a row for each Game Boy state's screen picture. While the envs have no
+    /// buffers to draw in, a row holds the number of a picture in a shared table instead.
     pub pictures: RowBuffer,
     pub len: usize,
 }

@@ -73,8 +73,8 @@ pub struct Cuda {
 }
 
 impl Cuda {
-    /// Returns the memory budget for a batch of envs on a GPU, from the VRAM that the watchdog's
-    /// guard leaves.
+    /// Returns how much VRAM a batch of envs may take on a GPU, from what is left under the limit
+    /// on VRAM use.
     pub fn memory_budget(
         watchdog: &Watchdog,
         batch: &Batch,

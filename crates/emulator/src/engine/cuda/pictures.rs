@@ -20,8 +20,8 @@ const PICTURE_BYTES: usize = size_of::<Picture>();
 /// A swarm that has been given more different pictures than this stops sharing them.
 const MAX_SHARED: usize = 4096;
 
-/// A numbered table of the distinct pictures in the states that a GPU swarm has been given. While
-/// its envs have no screens, each state holds only its picture's number.
+/// A numbered table of the distinct screen pictures in the states that a GPU swarm has been given.
+/// While the envs have no buffers to draw in, each state holds only its picture's number.
 #[derive(Default)]
 pub struct SharedPictures {
     by_number: Vec<Arc<Picture>>,
@@ -59,7 +59,8 @@ impl Cuda {
         shared.cloned().ok_or(Error::CorruptDeviceMemory)
     }
 
-    /// Gives every state a picture of its own and every env a change log, unless they have them.
+    /// Allocates the GPU buffers for drawing, unless they exist: a picture for every env and saved
+    /// state, and a log of changes to video memory and LCD registers for every env.
     pub fn add_screens(&mut self) -> Result<()> {
         if self.batch.has_screens {
             return Ok(());

@@ -48,7 +48,8 @@ impl UploadBuffer {
     }
 }
 
-/// The device memory that holds selections, lists of addresses and scratch data for kernels.
+/// The device memory that holds kernels' temporary data: which envs or saved states to act on,
+/// lists of Game Boy addresses, and scratch space.
 pub struct Staging {
     device: Device,
     watchdog: Watchdog,
@@ -60,8 +61,8 @@ pub struct Staging {
 }
 
 impl Staging {
-    /// Allocates the staging memory on the GPU, with room for a selection among `envs` envs or
-    /// `slots` slots.
+    /// Allocates the GPU buffers for kernels' temporary data, with room to say which of `envs` envs
+    /// or `slots` saved states an operation acts on.
     pub fn new(device: &Device, watchdog: &Watchdog, envs: usize, slots: usize) -> Result<Self> {
         Ok(Self {
             device: device.clone(),
@@ -73,8 +74,8 @@ impl Staging {
         })
     }
 
-    /// Returns a selection of envs or slots as a kernel's argument, which is valid until the next
-    /// call.
+    /// Converts a choice of the envs or saved states to act on, with a number for each, into a
+    /// kernel's argument, which is valid until the next call.
     pub fn selection(&mut self, stream: &Stream, selection: Selection) -> Result<args::Selection> {
         Ok(match selection {
             Selection::All(number) => args::Selection::masked(args::Array::NONE, number),
