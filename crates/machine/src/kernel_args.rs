@@ -296,7 +296,7 @@ impl LaunchSize {
 pub struct Observe {
     /// The picture of each env, from which the kernel makes its observation.
     pub pictures: Array<Picture>,
-    /// Where each env's observation goes.
+    /// The array in GPU memory into which the kernel writes each env's observation.
     pub observations: Array<u32>,
     /// The envs whose pictures the kernel turns into observations.
     pub selection: Selection,

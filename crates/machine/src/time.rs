@@ -8,7 +8,7 @@ use core::ops::{Add, AddAssign, Sub};
 
 use bytemuck::{Pod, Zeroable};
 
-/// The dots in a second.
+/// The number of dots, which are the ticks of the LCD's clock, in a second: 4,194,304.
 pub const DOTS_PER_SECOND: u32 = 1 << 22;
 /// The processor's clocks in a machine cycle, which is the time of one bus access.
 pub const CYCLE: u32 = 4;

@@ -35,8 +35,14 @@ pub fn rows(text: &str, columns: &[&str]) -> Result<Vec<Row>> {
     let mut lines = (1..).zip(lines).filter(|(_, cells)| cells.iter().any(|cell| !cell.is_empty()));
     let (header_line, header) = lines.next().unwrap_or((1, Vec::new()));
     check_header(&header, columns).map_err(|problem| ListError { line: header_line, problem })?;
-    let row = |(line, cells)| Row { line, cells: header.iter().cloned().zip(cells).collect() };
-    match Vec::from_iter(lines.map(row)) {
+    let row = |(line, cells): (usize, Vec<String>)| {
+        let mut quoted = cells.iter().skip_while(|cell| !opens_a_quote(cell)).skip(1);
+        if quoted.any(|cell| cell.ends_with('"')) {
+            return Err(ListError { line, problem: "has a tab within a quoted cell".into() });
+        }
+        Ok(Row { line, cells: header.iter().cloned().zip(cells).collect() })
+    };
+    match lines.map(row).collect::<Result<Vec<_>>>()? {
         rows if rows.is_empty() => {
             Err(ListError { line: header_line + 1, problem: "is missing".into() })
         }
@@ -50,6 +56,10 @@ fn unquoted(cell: &str) -> String {
         Some(inner) => inner.trim().replace("\"\"", "\""),
         None => cell.trim().into(),
     }
+}
+
+fn opens_a_quote(cell: &str) -> bool {
+    cell.starts_with('"') && cell.matches('"').count() % 2 == 1
 }
 
 fn check_header(header: &[String], columns: &[&str]) -> std::result::Result<(), String> {
@@ -93,7 +103,7 @@ impl Row {
     /// the list has no such column.
     pub fn get(&self, column: &str) -> Result<&str> {
         self.optional(column).ok_or_else(|| {
-            if self.cells.iter().any(|(_, cell)| cell.starts_with('"') != cell.ends_with('"')) {
+            if self.cells.iter().any(|(_, cell)| opens_a_quote(cell)) {
                 return self.error(format!("has no {column}; a quoted cell cannot span lines"));
             }
             let names = Vec::from_iter(self.cells.iter().map(|(name, _)| format!("{name:?}")));

@@ -40,6 +40,7 @@ fn a_mistake_is_named_with_its_line() {
         ("name\tpath\tstarting_frames\nbee\ta.gb\t3", "a misspelling of start_frames"),
         ("name\tpath\r\r\rbee", "line 4 of the list has no path"),
         ("name\tpath\n\"two\nlines\"\ta.gb", "a quoted cell cannot span lines"),
+        ("name\tpath\n\"a\ttab\"\ta.gb", "line 2 of the list has a tab within a quoted cell"),
         ("name\tpath\tscript\nbee\ta.gb\t3:jump:8", "line 2 of the list has a wrong script"),
         ("name\tpath\nbee\t./../a.gb", "leads out of the folder"),
     ] {

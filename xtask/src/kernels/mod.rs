@@ -28,7 +28,7 @@ pub struct Args {
 
 /// One file of PTX. It lies in the crate that embeds it, so that the crate can be packaged alone.
 struct Ptx {
-    /// That crate's folder under `crates`.
+    /// The folder, under `crates`, of the crate that embeds the file.
     owner: &'static str,
     name: &'static str,
     sources: Vec<String>,

@@ -22,8 +22,8 @@ use std::path::Path;
 use self::target::Target;
 use crate::{Error, Result};
 
-/// The kind of content in a file, which decides what the file may be called and what it may
-/// replace.
+/// What an output file holds, such as a state or a PNG. The kind decides which extensions the file
+/// may have, and which existing files it may overwrite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kind {
