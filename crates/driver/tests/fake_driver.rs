@@ -125,6 +125,7 @@ fn codes_that_cust_folds_or_lacks_are_kept() {
     let rows = [
         // The call, its code, the code's name, the remedy, and whether the GPU is unavailable.
         ("cuInit", 803, "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH", "reboot", true),
+        ("cuInit", 3, "an unnamed error", "`spawn`", true),
         ("cuInit", 12_345, "an unnamed error", "nvidia-smi", true),
         ("cuDevicePrimaryCtxRetain", 46, "CUDA_ERROR_DEVICE_UNAVAILABLE", "compute mode", true),
         ("cuDevicePrimaryCtxRetain", 2, "CUDA_ERROR_OUT_OF_MEMORY", "stop other", false),

@@ -34,6 +34,7 @@ pub struct Placed {
     pub engine: Engine,
     pub backend: Backend,
     pub reason: String,
+    pub is_fallback: bool,
 }
 
 impl Placement {
@@ -61,20 +62,25 @@ impl Placement {
             );
         }
         let why = format!("faster than the CPU above {} envs", parity.separate_with_commas());
+        let fall_back = |why: String| {
+            let placed = self.on_cpu(batch.clone(), starts, &why)?;
+            Ok(Placed { is_fallback: true, ..placed })
+        };
         match Device::open(self.device)
             .map(|device| self.on_gpu(device, batch.clone(), starts, &why))
         {
             Ok(Ok(placed)) => Ok(placed),
             Ok(Err(error)) if strict => Err(error),
             Err(error) if strict => Err(error.into()),
-            Err(error) => self.on_cpu(batch, starts, &format!("no usable GPU: {error}")),
+            Err(error) => fall_back(match error.help() {
+                Some(help) => format!("no usable GPU: {error}; {help}"),
+                None => format!("no usable GPU: {error}"),
+            }),
             // If the RAM is too small as well, the GPU's limit is the one to know.
-            Ok(Err(error)) => {
-                match self.on_cpu(batch, starts, &format!("the GPU cannot take it: {error}")) {
-                    Err(Error::TooManyEnvs { .. }) => Err(error),
-                    placed => placed,
-                }
-            }
+            Ok(Err(error)) => match fall_back(format!("the GPU cannot take it: {error}")) {
+                Err(Error::TooManyEnvs { .. }) => Err(error),
+                placed => placed,
+            },
         }
     }
 
@@ -96,6 +102,7 @@ impl Placement {
             engine: Engine::Cpu(Box::new(Cpu::new(batch, starts, executor, threads)?)),
             backend,
             reason,
+            is_fallback: false,
         })
     }
 
@@ -118,6 +125,7 @@ impl Placement {
             engine: Engine::Cuda(Box::new(Cuda::new(device, watchdog, &batch, starts)?)),
             backend: Backend::Cuda,
             reason,
+            is_fallback: false,
         })
     }
 }

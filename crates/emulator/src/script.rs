@@ -1,5 +1,6 @@
 //! Button presses at given frames, to get past a game's menus.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
@@ -23,18 +24,37 @@ use crate::{Buttons, Error, Result, Step};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Script {
     presses: Vec<(Range<u32>, Buttons)>,
+    /// The buttons that are down from each frame at which a press begins or ends.
+    changes: BTreeMap<u32, Buttons>,
 }
 
 impl Script {
+    fn new(presses: Vec<(Range<u32>, Buttons)>) -> Self {
+        let mut edges = Vec::from_iter(presses.iter().flat_map(|(frames, buttons)| {
+            [(frames.start, *buttons, 1), (frames.end, *buttons, -1)]
+        }));
+        edges.sort_by_key(|&(frame, ..)| frame);
+        // Presses may overlap, so a button is down for as long as any of them holds it.
+        let (mut holders, mut changes) = ([0_i64; 8], BTreeMap::new());
+        for (frame, buttons, change) in edges {
+            let mut down = 0;
+            for (bit, holders) in holders.iter_mut().enumerate() {
+                *holders += change * i64::from(buttons.bits() >> bit & 1);
+                down |= u8::from(*holders > 0) << bit;
+            }
+            changes.insert(frame, Buttons::from_bits(down));
+        }
+        Self { presses, changes }
+    }
+
     /// Returns the script's length in frames, up to its last release of a button.
     pub fn frames(&self) -> u32 {
-        self.presses.iter().map(|(frames, _)| frames.end).max().unwrap_or(0)
+        self.changes.last_key_value().map_or(0, |(&frame, _)| frame)
     }
 
     /// Returns the buttons that the script holds down during a frame. The first frame is 0.
     pub fn buttons_at(&self, frame: u32) -> Buttons {
-        let held = self.presses.iter().filter(|(frames, _)| frames.contains(&frame));
-        held.fold(Buttons::NONE, |all, &(_, buttons)| all | buttons)
+        self.changes.range(..=frame).next_back().map_or(Buttons::NONE, |(_, &buttons)| buttons)
     }
 
     /// Cuts a range of the script's frames into steps of unchanging buttons. Only the last step
@@ -43,8 +63,8 @@ impl Script {
         let mut frame = frames.start;
         std::iter::from_fn(move || {
             let start = Some(frame).filter(|&start| start < frames.end)?;
-            let changes = self.presses.iter().flat_map(|(press, _)| [press.start, press.end]);
-            frame = changes.filter(|&change| change > start).fold(frames.end, u32::min);
+            let next_change = self.changes.range(start + 1..frames.end).next();
+            frame = next_change.map_or(frames.end, |(&frame, _)| frame);
             Some((self.buttons_at(start), Step::frames(frame - start).draw(frame == frames.end)))
         })
     }
@@ -68,7 +88,7 @@ impl FromStr for Script {
         let presses = entries.filter(|entry| !entry.is_empty()).map(|entry| {
             parse_press(entry).map_err(|problem| Error::Script { entry: entry.into(), problem })
         });
-        Ok(Self { presses: presses.collect::<Result<_>>()? })
+        presses.collect::<Result<_>>().map(Self::new)
     }
 }
 

@@ -87,6 +87,11 @@ impl Symbols {
         })
     }
 
+    /// Returns whether the symbol file has a label of this name.
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     /// Returns every label's name and address, sorted by name.
     pub fn iter(&self) -> impl Iterator<Item = (&str, Address)> {
         self.0.iter().map(|(name, &address)| (name.as_str(), address))

@@ -42,6 +42,15 @@ fn a_script_is_cut_into_steps_of_unchanging_buttons() {
 }
 
 #[test]
+fn a_button_is_down_while_any_press_holds_it() {
+    let script: Script = "4:a:2 1:a+b:4 6:a:1 2:b:1".parse().unwrap();
+    let (none, a, both) = (Buttons::NONE, Buttons::A, Buttons::A | Buttons::B);
+    let expected = [none, both, both, both, both, a, a, none];
+    assert_eq!(Vec::from_iter((0..8).map(|frame| script.buttons_at(frame))), expected);
+    assert_eq!(script.frames(), 7);
+}
+
+#[test]
 fn a_bad_script_names_its_entry() {
     for (text, problem) in [
         ("300:start", "\"300:start\" does not have three parts"),

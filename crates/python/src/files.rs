@@ -10,24 +10,16 @@ use crate::addresses::Location;
 use crate::error::Result;
 use crate::interrupt::ctrl_c_hook;
 
-/// The path of a file, or the file's bytes.
-#[derive(FromPyObject)]
-enum Source<'py> {
-    Bytes(Bound<'py, PyBytes>),
-    Path(PathBuf),
-}
-
-impl Source<'_> {
-    fn read<T>(
-        self,
-        open: fn(PathBuf) -> swarmboy::Result<T>,
-        parse: fn(&[u8]) -> swarmboy::Result<T>,
-    ) -> Result<T> {
-        Ok(match self {
-            Self::Bytes(bytes) => parse(bytes.as_bytes())?,
-            Self::Path(path) => open(path)?,
-        })
-    }
+/// Parses `source` if it is a file's bytes, and otherwise opens it as a path.
+fn read<T>(
+    source: &Bound<PyAny>,
+    open: fn(PathBuf) -> swarmboy::Result<T>,
+    parse: fn(&[u8]) -> swarmboy::Result<T>,
+) -> Result<T> {
+    Ok(match source.cast::<PyBytes>() {
+        Ok(bytes) => parse(bytes.as_bytes())?,
+        Err(_) => open(source.extract()?)?,
+    })
 }
 
 /// A Game Boy ROM, from a path, a file's bytes, or a built-in name such as "demo". The file may be
@@ -38,9 +30,8 @@ pub struct Cartridge(pub swarmboy::Cartridge);
 #[pymethods]
 impl Cartridge {
     #[new]
-    fn new(source: Source) -> Result<Self> {
-        source
-            .read(swarmboy::Cartridge::find, |bytes| swarmboy::Cartridge::from_bytes(bytes))
+    fn new(source: &Bound<PyAny>) -> Result<Self> {
+        read(source, swarmboy::Cartridge::find, |bytes| swarmboy::Cartridge::from_bytes(bytes))
             .map(Self)
     }
 
@@ -80,8 +71,8 @@ pub struct State(pub swarmboy::State);
 #[pymethods]
 impl State {
     #[new]
-    fn new(source: Source) -> Result<Self> {
-        source.read(swarmboy::State::open, |bytes| swarmboy::State::from_bytes(bytes)).map(Self)
+    fn new(source: &Bound<PyAny>) -> Result<Self> {
+        read(source, swarmboy::State::open, |bytes| swarmboy::State::from_bytes(bytes)).map(Self)
     }
 
     /// Writes the state to a file, whole or not at all.
@@ -109,9 +100,8 @@ pub struct Battery(pub swarmboy::Battery);
 #[pymethods]
 impl Battery {
     #[new]
-    fn new(source: Source) -> Result<Self> {
-        source
-            .read(swarmboy::Battery::open, |bytes| Ok(swarmboy::Battery::from_bytes(bytes)))
+    fn new(source: &Bound<PyAny>) -> Result<Self> {
+        read(source, swarmboy::Battery::open, |bytes| Ok(swarmboy::Battery::from_bytes(bytes)))
             .map(Self)
     }
 
@@ -140,8 +130,9 @@ pub struct Symbols(swarmboy::Symbols);
 #[pymethods]
 impl Symbols {
     #[new]
-    fn new(source: Source) -> Result<Self> {
-        source.read(swarmboy::Symbols::open, |bytes| swarmboy::Symbols::from_bytes(bytes)).map(Self)
+    fn new(source: &Bound<PyAny>) -> Result<Self> {
+        read(source, swarmboy::Symbols::open, |bytes| swarmboy::Symbols::from_bytes(bytes))
+            .map(Self)
     }
 
     /// Returns the name of every label, sorted.
@@ -163,7 +154,7 @@ impl Symbols {
     }
 
     fn __contains__(&self, name: &str) -> bool {
-        self.0.iter().any(|(known, _)| known == name)
+        self.0.contains(name)
     }
 
     fn __getnewargs__(&self) -> (Vec<u8>,) {
@@ -184,8 +175,8 @@ pub struct Recording(pub swarmboy::Recording);
 #[pymethods]
 impl Recording {
     #[new]
-    fn new(source: Source) -> Result<Self> {
-        source.read(swarmboy::Recording::open, swarmboy::Recording::from_bytes).map(Self)
+    fn new(source: &Bound<PyAny>) -> Result<Self> {
+        read(source, swarmboy::Recording::open, swarmboy::Recording::from_bytes).map(Self)
     }
 
     /// The length of the recording in frames.
@@ -223,7 +214,7 @@ impl Recording {
     ) -> Result<State> {
         let cartridge = match rom.cast::<Cartridge>() {
             Ok(cartridge) => cartridge.get().0.clone(),
-            Err(_) => Cartridge::new(rom.extract()?)?.0,
+            Err(_) => Cartridge::new(rom)?.0,
         };
         let mut settings =
             Swarm::builder(cartridge).backend(Backend::Cpu).interrupt_when(ctrl_c_hook()?);

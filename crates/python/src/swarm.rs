@@ -128,6 +128,15 @@ impl Swarm {
         )
     }
 
+    fn backend_is_fallback(&self) -> bool {
+        self.swarm.backend_is_fallback()
+    }
+
+    /// Returns whether another call on this swarm has not returned yet.
+    fn is_busy(this: &Bound<Self>) -> bool {
+        this.try_borrow_mut().is_err()
+    }
+
     /// Makes the swarm's later work wait for the work that is now on `stream`.
     fn wait_for_stream(&mut self, stream: usize) -> Result<()> {
         let io = self.swarm.device_io()?;

@@ -177,3 +177,9 @@ def test_every_register_has_as_many_columns_as_bytes():
         addresses = swarmboy.Addresses([register])
         wide = register.name in ("SP", "PC", "PC_BANK")
         assert swarm.gather(addresses).shape == (1, len(addresses)) == (1, 2 if wide else 1)
+
+
+def test_an_address_has_its_column_in_the_first_range_that_holds_it():
+    listed = swarmboy.Addresses([0xC003, range(0xC002, 0xC005), range(0xC000, 0xC004), 0xD000])
+    for addresses in listed, pickle.loads(pickle.dumps(listed)):
+        assert [addresses.column(address) for address in (0xC000, 0xC003, 0xD000)] == [4, 2, 8]

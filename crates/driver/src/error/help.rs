@@ -91,6 +91,10 @@ fn driver_help(call: &str, code: i32) -> Option<&'static str> {
             "the driver library does not match the kernel module: reboot after a driver update, \
              or take `cuda/compat` off the library path"
         }
+        (_, NOT_INITIALIZED) => {
+            "CUDA does not survive a fork: start this process with `spawn`, or fork before \
+             anything uses the GPU; if it was not forked, check that nvidia-smi works"
+        }
         ("cuInit", _) => "check that nvidia-smi works; if it does not, reinstall the NVIDIA driver",
         ("cuLaunchKernel", INVALID_VALUE) => {
             "use 1 to 1,024 threads per block, and a grid and shared memory within the GPU's limits"

@@ -35,6 +35,7 @@ pub struct Swarm {
     step: Step,
     backend: Backend,
     reason: String,
+    is_fallback: bool,
     recorders: BTreeMap<usize, Recorder>,
 }
 
@@ -46,11 +47,11 @@ impl Swarm {
     }
 
     pub(crate) fn new(
-        Placed { engine, backend, reason }: Placed,
+        Placed { engine, backend, reason, is_fallback }: Placed,
         step: Step,
         interrupt: Interrupt,
     ) -> Self {
-        Self { engine, interrupt, step, backend, reason, recorders: BTreeMap::new() }
+        Self { engine, interrupt, step, backend, reason, is_fallback, recorders: BTreeMap::new() }
     }
 
     /// Returns the number of envs in the swarm.
@@ -72,6 +73,12 @@ impl Swarm {
     /// backend was chosen.
     pub fn backend_reason(&self) -> &str {
         &self.reason
+    }
+
+    /// Returns whether the swarm runs on the CPU only because [`Backend::Auto`] could not use the
+    /// GPU, which would be faster. [`Self::backend_reason`] then says why.
+    pub fn backend_is_fallback(&self) -> bool {
+        self.is_fallback
     }
 
     /// Returns the form of the swarm's observations.

@@ -6,6 +6,7 @@ import enum
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 from . import _native
@@ -115,10 +116,19 @@ class Addresses:
 
         The item may also be an address within a `range` of the list. Raises KeyError if it is not listed.
         """
-        for listed, columns in self._columns.items():
-            if isinstance(item, int) and isinstance(listed, range) and item in listed:
-                return int(columns.start) + item - listed.start
+        if isinstance(item, int) and item in self._within_ranges:
+            return self._within_ranges[item]
         return int(self.columns(item).start)
+
+    @cached_property
+    def _within_ranges(self) -> dict[int, int]:
+        """The column of each address in the first `range` of the list that has it."""
+        return {
+            address: column
+            for listed, columns in reversed(self._columns.items())
+            if isinstance(listed, range)
+            for column, address in enumerate(listed, columns.start)
+        }
 
 
 def check_is_list(items: object) -> None:
@@ -134,8 +144,10 @@ def _first_and_length(item: Address | range | Span) -> tuple[Address, int]:
             raise ValueError(f"{item} has gaps: unpack it into the list")
         return item.start, len(item)
     if isinstance(item, Span):
-        if item.length < 0:
+        if operator.index(item.length) < 0:
             raise ValueError(f"{item} has a negative length")
+        if item.length >= 2**32:
+            raise ValueError(f"{item} is longer than any memory")
         return item.first, item.length
     return item, 1
 

@@ -28,6 +28,13 @@ _64_BIT_COUNTS = ("envs", "seed", "slots")
 _File = TypeVar("_File", Battery, Cartridge, State, Symbols)
 
 
+class _Default(int):
+    """The default of an argument, which can be told from the same number given by the caller."""
+
+
+_HOLD = _Default(8)
+
+
 def _read(kind: type[_File], source: _File | Source) -> _File:
     if isinstance(source, kind):
         return source
@@ -48,6 +55,22 @@ def _count(name: str, count: object) -> int:
     return int(count)
 
 
+def _observation(observation: str | TileGrid | None) -> str | TileGrid:
+    if observation is None or isinstance(observation, str):
+        return "none" if observation is None else observation
+    for name in "x", "y", "width", "height":
+        if not hasattr(observation, name):
+            raise TypeError(f"observation must be a name or a TileGrid, and is {observation!r}")
+        if not isinstance(value := getattr(observation, name), Integral) or not 0 <= int(value) <= 255:
+            raise TypeError(
+                f"a TileGrid's {name} must be a whole number of tiles within 32x32, and is {value!r}"
+            )
+    for name in "follow_scroll", "sprites", "prefer_window":
+        if not isinstance(value := getattr(observation, name), (bool, np.bool_)):
+            raise TypeError(f"a TileGrid's {name} must be True or False, and is {value!r}")
+    return observation
+
+
 def _states(states: State | Source | Sequence[State | Source]) -> list[State]:
     each: Any = states if isinstance(states, (list, tuple)) else [states]
     return [_read(State, state) for state in each]
@@ -66,15 +89,15 @@ class Swarm:
     Args:
         rom: A ROM or a zip that holds one, or a built-in name such as "demo".
         envs: The number of envs, or "max" for as many as fit.
-        backend: "auto" takes the faster of "cpu" and "cuda" for the number of envs. "precise" is the slow
-            reference.
+        backend: "auto" takes the faster of "cpu" and "cuda" for the number of envs. It warns if it cannot
+            use the GPU that it wants. "precise" is the slow reference.
         arrays: The library of the results: "numpy", "torch", "cupy" or "jax".
         observation: "half_mean", "half", "half_packed", "full", "tiles", a `TileGrid`, or "none" to draw
             nothing. With "none", the envs have no pictures of their own until the first step that draws (as
             `play` does), which allocates about 10 KB more for each env.
         frames_per_step: The number of frames in a step.
         hold: The number of frames for which a step holds its buttons down. Buttons held to the end of a step
-            stay down into the next.
+            stay down into the next, so a step of 8 frames or fewer warns unless `hold` is given.
         state: The start state, Swarmboy's or PyBoy's, or a list of which each reset takes one. By default the
             envs start from power-on.
         battery: A .sav or .ram to put into the cartridge at the start.
@@ -101,7 +124,7 @@ class Swarm:
         arrays: str = "numpy",
         observation: str | TileGrid | None = "half_mean",
         frames_per_step: int = 24,
-        hold: int = 8,
+        hold: int = _HOLD,
         state: State | Source | Sequence[State | Source] | None = None,
         battery: Battery | Source | None = None,
         idle_frames: int = 0,
@@ -123,6 +146,10 @@ class Swarm:
         counts |= {"slots": _count("slots", slots), "device": _count("device", device)}
         counts["envs"] = None if envs == "max" else _count("envs", envs)
         counts["threads"] = None if threads is None else _count("threads", threads)
+        if not isinstance(backend, str):
+            raise TypeError(f'backend must be a name such as "auto", and is {backend!r}')
+        if vram_guard is not None and not hasattr(vram_guard, "__float__"):
+            raise TypeError(f"vram_guard must be a number, and is {vram_guard!r}")
         self.cartridge = _read(Cartridge, rom)
         for warning in self.cartridge.warnings:
             warnings.warn(warning, stacklevel=2)
@@ -137,7 +164,7 @@ class Swarm:
                 "backend": backend,
                 "strict_gpu": bool(strict_gpu),
                 "vram_guard": vram_guard,
-                "observation": "none" if observation is None else observation,
+                "observation": _observation(observation),
                 "boot_rom": None if boot_rom is None else _bytes(boot_rom),
                 "states": None if state is None else _states(state),
                 "battery": None if battery is None else _read(Battery, battery),
@@ -146,8 +173,19 @@ class Swarm:
             }
         )
         self.envs, self.backend, self.backend_reason, self.observation_shape, size = self._handle.describe()
+        if self._handle.backend_is_fallback():
+            message = (
+                f'this swarm runs on the CPU ({self.backend_reason}). Pass backend="cpu" if that is meant'
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        if hold is _HOLD and frames_per_step <= hold:
+            warnings.warn(
+                f"with frames_per_step={frames_per_step} and the default hold={hold}, no button is released "
+                "between steps, so the game misses a second press: pass a shorter `hold`, or this one if it is meant",
+                stacklevel=2,
+            )
         self.observation_dtype = "uint8" if size == 1 else "int16"
-        self.frames_per_step, self.hold, self.slots = frames_per_step, hold, slots
+        self.frames_per_step, self.hold, self.slots = frames_per_step, int(hold), slots
         self.arrays, self.watchpoints = arrays, tuple(points)
         self._library = LIBRARIES[arrays](device if self.backend == "cuda" and arrays != "numpy" else None)
         self._captured = sum(map(len, captured))
@@ -410,8 +448,11 @@ class Swarm:
             raise ValueError("the swarm has been closed")
         if self._process != os.getpid():
             raise RuntimeError(
-                "a swarm's threads and GPU do not survive a fork: build it in the process that uses it"
+                "a swarm's threads and GPU do not survive a fork: build it in the process that uses it, "
+                'and start processes with multiprocessing\'s "spawn" method'
             )
+        if self._handle.is_busy():
+            raise RuntimeError("the swarm is in a call from another thread, and takes one call at a time")
         return self._handle
 
     def _changing(self) -> AbstractContextManager[Any]:
