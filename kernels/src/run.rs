@@ -123,7 +123,7 @@ unsafe fn run_env<'a>(
     course: Option<&Course<'a>>,
 ) {
     // SAFETY: by this function's contract, every array of envs has an element for this one, which is
-    // this thread's. A game has a control word for each byte of its ROM.
+    // this thread's. A game has the whole table of control words of its ROM.
     unsafe {
         let console = global.console(args.envs, env, game);
         if !args.buttons.is_none() {
@@ -142,11 +142,12 @@ unsafe fn run_env<'a>(
             picture: &mut *global.picture(args.pictures, env),
             log: &mut *global.at(args.logs, env),
         });
-        let ops = slice::from_raw_parts(global.at(game.ops, 0), game.rom_bytes as usize);
+        let len = fast::Words::len(game.rom_bytes as usize);
+        let words = fast::Words::new(slice::from_raw_parts(global.at(game.words, 0), len));
         *global.at(args.efforts, env) = fast::run_predecoded::<Warp, _>(
             console,
             screen,
-            ops,
+            words,
             args.limit,
             watchpoints,
             course,

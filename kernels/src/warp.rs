@@ -2,8 +2,7 @@
 
 use core::arch::asm;
 
-use bytemuck::Pod;
-use swarmboy_machine::fast::Target;
+use swarmboy_machine::fast::{Target, Word};
 
 /// The lanes of a warp that have an env. The others have exited, so no vote waits for them.
 pub struct Warp;
@@ -49,60 +48,84 @@ impl Target for Warp {
     }
 
     #[inline(always)]
-    fn fetch_if<W: Pod>(condition: bool, words: &[W], index: u32, or_else: W) -> W {
-        const { assert!(align_of::<W>() == 16) };
-        let [mut w0, mut w1, mut w2, mut w3]: [u32; 4] = bytemuck::must_cast(or_else);
-        // SAFETY: the load happens only if the index is within the slice, which lies in global memory and
+    fn weigh([first, second]: [u32; 2], weights: u32) -> u32 {
+        let sum;
+        // SAFETY: the assembly touches only the registers that it names.
+        unsafe {
+            asm!(
+                "{{ .reg .b32 t; dp2a.lo.u32.s32 t, {first}, {weights}, 0; dp2a.hi.u32.s32 {sum}, {second}, {weights}, t; }}",
+                first = in(reg32) first,
+                second = in(reg32) second,
+                weights = in(reg32) weights,
+                sum = out(reg32) sum,
+                options(pure, nomem, nostack),
+            );
+        }
+        sum
+    }
+
+    #[inline(always)]
+    fn fetch_if(condition: bool, words: &[Word], index: u32, or_else: Word) -> Word {
+        let mut fields: [u32; 8] = bytemuck::must_cast(or_else);
+        // SAFETY: the loads happen only if the index is within the slice, which lies in global memory and
         // does not change while a kernel runs.
         unsafe {
             asm!(
                 "{{ .reg .pred p; .reg .u64 a; setp.ne.u32 p, {condition}, 0; cvta.to.global.u64 a, {address};",
-                "@p ld.global.nc.v4.u32 {{{w0}, {w1}, {w2}, {w3}}}, [a]; }}",
+                "@p ld.global.nc.v4.u32 {{{w0}, {w1}, {w2}, {w3}}}, [a];",
+                "@p ld.global.nc.v4.u32 {{{w4}, {w5}, {w6}, {w7}}}, [a+16]; }}",
                 condition = in(reg32) u32::from(condition & (index < words.len() as u32)),
                 address = in(reg64) words.as_ptr().wrapping_add(index as usize),
-                w0 = inout(reg32) w0,
-                w1 = inout(reg32) w1,
-                w2 = inout(reg32) w2,
-                w3 = inout(reg32) w3,
+                w0 = inout(reg32) fields[0],
+                w1 = inout(reg32) fields[1],
+                w2 = inout(reg32) fields[2],
+                w3 = inout(reg32) fields[3],
+                w4 = inout(reg32) fields[4],
+                w5 = inout(reg32) fields[5],
+                w6 = inout(reg32) fields[6],
+                w7 = inout(reg32) fields[7],
                 options(readonly, nostack),
             );
         }
-        bytemuck::must_cast([w0, w1, w2, w3])
+        bytemuck::must_cast(fields)
     }
 
     #[inline(always)]
-    fn load_if(condition: bool, bytes: &[u8], index: u32, mut value: u32) -> u32 {
-        // SAFETY: the load happens only if the index is within the slice, which lies in global memory.
+    fn load_if(condition: bool, bytes: &[u8], index: u32, wide: bool, or_else: u32) -> u32 {
+        let condition = condition & has_two_bytes(bytes, index);
+        let (mut low, mut high) = (or_else, 0_u32);
+        // SAFETY: the loads happen only if both bytes are within the slice, which lies in global memory.
         unsafe {
             asm!(
-                "{{ .reg .pred p; .reg .u64 a; setp.ne.u32 p, {condition}, 0; cvta.to.global.u64 a, {address}; @p ld.global.u8 {value}, [a]; }}",
-                condition = in(reg32) u32::from(condition & (index < bytes.len() as u32)),
+                "{{ .reg .pred p, q; .reg .u64 a; setp.ne.u32 p, {condition}, 0; setp.ne.u32 q, {both}, 0;",
+                "cvta.to.global.u64 a, {address}; @p ld.global.u8 {low}, [a]; @q ld.global.u8 {high}, [a+1]; }}",
+                condition = in(reg32) u32::from(condition),
+                both = in(reg32) u32::from(condition & wide),
                 address = in(reg64) bytes.as_ptr().wrapping_add(index as usize),
-                value = inout(reg32) value,
+                low = inout(reg32) low,
+                high = inout(reg32) high,
                 options(readonly, nostack),
             );
         }
-        value
+        low.wrapping_add(high << 8)
     }
 
     #[inline(always)]
-    fn store_if(condition: bool, bytes: &mut [u8], index: u32, value: u32) {
-        // SAFETY: the store happens only if the index is within the slice, which lies in global memory.
+    fn store_if(condition: bool, bytes: &mut [u8], index: u32, wide: bool, value: u32) {
+        let condition = condition & has_two_bytes(bytes, index);
+        // SAFETY: the stores happen only if both bytes are within the slice, which lies in global memory.
         unsafe {
             asm!(
-                "{{ .reg .pred p; .reg .u64 a; setp.ne.u32 p, {condition}, 0; cvta.to.global.u64 a, {address}; @p st.global.u8 [a], {value}; }}",
-                condition = in(reg32) u32::from(condition & (index < bytes.len() as u32)),
+                "{{ .reg .pred p, q; .reg .u64 a; setp.ne.u32 p, {condition}, 0; setp.ne.u32 q, {both}, 0;",
+                "cvta.to.global.u64 a, {address}; @p st.global.u8 [a], {low}; @q st.global.u8 [a+1], {high}; }}",
+                condition = in(reg32) u32::from(condition),
+                both = in(reg32) u32::from(condition & wide),
                 address = in(reg64) bytes.as_mut_ptr().wrapping_add(index as usize),
-                value = in(reg32) value,
+                low = in(reg32) value,
+                high = in(reg32) value >> 8,
                 options(nostack),
             );
         }
-    }
-
-    #[inline(always)]
-    fn reconverge() {
-        // SAFETY: every lane that has not exited comes to this barrier, so none waits for ever.
-        unsafe { asm!("bar.warp.sync -1;", options(nomem, nostack)) }
     }
 
     #[inline(always)]
@@ -121,4 +144,9 @@ impl Target for Warp {
         }
         result
     }
+}
+
+#[inline(always)]
+fn has_two_bytes(bytes: &[u8], index: u32) -> bool {
+    index < (bytes.len() as u32).saturating_sub(1)
 }

@@ -9,7 +9,7 @@ use bytemuck::{NoUninit, Pod, Zeroable};
 
 use crate::cartridge::Chip;
 use crate::course::Conditions;
-use crate::fast::Op;
+use crate::fast::Word;
 use crate::location::Location;
 use crate::program::Instruction;
 use crate::run::{Limit, Plan};
@@ -138,9 +138,8 @@ impl<T> Slice<T> {
 pub struct GameDescriptor {
     /// The cartridge's ROM followed by the boot ROM, in one array on the GPU.
     pub roms: Array<u8>,
-    /// The instruction at each byte offset of the ROM, decoded in advance into the settings with
-    /// which the fast executor's datapath runs it.
-    pub ops: Array<Op>,
+    /// The ROM's table of control words, as [`predecode`](crate::fast::predecode) has filled it.
+    pub words: Array<Word>,
     /// The kind of mapper chip that the cartridge has.
     pub chip: Chip,
     /// The length of the ROM.

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 
 use serde::Deserialize;
-use swarmboy_machine::fast::{self, Host, Outcome, Port, RegisterFile};
+use swarmboy_machine::fast::{Instruction, Outcome, Port, RegisterFile};
 use swarmboy_machine::precise::{Bus, Processor};
 use swarmboy_machine::{Cpu, Flags, Interrupts, Registers, Time};
 
@@ -125,7 +125,7 @@ impl Bus for Flat {
 }
 
 impl Port for Flat {
-    fn is_plain(&self, _: u32) -> bool {
+    fn is_ram(&self, _: u32) -> bool {
         true
     }
 
@@ -173,14 +173,13 @@ fn precise_executor_matches_every_bus_cycle() {
 
 #[test]
 #[ignore = "needs the SM83 cases: set SWARMBOY_SM83_CASES"]
-fn fast_executor_matches_through_predecoding() {
+fn fast_executor_matches_with_its_accesses_on_time() {
     for_each_case(|case| {
         let (mut cpu, mut memory, mut now) = (case.cpu(), case.memory(), Time(0));
         let rom =
             [0, 1, 2].map(|offset| memory.bytes[usize::from(cpu.regs.pc.wrapping_add(offset))]);
-        let op = fast::predecode(&rom).next().unwrap();
         let mut regs = RegisterFile::from(cpu.regs);
-        match regs.execute::<Host>(op, &mut now, &mut memory) {
+        match Instruction::new(rom).execute(&mut regs, &mut now, &mut memory) {
             Outcome::Done => {}
             Outcome::Then(slow_path) => slow_path.apply(&mut regs, &mut cpu, false),
             Outcome::Refused => panic!("{} was refused", case.name),

@@ -1,26 +1,26 @@
 //! The GPU's instruction loop on a simulated warp, whose lanes diverge as a real one's do.
 //!
 //! Each lane is a coroutine that stops at every operation that involves other lanes. The scheduler then
-//! answers as a GPU would, and fails where a GPU would hang.
+//! answers as a GPU would, and fails if the lanes are not all at the same vote.
 
 mod harness;
 mod programs;
 
 use std::cell::Cell;
+use std::panic::Location;
 
-use bytemuck::Pod;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use harness::{Executor, GameBoy, assert_same, config};
 use proptest::prelude::*;
-use swarmboy_machine::fast::{Host, Target};
+use swarmboy_machine::fast::{Host, Target, Word};
 use swarmboy_machine::kernel_args::LaunchSize;
 use swarmboy_machine::{Limit, Plan};
 
 /// Where a lane has stopped.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Wait {
-    Vote(bool),
-    Reconverge,
+    /// At the vote on this line of the source.
+    Vote(u32, bool),
     /// In a sprint, asking how many lanes are still in it.
     Sprint,
 }
@@ -42,16 +42,13 @@ fn wait(at: Wait) -> u32 {
 struct Lane;
 
 impl Target for Lane {
+    #[track_caller]
     fn count(condition: bool) -> u32 {
-        wait(Wait::Vote(condition))
+        wait(Wait::Vote(Location::caller().line(), condition))
     }
 
     fn count_running() -> u32 {
         wait(Wait::Sprint)
-    }
-
-    fn reconverge() {
-        wait(Wait::Reconverge);
     }
 
     fn permute(low: u32, high: u32, selector: u32) -> u32 {
@@ -62,16 +59,20 @@ impl Target for Lane {
         Host::test(word, mask)
     }
 
-    fn fetch_if<W: Pod>(condition: bool, words: &[W], index: u32, or_else: W) -> W {
+    fn weigh(terms: [u32; 2], weights: u32) -> u32 {
+        Host::weigh(terms, weights)
+    }
+
+    fn fetch_if(condition: bool, words: &[Word], index: u32, or_else: Word) -> Word {
         Host::fetch_if(condition, words, index, or_else)
     }
 
-    fn load_if(condition: bool, bytes: &[u8], index: u32, or_else: u32) -> u32 {
-        Host::load_if(condition, bytes, index, or_else)
+    fn load_if(condition: bool, bytes: &[u8], index: u32, wide: bool, or_else: u32) -> u32 {
+        Host::load_if(condition, bytes, index, wide, or_else)
     }
 
-    fn store_if(condition: bool, bytes: &mut [u8], index: u32, value: u32) {
-        Host::store_if(condition, bytes, index, value);
+    fn store_if(condition: bool, bytes: &mut [u8], index: u32, wide: bool, value: u32) {
+        Host::store_if(condition, bytes, index, wide, value);
     }
 }
 
@@ -100,12 +101,18 @@ fn launch(envs: Vec<GameBoy>, limit: Limit, max_wait: u32) -> (Vec<GameBoy>, u64
         let count = |wanted| waits.iter().filter(|&&wait| wait == wanted).count();
         let sprinting = count(Wait::Sprint);
         partial_sprints += u64::from(0 < sprinting && sprinting < waits.len());
-        let agree = [0, waits.len()].contains(&count(Wait::Reconverge));
-        assert!(
-            sprinting > 0 || agree,
-            "the lanes wait for each other at different places: {waits:?}"
-        );
-        let answer = if sprinting > 0 { sprinting } else { count(Wait::Vote(true)) };
+        let answer = match waits[0] {
+            Wait::Vote(line, _) if sprinting == 0 => {
+                let [ayes, noes] = [true, false].map(|vote| count(Wait::Vote(line, vote)));
+                assert_eq!(
+                    ayes + noes,
+                    waits.len(),
+                    "the lanes wait at different votes: {waits:?}"
+                );
+                ayes
+            }
+            _ => sprinting,
+        };
         for (lane, stop) in lanes.iter_mut().zip(&mut stops) {
             if matches!(stop, CoroutineResult::Yield(wait) if sprinting == 0 || *wait == Wait::Sprint)
             {

@@ -21,6 +21,12 @@ impl<M: Memories + ?Sized> Machine<M> {
         }
     }
 
+    /// Writes a register that only a CGB has, and that does nothing but hold its value.
+    #[inline(always)]
+    pub(crate) fn write_colour_setting(&mut self, address: u16, value: u8) {
+        self.core.cgb.registers.write(address, value, self.is_in_dmg_mode());
+    }
+
     /// Returns whether an address leads to a CGB's palettes while the LCD has them locked.
     #[inline(always)]
     pub(super) fn is_locked_palette(&mut self, address: u16, now: Time) -> bool {
@@ -86,7 +92,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
                 core.cgb.vram_dma.write(address, value, is_in_hblank);
                 self.machine.schedule_vram_dma(now);
             }
-            _ => core.cgb.registers.write(address, value, is_in_dmg_mode),
+            _ => self.machine.write_colour_setting(address, value),
         }
     }
 

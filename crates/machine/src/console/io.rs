@@ -162,7 +162,7 @@ impl<M: Memories + ?Sized> Machine<M> {
             TIMA => core.timer.steady_until(core.divider, then),
             STAT => speed.time(core.lcd.stat_steady_until(moment)),
             LY => speed.time(core.lcd.ly_steady_until(moment)),
-            P1 | SC | TMA | TAC | IF | LCDC..=WX | HRAM.. => then.never(),
+            P1 | SC | TMA | TAC | IF | LCDC..=WX | IE => then.never(),
             KEY0..HRAM if self.is_cgb() && !matches!(address, BCPD | OCPD) => then.never(),
             _ => then,
         }

@@ -50,7 +50,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
 
     /// Writes a byte with no regard to the locks of the LCD and of DMA.
     #[inline(always)]
-    pub(super) fn write_unlocked(&mut self, address: u16, value: u8, now: Time) {
+    pub(crate) fn write_unlocked(&mut self, address: u16, value: u8, now: Time) {
         let (banks, dot) = (self.machine.banks(), self.machine.speed().dots(now));
         let Machine { core, memories, .. } = &mut *self.machine;
         match address {

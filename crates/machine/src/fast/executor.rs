@@ -1,12 +1,12 @@
 //! The fast executor's outer loop, and all that happens between instructions.
 
-use super::datapath::RegisterFile;
 use super::memory::Memory;
-use super::op::{Op, SlowPath};
+use super::op::{Reg, SlowPath};
+use super::registers::RegisterFile;
 use super::target::{Host, Target};
 use crate::console::{Console, HALT_SAMPLE};
 use crate::course::{self, Course};
-use crate::cpu::{Cpu, Mode, Registers};
+use crate::cpu::{Cpu, Flags, Mode, Registers};
 use crate::precise::{self, alu};
 use crate::run::Limit;
 use crate::screen::{Model, Screen};
@@ -28,7 +28,7 @@ pub struct Executor<'a, 'b, M> {
     course: Option<&'a Course<'b>>,
 }
 
-/// A way to fetch instructions and feed them to the datapath.
+/// A way to fetch instructions and run them.
 pub(super) trait InstructionLoop {
     /// Runs instructions until the call ends or the change log is full. A lane that is not `live`
     /// runs none, and only keeps in step with the others.
@@ -75,6 +75,7 @@ impl<M: Model> Executor<'_, '_, M> {
     #[inline(always)]
     pub(super) fn service(&mut self) -> bool {
         loop {
+            self.memory.forget(self.now);
             let console = &mut self.memory.console;
             if self.now.reached(console.machine.next_pause()) {
                 if self.course.is_some() {
@@ -131,10 +132,10 @@ impl<M: Model> Executor<'_, '_, M> {
     fn dispatch_interrupt(&mut self) -> bool {
         self.memory.refresh(self.now);
         let (sp, end) = (self.regs.sp.wrapping_sub(2) & 0xFFFF, self.now + DISPATCH);
-        if !self.memory.is_plain(sp) || end.reached(self.memory.console.machine.core.next_event) {
+        if !self.memory.is_ram(sp) || end.reached(self.memory.console.machine.core.next_event) {
             return false;
         }
-        self.memory.store_plain_if::<Host>(true, sp, self.regs.pc, true);
+        self.memory.store_plain_if::<Host>(true, sp, self.regs.pc, true, self.now);
         let machine = &mut *self.memory.console.machine;
         let interrupt = machine.core.interrupts.pending().first();
         machine.core.status.cpu.takes_interrupt(true);
@@ -150,7 +151,7 @@ impl<M: Model> Executor<'_, '_, M> {
         console.machine.core.status.cpu.regs = self.regs.into();
         self.now = act(&mut console.reborrow(), self.now, self.watchpoints);
         self.regs = console.machine.core.status.cpu.regs.into();
-        self.memory.deadline = self.now;
+        self.memory.forget(self.now);
     }
 
     /// Has the precise executor run the instruction at PC.
@@ -159,24 +160,37 @@ impl<M: Model> Executor<'_, '_, M> {
         self.fall_back(precise::instruction);
     }
 
-    /// Runs the slow path of the instruction `op`, which has just left the datapath.
+    /// Runs the slow path of the instruction that has just ended.
     #[inline(always)]
-    pub(super) fn run_slow_path<T: Target>(&mut self, slow_path: SlowPath, op: Op) {
-        let Memory { console, idle, deadline, .. } = &mut self.memory;
+    pub(super) fn run_slow_path(&mut self, slow_path: SlowPath) {
         match slow_path {
-            SlowPath::MayIdle => {
-                self.now = idle.pass(self.regs, console.machine, self.now, *deadline)
-            }
-            SlowPath::Countdown => {
-                let limit = self.now.until(*deadline) / COUNTDOWN_ROUND;
-                self.now += COUNTDOWN_ROUND * self.regs.count_down::<T>(op, limit);
-            }
+            SlowPath::MayIdle => self.now = self.memory.skip_idle_passes(self.regs, self.now),
+            SlowPath::Countdown(counter) => self.count_down(counter),
             _ => {
+                let Memory { console, idle, deadline, .. } = &mut self.memory;
                 if finish(slow_path, &mut self.regs, console, self.now) {
                     *deadline = self.now;
                 }
-                idle.invalidate();
+                idle.invalidate(self.now);
             }
+        }
+    }
+
+    /// After a `dec r` that is followed by a `jr nz` back to it, runs as much of that loop as ends
+    /// before anything can interrupt it.
+    #[inline(always)]
+    fn count_down(&mut self, counter: Reg) {
+        let (left, end) = (self.regs.get(counter), self.memory.undisturbed_until());
+        let rounds = left.min(self.now.until(end) / COUNTDOWN_ROUND);
+        let left = left - rounds;
+        let mut flags = Flags::from_bits_retain(self.regs.get(Reg::F) as u8);
+        flags.set(Flags::Z, left == 0);
+        flags.set(Flags::H, left % 16 == 15);
+        self.regs.set(counter, left);
+        self.regs.set(Reg::F, flags.bits().into());
+        self.now += COUNTDOWN_ROUND * rounds;
+        if left == 0 && !self.now.reached(end) {
+            (self.regs.pc, self.now) = ((self.regs.pc + 2) & 0xFFFF, self.now + 2 * CYCLE);
         }
     }
 }
@@ -207,12 +221,12 @@ fn finish(
 }
 
 impl SlowPath {
-    /// Does the extra work that a rare instruction, such as DAA, EI or HALT, needs after the fast
-    /// executor's common datapath. The processor's registers are in `regs` and not in `cpu`.
+    /// Does the extra work that a rare instruction, such as DAA, EI or HALT, needs after the stages
+    /// that all instructions share. The processor's registers are in `regs` and not in `cpu`.
     #[inline(always)]
     pub fn apply(self, regs: &mut RegisterFile, cpu: &mut Cpu, interrupt_pending: bool) {
         match self {
-            Self::MayIdle | Self::Countdown => {}
+            Self::MayIdle | Self::Countdown(_) => {}
             Self::DecimalAdjust => {
                 let mut unpacked = Registers::from(*regs);
                 (unpacked.a, unpacked.f) = alu::decimal_adjust(unpacked.a, unpacked.f);

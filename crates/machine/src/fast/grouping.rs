@@ -19,7 +19,7 @@ const BUTTON_CLASSES: u32 = 29;
 pub const GROUPS: usize = (LEVELS * BUTTON_CLASSES) as usize;
 
 /// Returns the number of the group by which an env is sorted into a warp, given its next buttons
-/// and its effort: the count of instructions that [`run_predecoded`](super::run_predecoded) last
+/// and its effort: the count of passes that [`run_predecoded`](super::run_predecoded) last
 /// returned for it. The busiest envs get the lowest numbers, so that a launch ends with its
 /// shortest warps.
 #[inline(always)]

@@ -1,25 +1,25 @@
 //! The fast executor on a CPU.
 //!
-//! Each opcode has a handler in which its control word is a constant, which folds the datapath down
-//! to what the opcode does. A handler ends by calling the next instruction's, and an optimised
+//! Each opcode has a handler in which its description is a constant, so that the compiler leaves
+//! only what the opcode does. A handler ends by calling the next instruction's, and an optimised
 //! build makes that call a jump. Such a *chain* keeps the busiest registers in the CPU's own, and
 //! gives each opcode its own jump, which the CPU predicts far better than one that all share.
 
 use core::hint::cold_path;
 use core::marker::PhantomData;
 
-use super::datapath::{Outcome, Port, Prepared, RegisterFile};
-use super::decode::{PREFIX, complete, decode};
 use super::executor::{self, Executor, InstructionLoop};
-use super::memory::Memory;
-use super::op::{Effects, Op, SlowPath};
-use super::table;
+use super::instruction::{Instruction, Outcome};
+use super::loops;
+use super::op::SlowPath;
+use super::registers::RegisterFile;
+use super::table::{self, PREFIX};
 use super::target::{Host, Target};
 use crate::console::{Console, Either};
 use crate::course::Course;
 use crate::run::Limit;
 use crate::screen::{Model, Screen};
-use crate::time::Time;
+use crate::time::{CYCLE, Time};
 use crate::watchpoints::{Trigger, Watchpoints};
 
 /// Emulates the frames that the machine has been set to run, with the fast executor on the calling
@@ -114,9 +114,9 @@ impl Specialised<'_> {
 /// the ROM's code.
 #[inline(never)]
 fn is_marked(regs: RegisterFile, watchpoints: &Watchpoints, bytes: [u8; 3]) -> bool {
-    let Prepared { effects, address, .. } = regs.prepare::<Host>(decode(bytes, regs.pc));
+    let instruction = Instruction::new(bytes);
     watchpoints.is_marked(regs.pc, Trigger::Run as u8)
-        || watchpoints.is_marked(address, effects.triggers())
+        || watchpoints.is_marked(instruction.address(regs), instruction.triggers())
 }
 
 /// Runs the instruction at the start of some code, and then the rest of its chain. Its arguments
@@ -143,53 +143,52 @@ fn go_on<M: Model>(executor: &mut Executor<M>, high: u32, pc: u32, now: Time, co
     (executor.regs.high, executor.regs.pc, executor.now) = (high, pc, now);
 }
 
-/// The [`Handler`] of the control word with this index in the table.
+/// The [`Handler`] of the opcode with this index in the table.
 fn handle<M: Model, const INDEX: usize>(
     executor: &mut Executor<M>,
     high: u32,
     pc: u32,
-    mut now: Time,
+    now: Time,
     code: &[u8],
 ) {
-    let Some(bytes) = code.first_chunk::<3>() else { return };
+    let Some(&bytes) = code.first_chunk::<3>() else { return };
     if INDEX == usize::from(PREFIX) {
         return Handlers::ALL[256 + usize::from(bytes[1])](executor, high, pc, now, code);
     }
-    let (op, mut regs) = (op_of::<INDEX>(bytes, pc), RegisterFile { high, pc, ..executor.regs });
-    let rest = &code[op.length() as usize..];
-    if !regs.meets_condition::<Host>(op) {
-        return go_on(executor, high, (pc + op.length()) & 0xFFFF, now + op.clocks(false), rest);
+    let instruction @ Instruction { op, .. } = Instruction::of(&const { table::op(INDEX) }, bytes);
+    let (mut regs, rest) =
+        (RegisterFile { high, pc, ..executor.regs }, &code[op.length as usize..]);
+    if !instruction.is_taken(regs) {
+        return go_on(executor, high, instruction.next(pc), now + CYCLE * op.cycles_if_not, rest);
     }
-    let prepared @ Prepared { effects, address, .. } = regs.prepare::<Host>(op);
-    let (memory, slow_path) = (&mut executor.memory, effects.slow_path());
-    let (has, wide) = (|effect| effects.contains(effect), effects.contains(Effects::WIDE));
-    let is_common = !has(Effects::REFUSE) && slow_path.is_none_or(|path| path == SlowPath::MayIdle);
-    let loaded = match (has(Effects::LOAD), has(Effects::STORE)) {
+    let (address, end) = (instruction.address(regs), now + CYCLE * op.cycles);
+    let (memory, slow_path) = (&mut executor.memory, slow_path_of::<INDEX>(bytes, pc));
+    let is_common = !op.is_refused() && slow_path.is_none_or(|path| path == SlowPath::MayIdle);
+    let loaded = match (op.loads, instruction.stores()) {
         (false, false) => Some(0),
-        (true, false) if !wide => memory.direct_byte(address).map(u32::from),
-        _ => memory.plain_bytes(address).map(|&mut bytes| u16::from_le_bytes(bytes).into()),
+        (true, false) if !op.is_wide => memory.direct_byte(address, end).map(u32::from),
+        _ => memory.plain_bytes(address, end).map(|&mut bytes| u16::from_le_bytes(bytes).into()),
     };
     let Some(loaded) = loaded.filter(|_| is_common) else {
         cold_path();
         return handle_slowly::<M, INDEX>(executor, high, pc, now, code);
     };
-    let value = regs.complete::<Host>(op, prepared, loaded, &mut now);
-    if has(Effects::STORE) {
-        memory.store_plain(address, value, wide);
+    if let Some(value) = instruction.complete(&mut regs, address, loaded) {
+        memory.store_plain(address, value, op.is_wide, end);
     }
     (executor.regs.low, executor.regs.sp) = (regs.low, regs.sp);
     if slow_path.is_some() {
-        return pass_loop(executor, regs.high, regs.pc, now, rest);
+        return pass_loop(executor, regs.high, regs.pc, end, rest);
     }
-    let code = if has(Effects::JUMP) { memory.code_in_rom(regs.pc, rest.len()) } else { rest };
-    go_on(executor, regs.high, regs.pc, now, code)
+    let code = if op.jump.is_some() { memory.code_in_rom(regs.pc, rest.len()) } else { rest };
+    go_on(executor, regs.high, regs.pc, end, code)
 }
 
 /// Goes on with a chain after a jump back, which may have closed an idle loop.
 #[inline(never)]
 fn pass_loop<M: Model>(executor: &mut Executor<M>, high: u32, pc: u32, now: Time, rest: &[u8]) {
     let (regs, memory) = (RegisterFile { high, pc, ..executor.regs }, &mut executor.memory);
-    let now = memory.idle.pass(regs, memory.console.machine, now, memory.deadline);
+    let now = memory.skip_idle_passes(regs, now);
     let code = memory.code_in_rom(pc, rest.len());
     go_on(executor, high, pc, now, code)
 }
@@ -203,55 +202,31 @@ fn handle_slowly<M: Model, const INDEX: usize>(
     mut now: Time,
     code: &[u8],
 ) {
-    let Some(bytes) = code.first_chunk() else { return };
-    let (op, mut regs) = (op_of::<INDEX>(bytes, pc), RegisterFile { high, pc, ..executor.regs });
-    let outcome = regs.execute::<Host>(op, &mut now, &mut executor.memory);
+    let Some(&bytes) = code.first_chunk() else { return };
+    let instruction = Instruction::of(&const { table::op(INDEX) }, bytes);
+    let mut regs = RegisterFile { high, pc, ..executor.regs };
+    let outcome = instruction.execute(&mut regs, &mut now, &mut executor.memory);
     (executor.regs, executor.now) = (regs, now);
-    match outcome {
-        Outcome::Done => {
+    match (outcome, slow_path_of::<INDEX>(bytes, pc)) {
+        (Outcome::Refused, _) => run_precisely(executor),
+        (_, Some(slow_path)) => executor.run_slow_path(slow_path),
+        (_, None) => {
             // A write may have switched the bank or started a DMA.
-            let code = executor.memory.code_in_rom(regs.pc, code.len() - op.length() as usize);
+            let left = code.len() - instruction.op.length as usize;
+            let code = executor.memory.code_in_rom(regs.pc, left);
             go_on(executor, regs.high, regs.pc, now, code)
         }
-        Outcome::Then(slow_path) => executor.run_slow_path::<Host>(slow_path, op),
-        Outcome::Refused => run_precisely(executor),
     }
 }
 
-/// Like [`decode`], but with the table's control word as a constant.
+/// Returns the slow path of the instruction at `pc`, whose opcode has this index in the table.
 #[inline(always)]
-fn op_of<const INDEX: usize>(&[_, low, high]: &[u8; 3], pc: u32) -> Op {
-    let op = const { table::op(INDEX) };
-    if INDEX < 256 { complete(op, [INDEX as u8, low, high], pc) } else { op }
+fn slow_path_of<const INDEX: usize>([_, low, high]: [u8; 3], pc: u32) -> Option<SlowPath> {
+    let opcode = u8::try_from(INDEX).unwrap_or(PREFIX);
+    const { table::op(INDEX).slow_path }.or(loops::slow_path([opcode, low, high], pc))
 }
 
 #[inline(never)]
 fn run_precisely(executor: &mut Executor<impl Model>) {
     executor.run_precisely();
-}
-
-/// A CPU takes this path to memory, since a branch costs it little.
-impl<M: Model> Port for Memory<'_, M> {
-    #[inline(always)]
-    fn is_plain(&self, address: u32) -> bool {
-        Memory::is_plain(self, address)
-    }
-
-    #[inline(never)]
-    fn load(&mut self, address: u32, wide: bool, at: Time) -> u32 {
-        if self.is_direct(address) {
-            self.load_direct_if::<Host>(true, address, wide, 0)
-        } else {
-            self.load_indirect(address, at)
-        }
-    }
-
-    #[inline(never)]
-    fn store(&mut self, address: u32, value: u32, wide: bool, at: Time) {
-        if self.is_plain(address) {
-            self.store_plain_if::<Host>(true, address, value, wide)
-        } else {
-            self.store_indirect(address, value, at)
-        }
-    }
 }

@@ -4,69 +4,59 @@
 //! written and no event has run in between, then each further pass is the same, until an event or
 //! a change in something that the loop reads.
 
-use super::datapath::RegisterFile;
-use crate::machine::{LoopPass, Machine};
-use crate::screen::Model;
+use super::registers::RegisterFile;
+use crate::machine::LoopPass;
 use crate::time::Time;
-
-/// The value of [`IdleDetector::source`] while every read has been direct.
-const NO_SOURCE: u32 = 0x1_0000;
-/// The value of [`IdleDetector::source`] once the pass cannot be repeated.
-const INVALID: u32 = 0x2_0000;
 
 /// Tells whether the pass through a loop that has just ended can be repeated without running it.
 pub(super) struct IdleDetector {
-    /// The one address read since the last backward jump whose value may depend on the time.
-    source: u32,
+    /// The instant until which all that has been read since the last backward jump stays as it was.
+    steady_until: Time,
 }
 
 impl IdleDetector {
+    /// Returns a detector that knows of no pass before `now`.
     #[inline(always)]
-    pub fn new() -> Self {
-        Self { source: INVALID }
+    pub fn new(now: Time) -> Self {
+        Self { steady_until: now }
     }
 
     /// Tells the detector of idle loops that something other than the registers and the clock has
-    /// changed, so the next pass through the loop may differ and cannot be skipped.
+    /// changed by `now`, so the next pass through the loop may differ and cannot be skipped.
     #[inline(always)]
-    pub fn invalidate(&mut self) {
-        self.source = INVALID;
+    pub fn invalidate(&mut self, now: Time) {
+        self.steady_until = now;
     }
 
+    /// Like [`Self::invalidate`], but only if `changed`, and without a branch.
     #[inline(always)]
-    pub fn invalidate_if(&mut self, changed: bool) {
-        self.source = if changed { INVALID } else { self.source };
+    pub fn invalidate_if(&mut self, changed: bool, now: Time) {
+        self.steady_until = if changed { now } else { self.steady_until };
     }
 
-    /// Tells the detector of idle loops about a read through the bus, whose value may depend on the
-    /// time.
+    /// Tells the detector of idle loops that the loop may read something that changes at `instant`.
     #[inline(always)]
-    pub fn note_read(&mut self, address: u32) {
-        self.source =
-            if self.source == NO_SOURCE || self.source == address { address } else { INVALID };
+    pub fn note_change(&mut self, instant: Time) {
+        self.steady_until = self.steady_until.min(instant);
     }
 
-    /// Tells the detector of idle loops that a backward jump ended at `now`. Returns the instant to
-    /// skip to, which is the end of the last pass through the loop that is sure to be like the one
-    /// just made.
+    /// Tells the detector of idle loops that a backward jump ended at `now`, and returns the instant
+    /// to skip to. That is the end of the last pass that is sure to be like the one just made.
+    /// `last` is the pass before, and becomes this one. No pass after it may cross `deadline`.
     #[inline(always)]
     pub fn pass(
         &mut self,
         regs: RegisterFile,
-        machine: &mut Machine<impl Model>,
+        last: &mut LoopPass,
         mut now: Time,
         deadline: Time,
     ) -> Time {
-        let (last, registers) = (machine.core.last_pass, bytemuck::must_cast::<_, [u32; 4]>(regs));
-        if self.source != INVALID && regs == bytemuck::must_cast(last.registers) {
-            let limit = match self.source {
-                NO_SOURCE => deadline,
-                address => deadline.min(machine.steady_until(address as u16, last.end)),
-            };
-            let spare = now.until(limit);
+        let spare = now.until(self.steady_until);
+        if spare > 0 && regs == bytemuck::must_cast(last.registers) {
             now += spare - spare.checked_rem(now.since(last.end)).unwrap_or(spare);
         }
-        (machine.core.last_pass, self.source) = (LoopPass { registers, end: now }, NO_SOURCE);
+        *last = LoopPass { registers: bytemuck::must_cast(regs), end: now };
+        self.steady_until = deadline;
         now
     }
 }

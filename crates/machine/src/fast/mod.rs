@@ -1,25 +1,43 @@
-//! The fast executor: one datapath for every opcode.
+//! The fast executor, which gives the results of [`crate::precise`] to the clock.
 //!
-//! This executor gives the results of [`crate::precise`] to the clock. On a GPU it reads control
-//! words from a predecoded ROM, so that the lanes of a warp run different opcodes together. On a
-//! CPU it branches to a copy of the same datapath that the compiler has specialised for the opcode.
+//! One table describes what each opcode does. On a CPU, the compiler makes a handler of each
+//! description. For a GPU, the descriptions of several instructions in a row are merged into one
+//! control word, which steers a datapath that has no branch, so that the lanes of a warp can run
+//! different code together.
 
-mod datapath;
-mod decode;
-mod executor;
-mod grouping;
-mod host;
-mod idle;
-mod memory;
+// What an instruction does.
+mod alu;
 mod op;
+mod registers;
 mod table;
-mod target;
-mod warp;
 
-pub use self::datapath::{Outcome, Port, RegisterFile};
-pub use self::decode::predecode;
+// What both kinds of processor do between instructions.
+mod executor;
+mod idle;
+mod loops;
+mod memory;
+mod target;
+
+// On a CPU.
+mod host;
+mod instruction;
+
+// On a GPU.
+mod bundle;
+mod datapath;
+mod encode;
+mod grouping;
+mod predecode;
+mod sprint;
+mod warp;
+mod word;
+
 pub use self::grouping::{GROUPS, group, grouping_pays};
 pub use self::host::run;
-pub use self::op::{Op, SlowPath};
+pub use self::instruction::{Instruction, Outcome, Port};
+pub use self::op::{Reg, SlowPath};
+pub use self::predecode::{Words, predecode};
+pub use self::registers::RegisterFile;
 pub use self::target::{Host, Target};
 pub use self::warp::run_predecoded;
+pub use self::word::Word;

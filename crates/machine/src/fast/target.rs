@@ -1,6 +1,6 @@
 //! The few operations in which a GPU and a CPU differ for the fast executor.
 
-use bytemuck::Pod;
+use super::word::Word;
 
 /// A kind of processor that the fast executor runs on: a warp of a GPU, or a core of a CPU.
 pub trait Target {
@@ -9,9 +9,6 @@ pub trait Target {
 
     /// Counts the lanes that are making this call together, and waits for no others.
     fn count_running() -> u32;
-
-    /// Waits until all the lanes that run together have come to this call.
-    fn reconverge();
 
     /// Permutes bytes, as PTX's `prmt` does. Nibble n of `selector` picks byte n of the result from
     /// the eight bytes of `low` and `high`. If its top bit is set, the byte is replaced by copies
@@ -22,15 +19,21 @@ pub trait Target {
     /// compiler is kept from rewriting it as shifts.
     fn test(word: u32, mask: u32) -> bool;
 
-    /// Returns the 16-byte word at `index` if `condition` holds and there is one, or else
+    /// Returns the sum of the four 16-bit halves of `terms`, from the low half of the first, each
+    /// multiplied by the matching byte of `weights`, which is signed.
+    fn weigh(terms: [u32; 2], weights: u32) -> u32;
+
+    /// Returns the control word at `index` if `condition` holds and there is one, or else
     /// `or_else`.
-    fn fetch_if<W: Pod>(condition: bool, words: &[W], index: u32, or_else: W) -> W;
+    fn fetch_if(condition: bool, words: &[Word], index: u32, or_else: Word) -> Word;
 
-    /// Returns the byte at `index` if `condition` holds and there is one, or else `or_else`.
-    fn load_if(condition: bool, bytes: &[u8], index: u32, or_else: u32) -> u32;
+    /// Returns the byte at `index`, with the next one above it if `wide`, if `condition` holds and
+    /// there are two bytes from `index`, or else `or_else`.
+    fn load_if(condition: bool, bytes: &[u8], index: u32, wide: bool, or_else: u32) -> u32;
 
-    /// Writes the low byte of `value` at `index`, if `condition` holds and there is such a byte.
-    fn store_if(condition: bool, bytes: &mut [u8], index: u32, value: u32);
+    /// Writes the low byte of `value` at `index`, and its next byte after that if `wide`, if
+    /// `condition` holds and there are two bytes from `index`.
+    fn store_if(condition: bool, bytes: &mut [u8], index: u32, wide: bool, value: u32);
 }
 
 /// A core of a CPU as a [`Target`]: it has one lane, and no instruction to permute bytes.
@@ -53,28 +56,34 @@ impl Target for Host {
     }
 
     #[inline(always)]
-    fn fetch_if<W: Pod>(condition: bool, words: &[W], index: u32, or_else: W) -> W {
+    fn weigh(terms: [u32; 2], weights: u32) -> u32 {
+        let term = |index: usize| {
+            let weight = (weights >> (8 * index)) as i8;
+            (terms[index / 2] >> (index % 2 * 16) & 0xFFFF).wrapping_mul(weight as u32)
+        };
+        term(0).wrapping_add(term(1)).wrapping_add(term(2)).wrapping_add(term(3))
+    }
+
+    #[inline(always)]
+    fn fetch_if(condition: bool, words: &[Word], index: u32, or_else: Word) -> Word {
         words.get(index as usize).copied().filter(|_| condition).unwrap_or(or_else)
     }
 
     #[inline(always)]
-    fn load_if(condition: bool, bytes: &[u8], index: u32, or_else: u32) -> u32 {
-        if condition {
-            bytes.get(index as usize).map_or(or_else, |&byte| byte.into())
-        } else {
-            or_else
+    fn load_if(condition: bool, bytes: &[u8], index: u32, wide: bool, or_else: u32) -> u32 {
+        match (bytes.get(index as usize..).filter(|_| condition), wide) {
+            (Some(&[low, high, ..]), true) => u16::from_le_bytes([low, high]).into(),
+            (Some(&[byte, _, ..]), false) => byte.into(),
+            _ => or_else,
         }
     }
 
     #[inline(always)]
-    fn store_if(condition: bool, bytes: &mut [u8], index: u32, value: u32) {
-        if condition && let Some(byte) = bytes.get_mut(index as usize) {
-            *byte = value as u8;
+    fn store_if(condition: bool, bytes: &mut [u8], index: u32, wide: bool, value: u32) {
+        if condition && let Some([low, high, ..]) = bytes.get_mut(index as usize..) {
+            (*low, *high) = (value as u8, if wide { (value >> 8) as u8 } else { *high });
         }
     }
-
-    #[inline(always)]
-    fn reconverge() {}
 
     #[inline(always)]
     fn permute(low: u32, high: u32, selector: u32) -> u32 {

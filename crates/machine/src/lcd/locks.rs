@@ -1,10 +1,11 @@
 //! When the LCD keeps the processor from VRAM, OAM and the palettes (Pan Docs, "Accessing VRAM and
 //! OAM").
 
-use super::beam::{MODE_0_DELAY, MODE_3_START, VRAM_READ_LOCK};
+use super::beam::{CERTAIN_HBLANK, LINE, MODE_0_DELAY, MODE_3_START};
+use super::beam::{VISIBLE_LINES, VRAM_READ_LOCK};
 use super::sprites::Oam;
 use super::{Lcd, Moment};
-use crate::time::ByTiming;
+use crate::time::{ByTiming, DotTime};
 
 /// The dot from which VRAM is locked on the line on which the LCD was switched on (Gambatte's
 /// `ly0_late_vram` tests).
@@ -39,6 +40,25 @@ impl Lcd {
             && beam.is_visible()
             && ((early && !timing.is_cgb())
                 || self.is_drawing(beam, start, timing.of(MODE_0_DELAY), oam))
+    }
+
+    /// Returns an instant before which the LCD is sure not to lock VRAM, as long as it is not
+    /// switched on. That is `now` if VRAM may be locked already.
+    #[inline]
+    pub fn vram_is_free_until(&self, now: Moment) -> DotTime {
+        let beam = self.beam(now);
+        let hblank = match u32::from(self.measured_line) == beam.line {
+            true => u32::from(self.hblank_start) + now.timing.of(MODE_0_DELAY),
+            false => CERTAIN_HBLANK,
+        };
+        match beam.dot {
+            _ if !self.is_on() => now.dot.never(),
+            dot if beam.is_visible() && dot < hblank => {
+                now.dot + VRAM_READ_LOCK.saturating_sub(dot)
+            }
+            dot if beam.line < VISIBLE_LINES - 1 => now.dot + (LINE - dot + VRAM_READ_LOCK),
+            _ => now.dot + beam.until(0, VRAM_READ_LOCK),
+        }
     }
 
     /// Returns whether the LCD keeps the processor from OAM, as it does in modes 2 and 3. Reads are

@@ -105,6 +105,12 @@ impl Lcd {
         !self.is_on() | now.reached(self.origin + VISIBLE_LINES * LINE)
     }
 
+    /// Returns the first instant after `now` at which the beam leaves the last visible line.
+    #[inline(always)]
+    pub fn next_vblank(&self, now: Moment) -> DotTime {
+        now.dot + self.beam(now).until(VISIBLE_LINES, 0)
+    }
+
     /// Returns whether the current frame has a picture.
     #[inline]
     pub fn shows_picture(&self) -> bool {

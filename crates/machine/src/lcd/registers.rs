@@ -63,6 +63,12 @@ impl Registers {
         Control::from_bits_retain(self.get(LCDC)).contains(bits)
     }
 
+    /// Returns how many lines high the sprites are.
+    #[inline(always)]
+    pub fn sprite_height(&self) -> u32 {
+        if self.has(Control::TALL_SPRITES) { 16 } else { 8 }
+    }
+
     /// Returns the sources of the STAT interrupt that are enabled.
     #[inline(always)]
     pub fn sources(&self) -> Sources {

@@ -21,6 +21,10 @@ pub struct Sprite {
     pub attributes: u8,
 }
 
+/// Some of the sprites in OAM, with a bit for each.
+#[derive(Clone, Copy, Default)]
+pub struct SpriteSet(u64);
+
 impl Oam {
     pub const BYTES: usize = 4 * SPRITES;
 
@@ -31,26 +35,39 @@ impl Oam {
         Sprite { y, x, tile, attributes }
     }
 
-    /// Returns the sprites that the OAM scan picks for a line, if `are_on`: the first ten that
-    /// touch the line (Pan Docs, "Selection priority"). They come from left to right if `by_x`,
-    /// which is a DMG's order of priority, and otherwise in their order in OAM, which is a CGB's
-    /// (Pan Docs, "Drawing priority").
+    /// Returns the sprites that touch any of `lines` lines from `first` on, if they are `height`
+    /// lines high.
     #[inline]
-    pub fn on_line(
+    pub fn touching(&self, first: u32, lines: u32, height: u32) -> SpriteSet {
+        SpriteSet((0..SPRITES).fold(0, |set, index| {
+            let last_row = (first + lines + 15).wrapping_sub(self.0[4 * index].into());
+            set | u64::from(last_row < height + lines - 1) << index
+        }))
+    }
+
+    /// Returns those of `set` that touch a line.
+    #[inline]
+    pub fn narrow(&self, SpriteSet(mut set): SpriteSet, line: u32, height: u32) -> SpriteSet {
+        let mut touching = 0;
+        while set != 0 {
+            let index = set.trailing_zeros();
+            let row = (line + 16).wrapping_sub(self.sprite(index).y.into());
+            touching |= u64::from(row < height) << index;
+            set &= set - 1;
+        }
+        SpriteSet(touching)
+    }
+
+    /// Returns the sprites that the OAM scan picks of those that touch a line: the first ten (Pan
+    /// Docs, "Selection priority"). They come from left to right if `by_x`, which is a DMG's order of
+    /// priority, and otherwise in their order in OAM, which is a CGB's (Pan Docs, "Drawing
+    /// priority").
+    #[inline]
+    pub fn pick(
         &self,
-        line: u32,
-        registers: &Registers,
-        are_on: bool,
+        SpriteSet(mut chosen): SpriteSet,
         by_x: bool,
     ) -> impl Iterator<Item = Sprite> {
-        let height = if registers.has(Control::TALL_SPRITES) { 16 } else { 8 };
-        let mut chosen = 0_u64;
-        if are_on {
-            for index in 0..SPRITES {
-                let row = (line + 16).wrapping_sub(self.0[4 * index].into());
-                chosen |= u64::from(row < height) << index;
-            }
-        }
         while chosen.count_ones() > SPRITES_PER_LINE {
             chosen &= u64::MAX >> chosen.leading_zeros() >> 1;
         }
@@ -89,8 +106,10 @@ impl Oam {
     pub fn penalty(&self, line: u32, registers: &Registers, window: bool, is_cgb: bool) -> u32 {
         let window_x = if window { u32::from(registers.get(WX)) + 1 } else { u32::MAX };
         let (mut dots, mut last_tile) = (0, u32::MAX);
-        for sprite in self.on_line(line, registers, is_cgb || registers.has(Control::SPRITES), true)
-        {
+        if !is_cgb && !registers.has(Control::SPRITES) {
+            return 0;
+        }
+        for sprite in self.pick(self.touching(line, 1, registers.sprite_height()), true) {
             // The window's columns are numbered from 256, to tell its tiles from the background's.
             let column = match u32::from(sprite.x) {
                 0 => 0,

@@ -14,6 +14,12 @@ impl<M: Memories + ?Sized> Machine<M> {
         if self.is_cgb() { pause.next_cycle() } else { pause }
     }
 
+    /// Returns the first instant after `now` at which a VBlank starts, or would if the LCD were on.
+    #[inline(always)]
+    pub(crate) fn next_vblank(&self, now: Time) -> Time {
+        self.speed().time(self.core.lcd.next_vblank(self.moment(now)))
+    }
+
     #[inline(always)]
     pub(crate) fn frame_is_over(&self, now: Time) -> bool {
         self.speed().dots(now).reached(self.core.lcd.frame_end)

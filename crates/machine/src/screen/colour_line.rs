@@ -2,10 +2,11 @@
 
 use super::colour_picture::Planes;
 use super::line::{BEHIND_BACKGROUND, FLIP_X, FLIP_Y, SECOND_PALETTE};
-use super::line::{Window, map_row, mirror, place, sprite_row, tile_row, window_mask};
+use super::line::{Window, for_each_layer, mirror, place, sprite_row, tile, tile_row};
 use super::picture::{Pixels, WORDS, choose};
-use crate::lcd::registers::{BGP, Control, OBP0, OBP1, Registers, SCX, SCY, WX};
-use crate::memories::{Cgb, VRAM_BANK};
+use crate::lcd::registers::{BGP, Control, OBP0, OBP1, Registers};
+use crate::lcd::sprites::SpriteSet;
+use crate::memories::{Cgb, VRAM_BANK, vram};
 
 /// The attribute that takes a tile from bank 1 of VRAM.
 const SECOND_BANK: u8 = 0x08;
@@ -32,6 +33,7 @@ pub(super) fn draw(
     line: u8,
     memories: &Cgb,
     registers: &Registers,
+    sprites: SpriteSet,
     is_in_dmg_mode: bool,
     window: &mut Window,
 ) -> [Planes; WORDS] {
@@ -46,8 +48,8 @@ pub(super) fn draw(
             if is_in_dmg_mode && !has_priority { Pixels::default() } else { planes.colour };
         Planes { colour: through(colour, BGP), ..planes }
     });
-    let (mut claimed, are_on) = ([0; WORDS], registers.has(Control::SPRITES));
-    for sprite in memories.oam.on_line(line.into(), registers, are_on, is_in_dmg_mode) {
+    let mut claimed = [0; WORDS];
+    for sprite in memories.oam.pick(sprites, is_in_dmg_mode) {
         let is_second = sprite.attributes & SECOND_PALETTE != 0;
         let attributes = if is_in_dmg_mode { is_second.into() } else { sprite.attributes };
         let colour = sprite_row(sprite, line, bank(memories, attributes), registers);
@@ -70,7 +72,8 @@ pub(super) fn draw(
     row
 }
 
-/// Returns a line's background, with the window over it.
+/// Returns a line's background, with the window over it. The attributes of a map's cells lie in bank
+/// 1 (Pan Docs, "BG Map Attributes").
 #[inline(always)]
 fn background(
     line: u8,
@@ -79,57 +82,40 @@ fn background(
     is_in_dmg_mode: bool,
     window: &mut Window,
 ) -> [Tiles; WORDS] {
-    let layer = |high_map, x, y| layer(memories, registers, is_in_dmg_mode, high_map, x, y);
-    let (x, y) = (registers.get(SCX), line.wrapping_add(registers.get(SCY)));
-    let mut row = layer(Control::HIGH_BACKGROUND_MAP, x, y);
-    if let Some(y) = window.next_row(line, registers) {
-        let wx = registers.get(WX);
-        let over = layer(Control::HIGH_WINDOW_MAP, 7_u8.wrapping_sub(wx), y);
-        for word in 0..WORDS {
-            let (over, under, mask) = (over[word], row[word], window_mask(wx, word));
-            let priority = choose(mask, over.priority, under.priority);
-            row[word] = Tiles { planes: over.planes.over(under.planes, mask), priority };
-        }
-    }
+    let mut row = [Tiles::default(); WORDS];
+    for_each_layer(line, registers, window, |layer| {
+        let (numbers, attributes) =
+            (layer.cells(memories, vram(0)), layer.cells(memories, vram(1)));
+        let eight_pixels = |number, attributes| {
+            let attributes = if is_in_dmg_mode { 0 } else { attributes };
+            eight_pixels(memories, tile(number, registers), attributes, layer.y)
+        };
+        let mut five = eight_pixels(numbers[0], attributes[0]);
+        // The words are written out one by one, so that the row can stay in a GPU's registers.
+        seq_macro::seq!(WORD in 0..5 {
+            for column in 4 * WORD + 1..4 * WORD + 5 {
+                let next = eight_pixels(numbers[column], attributes[column]);
+                five = [five[0] << 8 | next[0], five[1] << 8 | next[1], five[2] << 8 | next[2]];
+            }
+            let [low, high, bytes] = five;
+            let plane = |bit: u32| layer.scroll((bytes >> bit & 0x01_0101_0101) * 0xFF);
+            let colour = Pixels { low: layer.scroll(low), high: layer.scroll(high) };
+            let planes = Planes { colour, palette: [plane(0), plane(1), plane(2), 0] };
+            let (under, mask) = (row[WORD], layer.mask(WORD));
+            let priority = choose(mask, plane(7), under.priority);
+            row[WORD] = Tiles { planes: planes.over(under.planes, mask), priority };
+        });
+    });
     row
 }
 
-/// Returns a screen's width of a tile map, from its pixel (`x`, `y`) rightwards. `high_map` is the
-/// bit of LCDC that chooses the map, whose attributes lie in bank 1 (Pan Docs, "BG Map
-/// Attributes").
-#[inline(never)]
-fn layer(
-    memories: &Cgb,
-    registers: &Registers,
-    is_in_dmg_mode: bool,
-    high_map: Control,
-    x: u8,
-    y: u8,
-) -> [Tiles; WORDS] {
-    let cell = map_row(&memories.vram, registers, high_map, x, y);
-    // The two planes of a tile's row and the four of its attributes, in the low eight bits.
-    let eight_pixels = |column: usize| {
-        let (offset, tile) = cell(column);
-        let attributes = if is_in_dmg_mode { 0 } else { memories.second_vram[offset] };
-        let row = (y ^ if attributes & FLIP_Y == 0 { 0 } else { 7 }) % 8;
-        let pixels = tile_row(bank(memories, attributes), tile, row);
-        let Pixels { low, high } = if attributes & FLIP_X == 0 { pixels } else { mirror(pixels) };
-        let [p0, p1, p2, priority] = [0, 1, 2, 7].map(|bit| fill(attributes >> bit) & 0xFF);
-        [low, high, p0, p1, p2, priority]
-    };
-    let (mut planes, mut row) = (eight_pixels(0).map(u64::from), [Tiles::default(); WORDS]);
-    for (word, tiles) in row.iter_mut().enumerate() {
-        for column in 0..4 {
-            let next = eight_pixels(4 * word + column + 1);
-            planes = core::array::from_fn(|plane| planes[plane] << 8 | u64::from(next[plane]));
-        }
-        let [low, high, p0, p1, p2, priority] = planes.map(|plane| (plane >> (8 - x % 8)) as u32);
-        *tiles = Tiles {
-            planes: Planes { colour: Pixels { low, high }, palette: [p0, p1, p2, 0] },
-            priority,
-        };
-    }
-    row
+/// Returns the two planes of the row of a tile that line `y` of a map shows, and the tile's attributes.
+#[inline(always)]
+fn eight_pixels(memories: &Cgb, tile: usize, attributes: u8, y: u8) -> [u64; 3] {
+    let row = (y ^ if attributes & FLIP_Y == 0 { 0 } else { 7 }) % 8;
+    let pixels = tile_row(bank(memories, attributes), tile, row);
+    let Pixels { low, high } = if attributes & FLIP_X == 0 { pixels } else { mirror(pixels) };
+    [low.into(), high.into(), attributes.into()]
 }
 
 /// Returns the bank of VRAM that a tile with these attributes lies in.

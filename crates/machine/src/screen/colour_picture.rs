@@ -69,9 +69,16 @@ pub(super) struct Line {
 }
 
 impl Line {
+    /// Gives the line its pixels and its palettes. It is written in small parts, since a GPU would
+    /// copy a large one byte by byte.
     #[inline(always)]
-    pub fn set_palettes(&mut self, palettes: &[u64; PALETTE_BYTES / 8]) {
-        self.colours = bytemuck::must_cast(palettes.map(|four| !four & 0x7FFF_7FFF_7FFF_7FFF));
+    pub fn set(&mut self, pixels: [Planes; WORDS], palettes: &[u64; PALETTE_BYTES / 8]) {
+        let words: &mut [u64; size_of::<Self>() / 8] = bytemuck::must_cast_mut(self);
+        let pixels: [u64; size_of::<[Planes; WORDS]>() / 8] = bytemuck::must_cast(pixels);
+        seq_macro::seq!(INDEX in 0..15 { words[INDEX] = pixels[INDEX]; });
+        for (word, four) in words[pixels.len()..].iter_mut().zip(palettes) {
+            *word = !four & 0x7FFF_7FFF_7FFF_7FFF;
+        }
     }
 
     /// Returns one of the line's colours, with each five bits repeated to fill eight.

@@ -3,10 +3,11 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
+use super::Model;
 use super::picture::{Pixels, Row, WORDS};
 use crate::lcd::registers::{BGP, Control, OBP0, OBP1, Registers, SCX, SCY, WX, WY};
-use crate::lcd::sprites::Sprite;
-use crate::memories::{Shared, VRAM_BANK};
+use crate::lcd::sprites::{Sprite, SpriteSet};
+use crate::memories::{Dmg, VRAM_BANK, vram};
 
 // A sprite's attributes.
 pub(super) const SECOND_PALETTE: u8 = 0x10;
@@ -42,7 +43,7 @@ impl Window {
 
     /// Moves the window on past a line, and returns the row of it that the line shows, if any.
     #[inline(always)]
-    pub(super) fn next_row(&mut self, line: u8, registers: &Registers) -> Option<u8> {
+    fn next_row(&mut self, line: u8, registers: &Registers) -> Option<u8> {
         if registers.has(Control::WINDOW) && line == registers.get(WY) {
             self.arm(line);
         }
@@ -52,21 +53,21 @@ impl Window {
     }
 }
 
-/// Returns the pixels of one word of a row that the window covers.
-#[inline(always)]
-pub(super) fn window_mask(wx: u8, word: usize) -> u32 {
-    u32::MAX.unbounded_shr(u32::from(wx).saturating_sub(7 + 32 * word as u32))
-}
-
 /// Returns the shades of one line, and moves `window` on past that line.
 #[inline]
-pub(super) fn draw(line: u8, video: &Shared, registers: &Registers, window: &mut Window) -> Row {
+pub(super) fn draw(
+    line: u8,
+    video: &Dmg,
+    registers: &Registers,
+    sprites: SpriteSet,
+    window: &mut Window,
+) -> Row {
     let colours = background(line, video, registers, window);
     let mut row = colours.map(|pixels| pixels.through(registers.get(BGP)));
     // A sprite's opaque pixel hides those of later sprites, even where the background hides it
     // (Pan Docs, "Drawing priority").
     let mut claimed = [0; WORDS];
-    for sprite in video.oam.on_line(line.into(), registers, registers.has(Control::SPRITES), true) {
+    for sprite in video.oam.pick(sprites, true) {
         let colour = sprite_row(sprite, line, &video.vram, registers);
         let palette = if sprite.attributes & SECOND_PALETTE == 0 { OBP0 } else { OBP1 };
         let shade = colour.through(registers.get(palette));
@@ -86,56 +87,111 @@ pub(super) fn draw(line: u8, video: &Shared, registers: &Registers, window: &mut
 /// Returns the colours of a line's background, with the window over it. LCDC's bit 0 blanks both
 /// (Pan Docs, "LCDC.0 — BG and Window enable/priority").
 #[inline]
-fn background(line: u8, video: &Shared, registers: &Registers, window: &mut Window) -> Row {
-    let (x, y) = (registers.get(SCX), line.wrapping_add(registers.get(SCY)));
-    let mut row = layer(video, registers, Control::HIGH_BACKGROUND_MAP, x, y);
-    if let Some(y) = window.next_row(line, registers) {
-        let wx = registers.get(WX);
-        let over = layer(video, registers, Control::HIGH_WINDOW_MAP, 7_u8.wrapping_sub(wx), y);
-        for word in 0..WORDS {
-            row[word] = over[word].over(row[word], window_mask(wx, word));
-        }
-    }
+fn background(line: u8, video: &Dmg, registers: &Registers, window: &mut Window) -> Row {
+    let mut row = Row::default();
+    for_each_layer(line, registers, window, |layer| {
+        let (numbers, y) = (layer.cells(video, vram(0)), layer.y % 8);
+        let tile_row = |column: usize| tile_row(&video.vram, tile(numbers[column], registers), y);
+        let first = tile_row(0);
+        let (mut low, mut high) = (u64::from(first.low), u64::from(first.high));
+        // The words are written out one by one, so that the row can stay in a GPU's registers.
+        seq_macro::seq!(WORD in 0..5 {
+            for column in 4 * WORD + 1..4 * WORD + 5 {
+                let next = tile_row(column);
+                (low, high) = (low << 8 | u64::from(next.low), high << 8 | u64::from(next.high));
+            }
+            let over = Pixels { low: layer.scroll(low), high: layer.scroll(high) };
+            row[WORD] = over.over(row[WORD], layer.mask(WORD));
+        });
+    });
     if registers.has(Control::BACKGROUND) { row } else { Row::default() }
 }
 
-/// Returns a screen's width of a tile map, from its pixel (`x`, `y`) rightwards. `high_map` is the
-/// bit of LCDC that chooses the map.
-#[inline(always)]
-fn layer(video: &Shared, registers: &Registers, high_map: Control, x: u8, y: u8) -> Row {
-    let cell = map_row(&video.vram, registers, high_map, x, y);
-    let tile_row = |column: usize| tile_row(&video.vram, cell(column).1, y % 8);
-    let first = tile_row(0);
-    let (mut low, mut high) = (u64::from(first.low), u64::from(first.high));
-    let mut row = Row::default();
-    for (word, pixels) in row.iter_mut().enumerate() {
-        for column in 0..4 {
-            let next = tile_row(4 * word + column + 1);
-            (low, high) = (low << 8 | u64::from(next.low), high << 8 | u64::from(next.high));
-        }
-        let shift = 8 - x % 8;
-        *pixels = Pixels { low: (low >> shift) as u32, high: (high >> shift) as u32 };
-    }
-    row
+/// The background or the window, as one line shows it.
+#[derive(Clone, Copy)]
+pub(super) struct Layer {
+    /// The offset in VRAM of the tile map.
+    map: usize,
+    /// The pixel of the map that lies at the left edge of the screen.
+    x: u8,
+    pub y: u8,
+    /// The first column of the screen that the layer covers.
+    left: u32,
 }
 
-/// Returns a function that gives each cell of a tile map's row, counting from the one with the
-/// pixel (`x`, `y`): its offset in VRAM, and the number of its tile from address 8000.
-#[inline(always)]
-pub(super) fn map_row(
-    vram: &[u8; VRAM_BANK],
-    registers: &Registers,
-    high_map: Control,
-    x: u8,
-    y: u8,
-) -> impl Fn(usize) -> (usize, usize) {
-    let map = if registers.has(high_map) { 0x1C00 } else { 0x1800 } + usize::from(y / 8) * 32;
-    let unsigned = registers.has(Control::UNSIGNED_TILES);
-    move |column| {
-        let offset = map + (usize::from(x / 8) + column) % 32;
-        let index = usize::from(vram[offset]);
-        (offset, if unsigned || index >= 0x80 { index } else { index + 0x100 })
+impl Layer {
+    /// Returns the cells of the layer's row of its map, from the one at the left edge. The first 21
+    /// are on the screen. They are read four at a time, from the bank of VRAM that starts at `bank` in
+    /// the memories.
+    #[inline(always)]
+    pub fn cells(self, memories: &impl Model, bank: usize) -> [u8; 24] {
+        let words: &[u32] = bytemuck::must_cast_slice(core::slice::from_ref(memories));
+        let (row, first) =
+            (bank + self.map + usize::from(self.y / 8) * 32, usize::from(self.x / 8));
+        let word = |index: usize| {
+            words.get(row / 4 + (first / 4 + index) % 8).map_or(0, |&word| u32::from_le(word))
+        };
+        let shifted = |low: u32, high: u32| {
+            (((u64::from(high) << 32 | u64::from(low)) >> (first % 4 * 8)) as u32).to_le()
+        };
+        let [a, b, c, d, e, f] = [word(0), word(1), word(2), word(3), word(4), word(5)];
+        let cells = [
+            shifted(a, b),
+            shifted(b, c),
+            shifted(c, d),
+            shifted(d, e),
+            shifted(e, f),
+            shifted(f, 0),
+        ];
+        bytemuck::must_cast(cells)
     }
+
+    /// Returns the 32 pixels of a word of the row, from a plane of the five tiles that they lie in.
+    #[inline(always)]
+    pub fn scroll(self, plane: u64) -> u32 {
+        (plane >> (8 - self.x % 8)) as u32
+    }
+
+    /// Returns the pixels of one word of a row that the layer covers.
+    #[inline(always)]
+    pub fn mask(self, word: usize) -> u32 {
+        u32::MAX.unbounded_shr(self.left.saturating_sub(32 * word as u32))
+    }
+}
+
+/// Calls `draw` with a line's background unless the window hides all of it, and then with its window
+/// if it has one. Moves `window` on past that line.
+#[inline(always)]
+pub(super) fn for_each_layer(
+    line: u8,
+    registers: &Registers,
+    window: &mut Window,
+    mut draw: impl FnMut(Layer),
+) {
+    let map = |high_map| if registers.has(high_map) { 0x1C00 } else { 0x1800 };
+    let (x, y, wx) = (registers.get(SCX), line.wrapping_add(registers.get(SCY)), registers.get(WX));
+    let under = Layer { map: map(Control::HIGH_BACKGROUND_MAP), x, y, left: 0 };
+    let over = window.next_row(line, registers).map(|y| Layer {
+        map: map(Control::HIGH_WINDOW_MAP),
+        x: 7_u8.wrapping_sub(wx),
+        y,
+        left: wx.saturating_sub(7).into(),
+    });
+    let (mut layer, mut next) = match over {
+        Some(over) if over.left == 0 => (Some(over), None),
+        _ => (Some(under), over),
+    };
+    while let Some(current) = layer {
+        draw(current);
+        layer = next.take();
+    }
+}
+
+/// Returns the number, from address 8000, of the tile that a cell of a map names.
+#[inline(always)]
+pub(super) fn tile(cell: u8, registers: &Registers) -> usize {
+    let is_low = registers.has(Control::UNSIGNED_TILES) || cell >= 0x80;
+    usize::from(cell) + if is_low { 0 } else { 0x100 }
 }
 
 /// Returns the colours of a sprite on a line, in the low eight bits. A tall sprite ignores bit 0 of

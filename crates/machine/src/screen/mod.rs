@@ -17,9 +17,9 @@ use self::line::Window;
 use self::picture::{GreyPicture, HEIGHT, Picture, Pixels, Scrolling, WORDS};
 use crate::devices::vram_dma::BLOCK;
 use crate::lcd::Lcd;
-use crate::lcd::registers::{BGP, LCDC, Registers};
-use crate::lcd::sprites::Oam;
-use crate::memories::{Cgb, Dmg, Memories};
+use crate::lcd::registers::{BGP, Control, LCDC, Registers};
+use crate::lcd::sprites::{Oam, SpriteSet};
+use crate::memories::{Cgb, Dmg, Memories, OAM};
 use crate::time::DotTime;
 
 const LOG_CAPACITY: usize = 1024;
@@ -27,17 +27,22 @@ const LOG_CAPACITY: usize = 1024;
 /// of a DMA to VRAM or a few writes.
 const LOG_MARGIN: usize = Oam::BYTES + BLOCK;
 
+/// OAM is searched once for this many lines, and each line looks only at the sprites found.
+const BAND: u32 = 8;
+const TALLEST_SPRITE: u32 = 16;
+
 /// A model of Game Boy that is known at compile time, [`Dmg`] or [`Cgb`], and how it draws.
 pub trait Model: Memories + Pod {
     /// The form of the model's picture.
     type Picture: Picture + Pod;
 
-    /// Draws one line from these memories, and moves `window` on past that line.
+    /// Draws one line from these memories, with the sprites that touch it, and moves `window` on past that line.
     fn draw_line(
         &self,
         picture: &mut Self::Picture,
         line: usize,
         registers: &Registers,
+        sprites: SpriteSet,
         is_in_dmg_mode: bool,
         window: &mut Window,
     );
@@ -59,10 +64,11 @@ impl Model for Dmg {
         picture: &mut GreyPicture,
         line: usize,
         registers: &Registers,
+        sprites: SpriteSet,
         _: bool,
         window: &mut Window,
     ) {
-        picture.rows[line] = line::draw(line as u8, self, registers, window);
+        picture.rows[line] = line::draw(line as u8, self, registers, sprites, window);
     }
 
     /// The frame has colour 0 of the background's palette, as PyBoy's does. Hardware shows a white
@@ -88,18 +94,18 @@ impl Model for Cgb {
         picture: &mut ColourPicture,
         line: usize,
         registers: &Registers,
+        sprites: SpriteSet,
         is_in_dmg_mode: bool,
         window: &mut Window,
     ) {
-        picture.lines[line].pixels =
-            colour_line::draw(line as u8, self, registers, is_in_dmg_mode, window);
-        picture.lines[line].set_palettes(&self.palettes);
+        let row = colour_line::draw(line as u8, self, registers, sprites, is_in_dmg_mode, window);
+        picture.lines[line].set(row, &self.palettes);
     }
 
     /// The frame is white.
     #[inline(always)]
     fn draw_blank(picture: &mut ColourPicture, _: &Registers) {
-        picture.lines.iter_mut().for_each(|line| *line = Zeroable::zeroed());
+        picture.lines.iter_mut().for_each(|line| line.set(Default::default(), &[u64::MAX; _]));
     }
 
     #[inline(always)]
@@ -223,13 +229,23 @@ impl ChangeLog {
         let (log, lines) = (&mut self.0[..changes], lcd.lines_begun(now) as usize);
         let registers = &mut lcd.registers;
         log.iter_mut().rev().for_each(|change| change.toggle(memories, registers));
-        let mut redo = log.iter_mut().peekable();
+        let (mut redo, mut nearby) = (log.iter_mut().peekable(), None);
         for line in usize::from(cursor.lines_drawn)..=lines.min(HEIGHT) {
             while let Some(change) = redo.next_if(|change| usize::from(change.line) <= line) {
                 change.toggle(memories, registers);
+                nearby =
+                    nearby.filter(|_| !(OAM..OAM + Oam::BYTES).contains(&change.address.into()));
             }
             if line < lines.min(HEIGHT) {
-                memories.draw_line(picture, line, registers, is_in_dmg_mode, &mut cursor.window);
+                let (y, oam) = (line as u32, &memories.oam);
+                nearby = nearby.filter(|_| !y.is_multiple_of(BAND));
+                let near = *nearby.get_or_insert_with(|| oam.touching(y, BAND, TALLEST_SPRITE));
+                let sprites = match registers.has(Control::SPRITES) {
+                    true => oam.narrow(near, y, registers.sprite_height()),
+                    false => SpriteSet::default(),
+                };
+                let window = &mut cursor.window;
+                memories.draw_line(picture, line, registers, sprites, is_in_dmg_mode, window);
                 picture.scrolling_mut().note(line, registers);
             }
         }

@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 
 use bytemuck::Zeroable;
 use proptest::test_runner::{Config, RngSeed};
-use swarmboy_machine::fast::{self, Host, Op, Target};
+use swarmboy_machine::fast::{self, Host, Target, Word, Words};
 use swarmboy_machine::program::Notes;
 use swarmboy_machine::{
     Cartridge, Cgb, ChangeLog, Chip, ColourPicture, Console, Dmg, Either, Entry, GREYS,
@@ -33,7 +33,8 @@ pub struct GameBoy {
     executor: Executor,
     rom: Vec<u8>,
     ram: Vec<u8>,
-    ops: Vec<Op>,
+    /// The ROM's control words, which are made when the first lane needs them.
+    words: Vec<Word>,
     watched: Watched,
     /// How many instructions and interrupts the precise executor has run.
     pub instructions: u64,
@@ -105,11 +106,7 @@ impl GameBoy {
             executor,
             rom: rom.into(),
             ram: vec![0; ram_bytes],
-            ops: if let Executor::Predecoded = executor {
-                fast::predecode(rom).collect()
-            } else {
-                Vec::new()
-            },
+            words: Vec::new(),
             watched: Watched::default(),
             instructions: 0,
         }
@@ -141,10 +138,8 @@ impl GameBoy {
         watched.diverted.resize(self.rom.len(), false);
         for offset in trigger.diverted_offsets(place, self.rom.len()) {
             watched.diverted[offset] = true;
-            if let Some(op) = self.ops.get_mut(offset) {
-                *op = Op::REFUSED;
-            }
         }
+        self.words.clear();
         watched.points.push(point);
         watched.captured.extend(captured.iter().map(|&place| Location::from(place)));
         watched.hits.push(Cell::new(0));
@@ -170,6 +165,11 @@ impl GameBoy {
             return;
         }
         let Watched { table, marks, points, captured, diverted, hits, captures } = &self.watched;
+        if matches!(self.executor, Executor::Predecoded) && self.words.is_empty() {
+            self.words.resize(Words::len(self.rom.len()), Word::zeroed());
+            let is_diverted = |offset| diverted.get(offset) == Some(&true);
+            fast::predecode(&self.rom, &is_diverted, &mut self.words).for_each(|job| job());
+        }
         let watchpoints = &Watchpoints {
             table,
             marks,
@@ -190,7 +190,7 @@ impl GameBoy {
                 Either::Cgb(Console::new(machine, cartridge), Some(Screen { picture, log }))
             }
         };
-        let ops = &self.ops;
+        let words = Words::new(&self.words);
         match (self.executor, console) {
             (Executor::Specialised, console) => {
                 fast::run(console, limit, watchpoints, None, diverted)
@@ -205,7 +205,7 @@ impl GameBoy {
                 fast::run_predecoded::<T, _>(
                     console,
                     screen,
-                    ops,
+                    words,
                     limit,
                     watchpoints,
                     None,
@@ -216,7 +216,7 @@ impl GameBoy {
                 fast::run_predecoded::<T, _>(
                     console,
                     screen,
-                    ops,
+                    words,
                     limit,
                     watchpoints,
                     None,

@@ -39,6 +39,24 @@ Record:
     pop hl
     ret
 
+; Mixes every register into the checksum.
+RecordAll:
+    push af
+    add a, b
+    rlca
+    add a, c
+    rlca
+    add a, d
+    rlca
+    add a, e
+    rlca
+    add a, h
+    rlca
+    add a, l
+    pop bc
+    add a, c
+    jr Record
+
 LcdOn:
     ld hl, rLCDC
     set 7, [hl]

@@ -64,12 +64,14 @@ impl Writer {
     }
 
     fn snippet(&mut self) -> String {
-        match self.rng.u8(..if self.is_cgb { 26 } else { 20 }) {
+        match self.rng.u8(..if self.is_cgb { 32 } else { 26 }) {
             0..4 => self.arithmetic(),
             4..10 => self.register_access(),
             10..14 => self.memory_access(),
             14..16 => self.wait(),
             16..20 => self.control(),
+            20..23 => self.bundles(),
+            23..26 => self.poll(),
             _ => self.colour(),
         }
     }
@@ -185,8 +187,80 @@ impl Writer {
                 self.rng.u8(..) | 1,
                 self.pick(&["di", "ei", "ei\nnop"])
             ),
-            _ => format!("{again}: dec {}\njr nz, {again}", self.register()),
+            _ => format!(
+                "{}\n{again}: dec {}\njr nz, {again}\ncall RecordAll",
+                self.pick(&["di", "ei", "nop"]),
+                self.register()
+            ),
         }
+    }
+
+    /// Short instructions in a row, of which a GPU runs several at once, with HL and DE at any kind
+    /// of memory. All the registers are then recorded.
+    fn bundles(&mut self) -> String {
+        let choices = [
+            "ld a, [hl+]",
+            "ld a, [de]",
+            "ld c, [hl]",
+            "ld [de], a",
+            "ld [hl], b",
+            "inc [hl]",
+            "cp [hl]",
+            "ld b, a",
+            "ld a, c",
+            "xor a",
+            "inc bc",
+            "dec b",
+            "adc a, c",
+            "rr c",
+            "push af\npop bc",
+            "ld hl, sp-8",
+            "ld a, [hl+]\nld b, [hl]\ndec hl",
+            "ld [hl], c\ninc hl\nld [hl], b\ndec hl",
+            "ld [$2100], a\nld a, [$4000]",
+            "ldh [rP1], a\nldh a, [rP1]",
+            "ldh a, [rP1]",
+            "ldh a, [rSTAT]",
+            "ldh a, [rIF]",
+            "ldh a, [$FE]\nld hl, $FFFD\nld [hl+], a\nld [hl], c\nldh a, [$FE]",
+        ];
+        let (hl, de, count) = (self.address(), self.address(), self.rng.usize(2..10));
+        let body = Vec::from_iter((0..count).map(|_| self.pick(&choices))).join("\n");
+        format!("ld hl, {hl}\nld de, {de}\n{body}\ncall RecordAll")
+    }
+
+    /// A loop that polls a register of the LCD or DIV, in any of the ways that the fast executor
+    /// knows. It is followed by accesses to VRAM, at a varied distance from the next lock.
+    fn poll(&mut self) -> String {
+        self.labels += 1;
+        let (again, outer) = (format!(".again{}", self.labels), format!(".outer{}", self.labels));
+        let (register, test, condition) = self.pick(&[
+            ("rSTAT", "and 2", "nz"),
+            ("rSTAT", "bit 1, a", "z"),
+            ("rSTAT", "and 3\ndec a", "z"),
+            ("rSTAT", "and 3\nsub 2", "nc"),
+            ("rSTAT", "and 3\ncp 3", "nz"),
+            ("rLY", "and a", "z"),
+            ("rLY", "and 7\ncp 2", "c"),
+            ("rDIV", "and 1", "nz"),
+        ]);
+        let body = match self.rng.u8(..6) {
+            0 if register == "rSTAT" && condition == "nz" => "bit 1, [hl]".into(),
+            _ => {
+                let absolute = format!("ld a, [{register}]");
+                let high = format!("ldh a, [{register}]");
+                format!("{}\n{test}", self.pick(&[&*absolute, &high, "ld a, [hl]", "ldh a, [c]"]))
+            }
+        };
+        let (jump, rounds) = (self.pick(&["jr", "jp"]), self.rng.u8(1..4));
+        let accesses = self.snippets(6, |writer| {
+            let access = writer.pick(&["ld [de], a\ninc de", "ld a, [de]\nadd a, e", "inc a"]);
+            "push bc\npop bc\n".repeat(writer.rng.usize(..3)) + access
+        });
+        format!(
+            "call LcdOn\nld hl, {register}\nld c, l\nld de, $9800\nld b, {rounds}\n{outer}:\n\
+             {again}: {body}\n{jump} {condition}, {again}\n{accesses}dec b\njr nz, {outer}\ncall RecordAll"
+        )
     }
 
     fn control(&mut self) -> String {

@@ -17,8 +17,8 @@ pub struct Order {
     counts: DeviceBuffer<u32>,
     starts: DeviceBuffer<u32>,
     groups: DeviceBuffer<u16>,
-    /// How much work each env did in its last kernel launch, which is about the number of Game Boy
-    /// instructions that it executed rather than skipped.
+    /// How much work each env did in its last kernel launch, which is about the number of passes
+    /// that it made in sprints.
     pub efforts: DeviceBuffer<u32>,
     /// The order in which envs are assigned to warps, as the index of every env once. One spare
     /// element follows, for an env that runs alone.

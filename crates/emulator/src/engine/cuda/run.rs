@@ -22,8 +22,8 @@ use crate::{Error, Result};
 const WARP: u32 = 32;
 /// A batch is spread over up to this many warps on each multiprocessor before warps are filled.
 const SPREAD_WARPS: usize = 4;
-/// How long lanes wait for a sprint to end, in sixteenths of an instruction each.
-const MAX_WAIT: u32 = 16;
+/// How long lanes wait for a sprint to end, in sixteenths of a pass each.
+const MAX_WAIT: u32 = 32;
 /// A step that can be interrupted has at most this many of its own frames queued at a time.
 const INTERRUPTIBLE_FRAMES: u32 = 128;
 /// A step that can be interrupted has at most this many frames of a wait queued at a time. The limit

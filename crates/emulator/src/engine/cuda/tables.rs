@@ -1,7 +1,9 @@
 //! What the kernels that run envs only read: the games, the watchpoints and a step's course.
 
+use bytemuck::Zeroable;
+use rayon::prelude::*;
 use swarmboy_driver::{Device, DeviceBuffer};
-use swarmboy_machine::fast::{self, Op};
+use swarmboy_machine::fast::{self, Word, Words};
 use swarmboy_machine::kernel_args::{self, GameDescriptor, Slice};
 use swarmboy_machine::program::Instruction;
 use swarmboy_machine::{Assignment, Conditions, Entry, Location, Plan, Point, Span};
@@ -13,7 +15,7 @@ use crate::engine::{Batch, Course, Game, Watchlist};
 /// The games of a batch on a GPU.
 pub struct GameTables {
     /// Each game's ROM with its boot ROM, and its control words.
-    _buffers: Vec<(DeviceBuffer<u8>, DeviceBuffer<Op>)>,
+    _buffers: Vec<(DeviceBuffer<u8>, DeviceBuffer<Word>)>,
     pub descriptors: Vec<GameDescriptor>,
     pub table: Table<GameDescriptor>,
 }
@@ -23,13 +25,13 @@ impl GameTables {
     pub fn new(device: &Device, games: &[Game], watchlist: &Watchlist) -> Result<Self> {
         let (mut buffers, mut descriptors) = (Vec::new(), Vec::new());
         for game @ Game { cartridge, boot_rom, .. } in games {
-            let mut ops = Vec::from_iter(fast::predecode(cartridge.rom()));
-            watchlist.diverted_offsets(game).for_each(|offset| ops[offset] = Op::REFUSED);
+            let diverted = Vec::from_iter(watchlist.diverted_offsets(game));
+            let words = predecode(cartridge.rom(), &diverted);
             let roms = device.alloc_from(&[cartridge.rom(), boot_rom].concat())?;
-            let (roms, ops) = buffers.push_mut((roms, device.alloc_from(&ops)?));
+            let (roms, words) = buffers.push_mut((roms, device.alloc_from(&words)?));
             descriptors.push(GameDescriptor {
                 roms: array(roms),
-                ops: array(ops),
+                words: array(words),
                 chip: cartridge.chip(),
                 rom_bytes: cartridge.rom().len() as u32,
                 ram_bytes: cartridge.ram_bytes() as u32,
@@ -42,7 +44,8 @@ impl GameTables {
 
     /// Returns how many bytes the games of a batch take on a GPU.
     pub fn bytes(batch: &Batch) -> usize {
-        batch.games.iter().map(|game| game.cartridge.rom().len() * (1 + size_of::<Op>())).sum()
+        let roms = batch.games.iter().map(|game| game.cartridge.rom().len());
+        roms.map(|bytes| bytes + Words::len(bytes) * size_of::<Word>()).sum()
     }
 
     /// Tells each game which of the batch's start states are its own.
@@ -57,6 +60,15 @@ impl GameTables {
         (self.table, self.descriptors) = (Table::new(device, &descriptors)?, descriptors);
         Ok(())
     }
+}
+
+/// Returns a ROM's table of control words, made on all cores. `diverted` must be sorted.
+fn predecode(rom: &[u8], diverted: &[usize]) -> Vec<Word> {
+    let mut words = vec![Word::zeroed(); Words::len(rom.len())];
+    let is_diverted = |offset| diverted.binary_search(&offset).is_ok();
+    let jobs = Vec::from_iter(fast::predecode(rom, &is_diverted, &mut words));
+    jobs.into_par_iter().for_each(|job| job());
+    words
 }
 
 /// The watchpoints of a batch on a GPU, with every env's results.

@@ -1,0 +1,132 @@
+//! The sprint: the loop in which the lanes of a warp run control words, with no branch in it.
+
+use core::hint::select_unpredictable as choose;
+
+use super::executor::Executor;
+use super::memory::Reach;
+use super::predecode::Words;
+use super::target::Target;
+use super::word::{Effects, Word};
+use crate::screen::Model;
+
+/// The [marks](crate::Watchpoints::marks) of every address.
+pub(super) type Marks = [u8; 0x1_0000];
+
+/// What a sprint has left undone of the last control word that it tried.
+#[derive(Clone, Copy)]
+pub(super) enum Leftover {
+    Nothing,
+    /// The instruction has not run, and only the precise executor can run it.
+    Instruction,
+    /// The instruction has not run, since it reads a byte that is not direct.
+    Load(Load),
+    /// The instruction has run, except for its write to a byte that is not plain.
+    Store {
+        address: u32,
+        value: u32,
+    },
+    /// The instruction has run, except for the slow path in these effects, if they have one.
+    SlowPath(Effects),
+}
+
+/// The read of a single instruction.
+#[derive(Clone, Copy)]
+pub(super) struct Load {
+    pub address: u32,
+    /// The instruction's length in bytes, and the clocks that it takes.
+    pub length: u32,
+    pub clocks: u32,
+    pub may_poll: bool,
+}
+
+/// The settings of one sprint.
+#[derive(Clone, Copy)]
+pub(super) struct Sprint<'a> {
+    pub words: Words<'a>,
+    pub marks: Option<&'a Marks>,
+    /// How many lanes start the sprint.
+    pub lanes: u32,
+    /// The sprint ends when the lanes that have dropped out have missed more passes than this in all.
+    pub patience: u32,
+}
+
+impl Sprint<'_> {
+    /// Runs control words, from `word` on, for as long as they touch only registers and direct
+    /// memory. Counts each pass in `passes`.
+    #[inline(always)]
+    pub fn run<T: Target>(
+        self,
+        executor: &mut Executor<impl Model>,
+        mut word: Word,
+        passes: &mut u32,
+    ) -> Leftover {
+        let (Executor { regs, memory, now, .. }, mut patience) = (executor, self.patience as i32);
+        let (address, value, lacking, unfinished) = loop {
+            // Work out the address, and whether the word can run here.
+            let (effects, located) = (word.effects(), regs.locate::<T>(word));
+            let (address, end) = (located.address, *now + word.clocks());
+            let reach = memory.reach(address, end);
+            let is_watched = self.is_watched(address, effects);
+            let lacking = effects & forbidden(reach, memory.deadline.reached(end), is_watched);
+            let blocked = !lacking.is_empty();
+
+            // Load, compute and store. A lane that is blocked does so too, and keeps none of it.
+            let [loads, wide] =
+                [Effects::LOAD, Effects::WIDE].map(|effect| effects.has::<T>(effect));
+            let loaded = memory.load_direct_if::<T>(loads, address, reach, wide, located.moved);
+            let done = regs.complete::<T>(word, located, loaded);
+            let done_effects = choose(blocked, Effects::empty(), done.effects);
+            let stores = done_effects.has::<T>(Effects::STORE) & reach.is_plain;
+            memory.store_plain_if::<T>(stores, address, done.value, wide, *now);
+            *regs = regs.unless(blocked, done.regs);
+            *now = choose(blocked, *now, end - done.clocks_saved);
+
+            // Fetch the next word. After a bundle that is blocked, that is its first instruction.
+            *passes += 1;
+            patience -= (self.lanes - T::count_running()) as i32;
+            let unfinished = done_effects
+                & choose(stores, Effects::SLOW_PATH, Effects::SLOW_PATH | Effects::STORE);
+            let stop = choose(blocked, Effects::BUNDLED - effects, unfinished);
+            let goes_on = !stop.has::<T>(Effects::all())
+                & !now.reached(memory.deadline)
+                & memory.is_direct_rom(regs.pc)
+                & (patience >= 0);
+            word = self.words.fetch_if::<T>(goes_on, memory.rom_offset(regs.pc), blocked, word);
+            if !goes_on {
+                break (address, done.value, lacking, unfinished);
+            }
+        };
+        let (length, clocks, effects) = (word.length(), word.clocks(), word.effects());
+        let needs_precision = self.is_watched(address, effects) | effects.contains(Effects::WIDE);
+        match lacking.is_empty() {
+            true if unfinished.contains(Effects::STORE) => Leftover::Store { address, value },
+            true => Leftover::SlowPath(unfinished),
+            false if effects.contains(Effects::BUNDLED) => Leftover::Nothing,
+            false if needs_precision => Leftover::Instruction,
+            false => Leftover::Load(Load { address, length, clocks, may_poll: word.polls() }),
+        }
+    }
+
+    #[inline(always)]
+    fn is_watched(self, address: u32, effects: Effects) -> bool {
+        mark(self.marks, address) & effects.triggers() != 0
+    }
+}
+
+/// Returns the bits of the triggers that may be watched for at an address.
+#[inline(always)]
+pub(super) fn mark(marks: Option<&Marks>, address: u32) -> u8 {
+    marks.map_or(0, |marks| marks[usize::from(address as u16)])
+}
+
+/// Returns the effects that a control word must not have if a sprint is to run it, given how its
+/// address can be reached, whether it ends by the deadline and whether its access is watched.
+#[inline(always)]
+fn forbidden(reach: Reach, is_in_time: bool, is_watched: bool) -> Effects {
+    let mut forbidden = Effects::STORE_AT_ONCE | Effects::WIDE | Effects::LOAD;
+    forbidden = choose(reach.is_latched, Effects::STORE_AT_ONCE | Effects::WIDE, forbidden);
+    forbidden = choose(reach.is_in_rom, Effects::STORE_AT_ONCE, forbidden);
+    forbidden = choose(reach.is_plain, Effects::empty(), forbidden);
+    forbidden = choose(is_watched, Effects::LOAD | Effects::STORE, forbidden);
+    forbidden | choose(is_in_time, Effects::empty(), Effects::BUNDLED)
+}
