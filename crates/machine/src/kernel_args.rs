@@ -303,8 +303,8 @@ pub struct Run {
     /// For how many frames each env holds its buttons, in place of the number in `plan`, or no array.
     /// A negative number counts as 0.
     pub holds: Array<i32>,
-    /// The array in which the kernel notes the effort of each env that it runs, in instructions
-    /// that were not skipped.
+    /// The array in which the kernel notes the effort of each env that it runs, in passes of
+    /// a sprint.
     pub efforts: Array<u32>,
     /// The numbers of the `count` envs to run, in the order in which they fill the warps. No env is
     /// listed twice.
@@ -320,7 +320,7 @@ pub struct Run {
     /// How many lanes of each warp have an env.
     pub lanes: u32,
     /// How long a warp's lanes may wait, on average, for the others to leave the branch-free
-    /// instruction loop, in sixteenths of an instruction.
+    /// instruction loop, in sixteenths of a pass of that loop.
     pub max_wait: u32,
 }
 
@@ -521,8 +521,8 @@ pub struct BeginEpisodes {
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Sort {
-    /// The effort of each env in its last launch, which is about how many instructions it ran
-    /// without skipping them.
+    /// The effort of each env in its last launch, which is about how many passes it made in
+    /// sprints.
     pub efforts: Array<u32>,
     /// The buttons of each env, or no array to take them from the plans of the `machines`.
     pub buttons: Array<u8>,

@@ -106,6 +106,11 @@ impl Watchlist {
         size_of::<u32>() * self.points.len() + self.capture_bytes
     }
 
+    /// Returns whether two lists have the same [diverted offsets](Self::diverted_offsets).
+    pub fn diverts_like(&self, other: &Self) -> bool {
+        self.diverted == other.diverted
+    }
+
     /// Returns the offsets in a game's ROM whose instructions the fast executor must leave to the
     /// precise one, so that the watchpoints see them run.
     pub fn diverted_offsets(&self, game: &Game) -> impl Iterator<Item = usize> {

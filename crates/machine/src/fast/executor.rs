@@ -162,9 +162,10 @@ impl<M: Model> Executor<'_, '_, M> {
 
     /// Runs the slow path of the instruction that has just ended.
     #[inline(always)]
-    pub(super) fn run_slow_path(&mut self, slow_path: SlowPath) {
+    pub(super) fn run_slow_path<T: Target>(&mut self, slow_path: SlowPath) {
         match slow_path {
             SlowPath::MayIdle => self.now = self.memory.skip_idle_passes(self.regs, self.now),
+            SlowPath::Transfer => _ = self.transfer::<T>(),
             SlowPath::Countdown(counter) => self.count_down(counter),
             _ => {
                 let Memory { console, idle, deadline, .. } = &mut self.memory;
@@ -226,7 +227,7 @@ impl SlowPath {
     #[inline(always)]
     pub fn apply(self, regs: &mut RegisterFile, cpu: &mut Cpu, interrupt_pending: bool) {
         match self {
-            Self::MayIdle | Self::Countdown(_) => {}
+            Self::MayIdle | Self::Countdown(_) | Self::Transfer => {}
             Self::DecimalAdjust => {
                 let mut unpacked = Registers::from(*regs);
                 (unpacked.a, unpacked.f) = alu::decimal_adjust(unpacked.a, unpacked.f);

@@ -15,6 +15,7 @@ use super::op::SlowPath;
 use super::registers::RegisterFile;
 use super::table::{self, PREFIX};
 use super::target::{Host, Target};
+use super::transfer::{JR_NZ, Transfer};
 use crate::console::{Console, Either};
 use crate::course::Course;
 use crate::run::Limit;
@@ -177,11 +178,30 @@ fn handle<M: Model, const INDEX: usize>(
         memory.store_plain(address, value, op.is_wide, end);
     }
     (executor.regs.low, executor.regs.sp) = (regs.low, regs.sp);
-    if slow_path.is_some() {
+    if slow_path.is_some() && INDEX == usize::from(JR_NZ) && may_transfer(executor, bytes) {
+        return pass_transfer(executor, regs.high, regs.pc, end, rest);
+    } else if slow_path.is_some() {
         return pass_loop(executor, regs.high, regs.pc, end, rest);
     }
-    let code = if op.jump.is_some() { memory.code_in_rom(regs.pc, rest.len()) } else { rest };
+    let code =
+        if op.jump.is_some() { executor.memory.code_in_rom(regs.pc, rest.len()) } else { rest };
     go_on(executor, regs.high, regs.pc, end, code)
+}
+
+/// Returns whether the `jr nz` in `bytes` is short enough to close a [`Transfer`], and no
+/// watchpoint can lie in that loop.
+#[inline(always)]
+fn may_transfer(executor: &Executor<impl Model>, bytes: [u8; 3]) -> bool {
+    usize::from(bytes[1].wrapping_neg()) <= Transfer::BYTES && executor.watchpoints.table.is_empty()
+}
+
+/// Goes on with a chain after a jump back that may have closed a [`Transfer`].
+#[inline(never)]
+fn pass_transfer<M: Model>(executor: &mut Executor<M>, high: u32, pc: u32, now: Time, rest: &[u8]) {
+    (executor.regs.high, executor.regs.pc, executor.now) = (high, pc, now);
+    if !executor.transfer::<Host>() {
+        pass_loop(executor, high, pc, now, rest)
+    }
 }
 
 /// Goes on with a chain after a jump back, which may have closed an idle loop.
@@ -209,7 +229,7 @@ fn handle_slowly<M: Model, const INDEX: usize>(
     (executor.regs, executor.now) = (regs, now);
     match (outcome, slow_path_of::<INDEX>(bytes, pc)) {
         (Outcome::Refused, _) => run_precisely(executor),
-        (_, Some(slow_path)) => executor.run_slow_path(slow_path),
+        (_, Some(slow_path)) => executor.run_slow_path::<Host>(slow_path),
         (_, None) => {
             // A write may have switched the bank or started a DMA.
             let left = code.len() - instruction.op.length as usize;

@@ -10,8 +10,8 @@ const REPEAT_UNLESS_ZERO: [u8; 2] = [0x20, 0xFD];
 /// The longest loop, in bytes, that is checked for idling.
 const LONGEST_IDLE_LOOP: u32 = 48;
 
-/// Returns the slow path that the instruction at `pc`, which starts with `bytes`, has as part of a
-/// loop.
+/// Returns the slow path that the instruction at `pc` has as part of a loop. `bytes` are the three
+/// from `pc`, which may reach into the next instruction.
 #[inline(always)]
 pub(super) fn slow_path(bytes @ [opcode, low, high]: [u8; 3], pc: u32) -> Option<SlowPath> {
     if opcode & 0xC7 == 0x05

@@ -17,6 +17,7 @@ mod idle;
 mod loops;
 mod memory;
 mod target;
+mod transfer;
 
 // On a CPU.
 mod host;
@@ -35,7 +36,6 @@ mod word;
 pub use self::grouping::{GROUPS, group, grouping_pays};
 pub use self::host::run;
 pub use self::instruction::{Instruction, Outcome, Port};
-pub use self::op::{Reg, SlowPath};
 pub use self::predecode::{Words, predecode};
 pub use self::registers::RegisterFile;
 pub use self::target::{Host, Target};

@@ -31,6 +31,8 @@ pub enum SlowPath {
     /// After a `dec r` that is followed by a `jr nz` back to it, runs many rounds of that loop at
     /// once.
     Countdown(Reg),
+    /// After the jump that closes a loop which copies or fills memory, runs many rounds of it at once.
+    Transfer,
     /// Corrects A to binary-coded decimal, for DAA.
     DecimalAdjust,
     /// Clears the interrupt master enable, for DI.
@@ -69,7 +71,7 @@ pub(super) const ZERO: Source = Source::Constant(0);
 pub(super) const SP: Pair = [Source::Sp(0), Source::Sp(1)];
 pub(super) const IMMEDIATE: Pair = [Source::Immediate(0), Source::Immediate(1)];
 pub(super) const LOADED: Pair = [Source::Loaded(0), Source::Loaded(1)];
-pub(super) const MOVED: Pair = [Source::Moved(0), Source::Moved(1)];
+const MOVED: Pair = [Source::Moved(0), Source::Moved(1)];
 pub(super) const RESULT: Pair = [Source::Result(0), Source::Result(1)];
 
 /// Where an instruction sends PC, if its condition holds.
@@ -92,7 +94,7 @@ pub(super) struct Condition {
 /// What one opcode does, as settings of the stages that every instruction goes through: work out an
 /// address, load from it, compute, write registers, store, and jump.
 #[derive(Clone, Copy)]
-pub struct Op {
+pub(super) struct Op {
     /// The length in bytes, or 0 for an opcode that only the precise executor runs.
     pub(super) length: u32,
     pub(super) cycles: u32,

@@ -15,6 +15,7 @@ use super::loops::{self, Poll};
 use super::op::{Op, SlowPath};
 use super::table::{OPS, index_of};
 use super::target::Target;
+use super::transfer::Transfer;
 use super::word::{Closing, Word};
 use crate::cartridge::ROM_BANK;
 
@@ -164,12 +165,24 @@ impl Bank<'_> {
         let bytes = *code.first_chunk().filter(|_| !is_diverted(offset))?;
         let mut word = self.templates[index_of(bytes)].fill(bytes);
         let poll = code.first_chunk().and_then(|&code| Poll::parse(code, pc));
-        if poll.is_some() && !(offset..offset + Poll::BYTES).any(is_diverted) {
+        if poll.is_some() && !(offset..offset + Poll::BYTES).any(&is_diverted) {
             word.write_high |= Closing::POLLS.bits();
         }
-        let slow_path = loops::slow_path(bytes, pc);
-        let is_busy = || loops::is_busy(self.code, offset, pc);
-        Some(word.then(slow_path.filter(|&path| path != SlowPath::MayIdle || !is_busy())))
+        Some(word.then(match loops::slow_path(bytes, pc) {
+            Some(SlowPath::MayIdle) if self.closes_transfer(offset, is_diverted) => {
+                Some(SlowPath::Transfer)
+            }
+            Some(SlowPath::MayIdle) if loops::is_busy(self.code, offset, pc) => None,
+            other => other,
+        }))
+    }
+
+    /// Returns whether the jump at an offset closes a [`Transfer`] in which nothing is diverted.
+    fn closes_transfer(&self, jump: usize, is_diverted: impl Fn(usize) -> bool) -> bool {
+        let length = usize::from(self.code[jump + 1].wrapping_neg());
+        let Some(start) = (jump + 2).checked_sub(length) else { return false };
+        let transfer = self.code[start..].first_chunk().and_then(Transfer::parse);
+        transfer.is_some_and(|(_, found)| found == length) && !(start..jump).any(is_diverted)
     }
 
     /// Returns the word of the longest bundle from an offset, if that has several instructions.

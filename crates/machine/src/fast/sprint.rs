@@ -16,6 +16,8 @@ pub(super) type Marks = [u8; 0x1_0000];
 #[derive(Clone, Copy)]
 pub(super) enum Leftover {
     Nothing,
+    /// The bundle has not run, and its first instruction must be tried alone.
+    Bundle,
     /// The instruction has not run, and only the precise executor can run it.
     Instruction,
     /// The instruction has not run, since it reads a byte that is not direct.
@@ -101,7 +103,7 @@ impl Sprint<'_> {
         match lacking.is_empty() {
             true if unfinished.contains(Effects::STORE) => Leftover::Store { address, value },
             true => Leftover::SlowPath(unfinished),
-            false if effects.contains(Effects::BUNDLED) => Leftover::Nothing,
+            false if effects.contains(Effects::BUNDLED) => Leftover::Bundle,
             false if needs_precision => Leftover::Instruction,
             false => Leftover::Load(Load { address, length, clocks, may_poll: word.polls() }),
         }

@@ -63,16 +63,15 @@ impl InstructionLoop for Predecoded<'_> {
     #[inline(always)]
     fn run_to_pause<T: Target>(&mut self, executor: &mut Executor<impl Model>, mut live: bool) {
         // A lane is ready once it has done what its last sprint left.
-        let (mut left, mut is_ready, mut has_loaded) = (Leftover::Nothing, false, false);
+        let (mut left, mut is_ready, mut is_single) = (Leftover::Nothing, false, false);
         let mut meeting = executor.memory.console.machine.next_vblank(executor.now);
         // Every lane comes to every vote, which also brings them together again.
         while T::count(live) > 0 {
-            let (has_work, rests) = (live & !is_ready, rests(executor, left, meeting));
-            let all_rest = T::count(has_work & !rests) == 0;
-            if has_work & (!rests | all_rest) {
+            if takes_turn::<T>(live & !is_ready, executor, left, meeting) {
                 self.effort += SPRINT_EXIT_COST;
-                has_loaded = matches!(left, Leftover::Load(_));
-                (live, is_ready, left) = (between_sprints(executor, left), true, Leftover::Nothing);
+                is_single = matches!(left, Leftover::Load(_) | Leftover::Bundle);
+                (live, is_ready, left) =
+                    (between_sprints::<T>(executor, left), true, Leftover::Nothing);
             }
 
             if T::count(live & !executor.now.reached(meeting)) == 0 {
@@ -81,7 +80,7 @@ impl InstructionLoop for Predecoded<'_> {
             let runs = live & is_ready & !executor.now.reached(meeting);
             let lanes = T::count(runs);
             if runs {
-                let word = self.first_word::<T>(executor, has_loaded | executor.is_due());
+                let word = self.first_word::<T>(executor, is_single | executor.is_due());
                 let (words, patience) = (self.words, lanes * self.max_wait / 16);
                 let sprint = |marks| Sprint { words, marks, lanes, patience };
                 // Each arm gets its own copy of the loop, so that only watched data slows it down.
@@ -114,21 +113,33 @@ impl Predecoded<'_> {
     }
 }
 
-/// Returns whether a lane has halted, or has come to the VBlank at `meeting`. It then waits until
-/// the others have too, so that they all take their next interrupt together.
+/// Returns whether a lane that `has_work` from its last sprint does it now. All lanes must call this.
+///
+/// One that has only the VBlank at `meeting` to wait for rests until no other has anything else to
+/// do, so that they all take that interrupt together. One that has halted before an earlier event
+/// also goes on as soon as another lane has come to an event.
 #[inline(always)]
-fn rests(executor: &Executor<impl Model>, left: Leftover, meeting: Time) -> bool {
+fn takes_turn<T: Target>(
+    has_work: bool,
+    executor: &Executor<impl Model>,
+    left: Leftover,
+    meeting: Time,
+) -> bool {
     let halts =
         matches!(left, Leftover::SlowPath(left) if left.slow_path() == Some(SlowPath::Halt));
-    halts | (executor.is_due() & executor.memory.deadline.reached(meeting))
+    let (is_due, is_last_event) = (executor.is_due(), executor.memory.deadline.reached(meeting));
+    let rests = halts | (is_due & is_last_event);
+    let all_rest = T::count(has_work & !rests) == 0;
+    let some_event_is_due = T::count(has_work & !rests & is_due) > 0;
+    has_work & (!rests | all_rest | (some_event_is_due & !is_last_event))
 }
 
 /// Does whatever ended a lane's sprint, up to its next instruction. Returns false instead if it is
 /// time to pause.
 #[inline(always)]
-fn between_sprints(executor: &mut Executor<impl Model>, left: Leftover) -> bool {
+fn between_sprints<T: Target>(executor: &mut Executor<impl Model>, left: Leftover) -> bool {
     match left {
-        Leftover::Nothing => {}
+        Leftover::Nothing | Leftover::Bundle => {}
         Leftover::Instruction => executor.run_precisely(),
         Leftover::Load(load) => {
             latch(executor, load);
@@ -139,7 +150,7 @@ fn between_sprints(executor: &mut Executor<impl Model>, left: Leftover) -> bool 
         }
         Leftover::SlowPath(effects) => {
             if let Some(slow_path) = effects.slow_path() {
-                executor.run_slow_path(slow_path);
+                executor.run_slow_path::<T>(slow_path);
             }
         }
     }
@@ -152,8 +163,7 @@ fn between_sprints(executor: &mut Executor<impl Model>, left: Leftover) -> bool 
 #[inline(always)]
 fn latch(executor: &mut Executor<impl Model>, load: Load) {
     let Executor { regs, memory, now, .. } = executor;
-    let code = memory.console.cartridge.rom.get(memory.rom_offset(regs.pc) as usize..);
-    let code = code.filter(|_| load.may_poll).and_then(<[u8]>::first_chunk);
+    let code = if load.may_poll { memory.code_in_bank(regs.pc) } else { None };
     let poll = code.and_then(|&code| Poll::parse(code, regs.pc));
     for _ in 0..POLL_READS {
         // A read follows the instruction's own bytes.

@@ -17,10 +17,10 @@ use crate::cpu::Flags;
 /// |---|---|---|---|
 /// | `pick` | Two spare bytes and the base | C, B, E and D | L, H, A and F |
 /// | `operands` | X and Y | What was picked | What was loaded, and this field's constants |
-/// | `fresh` | Up to four new bytes | The result and the moved address | The same |
+/// | `fresh` | Up to four new bytes | The result and the moved address | What was loaded, and this field's constants |
 /// | `weights` | The ALU's weights | [`WEIGHTS`] | |
 /// | `move_low`, `move_high` | Four registers, after moves | C, B, E and D | L, H, A and F |
-/// | `write_low`, `write_high` | The same four, at the end | Those after moves | The new bytes |
+/// | `write_low`, `write_high` | Those four registers, at the end | Those after moves | The new bytes |
 ///
 /// The high halves hold the rest. Flags lie where the register file has them.
 ///
@@ -33,13 +33,13 @@ use crate::cpu::Flags;
 /// move_low   |  keep   | SlowPath|      Effects       |
 /// move_high  |   set   |  Route  |       output       |
 /// write_low  | follow  |  step   |       clocks       |
-/// write_high | Closing |saved| 0 | |      length      |
+/// write_high | Closing |saved| 0 |B|      length      |
 /// ```
 ///
 /// The *output* is the value to store, or the target of a computed jump. It is chosen by two more
 /// nibbles, from what was picked and the new bytes. The *step*, which is signed, is added to the
 /// address to give the moved address, and that also stands in for what was loaded if nothing is.
-/// *Saved* is the clocks that are not spent if the condition fails.
+/// *Saved* is the clocks that are not spent if the condition fails, and *B* is [`Closing::HIGH_BASE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C, align(32))]
 pub struct Word {
@@ -53,7 +53,7 @@ pub struct Word {
     pub(super) write_high: u32,
 }
 
-/// The weights that a control word can choose among.
+/// The weights that a control word can choose among. The last is only padding.
 pub(super) const WEIGHTS: [i8; 8] = [0, 1, -1, -2, 8, 64, i8::MIN, 0];
 
 bitflags! {
@@ -90,7 +90,7 @@ bitflags! {
         const CALL = 1 << 27;
     }
 
-    /// The bits of a control word that hold its condition, and two more.
+    /// The bits of a control word that hold its condition, mark a poll, and select the base's high byte.
     #[derive(Clone, Copy)]
     pub(super) struct Closing: u32 {
         /// The base's high byte counts towards the address.
@@ -129,7 +129,8 @@ impl Effects {
             5 => SlowPath::ReturnFromInterrupt,
             6 => SlowPath::Halt,
             7 => SlowPath::Stop,
-            number => SlowPath::Countdown(Reg::ALL[number as usize % 8]),
+            8 => SlowPath::Transfer,
+            number => SlowPath::Countdown(Reg::ALL[(number as usize - 9) % 8]),
         })
     }
 }
@@ -199,7 +200,8 @@ impl Word {
             Some(SlowPath::ReturnFromInterrupt) => 5,
             Some(SlowPath::Halt) => 6,
             Some(SlowPath::Stop) => 7,
-            Some(SlowPath::Countdown(register)) => 8 + register as u32,
+            Some(SlowPath::Transfer) => 8,
+            Some(SlowPath::Countdown(register)) => 9 + register as u32,
         };
         Self { move_low: self.move_low | number << 24, ..self }
     }

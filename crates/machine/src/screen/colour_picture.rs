@@ -74,7 +74,7 @@ impl Line {
     #[inline(always)]
     pub fn set(&mut self, pixels: [Planes; WORDS], palettes: &[u64; PALETTE_BYTES / 8]) {
         let words: &mut [u64; size_of::<Self>() / 8] = bytemuck::must_cast_mut(self);
-        let pixels: [u64; size_of::<[Planes; WORDS]>() / 8] = bytemuck::must_cast(pixels);
+        let pixels: [u64; 15] = bytemuck::must_cast(pixels);
         seq_macro::seq!(INDEX in 0..15 { words[INDEX] = pixels[INDEX]; });
         for (word, four) in words[pixels.len()..].iter_mut().zip(palettes) {
             *word = !four & 0x7FFF_7FFF_7FFF_7FFF;

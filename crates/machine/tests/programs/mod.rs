@@ -64,7 +64,7 @@ impl Writer {
     }
 
     fn snippet(&mut self) -> String {
-        match self.rng.u8(..if self.is_cgb { 32 } else { 26 }) {
+        match self.rng.u8(..if self.is_cgb { 35 } else { 29 }) {
             0..4 => self.arithmetic(),
             4..10 => self.register_access(),
             10..14 => self.memory_access(),
@@ -72,6 +72,7 @@ impl Writer {
             16..20 => self.control(),
             20..23 => self.bundles(),
             23..26 => self.poll(),
+            26..29 => self.transfer(),
             _ => self.colour(),
         }
     }
@@ -260,6 +261,46 @@ impl Writer {
         format!(
             "call LcdOn\nld hl, {register}\nld c, l\nld de, $9800\nld b, {rounds}\n{outer}:\n\
              {again}: {body}\n{jump} {condition}, {again}\n{accesses}dec b\njr nz, {outer}\ncall RecordAll"
+        )
+    }
+
+    /// A loop that copies or fills, or is nearly of that shape, across the edge of some kind of memory.
+    fn transfer(&mut self) -> String {
+        self.labels += 1;
+        let again = format!(".again{}", self.labels);
+        let fetch = self.pick(&[
+            "ld a, [de]",
+            "ld a, [hl+]",
+            "ld a, [hl-]",
+            "ld a, [bc]",
+            "xor a",
+            "ld a, d",
+            "ld a, c",
+            "",
+        ]);
+        let store = self.pick(&["ld [de], a", "ld [hl+], a", "ld [hl-], a", "ld [hl], a", ""]);
+        let mut body = vec![fetch, store];
+        for _ in 0..self.rng.u8(..3) {
+            let step = self.pick(&["inc de", "inc de", "dec de", "inc hl"]);
+            body.insert(self.rng.usize(..=body.len()), step);
+        }
+        let (count, test) = match self.rng.u8(..4) {
+            0 => (self.rng.u16(1..40), "dec bc\nld a, b\nor c"),
+            1 => (self.rng.u16(250..270), "dec bc\nld a, c\nor b"),
+            2 => (self.rng.u16(1..40), "dec c"),
+            _ => (self.rng.u16(0x100..0x2800), "dec b"),
+        };
+        // A long loop stays in VRAM and in the cartridge's RAM, where it cannot harm the program.
+        let [hl, de] = [(); 2].map(|()| match test {
+            "dec bc\nld a, c\nor b" => self.rng.u16(0x8400..0xA100),
+            _ => {
+                self.pick(&[0x7FF0, 0x8100, 0x9FF0, 0xBFF0, 0xC200, 0xC202, 0xCFF0, 0xDFF0, 0xFE10])
+            }
+        });
+        format!(
+            "{}\nld hl, {hl}\nld de, {de}\nld bc, {count}\n{again}:\n{}\n{test}\njr nz, {again}\ncall RecordAll",
+            self.pick(&["scf", "and a"]),
+            body.join("\n")
         )
     }
 

@@ -182,13 +182,23 @@ impl Operations for Cuda {
 
     fn set_watchlist(&mut self, list: Watchlist) -> Result<()> {
         let (device, batch) = (&self.device, &self.batch);
+        // Predecoding takes long and much memory, and only watched code changes what it gives.
+        let predecodes = !list.diverts_like(&batch.watchlist);
         let allocate = || -> Result<_> {
-            let mut games = GameTables::new(device, &batch.games, &list)?;
-            games.set_starts(device, self.games.descriptors.iter().map(|game| game.starts))?;
+            let mut games =
+                predecodes.then(|| GameTables::new(device, &batch.games, &list)).transpose()?;
+            if let Some(games) = &mut games {
+                games.set_starts(device, self.games.descriptors.iter().map(|game| game.starts))?;
+            }
             Ok((games, WatchTables::new(device, &list, batch.envs)?))
         };
-        let bytes = GameTables::bytes(batch) + batch.envs * list.bytes_per_env();
-        (self.games, self.watchlist) = self.watchdog.allocate(bytes as u64, allocate)??;
+        let game_bytes = if predecodes { GameTables::bytes(batch) } else { 0 };
+        let bytes = game_bytes + batch.envs * list.bytes_per_env();
+        let (games, watchlist) = self.watchdog.allocate(bytes as u64, allocate)??;
+        self.watchlist = watchlist;
+        if let Some(games) = games {
+            self.games = games;
+        }
         self.batch.watchlist = list;
         Ok(())
     }

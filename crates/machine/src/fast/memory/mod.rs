@@ -1,7 +1,8 @@
 //! The fast executor's way to memory: directly where time plays no part, else through the bus.
 //!
 //! An address is *plain* if it can be read and written with no regard to the time: work RAM, high
-//! RAM, and VRAM until the LCD next locks it. It is *direct* if it can be read that way, which also
+//! RAM, and VRAM until the LCD next locks it, unless the frame is being drawn or OAM DMA runs.
+//! It is *direct* if it can be read that way, which also
 //! takes in the ROM, and the register that was last read until its value may change.
 
 mod host;
@@ -23,8 +24,8 @@ const BANKED_WRAM: u32 = 0xD000;
 const LAST_UNBANKED: u32 = BANKED_WRAM - 1;
 const P1: u16 = 0xFF00;
 const HRAM: u32 = 0xFF80;
-/// The last byte of each memory and of each bank is left out, so that the byte after a plain or a
-/// direct one is in it too.
+/// The last byte of each memory is left out, so that the byte after a plain or a direct one is in it
+/// too. The last byte of a bank is left out where these lengths are used.
 const DIRECT_ROM: u32 = 0x8000 - 1;
 const PLAIN_RAM: u32 = 0x2000 - 1;
 const PLAIN_HRAM: u32 = 0x7F - 1;
@@ -101,8 +102,8 @@ impl<'a, M: Model> Memory<'a, M> {
     }
 
     /// Renews the fast executor's copies of the console's state, and the instant until which it may
-    /// run without checking the devices. This is needed after anything but a direct access to
-    /// memory.
+    /// run without checking the devices. This is needed after an event, and after most writes
+    /// through the bus.
     #[inline(always)]
     pub fn refresh(&mut self, now: Time) {
         self.place_rom();
@@ -134,7 +135,8 @@ impl<'a, M: Model> Memory<'a, M> {
 
     #[inline(always)]
     fn may_open_vram(&self) -> bool {
-        (self.direct_wram != 0) & !self.console.machine.core.cursor.is_active
+        let core = &self.console.machine.core;
+        (self.direct_wram != 0) & !(core.cursor.is_active & core.lcd.is_on())
     }
 
     /// Makes VRAM plain until the LCD next locks it, if it is free at `now`.
@@ -216,6 +218,14 @@ impl<'a, M: Model> Memory<'a, M> {
         } else {
             self.high_window
         })
+    }
+
+    /// Returns some bytes of code from `pc`, if they lie in one bank of direct ROM.
+    #[inline(always)]
+    pub fn code_in_bank<const BYTES: usize>(&self, pc: u32) -> Option<&'a [u8; BYTES]> {
+        let is_in_bank = self.is_direct_rom(pc) & (pc as usize % ROM_BANK + BYTES <= ROM_BANK);
+        let code = self.console.cartridge.rom.get(self.rom_offset(pc) as usize..)?;
+        code.first_chunk().filter(|_| is_in_bank)
     }
 
     /// Returns the three bytes of code from `pc`, if they lie in RAM whose accesses need no timing.
