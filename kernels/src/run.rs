@@ -144,14 +144,10 @@ unsafe fn run_env<'a>(
         });
         let len = fast::Words::len(game.rom_bytes as usize);
         let words = fast::Words::new(slice::from_raw_parts(global.at(game.words, 0), len));
-        *global.at(args.efforts, env) = fast::run_predecoded::<Warp, _>(
-            console,
-            screen,
-            words,
-            args.limit,
-            watchpoints,
-            course,
-            args.max_wait,
-        );
+        let mut effort = 0;
+        let note = |work: fast::Work| effort += work.effort();
+        let lane = fast::Lane { words, max_wait: args.max_wait, note };
+        lane.run::<Warp, _>(console, screen, args.limit, watchpoints, course);
+        *global.at(args.efforts, env) = effort;
     }
 }

@@ -95,8 +95,11 @@ fn with_no_gpu_each_command_works_or_says_why_not() {
             && folder.path("artifacts/speed-up.svg").exists()
     );
     folder.swarmboy("artifacts verify artifacts").succeeds();
+    let explained = folder.swarmboy("bench demo --explain --env-counts 2 --steps 1").succeeds();
+    assert!(explained.stdout.contains("bundled") && explained.stdout.contains("writes to FF"));
     for bad in [
         "report .",
+        "bench demo --explain --backend pyboy_vec_mp",
         "bench demo --env-counts 0",
         "bench demo --baseline x",
         "run demo --vram-guard 92",

@@ -90,5 +90,6 @@ pub mod layer {
     pub use crate::engine::{Course, append};
     pub use crate::expression::{EpisodeMemory, Remembered, nearest};
     pub use crate::input::Array;
-    pub use crate::swarm::Changes;
+    pub use crate::swarm::{Changes, Profile};
+    pub use swarmboy_machine::fast::Exit;
 }

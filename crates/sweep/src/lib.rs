@@ -17,6 +17,7 @@
 //! ```
 
 mod error;
+mod explanation;
 mod measure;
 mod plot;
 mod point;
@@ -28,6 +29,7 @@ mod text;
 mod watch;
 
 pub use error::{Error, Result};
+pub use explanation::{Explanation, GameWork};
 pub use plot::Plot;
 pub use point::{Measurement, Point};
 pub use report::Report;

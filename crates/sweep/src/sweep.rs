@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use swarmboy::{Backend, Limits, Swarm};
+use swarmboy::{Backend, Limits, Swarm, SwarmBuilder};
 use swarmboy_verify::PyBoy;
 
 use crate::measure::{Cancel, Runner};
 use crate::results::{Entity, GameEntry};
-use crate::{Error, Game, Point, Result, Results};
+use crate::{Error, Explanation, Game, GameWork, Point, Result, Results};
 
 pub(crate) const PYBOY: &str = "pyboy_vec_mp";
 
@@ -245,6 +245,23 @@ impl Sweep {
         Ok(Results::new(entity, points, stopped, failed, self.device, provenance))
     }
 
+    /// Works out why each game is as slow as it is, at the least of the batch sizes and after the
+    /// warm-up. The baseline and the time limit play no part. Fails if the backend is PyBoy.
+    pub fn explain(&self) -> Result<Explanation> {
+        let settings = self.checked_settings()?;
+        let Contender::Swarm(backend) = self.backend else {
+            let problem = "only Swarmboy's own speed can be explained".into();
+            return Err(Error::Settings { problem, help: "choose the backend cpu or cuda" });
+        };
+        let games = self.games.iter().map(|game| {
+            let opened =
+                self.builder(game).play_opening(&game.script, game.start_frames, |_, _| Ok(()))?;
+            let builder = opened.backend(backend).device(self.device);
+            GameWork::measure(&game.name, builder, settings.env_counts[0], &settings)
+        });
+        Ok(Explanation { games: games.collect::<Result<_>>()? })
+    }
+
     /// Returns a game's points in order, each as its batch size, its contender and whether that is
     /// the baseline. The two sides take turns, so that what is measured before the time runs out
     /// can be compared.
@@ -286,16 +303,21 @@ impl Sweep {
                 none.insert(Runner::pyboy(pyboy, settings.threads, game, cancel)?)
             }
             (none, &Contender::Swarm(backend)) => {
-                let builder = Swarm::builder(game.cartridge.clone())
-                    .model(game.model)
-                    .threads(settings.threads)
-                    .vram_limits(self.limits)
-                    .strict_gpu(self.strict_gpu);
-                let builder = builder.frames_per_step(settings.frames_per_step).hold(settings.hold);
+                let builder = self.builder(game);
                 none.insert(Runner::swarm(builder, backend, game, self.device, cancel)?)
             }
         };
         runner.measure(envs, settings, cancel)
+    }
+
+    fn builder(&self, game: &Game) -> SwarmBuilder {
+        Swarm::builder(game.cartridge.clone())
+            .model(game.model)
+            .threads(self.settings.threads)
+            .vram_limits(self.limits)
+            .strict_gpu(self.strict_gpu)
+            .frames_per_step(self.settings.frames_per_step)
+            .hold(self.settings.hold)
     }
 
     fn checked_settings(&self) -> Result<Settings> {

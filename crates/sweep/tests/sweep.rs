@@ -119,3 +119,31 @@ fn a_run_of_format_1_is_reported() {
         && row["vram_bytes"].is_u64()));
     assert_eq!(report.plots().len(), 2);
 }
+
+#[test]
+fn an_explanation_counts_what_a_program_does() {
+    // A round of the first takes 36 clocks: a bundle of three, and then two instructions alone.
+    let busy = "org $100\nagain: inc a\nld b, a\nld c, a\nldh [rSCX], a\njr again";
+    let games = [("busy", busy), ("idle", "org $100\nagain: jr again")].map(|(name, source)| {
+        let rom = swarmboy_roms::assemble(source).unwrap().into_bytes();
+        Game::new(name, Cartridge::from_bytes(rom).unwrap(), Script::default(), 2)
+    });
+    let sweep =
+        Sweep::new(games, Contender::Swarm(Backend::Cpu)).env_counts([3]).warmup(1).steps(1);
+    let explanation = sweep.explain().unwrap();
+    let [busy, idle] = &explanation.games[..] else { panic!("{explanation}") };
+    let rounds = 70_224.0 / 36.0;
+    for (found, expected) in [
+        (busy.instructions_per_frame, 5.0 * rounds),
+        (busy.slow_paths_per_frame["writes to FF43"], rounds),
+        (1.0 - busy.skipped, 1.0),
+        (busy.bundled, 0.4),
+        (busy.attended, 0.2),
+        (busy.busiest, 1.0),
+        (idle.instructions_per_frame, 70_224.0 / 12.0),
+        (idle.skipped, 1.0),
+    ] {
+        assert!((found / expected - 1.0).abs() < 0.01, "{found} is not {expected}:\n{explanation}");
+    }
+    assert!(explanation.to_string().contains("writes to FF43: 1951"), "{explanation}");
+}

@@ -19,6 +19,9 @@ use crate::{files, help, interrupt};
 const HEADLINE_ENVS: [usize; 3] = [8192, 65_536, 262_144];
 /// Enough to even out the cores' loads, which is all that the CPU gains from more.
 const HEADLINE_ENVS_PER_CORE: usize = 16;
+/// The batch sizes at which `--explain` looks at a game.
+const EXPLAINED_ENVS: usize = 64;
+const EXPLAINED_ENVS_ON_A_GPU: usize = 4096;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,6 +54,9 @@ pub struct Args {
     #[arg(help = format!("One of {} [default: cuda, or cpu where there is no GPU]", backends::to_measure()))]
     #[arg(long, help_heading = help::MEASURE)]
     backend: Option<String>,
+    /// Say why each game is slow, at one batch size, and store nothing [default size: 4096 on cuda, and 64 elsewhere]
+    #[arg(long, conflicts_with_all = ["baseline", "baseline_envs", "sync_every", "timebox"], help_heading = help::MEASURE)]
+    explain: bool,
     /// What to compare with: any backend, or none
     #[arg(long, default_value = "pyboy_vec_mp", value_name = "BACKEND", help_heading = help::MEASURE)]
     baseline: String,
@@ -90,6 +96,9 @@ struct Outcome {
 
 pub fn run(args: Args, output: Output) -> Result {
     let sweep = args.sweep()?;
+    if args.explain {
+        return output.result(&sweep.explain()?);
+    }
     let store = args.out_dir.open()?;
     let results = sweep.run(interrupt::watch(), |point| notice(point))?;
     let outcome = Outcome { report: results.report(), results };
@@ -114,6 +123,10 @@ impl Args {
             .then(|| self.backends.contender(&self.baseline));
         let threads = self.threads.unwrap_or_else(swarmboy_probe::cores);
         let counts = match (&self.env_counts[..], &self.games, &backend) {
+            ([], _, Contender::Swarm(Backend::Cuda)) if self.explain => {
+                vec![EXPLAINED_ENVS_ON_A_GPU]
+            }
+            ([], ..) if self.explain => vec![EXPLAINED_ENVS],
             ([], None, _) => Sweep::ENV_COUNTS.into(),
             ([], _, Contender::Swarm(Backend::Cuda)) => HEADLINE_ENVS.into(),
             ([], ..) => vec![threads.saturating_mul(HEADLINE_ENVS_PER_CORE)],

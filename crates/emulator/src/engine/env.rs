@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
+use rayon::prelude::*;
 use sha2::Digest;
+use swarmboy_machine::fast::{self, Word, Words};
 use swarmboy_machine::{ChangeLog, Console, Either, Screen, Snapshot};
 
 use super::{AnyMachine, AnyPicture};
@@ -75,6 +77,17 @@ impl Game {
             }
             _ => unreachable!("an env's machine and its picture are of one model"),
         });
+    }
+
+    /// Returns the ROM's table of control words, made on all cores. `diverted` are the offsets that
+    /// are left to the precise executor, in order.
+    pub fn predecode(&self, diverted: &[usize]) -> Vec<Word> {
+        let rom = self.cartridge.rom();
+        let mut words = vec![Word::zeroed(); Words::len(rom.len())];
+        let is_diverted = |offset| diverted.binary_search(&offset).is_ok();
+        let jobs = Vec::from_iter(fast::predecode(rom, &is_diverted, &mut words));
+        jobs.into_par_iter().for_each(|job| job());
+        words
     }
 
     /// Returns an env that has not run yet.

@@ -5,6 +5,7 @@ mod inspect;
 mod layer;
 mod memory;
 mod preview;
+mod profile;
 mod recorder;
 mod states;
 mod steps;
@@ -16,6 +17,7 @@ use bytemuck::NoUninit;
 
 pub use self::layer::Changes;
 pub use self::preview::Preview;
+pub use self::profile::Profile;
 use self::recorder::Recorder;
 pub use self::steps::StepOptions;
 use crate::engine::cuda::Cuda;

@@ -19,9 +19,8 @@ const BUTTON_CLASSES: u32 = 29;
 pub const GROUPS: usize = (LEVELS * BUTTON_CLASSES) as usize;
 
 /// Returns the number of the group by which an env is sorted into a warp, given its next buttons
-/// and its effort: the count of passes that [`run_predecoded`](super::run_predecoded) last
-/// returned for it. The busiest envs get the lowest numbers, so that a launch ends with its
-/// shortest warps.
+/// and the [effort](super::Work::effort) of its last launch. The busiest envs get the lowest numbers,
+/// so that a launch ends with its shortest warps.
 #[inline(always)]
 pub fn group(effort: u32, buttons: u8) -> usize {
     // The bits of a float are close to its logarithm.

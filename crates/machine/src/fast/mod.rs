@@ -32,6 +32,7 @@ mod predecode;
 mod sprint;
 mod warp;
 mod word;
+mod work;
 
 pub use self::grouping::{GROUPS, group, grouping_pays};
 pub use self::host::run;
@@ -39,5 +40,6 @@ pub use self::instruction::{Instruction, Outcome, Port};
 pub use self::predecode::{Words, predecode};
 pub use self::registers::RegisterFile;
 pub use self::target::{Host, Target};
-pub use self::warp::run_predecoded;
+pub use self::warp::Lane;
 pub use self::word::Word;
+pub use self::work::{Exit, Ran, Work};

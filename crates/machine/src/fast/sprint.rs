@@ -3,10 +3,11 @@
 use core::hint::select_unpredictable as choose;
 
 use super::executor::Executor;
-use super::memory::Reach;
+use super::memory::{Memory, Reach};
 use super::predecode::Words;
 use super::target::Target;
 use super::word::{Effects, Word};
+use super::work::{Ran, Work};
 use crate::screen::Model;
 
 /// The [marks](crate::Watchpoints::marks) of every address.
@@ -54,13 +55,13 @@ pub(super) struct Sprint<'a> {
 
 impl Sprint<'_> {
     /// Runs control words, from `word` on, for as long as they touch only registers and direct
-    /// memory. Counts each pass in `passes`.
+    /// memory. Calls `note` for each pass.
     #[inline(always)]
     pub fn run<T: Target>(
         self,
         executor: &mut Executor<impl Model>,
         mut word: Word,
-        passes: &mut u32,
+        note: &mut impl FnMut(Work),
     ) -> Leftover {
         let (Executor { regs, memory, now, .. }, mut patience) = (executor, self.patience as i32);
         let (address, value, lacking, unfinished) = loop {
@@ -71,6 +72,7 @@ impl Sprint<'_> {
             let is_watched = self.is_watched(address, effects);
             let lacking = effects & forbidden(reach, memory.deadline.reached(end), is_watched);
             let blocked = !lacking.is_empty();
+            note(Work::Pass(if blocked { Ran::Nothing } else { ran(word, memory, regs.pc) }));
 
             // Load, compute and store. A lane that is blocked does so too, and keeps none of it.
             let [loads, wide] =
@@ -84,7 +86,6 @@ impl Sprint<'_> {
             *now = choose(blocked, *now, end - done.clocks_saved);
 
             // Fetch the next word. After a bundle that is blocked, that is its first instruction.
-            *passes += 1;
             patience -= (self.lanes - T::count_running()) as i32;
             let unfinished = done_effects
                 & choose(stores, Effects::SLOW_PATH, Effects::SLOW_PATH | Effects::STORE);
@@ -112,6 +113,15 @@ impl Sprint<'_> {
     #[inline(always)]
     fn is_watched(self, address: u32, effects: Effects) -> bool {
         mark(self.marks, address) & effects.triggers() != 0
+    }
+}
+
+/// Returns what the word at `pc` runs.
+#[inline(always)]
+fn ran<'a>(word: Word, memory: &Memory<'a, impl Model>, pc: u32) -> Ran<'a> {
+    match word.effects().contains(Effects::BUNDLED) {
+        true => Ran::Bundle(memory.code_in_rom(pc, word.length() as usize)),
+        false => Ran::Instruction,
     }
 }
 

@@ -12,9 +12,10 @@ use super::executor::{self, Executor, InstructionLoop};
 use super::loops::Poll;
 use super::op::SlowPath;
 use super::predecode::Words;
-use super::sprint::{Leftover, Load, Marks, Sprint, mark};
+use super::sprint::{Leftover, Load, Sprint, mark};
 use super::target::Target;
 use super::word::Word;
+use super::work::{Exit, Work};
 use crate::console::Console;
 use crate::course::Course;
 use crate::run::Limit;
@@ -22,44 +23,38 @@ use crate::screen::{Model, Screen};
 use crate::time::{CYCLE, Time};
 use crate::watchpoints::{Trigger, Watchpoints};
 
-/// The work between two sprints counts as this many passes of a lane's effort.
-const SPRINT_EXIT_COST: u32 = 16;
 /// The most times that a lane reads a polled register between two sprints, while the others wait.
 const POLL_READS: u32 = 4;
 
-/// Emulates the frames that the machine has been set to run, with the fast executor as one lane of
-/// a GPU's warp, and stops early if it reaches the number of frames or dots in `limit`. A lane
-/// whose machine has no frame left must exit instead of calling this, and without a `screen`,
-/// nothing is drawn.
-///
-/// `words` must have been predecoded with the offsets that `watchpoints` divert. A sprint ends when
-/// the lanes have waited `max_wait` sixteenths of a pass on average, which changes the speed alone.
-/// Returns the lane's effort, in passes of a sprint.
-#[inline(always)]
-pub fn run_predecoded<'a, 'b, T: Target, M: Model>(
-    console: Console<'a, M>,
-    screen: Option<Screen<'a, M>>,
-    words: Words,
-    limit: Limit,
-    watchpoints: &Watchpoints<'b>,
-    course: Option<&Course<'b>>,
-    max_wait: u32,
-) -> u32 {
-    let marks = watchpoints.marks.first_chunk();
-    let mut instructions = Predecoded { words, marks, max_wait, effort: 0 };
-    executor::run::<T, M>(console, screen, &mut instructions, limit, watchpoints, course);
-    instructions.effort
+/// The fast executor as one lane of a GPU's warp.
+pub struct Lane<'a, Note> {
+    /// The ROM's control words, predecoded with the offsets that the run's watchpoints divert.
+    pub words: Words<'a>,
+    /// A sprint ends when the lanes have waited this many sixteenths of a pass on average. It changes
+    /// the speed alone.
+    pub max_wait: u32,
+    /// The function that is called with each piece of [`Work`] that the lane does.
+    pub note: Note,
 }
 
-/// The instruction loop of a GPU, which reads control words from a predecoded ROM.
-struct Predecoded<'a> {
-    words: Words<'a>,
-    max_wait: u32,
-    marks: Option<&'a Marks>,
-    effort: u32,
+impl<Note: FnMut(Work)> Lane<'_, Note> {
+    /// Emulates the frames that the machine has been set to run, and stops early if it reaches the
+    /// number of frames or dots in `limit`. A lane whose machine has no frame left must exit instead
+    /// of calling this, and without a `screen`, nothing is drawn.
+    #[inline(always)]
+    pub fn run<'a, 'b, T: Target, M: Model>(
+        mut self,
+        console: Console<'a, M>,
+        screen: Option<Screen<'a, M>>,
+        limit: Limit,
+        watchpoints: &Watchpoints<'b>,
+        course: Option<&Course<'b>>,
+    ) {
+        executor::run::<T, M>(console, screen, &mut self, limit, watchpoints, course);
+    }
 }
 
-impl InstructionLoop for Predecoded<'_> {
+impl<Note: FnMut(Work)> InstructionLoop for Lane<'_, Note> {
     #[inline(always)]
     fn run_to_pause<T: Target>(&mut self, executor: &mut Executor<impl Model>, mut live: bool) {
         // A lane is ready once it has done what its last sprint left.
@@ -68,7 +63,7 @@ impl InstructionLoop for Predecoded<'_> {
         // Every lane comes to every vote, which also brings them together again.
         while T::count(live) > 0 {
             if takes_turn::<T>(live & !is_ready, executor, left, meeting) {
-                self.effort += SPRINT_EXIT_COST;
+                (self.note)(Work::Exit(reason(executor, left)));
                 is_single = matches!(left, Leftover::Load(_) | Leftover::Bundle);
                 (live, is_ready, left) =
                     (between_sprints::<T>(executor, left), true, Leftover::Nothing);
@@ -84,9 +79,9 @@ impl InstructionLoop for Predecoded<'_> {
                 let (words, patience) = (self.words, lanes * self.max_wait / 16);
                 let sprint = |marks| Sprint { words, marks, lanes, patience };
                 // Each arm gets its own copy of the loop, so that only watched data slows it down.
-                left = match self.marks {
-                    Some(marks) => sprint(Some(marks)).run::<T>(executor, word, &mut self.effort),
-                    None => sprint(None).run::<T>(executor, word, &mut self.effort),
+                left = match executor.watchpoints.marks.first_chunk() {
+                    Some(marks) => sprint(Some(marks)).run::<T>(executor, word, &mut self.note),
+                    None => sprint(None).run::<T>(executor, word, &mut self.note),
                 };
                 is_ready = false;
             }
@@ -94,7 +89,7 @@ impl InstructionLoop for Predecoded<'_> {
     }
 }
 
-impl Predecoded<'_> {
+impl<Note> Lane<'_, Note> {
     /// Returns the control word at PC, which holds one instruction if `is_single` or if that is in
     /// RAM.
     #[inline(always)]
@@ -105,7 +100,7 @@ impl Predecoded<'_> {
             self.words.fetch_if::<T>(is_in_rom, memory.rom_offset(pc), is_single, Word::REFUSED);
         if !is_in_rom
             && let Some(bytes) = memory.code_in_ram(pc)
-            && mark(self.marks, pc) & Trigger::Run as u8 == 0
+            && mark(executor.watchpoints.marks.first_chunk(), pc) & Trigger::Run as u8 == 0
         {
             return self.words.decode::<T>(bytes, pc);
         }
@@ -132,6 +127,22 @@ fn takes_turn<T: Target>(
     let all_rest = T::count(has_work & !rests) == 0;
     let some_event_is_due = T::count(has_work & !rests & is_due) > 0;
     has_work & (!rests | all_rest | (some_event_is_due & !is_last_event))
+}
+
+/// Returns why a lane has left its sprint.
+#[inline(always)]
+fn reason(executor: &Executor<impl Model>, left: Leftover) -> Exit {
+    let slow_path = if let Leftover::SlowPath(effects) = left { effects.slow_path() } else { None };
+    match (left, slow_path) {
+        (Leftover::Instruction, _) => Exit::Precise,
+        (Leftover::Load(load), _) => Exit::Read(load.address as u16),
+        (Leftover::Store { address, .. }, _) => Exit::Write(address as u16),
+        (_, Some(SlowPath::MayIdle | SlowPath::Countdown(_) | SlowPath::Transfer)) => Exit::Loop,
+        (_, Some(_)) => Exit::RareInstruction,
+        _ if executor.is_due() => Exit::Event,
+        _ if !executor.memory.is_direct_rom(executor.regs.pc) => Exit::CodeInRam,
+        _ => Exit::OtherLanes,
+    }
 }
 
 /// Does whatever ended a lane's sprint, up to its next instruction. Returns false instead if it is

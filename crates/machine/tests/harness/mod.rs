@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 
 use bytemuck::Zeroable;
 use proptest::test_runner::{Config, RngSeed};
-use swarmboy_machine::fast::{self, Host, Target, Word, Words};
+use swarmboy_machine::fast::{self, Host, Target, Word, Words, Work};
 use swarmboy_machine::program::Notes;
 use swarmboy_machine::{
     Cartridge, Cgb, ChangeLog, Chip, ColourPicture, Console, Dmg, Either, Entry, GREYS,
@@ -190,7 +190,7 @@ impl GameBoy {
                 Either::Cgb(Console::new(machine, cartridge), Some(Screen { picture, log }))
             }
         };
-        let words = Words::new(&self.words);
+        let lane = fast::Lane { words: Words::new(&self.words), max_wait, note: |_: Work| {} };
         match (self.executor, console) {
             (Executor::Specialised, console) => {
                 fast::run(console, limit, watchpoints, None, diverted)
@@ -202,26 +202,10 @@ impl GameBoy {
                 self.instructions += count_instructions(console, screen, limit, watchpoints)
             }
             (Executor::Predecoded, Either::Dmg(console, screen)) => {
-                fast::run_predecoded::<T, _>(
-                    console,
-                    screen,
-                    words,
-                    limit,
-                    watchpoints,
-                    None,
-                    max_wait,
-                );
+                lane.run::<T, _>(console, screen, limit, watchpoints, None)
             }
             (Executor::Predecoded, Either::Cgb(console, screen)) => {
-                fast::run_predecoded::<T, _>(
-                    console,
-                    screen,
-                    words,
-                    limit,
-                    watchpoints,
-                    None,
-                    max_wait,
-                );
+                lane.run::<T, _>(console, screen, limit, watchpoints, None)
             }
         }
     }

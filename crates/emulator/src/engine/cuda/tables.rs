@@ -1,9 +1,7 @@
 //! What the kernels that run envs only read: the games, the watchpoints and a step's course.
 
-use bytemuck::Zeroable;
-use rayon::prelude::*;
 use swarmboy_driver::{Device, DeviceBuffer};
-use swarmboy_machine::fast::{self, Word, Words};
+use swarmboy_machine::fast::{Word, Words};
 use swarmboy_machine::kernel_args::{self, GameDescriptor, Slice};
 use swarmboy_machine::program::Instruction;
 use swarmboy_machine::{Assignment, Conditions, Entry, Location, Plan, Point, Span};
@@ -26,7 +24,7 @@ impl GameTables {
         let (mut buffers, mut descriptors) = (Vec::new(), Vec::new());
         for game @ Game { cartridge, boot_rom, .. } in games {
             let diverted = Vec::from_iter(watchlist.diverted_offsets(game));
-            let words = predecode(cartridge.rom(), &diverted);
+            let words = game.predecode(&diverted);
             let roms = device.alloc_from(&[cartridge.rom(), boot_rom].concat())?;
             let (roms, words) = buffers.push_mut((roms, device.alloc_from(&words)?));
             descriptors.push(GameDescriptor {
@@ -60,15 +58,6 @@ impl GameTables {
         (self.table, self.descriptors) = (Table::new(device, &descriptors)?, descriptors);
         Ok(())
     }
-}
-
-/// Returns a ROM's table of control words, made on all cores. `diverted` must be sorted.
-fn predecode(rom: &[u8], diverted: &[usize]) -> Vec<Word> {
-    let mut words = vec![Word::zeroed(); Words::len(rom.len())];
-    let is_diverted = |offset| diverted.binary_search(&offset).is_ok();
-    let jobs = Vec::from_iter(fast::predecode(rom, &is_diverted, &mut words));
-    jobs.into_par_iter().for_each(|job| job());
-    words
 }
 
 /// The watchpoints of a batch on a GPU, with every env's results.
