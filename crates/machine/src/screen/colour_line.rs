@@ -93,7 +93,8 @@ fn background(
         let mut five = eight_pixels(numbers[0], attributes[0]);
         // The words are written out one by one, so that the row can stay in a GPU's registers.
         seq_macro::seq!(WORD in 0..5 {
-            for column in 4 * WORD + 1..4 * WORD + 5 {
+            let word: usize = WORD;
+            for column in 4 * word + 1..4 * word + 5 {
                 let next = eight_pixels(numbers[column], attributes[column]);
                 five = [five[0] << 8 | next[0], five[1] << 8 | next[1], five[2] << 8 | next[2]];
             }
@@ -101,9 +102,9 @@ fn background(
             let plane = |bit: u32| layer.scroll((bytes >> bit & 0x01_0101_0101) * 0xFF);
             let colour = Pixels { low: layer.scroll(low), high: layer.scroll(high) };
             let planes = Planes { colour, palette: [plane(0), plane(1), plane(2), 0] };
-            let (under, mask) = (row[WORD], layer.mask(WORD));
+            let (under, mask) = (row[word], layer.mask(word));
             let priority = choose(mask, plane(7), under.priority);
-            row[WORD] = Tiles { planes: planes.over(under.planes, mask), priority };
+            row[word] = Tiles { planes: planes.over(under.planes, mask), priority };
         });
     });
     row

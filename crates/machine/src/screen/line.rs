@@ -96,12 +96,13 @@ fn background(line: u8, video: &Dmg, registers: &Registers, window: &mut Window)
         let (mut low, mut high) = (u64::from(first.low), u64::from(first.high));
         // The words are written out one by one, so that the row can stay in a GPU's registers.
         seq_macro::seq!(WORD in 0..5 {
-            for column in 4 * WORD + 1..4 * WORD + 5 {
+            let word: usize = WORD;
+            for column in 4 * word + 1..4 * word + 5 {
                 let next = tile_row(column);
                 (low, high) = (low << 8 | u64::from(next.low), high << 8 | u64::from(next.high));
             }
             let over = Pixels { low: layer.scroll(low), high: layer.scroll(high) };
-            row[WORD] = over.over(row[WORD], layer.mask(WORD));
+            row[word] = over.over(row[word], layer.mask(word));
         });
     });
     if registers.has(Control::BACKGROUND) { row } else { Row::default() }
