@@ -18,7 +18,7 @@ use crate::cpu::Flags;
 /// | `pick` | Two spare bytes and the base | C, B, E and D | L, H, A and F |
 /// | `operands` | X and Y | What was picked | What was loaded, and this field's constants |
 /// | `fresh` | Up to four new bytes | The result and the moved address | What was loaded, and this field's constants |
-/// | `weights` | The ALU's weights | [`WEIGHTS`] | |
+/// | `weights` | The ALU's weights | `WEIGHTS` | |
 /// | `move_low`, `move_high` | Four registers, after moves | C, B, E and D | L, H, A and F |
 /// | `write_low`, `write_high` | Those four registers, at the end | Those after moves | The new bytes |
 ///
@@ -39,7 +39,7 @@ use crate::cpu::Flags;
 /// The *output* is the value to store, or the target of a computed jump. It is chosen by two more
 /// nibbles, from what was picked and the new bytes. The *step*, which is signed, is added to the
 /// address to give the moved address, and that also stands in for what was loaded if nothing is.
-/// *Saved* is the clocks that are not spent if the condition fails, and *B* is [`Closing::HIGH_BASE`].
+/// *Saved* is the clocks that are not spent if the condition fails, and *B* is `Closing::HIGH_BASE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C, align(32))]
 pub struct Word {
