@@ -20,6 +20,12 @@ pub enum Reg {
 impl Reg {
     pub(super) const ALL: [Self; 8] =
         [Self::C, Self::B, Self::E, Self::D, Self::L, Self::H, Self::A, Self::F];
+
+    /// Returns the register that three bits of an opcode name. They must not be 6, which is (HL).
+    #[inline(always)]
+    pub(super) const fn numbered(number: u8) -> Self {
+        if number == 7 { Self::A } else { Self::ALL[(number as usize ^ 1) % 8] }
+    }
 }
 
 /// A slow path: the work that the fast executor still has to do for a rare instruction after the

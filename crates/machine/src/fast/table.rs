@@ -203,11 +203,7 @@ const fn pop(cycles: u32) -> Op {
 
 /// Returns the operand that three bits of an opcode name.
 pub(super) const fn operand(index: u8) -> Source {
-    match index {
-        6 => Loaded(0),
-        7 => A,
-        _ => Register(Reg::ALL[(index as usize ^ 1) % 8]),
-    }
+    if index == 6 { Loaded(0) } else { Register(Reg::numbered(index)) }
 }
 
 const fn pair(index: u8, last: Pair) -> Pair {

@@ -124,12 +124,6 @@ fn step(steps: u32, pair: u8) -> i32 {
     (steps.wrapping_shr(8 * u32::from(pair)) as i8).into()
 }
 
-/// Returns the register that has this number in opcodes.
-#[inline(always)]
-fn register(number: u8) -> Reg {
-    if number == A { Reg::A } else { Reg::ALL[usize::from(number ^ 1) % 8] }
-}
-
 impl RegisterFile {
     /// Returns what a pair holds after some rounds of a loop that has these steps.
     #[inline(always)]
@@ -151,13 +145,13 @@ impl<M: Model> Executor<'_, '_, M> {
         };
         let (Transfer { source, destination, steps, counter, round }, start) = (transfer, *regs);
         let count = match counter {
-            Counter::Register(counter) => start.get(register(counter)),
+            Counter::Register(counter) => start.get(Reg::numbered(counter)),
             Counter::Pair(pair) => start.pair_after(pair, steps, 0),
         };
         let in_time = now.until(memory.deadline).checked_div(round).unwrap_or(0);
         let most = count.saturating_sub(1).min(in_time);
         let mut value = match source {
-            Source::Register(number) => start.get(register(number)),
+            Source::Register(number) => start.get(Reg::numbered(number)),
             _ => 0,
         };
         let mut rounds = if destination.is_some() { 0 } else { most };
@@ -201,7 +195,7 @@ impl Transfer {
         let (a, flags) = match self.counter {
             Counter::Pair(_) => (left | left >> 8, Flags::empty()),
             Counter::Register(counter) => {
-                regs.set(register(counter), left);
+                regs.set(Reg::numbered(counter), left);
                 let mut flags = Flags::N;
                 flags.set(Flags::H, left % 16 == 15);
                 flags.set(Flags::C, regs.has(Flags::C) && self.source != Source::Zero);

@@ -151,7 +151,8 @@ impl<'a, M: Model> Memory<'a, M> {
     }
 
     /// Returns the instant before which code that touches nothing but registers runs undisturbed.
-    /// That lies beyond the deadline if events can do nothing to the processor.
+    /// The instant is the deadline if an interrupt or a DMA to VRAM could stop the processor, and
+    /// otherwise the end of the frame or of the call.
     #[inline(always)]
     pub fn undisturbed_until(&self) -> Time {
         let machine = &*self.console.machine;
