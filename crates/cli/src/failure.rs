@@ -1,7 +1,5 @@
 //! How a command fails: a message, a remedy and an exit code.
 
-use std::process::ExitCode;
-
 pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
 #[derive(Debug)]
@@ -38,9 +36,10 @@ impl Failure {
         Self { message: format!("{subject}: {}", self.message), ..self }
     }
 
-    pub fn report(self) -> ExitCode {
+    /// Prints the failure, and returns its exit code.
+    pub fn report(self) -> u8 {
         crate::output::notice(format_args!("error: {self}"));
-        ExitCode::from(if self.is_bad_input { 2 } else { 1 })
+        if self.is_bad_input { 2 } else { 1 }
     }
 }
 
@@ -89,6 +88,7 @@ fn emulator_flag(error: &swarmboy::Error) -> Option<&'static str> {
 fn explore_flag(error: &swarmboy_explore::Error) -> Option<&'static str> {
     match error {
         swarmboy_explore::Error::Emulator(error) => emulator_flag(error),
+        swarmboy_explore::Error::Game(error) => gym_flag(error),
         swarmboy_explore::Error::NoTimeLeft => Some("--timebox or --start-frames"),
         _ => None,
     }

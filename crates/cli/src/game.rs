@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use swarmboy::{Battery, Cartridge, Model, Script, State, Symbols};
-use swarmboy_gym::{Game, Setting};
+use swarmboy_gym::{Draft, Game, Setting};
 use swarmboy_roms::Builtin;
 
 use crate::failure::{Failure, Result};
@@ -27,7 +27,7 @@ pub struct Opening {
 }
 
 /// What a command's flags say of its game. Each takes the place of a game file's key.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overrides<'a> {
     pub state: Option<&'a Path>,
     pub battery: Option<&'a Path>,
@@ -84,6 +84,20 @@ pub fn open_from_power_on(name: &Path, flags: Overrides) -> Result<Game> {
     }
 }
 
+/// Begins a game file that is to be saved at `path`, from the game that a user has named and the
+/// flags. Prints the game's warnings, as [`open`] does.
+pub fn draft(name: &Path, flags: Overrides, path: &Path) -> Result<Draft> {
+    open(name, flags.clone())?;
+    let mut draft = Draft::new(name, path)?;
+    draft.set_options(flags.into_options())?;
+    Ok(draft)
+}
+
+/// Returns a name for the files that are made from a game.
+pub fn stem(name: &Path) -> String {
+    name.file_stem().unwrap_or("game".as_ref()).to_string_lossy().into()
+}
+
 impl Overrides<'_> {
     fn into_options(self) -> Vec<(String, Setting)> {
         let path = |path: Option<&Path>| path.map(|path| Setting::Path(path.into()));
@@ -104,7 +118,7 @@ impl Overrides<'_> {
     /// Returns the game of a bare ROM, to which the limits and the default hold of a game file do not apply.
     fn into_game(self, rom: &Path) -> Result<Game> {
         let mut game = Game::new(cartridge(rom)?);
-        game.name = rom.file_stem().unwrap_or_default().to_string_lossy().into();
+        game.name = stem(rom);
         game.files.push(rom.into());
         game.states.extend(self.state.map(State::open).transpose()?);
         game.set_model(self.opening.model);

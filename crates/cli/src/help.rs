@@ -6,7 +6,7 @@ use clap::Command;
 
 /// The headings under which `--help` lists the commands, each with the names of its commands.
 pub const GROUPS: [(&str, &[&str]); 4] = [
-    ("Play games", &["demo", "games", "run", "explore", "replay"]),
+    ("Play games", &["demo", "games", "scan", "run", "explore", "replay"]),
     ("Check the emulation", &["verify", "conformance", "artifacts"]),
     ("Measure speed", &["bench", "report", "bench-runtime"]),
     ("Look after the GPU", &["doctor", "env", "monitor", "baseline"]),

@@ -70,6 +70,21 @@ impl Script {
     }
 }
 
+/// Makes the script that presses what some steps do, one after another.
+impl FromIterator<(Buttons, Step)> for Script {
+    fn from_iter<I: IntoIterator<Item = (Buttons, Step)>>(steps: I) -> Self {
+        let (mut frame, mut presses) = (0_u32, Vec::new());
+        for (buttons, step) in steps {
+            let held = frame..frame.saturating_add(step.held_frames());
+            if buttons != Buttons::NONE && !held.is_empty() {
+                presses.push((held, buttons));
+            }
+            frame = frame.saturating_add(step.frames);
+        }
+        Self::new(presses)
+    }
+}
+
 impl fmt::Display for Script {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let entries = self

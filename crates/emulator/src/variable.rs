@@ -100,6 +100,36 @@ impl Variable {
         }
     }
 
+    /// Returns the variable's value, given its bytes as [`Addresses::variable`] lists them. A byte
+    /// that is missing counts as 0.
+    pub fn decode(self, bytes: &[u8]) -> i64 {
+        self.form().decode(|offset| bytes.get(offset as usize).copied().unwrap_or(0))
+    }
+
+    /// Changes the variable's bytes so that it has a value, without the digits that do not fit.
+    /// Panics if there are too few bytes.
+    #[doc(hidden)]
+    pub fn encode(self, value: i64, bytes: &mut [u8]) {
+        let (form, mut rest) = (self.form(), value as u64);
+        for rank in 0..self.bytes {
+            let byte = &mut bytes[form.offset(rank) as usize];
+            (*byte, rest) = form.encode_byte(rank, *byte, rest);
+        }
+    }
+
+    /// Returns a variable of the same type at another address.
+    #[doc(hidden)]
+    pub fn at(self, address: Address) -> Self {
+        Self { source: Source::Memory(address), ..self }
+    }
+
+    /// Returns the variable's type, size, order and bit, at an address that means nothing.
+    #[doc(hidden)]
+    pub fn form(self) -> Field {
+        let Self { bytes, encoding, is_big_endian, bit, .. } = self;
+        Field { bytes, encoding, is_big_endian, bit, ..Field::byte(0) }
+    }
+
     pub(crate) fn add_to(self, list: Addresses) -> Addresses {
         use Register::{B, C, D, E, H, L};
         match (self.source, self.bytes) {
@@ -113,7 +143,7 @@ impl Variable {
 
     /// Returns the variable as programs read it. Fails if it is not valid for the cartridge.
     pub(crate) fn field(self, space: AddressSpace) -> Result<Field> {
-        let Self { bytes, encoding, is_big_endian, bit, .. } = self;
+        let Self { bytes, encoding, bit, .. } = self;
         if bytes == 0 || (bytes > 8 && encoding != Encoding::BitCount) {
             return Err(self.error(format!("has {bytes} bytes, and a number has from 1 to 8")));
         }
@@ -131,7 +161,7 @@ impl Variable {
             return Err(self
                 .error("runs on from one bank into another, so give its address without a bank"));
         }
-        Ok(Field { first: locations[0], bytes, encoding, is_big_endian, bit })
+        Ok(Field { first: locations[0], ..self.form() })
     }
 
     /// Like [`Self::field`], but also fails unless a watchpoint can write the variable.

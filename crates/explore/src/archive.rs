@@ -19,19 +19,29 @@ pub struct Node {
     /// The id of this state's ancestor among the states that a search for new game states reached
     /// directly from its start state. It is `None` for those states and for the start state.
     pub family: Option<String>,
-    /// The buttons and steps that lead from the start state to this state.
-    pub steps: Vec<(Buttons, Step)>,
+    pub way: Way,
     id: String,
 }
 
+/// The buttons that lead to a state.
+#[derive(Clone)]
+pub struct Way {
+    /// The state that the buttons lead from. That is the search's start state, unless the way passes
+    /// a state of an earlier emulation revision, whose own buttons may no longer lead to it.
+    pub start: Arc<State>,
+    pub steps: Vec<(Buttons, Step)>,
+}
+
+impl Way {
+    /// Returns the way that has no steps.
+    pub fn at(state: &State) -> Self {
+        Self { start: Arc::new(state.clone()), steps: Vec::new() }
+    }
+}
+
 impl Node {
-    pub fn new(
-        state: State,
-        depth: u32,
-        family: Option<String>,
-        steps: Vec<(Buttons, Step)>,
-    ) -> Self {
-        Self { id: Sha256::of(state.as_bytes()).to_string(), state, depth, family, steps }
+    pub fn new(state: State, depth: u32, family: Option<String>, way: Way) -> Self {
+        Self { id: Sha256::of(state.as_bytes()).to_string(), state, depth, family, way }
     }
 
     /// Returns the SHA-256 of the file of this state in a search's archive.
@@ -40,9 +50,9 @@ impl Node {
     }
 
     pub fn child(&self, state: State, pressed: &[Buttons], step: Step) -> Self {
-        let steps =
-            self.steps.iter().copied().chain(pressed.iter().map(|&buttons| (buttons, step)));
-        Self::new(state, self.depth + 1, self.family_of_children().map(Into::into), steps.collect())
+        let mut way = self.way.clone();
+        way.steps.extend(pressed.iter().map(|&buttons| (buttons, step)));
+        Self::new(state, self.depth + 1, self.family_of_children().map(Into::into), way)
     }
 
     fn family_of_children(&self) -> Option<&str> {
@@ -65,7 +75,7 @@ pub struct Archive {
 impl Archive {
     pub fn new(start: State, row: &[u8], policy: &Policy) -> Self {
         Self {
-            nodes: vec![Arc::new(Node::new(start, 0, None, Vec::new()))],
+            nodes: vec![Arc::new(Node::new(start.clone(), 0, None, Way::at(&start)))],
             rows: row.into(),
             visits: vec![0],
             descendants: BTreeMap::new(),
@@ -80,6 +90,11 @@ impl Archive {
 
     pub fn rows(&self) -> &[u8] {
         &self.rows
+    }
+
+    pub fn row(&self, number: usize) -> &[u8] {
+        let len = self.rows.len() / self.nodes.len();
+        &self.rows[number * len..][..len]
     }
 
     pub fn push(&mut self, node: Arc<Node>, row: &[u8]) {

@@ -1,12 +1,15 @@
 //! A find as a run in the artifact store.
 
+use std::cmp::Ordering;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use swarmboy::{Backend, Buttons, EMULATION_REVISION, Recording, Sha256, State, Step};
+use swarmboy::{Backend, EMULATION_REVISION, Model, Recording, Script, Sha256, State};
 use swarmboy_artifacts::{Run, StoredRun};
 use swarmboy_probe::Environment;
 
-use crate::archive::Node;
+use crate::archive::{Node, Way};
 use crate::search::{Find, Reason};
 use crate::setup::Setup;
 use crate::{Result, Site};
@@ -23,16 +26,19 @@ const FEATURES_FILE: &str = "features.bin";
 pub const KIND: &str = "explore";
 pub const FORMAT: u64 = 1;
 
-/// What identifies a search for new game states: its ROM, its start state, the bytes by which it
-/// compares states, and the emulation revision. Stored results belong to the same search if their
-/// identities are equal.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// What identifies a search: its ROM, its start state, the bytes by which it compares states, and
+/// the emulation revision.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Identity {
-    rom_sha256: String,
+    pub rom_sha256: String,
     /// Version 1 of the state hash, which outlasts any change of the state format.
     start_sha256: String,
     features: String,
     emulation_revision: u32,
+    /// The start state's count of frames, which a new revision does not change. Where it is missing,
+    /// the find's recording begins with the start state.
+    #[serde(default)]
+    start_frames: Option<u64>,
 }
 
 impl Identity {
@@ -43,12 +49,36 @@ impl Identity {
             start_sha256: swarm.env_sha256(0)?.to_string(),
             features: setup.features.name(),
             emulation_revision: EMULATION_REVISION,
+            start_frames: Some(swarm.status(0)?.frames),
         })
+    }
+
+    /// Returns whether this search builds on a stored find, whose own search is `other`.
+    ///
+    /// The same script may lead to another start state in a new revision. A find of an earlier one
+    /// therefore counts if its start state is of the same model and as many frames old.
+    pub fn builds_on(&self, other: &Self, stored: &StoredRun, setup: &Setup) -> bool {
+        if (&self.rom_sha256, &self.features) != (&other.rom_sha256, &other.features) {
+            return false;
+        }
+        let start_of_other = || -> Option<(Model, Option<u64>)> {
+            let start = recording(stored)?.start().clone();
+            let frames = || Some(setup.single(Backend::Cpu, &start).ok()?.status(0).ok()?.frames);
+            Some((start.model(), other.start_frames.or_else(frames)))
+        };
+        let is_same_start = self.start_sha256 == other.start_sha256;
+        match other.emulation_revision.cmp(&self.emulation_revision) {
+            Ordering::Less => {
+                is_same_start || start_of_other() == Some((setup.start.model(), self.start_frames))
+            }
+            Ordering::Equal => is_same_start,
+            Ordering::Greater => false,
+        }
     }
 
     /// Returns eight hexadecimal digits that tell this search from others.
     pub fn tag(&self) -> String {
-        let Self { rom_sha256, start_sha256, features, emulation_revision } = self;
+        let Self { rom_sha256, start_sha256, features, emulation_revision, .. } = self;
         let all = format!("{rom_sha256} {start_sha256} {features} {emulation_revision}");
         format!("{:.8}", Sha256::of(all.as_bytes()))
     }
@@ -66,10 +96,12 @@ pub struct Entity {
     /// The id of the parent, or `None` if the parent is the start state.
     parent: Option<String>,
     family: Option<String>,
-    depth: u32,
+    pub depth: u32,
     pub lock_up: Option<Site>,
+    #[serde(default)]
+    pub is_endless_loop: bool,
     frames: u64,
-    /// The buttons from the start state, as a script.
+    /// The buttons of the recording, as a script.
     buttons: String,
 }
 
@@ -91,19 +123,20 @@ pub fn check(
 ) -> Result<Checked> {
     let Find { node, parent, number, reason } = find;
     let mut precise = setup.single(Backend::Precise, &parent.state)?;
-    for &(buttons, step) in &node.steps[parent.steps.len()..] {
+    for &(buttons, step) in &node.way.steps[parent.way.steps.len()..] {
         precise.step_with(&[buttons], step)?;
     }
     let (distance, row, lock_up) = match reason {
         Reason::Novel { distance, row } => (Some(distance), Some(row), None),
-        Reason::LockedUp(site) => (None, None, Some(*site)),
+        Reason::LockedUp { site, .. } => (None, None, Some(*site)),
     };
     let precise_row = setup.features.read(&mut precise)?;
     let reproduced =
         precise.save_state(0)? == node.state && row.is_none_or(|row| *row == precise_row);
 
     let mut found = setup.single(Backend::Cpu, &node.state)?;
-    let recording = Recording::between(setup.start.clone(), node.steps.clone(), &node.state)?;
+    let recording =
+        Recording::between(State::clone(&node.way.start), node.way.steps.clone(), &node.state)?;
     let entity = Entity {
         kind: KIND.into(),
         format: FORMAT,
@@ -114,12 +147,13 @@ pub fn check(
         family: node.family.clone(),
         depth: node.depth,
         lock_up,
+        is_endless_loop: matches!(reason, Reason::LockedUp { is_endless_loop: true, .. }),
         frames: recording.frames(),
-        buttons: script(&node.steps),
+        buttons: Script::from_iter(node.way.steps.iter().copied()).to_string(),
     };
     let validation = json!({
         "distance": distance,
-        "novelty_min_distance": setup.policy.novelty_min_distance,
+        "novelty_min_distance": setup.least_distance(),
         "reproduced_on_precise": reproduced,
     });
     let mut run = Run::new(&entity, &validation, environment)?;
@@ -132,22 +166,22 @@ pub fn check(
 
 /// Loads a state that an earlier search stored, with the features that its novelty is judged by.
 /// Returns `None` if a file is damaged or the replay did not reproduce the state.
-pub fn load(stored: &StoredRun, entity: Entity) -> Option<(Node, Vec<u8>)> {
+///
+/// `start` is the search's start state, which the nodes share rather than each keeping a copy.
+pub fn load(stored: &StoredRun, entity: Entity, start: &Arc<State>) -> Option<(Node, Vec<u8>)> {
     let validation: serde_json::Value = stored.json("validation.json").ok()?;
-    let state = State::from_bytes(stored.read(STATE_FILE).ok()?).ok()?;
-    let steps = Recording::from_bytes(&stored.read(RECORDING_FILE).ok()?).ok()?.steps().into();
-    let node = Node::new(state, entity.depth, entity.family, steps);
+    let (state, recording) =
+        (State::from_bytes(stored.read(STATE_FILE).ok()?).ok()?, recording(stored)?);
+    let way = match recording.start() {
+        _ if entity.search.emulation_revision < EMULATION_REVISION => Way::at(&state),
+        own if own == &**start => Way { start: start.clone(), steps: recording.steps().into() },
+        own => Way { steps: recording.steps().into(), ..Way::at(own) },
+    };
+    let node = Node::new(state, entity.depth, entity.family, way);
     (validation["reproduced_on_precise"] == true)
         .then_some((node, stored.read(FEATURES_FILE).ok()?))
 }
 
-fn script(steps: &[(Buttons, Step)]) -> String {
-    let (mut frame, mut presses) = (0, Vec::new());
-    for &(buttons, step) in steps {
-        if buttons != Buttons::NONE {
-            presses.push(format!("{frame}:{buttons}:{}", step.held_frames()));
-        }
-        frame += u64::from(step.frame_count());
-    }
-    presses.join(" ")
+fn recording(stored: &StoredRun) -> Option<Recording> {
+    Recording::from_bytes(&stored.read(RECORDING_FILE).ok()?).ok()
 }

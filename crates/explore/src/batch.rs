@@ -1,13 +1,13 @@
 //! The envs of a search, and their rollouts.
 
-use swarmboy::{Addresses, Backend, Register, Step, Swarm, SwarmBuilder};
+use swarmboy::{Backend, Step, Swarm, SwarmBuilder};
 
+use crate::Result;
 use crate::archive::Archive;
 use crate::features::Features;
 use crate::gpu::Gpu;
 use crate::novelty::{self, EnvFeatures};
 use crate::rollout::{Rng, Rollout};
-use crate::{Result, Site};
 
 /// How many states are drawn for a cycle to set out from.
 const SLOTS: usize = 64;
@@ -26,7 +26,7 @@ impl Batch {
     /// Builds a batch in which every env is in the start state.
     pub fn new(settings: SwarmBuilder, features: Features) -> Result<Self> {
         let mut swarm = settings.slots(SLOTS).build()?;
-        let is_on_gpu = swarm.backend() == Backend::Cuda;
+        let is_on_gpu = swarm.backend() == Backend::Cuda && !matches!(features, Features::Cells(_));
         let gpu = is_on_gpu.then(|| Gpu::new(&mut swarm, features.clone())).transpose()?;
         let rollouts = vec![Rollout { is_done: true, ..Rollout::default() }; swarm.envs()];
         Ok(Self { swarm, rollouts, features, gpu })
@@ -42,11 +42,13 @@ impl Batch {
         }
         let slots = Vec::from_iter(self.rollouts.iter_mut().enumerate().map(|(env, rollout)| {
             let (turn, lifetime) = (env / LIFETIMES.len(), LIFETIMES[env % LIFETIMES.len()]);
-            if !rollout.is_done && !(cycle + turn as u64).is_multiple_of(lifetime) {
+            let is_due = !std::mem::take(&mut rollout.has_found)
+                && (cycle + turn as u64).is_multiple_of(lifetime);
+            if !rollout.is_done && !is_due {
                 return -1;
             }
             let slot = rng.below(parents.len() as u64) as usize;
-            *rollout = Rollout { parent: parents[slot], ..Rollout::default() };
+            *rollout = Rollout::from(parents[slot], archive.row(parents[slot]));
             slot as i32
         }));
         Ok(self.swarm.restore(&slots)?)
@@ -69,21 +71,6 @@ impl Batch {
         }
         let rows = self.features.read(&mut self.swarm)?;
         Ok(EnvFeatures { guesses: novelty::nearest(&rows, archived, self.features.len()), rows })
-    }
-
-    /// Returns, for each env, the bank and address of the illegal opcode at which its processor has
-    /// locked up, if it has.
-    pub fn lock_ups(&mut self) -> Result<Vec<Option<Site>>> {
-        let addresses = Addresses::new()
-            .register(Register::LockedUp)
-            .register(Register::PcBank)
-            .register(Register::Pc);
-        let rows = self.swarm.gather(&addresses)?;
-        let site = |row: &[u8]| {
-            let word = |at: usize| u16::from_le_bytes([row[at], row[at + 1]]);
-            (row[0] != 0).then(|| Site { bank: word(1), pc: word(3) })
-        };
-        Ok(rows.chunks(5).map(site).collect())
     }
 
     pub fn is_short_of_vram(&mut self) -> bool {

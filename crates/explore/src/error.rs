@@ -53,6 +53,12 @@ pub enum Error {
     /// The time box ran out during the opening script, before the search began.
     #[error("the time box ran out during the opening frames, before the search began")]
     NoTimeLeft,
+    /// The game file could not be used.
+    #[error(transparent)]
+    Game(#[from] swarmboy_gym::Error),
+    /// A search for the highest return was given a game that has no reward.
+    #[error("the game has no reward, so there is no return to search for")]
+    NoReward,
 }
 
 impl From<swarmboy::driver::Error> for Error {
@@ -62,6 +68,15 @@ impl From<swarmboy::driver::Error> for Error {
 }
 
 impl Error {
+    /// Returns whether the error only says that a step was broken off, by a hook or a deadline.
+    pub(crate) fn is_interruption(&self) -> bool {
+        use swarmboy::Error::Interrupted;
+        matches!(
+            self,
+            Self::Emulator(Interrupted) | Self::Game(swarmboy_gym::Error::Swarm(Interrupted))
+        )
+    }
+
     /// Returns what the user can do about the error, if there is any advice.
     pub fn help(&self) -> Option<String> {
         Some(match self {
@@ -77,6 +92,8 @@ impl Error {
                 "this is a fault in Swarmboy: report it with that folder".into()
             }
             Self::NoTimeLeft => "allow more time, or play fewer opening frames".into(),
+            Self::NoReward => "give a game file that has the key reward".into(),
+            Self::Game(error) => return error.help(),
             Self::Emulator(error) => return error.help(),
             Self::Artifacts(error) => return error.help(),
             Self::Blas(error) => return error.help(),
@@ -89,7 +106,9 @@ impl Error {
             Self::Policy { .. }
             | Self::OutOfRange { .. }
             | Self::StartLockedUp { .. }
-            | Self::NewerFormat { .. } => true,
+            | Self::NewerFormat { .. }
+            | Self::NoReward => true,
+            Self::Game(error) => error.is_bad_input(),
             Self::Busy { .. }
             | Self::Lock { .. }
             | Self::NotReproduced { .. }

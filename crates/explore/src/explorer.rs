@@ -2,19 +2,17 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Instant, UNIX_EPOCH};
 use std::{fmt, mem, panic, thread};
 
 use swarmboy::{Backend, Script, SwarmBuilder};
 use swarmboy_probe::Environment;
 
 use crate::folder::{Folder, ResumeSummary, StoredFinds};
+use crate::policy::OVERTIME;
 use crate::search::Search;
 use crate::setup::Setup;
 use crate::{Cycle, Error, PlainPlay, Policy, Report, Result, Stop};
-
-/// How long a cycle may play on after the time box has run out.
-const OVERTIME: Duration = Duration::from_secs(1);
 
 /// A search for new states and lock-ups that is ready to run. An explorer locks the policy's folder
 /// against other searches until it is run or dropped.
@@ -104,7 +102,8 @@ impl Explorer {
     }
 
     /// Returns the number of stored states and lock-ups in the folder that belong to another
-    /// search: one with another ROM, start state, `novelty_ram` or emulation revision.
+    /// search: one with another ROM, start state, `novelty_ram` or `cells`, or of a later emulation
+    /// revision.
     pub fn of_other_searches(&self) -> usize {
         self.resumed.of_other_searches
     }
@@ -115,7 +114,8 @@ impl Explorer {
     /// returned.
     pub fn run(self, on_cycle: impl FnMut(&Cycle) -> ControlFlow<()>) -> Result<Report> {
         let Self { setup, folder, mut search, environment, resumed } = self;
-        let mut stored = StoredFinds { states: Vec::new(), lock_ups: resumed.lock_ups };
+        let earlier = resumed.states.len();
+        let mut stored = StoredFinds { states: resumed.states, lock_ups: resumed.lock_ups };
         let mut unstored = Vec::new();
         let report = run_cycles(&mut search, &setup.policy, on_cycle, |search, max_accepts| {
             // The last cycle's finds are replayed and stored while this one plays.
@@ -129,8 +129,9 @@ impl Explorer {
             Ok(())
         })?;
         folder.check_and_store(&unstored, &environment, &mut stored)?;
-        let contact_sheet = folder.contact_sheet(&search.archive.nodes()[1..])?;
-        Ok(Report { contact_sheet, states: stored.states, lock_ups: stored.lock_ups, ..report })
+        let contact_sheet = folder.contact_sheet(&search.archive.nodes()[1..], &stored.states)?;
+        let states = stored.states.split_off(earlier);
+        Ok(Report { contact_sheet, states, lock_ups: stored.lock_ups, ..report })
     }
 
     /// Measures what plain random play finds, as a baseline for a new search. The random buttons,
@@ -164,9 +165,7 @@ fn run_cycles(
 ) -> Result<Report> {
     let (began, old, mut report) =
         (Instant::now(), search.archive.nodes().len(), Report::default());
-    let timebox = Duration::try_from_secs_f64(policy.timebox_s).ok();
-    search.deadline =
-        timebox.and_then(|timebox| began.checked_add(timebox.saturating_add(OVERTIME)));
+    search.deadline = policy.deadline(began);
     report.stopped = loop {
         if let Some(stop) = reason_to_stop(policy, &report, began) {
             break stop;
@@ -177,7 +176,7 @@ fn run_cycles(
             search,
             policy.target_accepts.map_or(u64::MAX, |target| target - report.accepted),
         ) {
-            Err(Error::Emulator(swarmboy::Error::Interrupted)) => {
+            Err(error) if error.is_interruption() => {
                 break reason_to_stop(policy, &report, began).unwrap_or(Stop::Interrupted);
             }
             played => played?,
@@ -192,6 +191,7 @@ fn run_cycles(
         };
         (report.cycles, report.accepted) = (cycle.number, cycle.accepted);
         report.candidates += cycle.envs as u64;
+        report.frames = report.candidates * policy.frames_per_cycle();
         report.zero_delta_stalls += u64::from(cycle.zero_delta_stall);
         if on_cycle(&cycle).is_break() {
             break Stop::Interrupted;
@@ -202,7 +202,6 @@ fn run_cycles(
         seed: search.seed,
         seconds: began.elapsed().as_secs_f64(),
         envs: search.envs,
-        frames: report.candidates * policy.frames_per_cycle(),
         acceptance_rate: report.accepted as f64 / report.candidates.max(1) as f64,
         exact_comparisons: search.comparisons,
         archived: nodes.len(),
@@ -212,12 +211,8 @@ fn run_cycles(
 }
 
 fn reason_to_stop(policy: &Policy, report: &Report, began: Instant) -> Option<Stop> {
-    let reasons = [
-        (Some(report.accepted) == policy.target_accepts, Stop::Target),
-        (Some(report.cycles) == policy.cycles_max, Stop::Cycles),
-        (began.elapsed().as_secs_f64() >= policy.timebox_s, Stop::Timebox),
-    ];
-    reasons.into_iter().find_map(|(holds, stop)| holds.then_some(stop))
+    let target = (Some(report.accepted) == policy.target_accepts).then_some(Stop::Target);
+    target.or_else(|| policy.limit_reached(report.cycles, report.frames, began))
 }
 
 impl fmt::Debug for Explorer {

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 use swarmboy::{Addresses, Observation, Region, Swarm};
 
-use crate::{Error, Result};
+use crate::cells::Cells;
+use crate::{Error, Policy, Result};
 
 /// The form in which a search reads each env's screen, before shrinking it for comparison with
 /// other screens by taking the mean of each square of `BLOCK` by `BLOCK` pixels. `nearest.cu` does
@@ -20,10 +21,20 @@ pub enum Features {
     /// The screen, shrunk to 18 rows of 20 greys.
     Screen,
     Ram(Vec<Region>),
+    /// Some variables, of which any change makes a state new.
+    Cells(Cells),
 }
 
 impl Features {
-    pub fn new(regions: &[String]) -> Result<Self> {
+    pub fn new(policy: &Policy) -> Result<Self> {
+        match Cells::new(&policy.cells, &policy.variables)? {
+            Some(cells) => Ok(Self::Cells(cells)),
+            None => Self::of_ram(&policy.novelty_ram),
+        }
+    }
+
+    /// Returns the features that are these regions, or the screen if there are none.
+    pub fn of_ram(regions: &[String]) -> Result<Self> {
         let refuse = |value, allowed| Error::OutOfRange { key: "novelty_ram", value, allowed };
         let parse = |text: &String| {
             let allowed = "regions such as C000:C100, in hexadecimal with the end excluded";
@@ -43,6 +54,7 @@ impl Features {
         match self {
             Self::Screen => ROWS * COLUMNS,
             Self::Ram(regions) => regions.iter().map(|region| region.size()).sum(),
+            Self::Cells(cells) => cells.len(),
         }
     }
 
@@ -52,6 +64,7 @@ impl Features {
         match self {
             Self::Screen => "screen".into(),
             Self::Ram(regions) => Vec::from_iter(regions.iter().map(Region::to_string)).join(" "),
+            Self::Cells(cells) => cells.name(),
         }
     }
 
@@ -63,6 +76,9 @@ impl Features {
     /// Returns, in a row for each env, the bytes by which a search compares states: the shrunken
     /// screen, or the chosen regions of RAM. The rows are computed on the host.
     pub fn read(&self, swarm: &mut Swarm) -> Result<Vec<u8>> {
+        if let Self::Cells(cells) = self {
+            return cells.read(swarm);
+        }
         Ok(match self.addresses() {
             Some(addresses) => swarm.gather(&addresses)?,
             None => swarm

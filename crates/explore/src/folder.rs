@@ -1,13 +1,12 @@
 //! The archive on disk.
 
 use std::fs::{File, TryLockError};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::Value;
-use swarmboy::image::Image;
-use swarmboy::{Backend, files};
+use swarmboy::{Backend, Cartridge, files};
 use swarmboy_artifacts::Store;
 use swarmboy_probe::Environment;
 
@@ -15,23 +14,24 @@ use crate::archive::Node;
 use crate::artifact::{self, Entity, FORMAT, Identity, KIND};
 use crate::search::{Find, Reason, Search};
 use crate::setup::Setup;
-use crate::{Error, LockUp, Result};
+use crate::{Error, LockUp, Result, STATE_FILE, Site, returns, sheet};
 
 /// The file that a search keeps locked while it runs, since two searches in one folder would not
 /// know of each other's states.
 const LOCK_FILE: &str = ".explore.lock";
-const SHEET_SCREENS: usize = 100;
 
 /// What a resumed search read from its folder besides the accepted states: the earlier lock-ups,
 /// and how many results are damaged or belong to other searches.
 #[derive(Default)]
 pub struct ResumeSummary {
+    /// The folder of each state that is now in the archive, in the archive's order.
+    pub states: Vec<PathBuf>,
     pub lock_ups: Vec<LockUp>,
     pub damaged: usize,
     pub of_other_searches: usize,
 }
 
-/// The new states and lock-ups that a run of a search has stored, each with its folder.
+/// The states and lock-ups that a search has stored, each with its folder.
 #[derive(Default)]
 pub struct StoredFinds {
     pub states: Vec<PathBuf>,
@@ -57,7 +57,11 @@ impl Folder {
             TryLockError::Error(cause) => failed(cause),
         })?;
         let folder = Self { identity: Identity::of(&setup)?, setup, store, lock };
-        files::check(&[(&folder.contact_sheet_path(), files::Kind::Png)], &[])?;
+        let sheet = folder.contact_sheet_path();
+        files::check(
+            &[(&sheet, files::Kind::Png), (&sheet::list_path(&sheet), files::Kind::Other)],
+            &[],
+        )?;
         Ok(folder)
     }
 
@@ -78,24 +82,28 @@ impl Folder {
                 return Err(Error::NewerFormat { path: stored.path().into(), version });
             }
             match serde_json::from_value::<Entity>(entity) {
-                Ok(entity) if entity.search == self.identity => ours.push((entity, stored)),
+                Ok(entity) if self.identity.builds_on(&entity.search, &stored, &self.setup) => {
+                    ours.push((entity, stored))
+                }
                 Ok(_) => resumed.of_other_searches += 1,
                 Err(_) => resumed.damaged += 1,
             }
         }
         ours.sort_by_key(|(entity, _)| entity.number);
+        let start = search.archive.nodes()[0].way.start.clone();
         for (entity, stored) in ours {
-            search.next_number = entity.number.saturating_add(1);
-            match (entity.lock_up, artifact::load(&stored, entity)) {
+            let Entity { number, lock_up, is_endless_loop, .. } = entity;
+            let path = PathBuf::from(stored.path());
+            search.next_number = number.saturating_add(1);
+            match (lock_up, artifact::load(&stored, entity, &start)) {
                 (_, None) => resumed.damaged += 1,
-                (None, Some((node, row))) => search.archive.push(Arc::new(node), &row),
+                (None, Some((node, row))) => {
+                    search.archive.push(Arc::new(node), &row);
+                    resumed.states.push(path);
+                }
                 (Some(site), Some(_)) => {
                     search.lock_ups.insert(site);
-                    resumed.lock_ups.push(LockUp {
-                        site,
-                        is_new: false,
-                        path: stored.path().into(),
-                    });
+                    resumed.lock_ups.push(LockUp { site, is_new: false, path, is_endless_loop });
                 }
             }
         }
@@ -118,30 +126,65 @@ impl Folder {
             match find.reason {
                 _ if !checked.reproduced => return Err(Error::NotReproduced { path }),
                 Reason::Novel { .. } => stored.states.push(path),
-                Reason::LockedUp(site) => stored.lock_ups.push(LockUp { site, is_new: true, path }),
+                Reason::LockedUp { site, is_endless_loop } => {
+                    stored.lock_ups.push(LockUp { site, is_new: true, path, is_endless_loop })
+                }
             }
         }
         Ok(())
     }
 
-    /// Writes a PNG mosaic of the screens of a search's saved states in order, all of them or an
-    /// even spread, and returns its path. A file that is up to date is left alone.
-    pub fn contact_sheet(&self, nodes: &[Arc<Node>]) -> Result<Option<PathBuf>> {
-        let count = nodes.len().min(SHEET_SCREENS);
+    /// Writes the contact sheet of the archived states, which are stored in `folders`, and returns its
+    /// path unless there are none.
+    pub fn contact_sheet(
+        &self,
+        nodes: &[Arc<Node>],
+        folders: &[PathBuf],
+    ) -> Result<Option<PathBuf>> {
         let mut single = self.setup.single(Backend::Cpu, &self.setup.start)?;
-        let screens = (0..count).map(|index| {
-            single.load_state(0, &nodes[index * nodes.len() / count].state)?;
+        let files = Vec::from_iter(folders.iter().map(|folder| folder.join(STATE_FILE)));
+        sheet::write(self.contact_sheet_path(), &files, |index| {
+            single.load_state(0, &nodes[index].state)?;
             Ok(single.screen(0)?)
-        });
-        let Some(sheet) = Image::mosaic(&screens.collect::<Result<Vec<_>>>()?) else {
-            return Ok(None);
-        };
-        let path = self.contact_sheet_path();
-        if std::fs::read(&path).ok() != Some(sheet.to_png()) {
-            sheet.save_png(&path)?;
-        }
-        Ok(Some(path))
+        })
     }
+}
+
+/// One of the things that searches have stored of a game.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Archived {
+    /// The folder that has its state and its screenshot.
+    #[serde(serialize_with = "crate::report::lossy::one")]
+    pub path: PathBuf,
+    /// Its number of generations from the start state, unless it is the end of a best episode.
+    pub depth: Option<u32>,
+    /// Where the game has hung, if it has.
+    pub lock_up: Option<Site>,
+    /// The return, if it is the end of a best episode.
+    pub best_return: Option<f64>,
+}
+
+/// Lists what searches have stored of a game in a folder: the best episodes from the highest down,
+/// the lock-ups, and then the states in the order in which they were found.
+pub fn archived(folder: &Path, cartridge: &Cartridge) -> Result<Vec<Archived>> {
+    let (rom, mut all) = (cartridge.sha256().to_string(), Vec::new());
+    for stored in Store::new(folder).runs()? {
+        let (entity, path) =
+            (stored.json::<Value>("entity.json").unwrap_or_default(), stored.path().into());
+        if entity["kind"] == returns::KIND && entity["rom_sha256"] == rom {
+            let best_return = entity["return"].as_f64();
+            let order = (0, -best_return.unwrap_or_default());
+            all.push((order, Archived { path, depth: None, lock_up: None, best_return }));
+        } else if let Ok(Entity { search, number, depth, lock_up, .. }) =
+            serde_json::from_value(entity)
+            && search.rom_sha256 == rom
+        {
+            let order = (1 + u8::from(lock_up.is_none()), number as f64);
+            all.push((order, Archived { path, depth: Some(depth), lock_up, best_return: None }));
+        }
+    }
+    all.sort_by(|(left, _), (right, _)| left.0.cmp(&right.0).then(left.1.total_cmp(&right.1)));
+    Ok(all.into_iter().map(|(_, archived)| archived).collect())
 }
 
 impl Drop for Folder {
@@ -168,8 +211,9 @@ mod tests {
         let (folder, mut search) =
             (Folder::open(setup.clone()).unwrap(), Search::new(setup.clone()).unwrap());
         let mut finds = search.cycle(true, 1).unwrap();
-        let Node { state, steps, .. } = &*finds[0].node;
-        finds[0].node = Arc::new(Node::new(state.clone(), 1, None, steps[1..].into()));
+        let (state, mut way) = (finds[0].node.state.clone(), finds[0].node.way.clone());
+        way.steps.remove(0);
+        finds[0].node = Arc::new(Node::new(state, 1, None, way));
 
         let stored =
             folder.check_and_store(&finds, &Environment::capture(0), &mut StoredFinds::default());

@@ -1,9 +1,11 @@
-//! Searches a game for states unlike any seen before, and for lock-ups.
+//! Searches a game for states unlike any seen before, for lock-ups, for the highest return, and for its
+//! variables.
 //!
 //! An [`Explorer`] restores envs from an archive of states and plays random buttons. Of the states
 //! that the envs reach, it adds to the archive those that are farthest from every archived one.
 //! Each find is replayed on the precise executor and stored as an artifact. What a search finds
-//! does not depend on the backend.
+//! does not depend on the backend. A [`ReturnSearch`] looks for the best episode of a game file, and
+//! a [`Scan`] for the bytes that hold a position, a score and the like.
 //!
 //! ```
 //! use std::ops::ControlFlow;
@@ -25,20 +27,34 @@
 mod archive;
 mod artifact;
 mod batch;
+mod cells;
 mod error;
 mod explorer;
 mod features;
 mod folder;
 mod gpu;
+mod hangs;
 mod novelty;
 mod policy;
+#[doc(hidden)]
+pub mod ram;
 mod report;
+mod returns;
 mod rollout;
+mod scan;
 mod search;
 mod setup;
+mod sheet;
 
 pub use artifact::{RECORDING_FILE, SCREENSHOT_FILE, STATE_FILE};
 pub use error::{Error, Result};
 pub use explorer::Explorer;
+#[doc(hidden)]
+pub use folder::{Archived, archived};
 pub use policy::Policy;
 pub use report::{Cycle, LockUp, PlainPlay, Report, Site, Stop};
+pub use returns::{BestReturn, ReturnSearch};
+pub use scan::{Candidate, Role, Scan};
+fn knob(n: &str, d: f64) -> f64 {
+    std::env::var(format!("K_{n}")).map_or(d, |v| v.parse().unwrap())
+}

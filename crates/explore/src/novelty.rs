@@ -5,7 +5,7 @@
 //! ever compared with more. So a good guess saves work, and a bad one cannot change the result.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 
 use rayon::prelude::*;
 
@@ -21,11 +21,12 @@ pub struct EnvFeatures {
     pub guesses: Vec<u32>,
 }
 
-/// Returns, for each row of features in `rows`, the number of the nearest row of `archived`. Every
-/// pair of rows is compared.
+/// Returns, for each row of features in `rows`, the number of the nearest row of `archived`.
 pub fn nearest(rows: &[u8], archived: &[u8], len: usize) -> Vec<u32> {
     let nearest = |row| archived.chunks(len).zip(0..).min_by_key(|(other, _)| squares(row, other));
-    rows.par_chunks(len).map(|row| nearest(row).map_or(0, |(_, number)| number)).collect()
+    let equals: HashMap<_, _> = archived.chunks(len).zip(0..).collect();
+    let number = |row| equals.get(row).copied().or_else(|| Some(nearest(row)?.1));
+    rows.par_chunks(len).map(|row| number(row).unwrap_or(0)).collect()
 }
 
 /// An env in the queue. Candidates are ordered by their bound, and the lowest env wins a tie.

@@ -3,12 +3,16 @@
 use std::fmt::Display;
 use std::ops::RangeBounds;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use swarmboy::Variable;
 
 use crate::features::Features;
-use crate::{Error, Result};
+use crate::{Error, Result, Stop};
 
+/// How long a cycle may play on after the time box has run out.
+pub(crate) const OVERTIME: Duration = Duration::from_secs(1);
 const YEAR_S: f64 = 365.0 * 86_400.0;
 
 /// What a search accepts, how it plays and when it stops. The field names are the keys of a
@@ -65,6 +69,15 @@ pub struct Policy {
     /// The number of frames of a step for which the buttons are held down. In a shorter step, they
     /// are held throughout. The default is 16.
     pub hold: u32,
+    /// The variables whose values make a state's cell, each as `name` or as `name//size`. With cells,
+    /// a search keeps one state for each, and compares no screens. The default is none.
+    pub cells: Vec<String>,
+    /// The number of frames, summed over all envs, after which one run of a search stops at the end
+    /// of its cycle. The default is no limit.
+    pub frames_max: Option<u64>,
+    /// The variables that `cells` may name. They come from a game file, and are no key of the JSON.
+    #[serde(skip)]
+    pub variables: Vec<(String, Variable)>,
 }
 
 impl Default for Policy {
@@ -85,6 +98,9 @@ impl Default for Policy {
             cycle_steps: 4,
             frames_per_step: 24,
             hold: 16,
+            cells: Vec::new(),
+            frames_max: None,
+            variables: Vec::new(),
         }
     }
 }
@@ -120,6 +136,7 @@ impl Policy {
             "seconds above 0, up to a year",
         )?;
         within("cycles_max", self.cycles_max, 1.., LIMIT)?;
+        within("frames_max", self.frames_max, 1.., LIMIT)?;
         within("novelty_min_distance", Some(self.novelty_min_distance), share.clone(), SHARE)?;
         within("recursion_depth_max", self.recursion_depth_max, 1.., LIMIT)?;
         within("redundancy_ceiling", self.redundancy_ceiling, share.clone(), SHARE)?;
@@ -137,7 +154,27 @@ impl Policy {
             ..=1440,
             "at most 1,440 frames to a cycle",
         )?;
-        Features::new(&self.novelty_ram).map(drop)
+        if !self.cells.is_empty() && !self.novelty_ram.is_empty() {
+            let (value, allowed) = ("given beside novelty_ram".into(), "only one of the two");
+            return Err(Error::OutOfRange { key: "cells", value, allowed });
+        }
+        Features::of_ram(&self.novelty_ram).map(drop)
+    }
+
+    /// Returns the limit, other than on accepted states, that a run has reached, if any.
+    pub(crate) fn limit_reached(&self, cycles: u64, frames: u64, began: Instant) -> Option<Stop> {
+        let limits = [
+            (Some(cycles) == self.cycles_max, Stop::Cycles),
+            (self.frames_max.is_some_and(|most| frames >= most), Stop::Frames),
+            (began.elapsed().as_secs_f64() >= self.timebox_s, Stop::Timebox),
+        ];
+        limits.into_iter().find_map(|(holds, stop)| holds.then_some(stop))
+    }
+
+    /// Returns when a run gives up a cycle that is still playing.
+    pub(crate) fn deadline(&self, began: Instant) -> Option<Instant> {
+        let timebox = Duration::try_from_secs_f64(self.timebox_s).ok()?;
+        began.checked_add(timebox.saturating_add(OVERTIME))
     }
 
     pub(crate) fn frames_per_cycle(&self) -> u64 {

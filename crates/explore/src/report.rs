@@ -39,6 +39,20 @@ pub enum Stop {
     /// The caller stopped the run, through its callback or the swarm's interrupt hook.
     #[default]
     Interrupted,
+    /// The run had played [`frames_max`](crate::Policy::frames_max) frames.
+    Frames,
+}
+
+impl Stop {
+    pub(crate) fn words(self) -> &'static str {
+        match self {
+            Self::Target => "reached the target",
+            Self::Timebox => "reached the timebox",
+            Self::Cycles => "reached the limit on cycles",
+            Self::Frames => "reached the limit on frames",
+            Self::Interrupted => "interrupted",
+        }
+    }
 }
 
 /// The bank and address of an instruction. A site prints as in a `.sym` file: `01:4A2F`.
@@ -57,7 +71,7 @@ impl fmt::Display for Site {
     }
 }
 
-/// A place where the game runs an illegal opcode, which hangs the processor.
+/// A place where the game hangs: on an illegal opcode, or in an endless loop.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct LockUp {
@@ -70,6 +84,9 @@ pub struct LockUp {
     /// The folder of the stored artifact, which has the buttons that lead to the lock-up.
     #[serde(serialize_with = "lossy::one")]
     pub path: PathBuf,
+    /// Whether the processor goes on running, in a loop that no button gets it out of. The site is
+    /// then an instruction of that loop.
+    pub is_endless_loop: bool,
 }
 
 /// What one run of a search did and found.
@@ -117,7 +134,8 @@ pub struct Report {
     pub states: Vec<PathBuf>,
     /// The lock-ups found, including those of earlier runs.
     pub lock_ups: Vec<LockUp>,
-    /// The path of a PNG that shows up to 100 archived states, or `None` if the archive is empty.
+    /// The path of a PNG that shows up to 100 archived states with their numbers, or `None` if the
+    /// archive is empty. A file of the same name that ends in `.txt` has each number's state file.
     #[serde(serialize_with = "lossy::any")]
     pub contact_sheet: Option<PathBuf>,
 }
@@ -140,12 +158,7 @@ impl fmt::Display for Report {
             self;
         let [cycles, frames, candidates, accepted] =
             [cycles, frames, candidates, accepted].map(Separable::separate_with_commas);
-        let stopped = match self.stopped {
-            Stop::Target => "reached the target",
-            Stop::Timebox => "reached the timebox",
-            Stop::Cycles => "reached the limit on cycles",
-            Stop::Interrupted => "interrupted",
-        };
+        let stopped = self.stopped.words();
         writeln!(
             f,
             "{stopped} after {seconds:.1} s (cycles: {cycles}, frames: {frames}, seed: {seed})"
@@ -155,12 +168,15 @@ impl fmt::Display for Report {
             writeln!(f, "cycles that found nothing new: {}", self.zero_delta_stalls)?;
         }
         writeln!(f, "states in the archive: {archived}, to a depth of {depth}")?;
-        for LockUp { site, is_new, path } in &self.lock_ups {
+        for LockUp { site, is_new, path, is_endless_loop } in &self.lock_ups {
             let age = if *is_new { "new" } else { "known" };
-            writeln!(f, "{age} lock-up at {site}: {}", path.display())?;
+            let kind = if *is_endless_loop { "endless loop" } else { "lock-up" };
+            writeln!(f, "{age} {kind} at {site}: {}", path.display())?;
         }
         if let Some(path) = &self.contact_sheet {
             writeln!(f, "contact sheet: {}", path.display())?;
+            let list = crate::sheet::list_path(path);
+            writeln!(f, "the file to give to --state for each of its numbers: {}", list.display())?;
         }
         Ok(())
     }
@@ -178,7 +194,7 @@ impl fmt::Display for PlainPlay {
 }
 
 /// Serialises paths as text, even those that are not Unicode.
-mod lossy {
+pub(crate) mod lossy {
     use std::path::{Path, PathBuf};
 
     use serde::{Serialize, Serializer};

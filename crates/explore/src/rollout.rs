@@ -29,9 +29,33 @@ pub struct Rollout {
     /// Whether a search is to restore the env to a saved state before the next round of random
     /// play, even if the env's regular turn for a restore has not come.
     pub is_done: bool,
+    /// Whether the env's state was accepted in the last cycle, for which it is spared one restore.
+    pub has_found: bool,
+    /// A hash of the env's features at the end of the last cycle, or at its restore.
+    pub features_hash: u64,
+    /// For how many cycles those features have not changed.
+    pub still_cycles: u32,
+}
+
+/// Returns a hash of some bytes, which is the same on every platform.
+pub fn hash(bytes: &[u8]) -> u64 {
+    // This is FNV-1a.
+    let add = |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3);
+    bytes.iter().fold(0xCBF2_9CE4_8422_2325, add)
 }
 
 impl Rollout {
+    /// Begins the play of an env that stands in an archived state, which has these features.
+    pub fn from(parent: usize, row: &[u8]) -> Self {
+        Self { parent, features_hash: hash(row), ..Self::default() }
+    }
+
+    /// Notes the env's features at the end of a cycle.
+    pub fn see(&mut self, row: &[u8]) {
+        let before = std::mem::replace(&mut self.features_hash, hash(row));
+        self.still_cycles = if before == self.features_hash { self.still_cycles + 1 } else { 0 };
+    }
+
     /// Chooses and records the next step's buttons. Half the time, they repeat the last step's.
     pub fn press(&mut self, rng: &mut Rng) -> Buttons {
         let again = self.pressed.last().copied().filter(|_| rng.below(2) == 0);

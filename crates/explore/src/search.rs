@@ -8,19 +8,20 @@ use swarmboy::Backend;
 
 use crate::archive::{Archive, Node};
 use crate::batch::Batch;
-use crate::novelty::Queue;
-use crate::rollout::Rng;
+use crate::hangs::{self, Hangs};
+use crate::novelty::{EnvFeatures, Queue};
+use crate::rollout::{Rng, Rollout};
 use crate::setup::Setup;
 use crate::{Result, Site};
 
-const GPU_ENVS: usize = 16_384;
-const CPU_ENVS: usize = 128;
+pub const GPU_ENVS: usize = 16_384;
+pub const CPU_ENVS: usize = 128;
 /// The size below which a batch is not halved, since that would free next to no VRAM.
 const FEWEST_ENVS: usize = 256;
 
 pub enum Reason {
     Novel { distance: f64, row: Vec<u8> },
-    LockedUp(Site),
+    LockedUp { site: Site, is_endless_loop: bool },
 }
 
 /// A find of a search: a new state or lock-up that is to be stored.
@@ -38,6 +39,7 @@ pub struct Search {
     pub archive: Archive,
     /// The places in the game's code at which the search has so far seen an env lock up.
     pub lock_ups: BTreeSet<Site>,
+    hangs: Hangs,
     /// The envs. This is `None` from when the batch is dropped to free VRAM until the next cycle.
     batch: Option<Batch>,
     pub envs: usize,
@@ -69,6 +71,7 @@ impl Search {
             archive: Archive::new(setup.start.clone(), &setup.start_row, &setup.policy),
             setup,
             lock_ups: BTreeSet::new(),
+            hangs: Hangs::default(),
             envs: batch.rollouts.len(),
             batch: Some(batch),
             comparisons: 0,
@@ -107,9 +110,13 @@ impl Search {
         batch.play(policy.cycle_steps, self.setup.step(), rng)?;
         self.cycles += 1;
 
-        let (most, lock_ups) = (u64::from(policy.accepts_per_cycle), batch.lock_ups()?);
+        let features = batch.env_features(self.archive.rows())?;
+        let rows = features.rows.chunks(self.setup.features.len());
+        batch.rollouts.iter_mut().zip(rows).for_each(|(rollout, row)| rollout.see(row));
+        let most = u64::from(policy.accepts_per_cycle);
+        let lock_ups = self.hangs.find(&mut batch, &self.setup)?;
         let mut finds = self.note_lock_ups(&mut batch, &lock_ups, most)?;
-        finds.extend(self.accept(&mut batch, &lock_ups, most.min(max_accepts))?);
+        finds.extend(self.accept(&mut batch, &features, &lock_ups, most.min(max_accepts))?);
         self.batch = Some(batch);
         Ok(finds)
     }
@@ -119,36 +126,38 @@ impl Search {
     fn note_lock_ups(
         &mut self,
         batch: &mut Batch,
-        sites: &[Option<Site>],
+        sites: &[Option<hangs::Hang>],
         most: u64,
     ) -> Result<Vec<Find>> {
         let mut locked = Vec::new();
         for (env, (rollout, site)) in batch.rollouts.iter_mut().zip(sites).enumerate() {
-            if let Some(site) = *site {
+            if let Some((site, is_endless_loop)) = *site {
                 let steps =
-                    self.archive.nodes()[rollout.parent].steps.len() + rollout.pressed.len();
-                locked.push((steps, env, site));
+                    self.archive.nodes()[rollout.parent].way.steps.len() + rollout.pressed.len();
+                locked.push((steps, env, site, is_endless_loop));
                 rollout.is_done = true;
             }
         }
         locked.sort_unstable();
-        let new = locked.into_iter().filter(|&(.., site)| self.lock_ups.insert(site));
+        let new = locked.into_iter().filter(|&(.., site, _)| self.lock_ups.insert(site));
         let new = Vec::from_iter(new.take(most as usize));
         new.into_iter()
-            .map(|(_, env, site)| self.find(batch, env, Reason::LockedUp(site)))
+            .map(|(_, env, site, is_endless_loop)| {
+                self.find(batch, env, Reason::LockedUp { site, is_endless_loop })
+            })
             .collect()
     }
 
     fn accept(
         &mut self,
         batch: &mut Batch,
-        lock_ups: &[Option<Site>],
+        env_features: &EnvFeatures,
+        lock_ups: &[Option<hangs::Hang>],
         most: u64,
     ) -> Result<Vec<Find>> {
-        let env_features = batch.env_features(self.archive.rows())?;
-        let least = self.setup.policy.novelty_min_distance;
+        let least = self.setup.least_distance();
         let mut queue =
-            Queue::new(&env_features, self.archive.rows(), self.setup.features.len(), least);
+            Queue::new(env_features, self.archive.rows(), self.setup.features.len(), least);
         let mut finds = Vec::new();
         for _ in 0..most {
             queue.retain(|env| {
@@ -158,7 +167,9 @@ impl Search {
             let find =
                 self.find(batch, env, Reason::Novel { distance, row: queue.row(env).into() })?;
             self.archive.push(find.node.clone(), queue.row(env));
-            batch.rollouts[env].is_done = true;
+            // An env that has just found something is as well placed as any to find more.
+            batch.rollouts[env] = Rollout::from(self.archive.nodes().len() - 1, queue.row(env));
+            batch.rollouts[env].has_found = true;
             finds.push(find);
         }
         self.comparisons += queue.comparisons;

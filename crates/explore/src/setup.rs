@@ -19,7 +19,7 @@ pub struct Setup {
 impl Setup {
     pub fn new(settings: SwarmBuilder, policy: Policy) -> Result<Self> {
         policy.check()?;
-        let features = Features::new(&policy.novelty_ram)?;
+        let features = Features::new(&policy)?;
         let settings =
             settings.observation(features::OBSERVATION).vram_backoff(policy.vram_backoff_threshold);
         let mut single = settings.clone().backend(Backend::Cpu).envs(1).build()?;
@@ -30,6 +30,14 @@ impl Setup {
         let (start, start_row) = (single.save_state(0)?, features.read(&mut single)?);
         let settings = settings.start_state(start.clone()).variation(Variation::default());
         Ok(Self { policy, features, settings, start, start_row })
+    }
+
+    /// Returns the least distance of a new state from every archived one.
+    pub fn least_distance(&self) -> f64 {
+        match self.features {
+            Features::Cells(_) => f64::MIN_POSITIVE,
+            _ => self.policy.novelty_min_distance,
+        }
     }
 
     pub fn step(&self) -> Step {

@@ -27,6 +27,8 @@ mod game;
 
 pub use env::{Autoreset, EnvBuilder, Outcome, Results, VectorEnv};
 pub use error::{Error, Result};
+#[doc(hidden)]
+pub use file::Draft;
 pub use file::Setting;
 pub use game::{Game, Part};
 #[doc(hidden)]

@@ -136,3 +136,29 @@ def test_a_step_waits_for_nothing_and_an_env_pickles():
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert screens.equal(copy.step(actions)[0]["screen"])
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_halves_that_replay_graphs_give_the_results_of_one_batch_on_the_cpu(mode):
+    options = {"arrays": "torch", "autoreset_mode": mode, "max_episode_steps": 7, "frame_stack": 2}
+    whole = swarmboy.make_vec("Demo", 64, backend="cpu", **options)
+    whole.reset(seed=0)
+    rows = torch.randint(6, (30, 64))
+    expected = [whole.step(row)[:4] for row in rows]
+
+    halves = []
+    for half in slice(0, 32), slice(32, 64):
+        env, graph = swarmboy.make_vec("Demo", 32, backend="cuda", **options), torch.cuda.CUDAGraph()
+        env.reset(seed=half.start)
+        env.step(actions := rows[0, half].cuda())
+        with torch.cuda.graph(graph):
+            results = env.step(actions)[:4]
+        halves.append((half, env, graph, actions, results, torch.cuda.Stream()))
+    for row, wanted in zip(rows[1:], expected[1:]):
+        for half, _, graph, actions, _, stream in halves:
+            with torch.cuda.stream(stream):
+                actions.copy_(row[half])
+                graph.replay()
+        torch.cuda.synchronize()
+        for half, _, _, _, results, _ in halves:
+            assert all(torch.equal(got.cpu(), want[half]) for got, want in zip(results, wanted))

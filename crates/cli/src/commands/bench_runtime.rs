@@ -1,5 +1,6 @@
 //! `swarmboy bench-runtime`.
 
+use std::ffi::OsString;
 use std::process::Command;
 
 use swarmboy_sweep::{ColdStart, RuntimeBench};
@@ -29,14 +30,16 @@ fn shape(text: &str) -> Result<[usize; 3], &'static str> {
     dimensions.and_then(|all| all.try_into().ok()).ok_or("give three numbers, such as 512x256x64")
 }
 
-pub fn run(args: Args, output: Output) -> Result {
+pub fn run(args: Args, itself: &[OsString], output: Output) -> Result {
     if args.cold_start {
         return Output { json: true }.result_as(&ColdStart::measure(args.device)?, "");
     }
     let store = args.out_dir.open()?;
-    let itself = std::env::current_exe()
-        .map_err(|cause| Failure::new(format!("cannot find this program: {cause}"), None, false))?;
-    let mut cold_start = Command::new(itself);
+    let (program, first_arguments) = itself
+        .split_first()
+        .ok_or_else(|| Failure::new("cannot find this program", None, false))?;
+    let mut cold_start = Command::new(program);
+    cold_start.args(first_arguments);
     cold_start.args(["bench-runtime", "--cold-start", "--device", &args.device.to_string()]);
 
     let bench = RuntimeBench::default().device(args.device);

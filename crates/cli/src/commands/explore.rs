@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::Serialize;
-use swarmboy_explore::{Cycle, Explorer, Policy, Report};
+use swarmboy_explore::{BestReturn, Cycle, Explorer, Policy, Report, ReturnSearch};
+use swarmboy_gym::Game;
 
-use crate::args::Hardware;
+use crate::args::{self, Hardware};
 use crate::failure::{Failure, Result};
 use crate::game::{self, Opening, Overrides};
 use crate::output::{Output, count, notice};
@@ -26,7 +27,13 @@ pub struct Args {
     opening: Opening,
     /// A JSON file of the settings of the search. Flags override it
     #[arg(long, value_name = "FILE", help_heading = help::SEARCH)]
+    settings: Option<PathBuf>,
+    /// The first name of --settings, which scripts may still use
+    #[arg(long, value_name = "FILE", hide = true, conflicts_with = "settings")]
     policy: Option<PathBuf>,
+    /// What to search for
+    #[arg(long, value_enum, default_value_t = Goal::States, help_heading = help::SEARCH)]
+    goal: Goal,
     /// Never restore and store nothing: count what plain random play finds, as a yardstick
     #[arg(long, help_heading = help::SEARCH)]
     plain: bool,
@@ -36,8 +43,22 @@ pub struct Args {
     hardware: Hardware,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Goal {
+    /// States unlike any seen before, and lock-ups
+    States,
+    /// The episode with the highest return, by a game file's actions and reward
+    Return,
+}
+
 #[derive(clap::Args)]
 struct Flags {
+    /// Keep a state for each value of these variables of the game file, such as level,x//16,y//16
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = help::SEARCH)]
+    cells: Option<Vec<String>>,
+    /// Stop after this many frames of all the envs together [default: none]
+    #[arg(long, value_name = "N", help_heading = help::SEARCH)]
+    frames_max: Option<Limit<u64>>,
     /// Stop after this many new states, or none [default: 25]
     #[arg(long, value_name = "N", help_heading = help::SEARCH)]
     target_accepts: Option<Limit<u64>>,
@@ -95,6 +116,18 @@ impl<T: FromStr> FromStr for Limit<T> {
 }
 
 impl Flags {
+    /// Returns the first of the given flags that only a search for states uses.
+    fn of_states(&self) -> Option<&'static str> {
+        let given = [
+            ("--target-accepts", self.target_accepts.is_some_and(|limit| limit.0.is_some())),
+            ("--novelty-min-distance", self.novelty_min_distance.is_some()),
+            ("--recursion-depth-max", self.recursion_depth_max.is_some()),
+            ("--redundancy-ceiling", self.redundancy_ceiling.is_some()),
+            ("--accepts-per-cycle", self.accepts_per_cycle.is_some()),
+        ];
+        given.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+
     fn apply(self, policy: &mut Policy) {
         fn set<T>(key: &mut T, flag: Option<T>) {
             if let Some(value) = flag {
@@ -108,6 +141,8 @@ impl Flags {
         set(&mut policy.novelty_min_distance, self.novelty_min_distance);
         let regions = |texts: Vec<String>| if texts == ["none"] { Vec::new() } else { texts };
         set(&mut policy.novelty_ram, self.novelty_ram.map(regions));
+        set(&mut policy.cells, self.cells.map(regions));
+        set(&mut policy.frames_max, self.frames_max.map(|limit| limit.0));
         set(&mut policy.recursion_depth_max, self.recursion_depth_max.map(|limit| limit.0));
         set(&mut policy.redundancy_ceiling, self.redundancy_ceiling.map(|limit| limit.0));
         set(&mut policy.envs, self.envs.map(Some));
@@ -127,11 +162,16 @@ struct Outcome<'a> {
 }
 
 pub fn run(args: Args, output: Output) -> Result {
-    let mut policy = match &args.policy {
+    let mut policy = match args.settings.as_ref().or(args.policy.as_ref()) {
         Some(path) => Policy::from_json(&files::read_text(path)?)
             .map_err(|error| Failure::from(error).about(path.display()))?,
         None => Policy::default(),
     };
+    let (frames_per_step, hold) = (args.flags.frames_per_step, args.flags.hold);
+    if let Some(flag) = args.flags.of_states().filter(|_| args.goal == Goal::Return) {
+        let help = "leave it out, and stop the search with --timebox or --frames-max";
+        return Err(Failure::usage(format!("{flag} has no meaning with --goal return"), help));
+    }
     args.flags.apply(&mut policy);
     policy.vram_backoff_threshold =
         args.hardware.vram.vram_backoff.unwrap_or(policy.vram_backoff_threshold);
@@ -139,7 +179,15 @@ pub fn run(args: Args, output: Output) -> Result {
 
     let flags =
         Overrides { state: args.state.as_deref(), opening: args.opening, ..Overrides::default() };
+    if args.goal == Goal::Return {
+        let game = game::open(&args.rom, Overrides { frames_per_step, hold, ..flags })?;
+        return search_for_return(&game, policy, &args.hardware, args.plain, output);
+    }
     let game = game::open(&args.rom, flags)?;
+    policy.variables = game.variables.clone();
+    if !game.reward.is_empty() {
+        notice("note: --goal return would search for this game's highest return");
+    }
     let settings = game.swarm_before_script().interrupt_when(interrupt::watch());
     let progress = Progress::new(game.start_frames.into(), "start frames");
     let opened =
@@ -165,6 +213,28 @@ pub fn run(args: Args, output: Output) -> Result {
     output.result_as(&Outcome { backend, report: &report }, &report)
 }
 
+fn search_for_return(
+    game: &Game,
+    policy: Policy,
+    hardware: &Hardware,
+    is_plain: bool,
+    output: Output,
+) -> Result {
+    let (apply, mut ticker, is_interrupted) =
+        (hardware.applier()?, Ticker::new(), interrupt::watch());
+    let search =
+        ReturnSearch::open(game, policy, |swarm| apply(swarm).interrupt_when(interrupt::watch()))?;
+    args::introduce(search.swarm());
+    let follow = move |best: &BestReturn| {
+        ticker.set(format!(
+            "{:.0} s, cycle {}: best return {}",
+            best.seconds, best.cycles, best.best_return
+        ));
+        if is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    output.result(&if is_plain { search.plain_play(follow)? } else { search.run(follow)? })
+}
+
 fn introduce(explorer: &Explorer) {
     let envs = count(explorer.envs() as f64);
     notice(format_args!(
@@ -175,7 +245,7 @@ fn introduce(explorer: &Explorer) {
     let counts = [
         ("resuming. States in the archive", explorer.archived()),
         (
-            "left alone, as finds of another ROM, model, start state, novelty_ram or emulation revision",
+            "left alone, as finds of another ROM, model, start state, novelty_ram or cells, or of a later release",
             explorer.of_other_searches(),
         ),
         ("warning: damaged runs, which `swarmboy artifacts verify` lists", explorer.damaged()),

@@ -14,4 +14,5 @@ pub mod monitor;
 pub mod replay;
 pub mod report;
 pub mod run;
+pub mod scan;
 pub mod verify;

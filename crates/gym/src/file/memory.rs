@@ -10,6 +10,15 @@ use super::value::{Kind, Setting, Table, Value};
 use crate::env::Memory;
 use crate::{Error, Game, Result};
 
+type MakeTyped = fn(Variable) -> Variable;
+const TYPES: [(&str, MakeTyped); 5] = [
+    ("unsigned", |variable| variable),
+    ("signed", Variable::signed),
+    ("bcd", Variable::bcd),
+    ("digits", Variable::digits),
+    ("bit_count", Variable::bit_count),
+];
+
 /// The names that a game file has defined.
 pub struct Scope {
     pub symbols: Arc<Symbols>,
@@ -26,10 +35,8 @@ pub fn read_names(table: &Table, game: &mut Game) -> Result<Scope> {
     };
     let scope = Scope::new(game);
     for value in entries("variables")? {
-        let (name, variable) = (name(value, "variables")?, scope.variable(value)?);
-        Expression::from(variable)
-            .compile(game.address_space(), None)
-            .map_err(|error| value.blame(error))?;
+        let (name, variable) =
+            (name(value, "variables")?, scope.variable_in(value, game.address_space())?);
         game.variables.push((name, variable));
     }
     let mut scope = Scope::new(game);
@@ -106,6 +113,13 @@ impl Scope {
         }
     }
 
+    /// Like [`Self::variable`], and checks the variable against the game's banks.
+    pub fn variable_in(&self, value: &Value, space: AddressSpace) -> Result<Variable> {
+        let variable = self.variable(value)?;
+        Expression::from(variable).compile(space, None).map_err(|error| value.blame(error))?;
+        Ok(variable)
+    }
+
     /// Reads a variable, which is an address or a table.
     fn variable(&self, value: &Value) -> Result<Variable> {
         let Kind::Table(table) = &value.kind else {
@@ -113,14 +127,6 @@ impl Scope {
         };
         table.check_keys("key of a variable", &["address", "type", "bytes", "order", "bit"])?;
         let mut variable = Variable::from(required(value, "address", |value| self.address(value))?);
-        type Change = fn(Variable) -> Variable;
-        let types: [(_, Change); 5] = [
-            ("unsigned", |variable| variable),
-            ("signed", Variable::signed),
-            ("bcd", Variable::bcd),
-            ("digits", Variable::digits),
-            ("bit_count", Variable::bit_count),
-        ];
         if let Some(bytes) = table.read("bytes", |value| value.count(1..=0x1_0000))? {
             variable = variable.bytes(bytes);
         }
@@ -131,7 +137,7 @@ impl Scope {
             variable = variable.big_endian();
         }
         let typed = table
-            .read("type", |value| value.choice("type", &types))?
+            .read("type", |value| value.choice("type", &TYPES))?
             .map_or(variable, |apply| apply(variable));
         match table.read("bit", |value| value.count(0..=63))? {
             Some(bit) if typed == variable => Ok(variable.bit(bit as u8)),
@@ -248,6 +254,20 @@ impl Scope {
         list.locate(space)?;
         Ok(list)
     }
+}
+
+/// Returns the shortest table that [`Scope::variable`] reads as this variable.
+pub fn variable_setting(variable: Variable) -> Setting {
+    let (form, text) = (variable.form(), |text: &str| Setting::Text(text.into()));
+    let kind = TYPES[1..].iter().find(|(_, typed)| typed(variable) == variable);
+    let keys = [
+        ("address", variable.memory().map(|(first, _)| text(&first.to_string()))),
+        ("type", kind.map(|(name, _)| text(name))),
+        ("bytes", (form.bytes > 1).then_some(Setting::Whole(form.bytes.into()))),
+        ("order", (form.is_big_endian && form.bytes > 1).then(|| text("big"))),
+        ("bit", (variable.bit(form.bit) == variable).then_some(Setting::Whole(form.bit.into()))),
+    ];
+    Setting::Table(keys.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect())
 }
 
 /// Converts a key that the table `entry` must have.

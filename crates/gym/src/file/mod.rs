@@ -1,13 +1,15 @@
 //! Reading game files. docs/game-files.md describes them.
 
+mod draft;
 mod keys;
 mod memory;
 mod value;
 
 use std::path::Path;
 
-use swarmboy::{Addresses, Cartridge, Expression, Watchpoint};
+use swarmboy::{Addresses, Cartridge, Expression, Variable, Watchpoint};
 
+pub use self::draft::Draft;
 use self::memory::Scope;
 pub use self::value::Setting;
 use self::value::{Table, Value};
@@ -29,12 +31,8 @@ pub fn open(name: Option<&Path>, options: Vec<(String, Setting)>) -> Result<Game
         Some(name) => read(name)?,
         None => (Table::default(), None),
     };
-    // The file's script leads on from the file's own start, and would be wrong from any other.
-    if options.iter().any(|(key, setting)| key == "states" && *setting != Setting::Default) {
-        table.0.retain(|value| !["script", "start_frames"].contains(&&*value.key));
-    } else if options.iter().any(|(key, _)| key == "script") {
-        table.0.retain(|value| value.key != "start_frames");
-    }
+    let outdated = outdated_by(&options);
+    table.0.retain(|value| !outdated.contains(&&*value.key));
     // A file that releases its buttons goes on doing so in a shorter step.
     let frames =
         |key| table.read(key, |value| value.count(0..=u32::MAX)).ok().flatten().map(i64::from);
@@ -56,6 +54,18 @@ pub fn open(name: Option<&Path>, options: Vec<(String, Setting)>) -> Result<Game
     Ok(game)
 }
 
+/// Returns the keys of a file that some options make wrong. Its script leads on from its own start,
+/// and would be wrong from any other.
+fn outdated_by(options: &[(String, Setting)]) -> &'static [&'static str] {
+    if options.iter().any(|(key, setting)| key == "states" && *setting != Setting::Default) {
+        &["script", "start_frames"]
+    } else if options.iter().any(|(key, _)| key == "script") {
+        &["start_frames"]
+    } else {
+        &[]
+    }
+}
+
 pub fn from_text(text: &str, folder: &Path) -> Result<Game> {
     keys::game(Table::parse(text, "the game file", folder)?)
 }
@@ -64,44 +74,68 @@ pub fn max_episode_steps(text: &str) -> Option<u32> {
     keys::max_episode_steps(&Table::parse(text, "", Path::new("")).ok()?).ok()?
 }
 
+/// What a name that a user has given stands for.
+enum Named<'a> {
+    /// The text of a game file, with what errors call it and the folder that its paths start from.
+    Text {
+        text: String,
+        shown: String,
+        folder: &'a Path,
+    },
+    Rom,
+}
+
 /// Returns the keys of the game that a user has named, with the game's name.
 fn read(name: &Path) -> Result<(Table, Option<String>)> {
+    let (named, title) = look_up(name)?;
+    let mut table = Table::default();
+    match named {
+        Named::Text { text, shown, folder } => table = Table::parse(&text, &shown, folder)?,
+        Named::Rom => {
+            table.set(Value::of_option("rom", Setting::Path(name.into())).without_place(), false)
+        }
+    }
+    Ok((table, title))
+}
+
+/// Returns what a name stands for, and the name of its game.
+fn look_up(name: &Path) -> Result<(Named<'_>, Option<String>)> {
     let stem = name.file_stem().map(|stem| stem.to_string_lossy().into_owned());
     let (shown, here) = (name.display().to_string(), Path::new(""));
+    let built_in = |text: &str, title: &str| {
+        let named = Named::Text { text: text.into(), shown: title.into(), folder: here };
+        Ok((named, Some(title.into())))
+    };
     if is_toml(name) {
-        let bytes = swarmboy::files::read(name, MAX_BYTES)?;
-        if bytes.len() > MAX_BYTES {
-            return Err(Error::invalid(
-                format!("{shown} is larger than 1 MiB, which no game file may be"),
-                "",
-            ));
-        }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
-            Error::invalid(
-                format!("{shown}, line {line}: the text is not in the UTF-8 encoding"),
-                "save the file as UTF-8",
-            )
-        })?;
-        return Ok((Table::parse(&text, &shown, name.parent().unwrap_or(here))?, stem));
+        let folder = name.parent().unwrap_or(here);
+        return Ok((Named::Text { text: read_text(name)?, shown, folder }, stem));
     }
     if !name.is_file() && (shown.eq_ignore_ascii_case("demo") || shown == DEMO_ID) {
-        return Ok((Table::parse(DEMO, "Demo", here)?, Some("Demo".into())));
+        return built_in(DEMO, "Demo");
     }
     match catalogue::find(&shown) {
-        Ok(entry) if !name.is_file() => {
-            Ok((Table::parse(entry.text, entry.name, here)?, Some(entry.name.into())))
-        }
+        Ok(entry) if !name.is_file() => built_in(entry.text, entry.name),
         Err(error) if is_bare_name(name) && !name.exists() && Cartridge::find(name).is_err() => {
             Err(error)
         }
-        _ => {
-            let mut table = Table::default();
-            table.set(Value::of_option("rom", Setting::Path(name.into())).without_place(), false);
-            Ok((table, stem))
-        }
+        _ => Ok((Named::Rom, stem)),
     }
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let (bytes, shown) = (swarmboy::files::read(path, MAX_BYTES)?, path.display());
+    if bytes.len() > MAX_BYTES {
+        let problem = format!("{shown} is larger than 1 MiB, which no game file may be");
+        return Err(Error::invalid(problem, ""));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+        Error::invalid(
+            format!("{shown}, line {line}: the text is not in the UTF-8 encoding"),
+            "save the file as UTF-8",
+        )
+    })
 }
 
 fn is_toml(name: &Path) -> bool {
@@ -128,6 +162,17 @@ impl Setting {
     /// Reads the setting as a condition to wait on.
     pub fn into_condition(self, game: &Game) -> Result<Expression> {
         Scope::new(game).expression(&Value::of_option("wait_while", self))
+    }
+
+    /// Reads the setting as a variable, and checks it against the game's banks.
+    pub fn into_variable(self, game: &Game) -> Result<Variable> {
+        let value = Value::of_option("variable", self).without_place();
+        Scope::new(game).variable_in(&value, game.address_space())
+    }
+
+    /// Returns the setting that a game file gives a variable in memory by.
+    pub fn of_variable(variable: Variable) -> Self {
+        memory::variable_setting(variable)
     }
 
     /// Reads the setting as a list of bytes.

@@ -50,17 +50,17 @@ impl Field {
         Self { first, bytes: 1, encoding, is_big_endian: false, bit: 0 }
     }
 
-    /// Returns the location of one of the number's bytes, counting from the least significant.
+    /// Returns the offset of one of the number's bytes, counting from the least significant.
     #[inline(always)]
-    fn location(self, rank: u32) -> Location {
-        self.first.plus(if self.is_big_endian { self.bytes - 1 - rank } else { rank })
+    pub fn offset(self, rank: u32) -> u32 {
+        if self.is_big_endian { self.bytes - 1 - rank } else { rank }
     }
 
-    /// Reads the number at an instruction boundary up to which all events have run.
+    /// Returns the number, given the byte at each offset from its first.
     #[inline(always)]
-    pub(crate) fn read(self, console: &Console<impl Memories + ?Sized>, now: Time) -> i64 {
+    pub fn decode(self, byte_at: impl Fn(u32) -> u8) -> i64 {
         let value = (0..self.bytes).rev().fold(0_i64, |value, rank| {
-            let byte = console.load(self.location(rank), now);
+            let byte = byte_at(self.offset(rank));
             let (radix, digit) = match self.encoding {
                 Encoding::Bcd => (100, (byte >> 4) * 10 + (byte & 15)),
                 Encoding::Digits => (10, byte & 15),
@@ -77,8 +77,28 @@ impl Field {
         }
     }
 
-    /// Writes the number, without the digits that do not fit. The bits that are not part of it stay
-    /// as they are, and a count of bits cannot be written.
+    /// Returns the byte that takes the place of `old` when a number is written, and what is left of
+    /// the number for the bytes of higher rank. The bits that are not part of the number stay as they
+    /// are, and so does a count of bits.
+    #[inline(always)]
+    pub fn encode_byte(self, rank: u32, old: u8, rest: u64) -> (u8, u64) {
+        let bit = u8::from(rank == u32::from(self.bit / 8)) << (self.bit % 8);
+        match self.encoding {
+            Encoding::Bcd => ((rest % 100 / 10 * 16 + rest % 10) as u8, rest / 100),
+            Encoding::Digits => (old & 0xF0 | (rest % 10) as u8, rest / 10),
+            Encoding::BitCount => (old, rest),
+            Encoding::Bit => (if rest == 0 { old & !bit } else { old | bit }, rest),
+            _ => (rest as u8, rest >> 8),
+        }
+    }
+
+    /// Reads the number at an instruction boundary up to which all events have run.
+    #[inline(always)]
+    pub(crate) fn read(self, console: &Console<impl Memories + ?Sized>, now: Time) -> i64 {
+        self.decode(|offset| console.load(self.first.plus(offset), now))
+    }
+
+    /// Writes the number, without the digits that do not fit.
     #[inline(always)]
     pub(crate) fn write(
         self,
@@ -88,17 +108,9 @@ impl Field {
     ) {
         let mut rest = value as u64;
         for rank in 0..self.bytes {
-            let location = self.location(rank);
-            let old = console.load(location, now);
-            let bit = u8::from(rank == u32::from(self.bit / 8)) << (self.bit % 8);
+            let location = self.first.plus(self.offset(rank));
             let byte;
-            (byte, rest) = match self.encoding {
-                Encoding::Bcd => ((rest % 100 / 10 * 16 + rest % 10) as u8, rest / 100),
-                Encoding::Digits => (old & 0xF0 | (rest % 10) as u8, rest / 10),
-                Encoding::BitCount => (old, rest),
-                Encoding::Bit => (if value == 0 { old & !bit } else { old | bit }, rest),
-                _ => (rest as u8, rest >> 8),
-            };
+            (byte, rest) = self.encode_byte(rank, console.load(location, now), rest);
             console.store(location.place(), byte);
         }
     }
