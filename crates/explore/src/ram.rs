@@ -82,15 +82,15 @@ pub struct Narrowing {
 }
 
 impl Narrowing {
-    /// Returns the offset and the variable of each value of `form`'s type that fits all the clues. If
-    /// `form` is one bit, every bit of each byte is tried.
-    pub fn matches(&self, ram: &Ram, form: Variable) -> Vec<(usize, Variable)> {
+    /// Returns each variable of `form`'s type that fits all the clues. If `form` is one bit, every bit
+    /// of each byte is tried.
+    pub fn matches(&self, ram: &Ram, form: Variable) -> Vec<Variable> {
         let is_bit = form.bit(form.form().bit) == form;
         let forms =
             if is_bit { Vec::from_iter((0..8).map(|bit| form.bit(bit))) } else { vec![form] };
         let all = (0..ram.bytes()).flat_map(|offset| forms.iter().map(move |&form| (offset, form)));
         let fitting = all.filter(|&(offset, form)| self.fits(offset, form));
-        fitting.filter_map(|(offset, form)| Some((offset, ram.variable(form, offset)?))).collect()
+        fitting.filter_map(|(offset, form)| ram.variable(form, offset)).collect()
     }
 
     fn fits(&self, offset: usize, form: Variable) -> bool {
