@@ -93,12 +93,12 @@ pub struct Hardware {
 
 impl Hardware {
     /// Returns a function that gives these settings to a swarm's builder.
-    pub fn applier(&self) -> Result<impl Fn(SwarmBuilder) -> SwarmBuilder> {
-        let limits = self.vram.limits()?;
+    pub fn applier(&self) -> Result<impl Fn(SwarmBuilder) -> SwarmBuilder + use<>> {
+        let (&Self { backend, threads, device, strict_gpu, .. }, limits) =
+            (self, self.vram.limits()?);
         Ok(move |builder: SwarmBuilder| {
-            let builder =
-                builder.backend(self.backend).strict_gpu(self.strict_gpu).device(self.device);
-            self.threads.into_iter().fold(builder.vram_limits(limits), SwarmBuilder::threads)
+            let builder = builder.backend(backend).strict_gpu(strict_gpu).device(device);
+            threads.into_iter().fold(builder.vram_limits(limits), SwarmBuilder::threads)
         })
     }
 }

@@ -78,6 +78,7 @@ from_library_errors!(
     swarmboy_sweep: sweep_flag,
     swarmboy_verify: verify_flag,
     swarmboy_watchdog: |_| None,
+    swarmboy_workbench: |error| matches!(error, swarmboy_workbench::Error::Listen { .. }).then_some("--port"),
 );
 
 fn emulator_flag(error: &swarmboy::Error) -> Option<&'static str> {

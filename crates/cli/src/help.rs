@@ -6,7 +6,7 @@ use clap::Command;
 
 /// The headings under which `--help` lists the commands, each with the names of its commands.
 pub const GROUPS: [(&str, &[&str]); 4] = [
-    ("Play games", &["demo", "games", "scan", "run", "explore", "replay"]),
+    ("Play games", &["demo", "games", "play", "scan", "run", "explore", "replay"]),
     ("Check the emulation", &["verify", "conformance", "artifacts"]),
     ("Measure speed", &["bench", "report", "bench-runtime"]),
     ("Look after the GPU", &["doctor", "env", "monitor", "baseline"]),
@@ -18,6 +18,7 @@ pub const PLAY: &str = "How to play";
 pub const COMPARE: &str = "What to compare";
 pub const MEASURE: &str = "What to measure";
 pub const SEARCH: &str = "What to search for";
+pub const PAGE: &str = "The page";
 pub const OUTPUT: &str = "What to write";
 pub const BACKEND: &str = "Where to run";
 pub const GPU: &str = "GPU administration";

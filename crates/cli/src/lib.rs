@@ -22,7 +22,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
     artifacts, baseline, bench, bench_runtime, conformance, demo, doctor, env, explore, games,
-    monitor, replay, report, run, scan, verify,
+    monitor, play, replay, report, run, scan, verify,
 };
 use crate::output::Output;
 
@@ -46,6 +46,8 @@ enum Command {
     /// List, fetch or show the games of the catalogue
     #[command(subcommand)]
     Games(games::Args),
+    /// Play a game in the browser, find its variables and write its reward
+    Play(play::Args),
     /// Find a game's position, score, lives, level and end in its RAM, and write a game file
     Scan(scan::Args),
     /// Run a ROM or a game file on many envs
@@ -89,6 +91,7 @@ pub fn run(itself: &[OsString], arguments: impl IntoIterator<Item = OsString>) -
     let result = match cli.command {
         Command::Demo(args) => demo::run(args, output),
         Command::Games(args) => games::run(args, output),
+        Command::Play(args) => play::run(args, output),
         Command::Scan(args) => scan::run(args, output),
         Command::Run(args) => run::run(args, output),
         Command::Explore(args) => explore::run(args, output),

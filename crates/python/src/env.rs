@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 use swarmboy::Observation;
 use swarmboy_gym::{Autoreset, Column, Outcome, Part, VectorEnv};
+use swarmboy_workbench::LiveView;
 
 use crate::array::Array;
 use crate::error::Result;
@@ -163,12 +164,22 @@ impl Env {
             .transpose()?;
         let (terminated, truncated) =
             (swarm.optional_mask(terminated)?, swarm.optional_mask(truncated)?);
-        let env = swarm.env_mut();
-        Ok(py.detach(|| {
+        let (env, view) = swarm.env_and_view();
+        py.detach(|| {
             let outcome = rewards.iter().fold(Outcome::default(), Outcome::rewards);
             let outcome = terminated.iter().fold(outcome, Outcome::terminated);
-            env.finish_step(truncated.iter().fold(outcome, Outcome::truncated))
-        })?)
+            env.finish_step(truncated.iter().fold(outcome, Outcome::truncated))?;
+            Ok(view.as_mut().map_or(Ok(()), |view| view.after_step(env))?)
+        })
+    }
+
+    /// Serves the page on which the environment is watched, in place of any earlier one, and returns
+    /// its URL.
+    #[staticmethod]
+    fn watch(mut swarm: PyRefMut<Swarm>, port: u16, drawn_envs: usize) -> Result<String> {
+        let view = swarm.env_and_view().1;
+        *view = None;
+        Ok(view.insert(LiveView::start(port, drawn_envs)?.into()).url().into())
     }
 
     /// Returns the first `bytes` of the buffer of results.

@@ -39,6 +39,15 @@ impl From<GymError> for Raised {
     }
 }
 
+impl From<swarmboy_workbench::Error> for Raised {
+    fn from(error: swarmboy_workbench::Error) -> Self {
+        match error {
+            swarmboy_workbench::Error::Game(error) => error.into(),
+            _ => Self(PyOSError::new_err(message(&error, error.help()))),
+        }
+    }
+}
+
 fn message(error: &impl Display, help: Option<String>) -> String {
     help.map_or_else(|| error.to_string(), |help| format!("{error}; {help}"))
 }

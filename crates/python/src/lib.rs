@@ -15,13 +15,22 @@ mod interrupt;
 mod settings;
 mod swarm;
 
+use std::ffi::OsString;
+
 use pyo3::prelude::*;
+
+/// Runs the `swarmboy` command, which `itself` starts again, and returns its exit code.
+#[pyfunction]
+fn run_command(py: Python, itself: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| swarmboy_cli::run(&itself, arguments))
+}
 
 #[pymodule]
 #[pyo3(name = "_native")]
 fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("EMULATION_REVISION", ::swarmboy::EMULATION_REVISION)?;
+    module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_class::<addresses::Addresses>()?;
     module.add_class::<dlpack::DeviceArray>()?;
     module.add_class::<env::Env>()?;

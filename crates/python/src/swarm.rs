@@ -8,6 +8,7 @@ use pyo3::types::PyByteArray;
 use swarmboy::driver::{Device, DeviceBuffer, DeviceSliceMut, Stream};
 use swarmboy::{Activity, Buttons, Registers, Step, StepOptions, Wait, Watchpoint};
 use swarmboy_gym::{Game, VectorEnv};
+use swarmboy_workbench::LiveView;
 
 use crate::addresses::Addresses;
 use crate::array::Array;
@@ -36,7 +37,7 @@ pub struct Swarm {
 enum Owner {
     Plain(Box<swarmboy::Swarm>),
     /// An environment, which has to see all that is done to its swarm.
-    Env(Box<VectorEnv>),
+    Env(Box<VectorEnv>, Option<Box<LiveView>>),
 }
 
 /// A result on the host, or on the GPU.
@@ -48,19 +49,28 @@ pub enum Output<'py> {
 
 impl Swarm {
     pub fn of_env(env: VectorEnv) -> Self {
-        Self { names: env.games()[0].clone(), owner: Owner::Env(env.into()), output_buffer: None }
+        Self {
+            names: env.games()[0].clone(),
+            owner: Owner::Env(env.into(), None),
+            output_buffer: None,
+        }
     }
 
     /// Returns the environment that the swarm belongs to. Panics if it is a plain swarm.
     pub fn env_mut(&mut self) -> &mut VectorEnv {
-        let Owner::Env(env) = &mut self.owner else { panic!("this is a plain swarm") };
-        env
+        self.env_and_view().0
+    }
+
+    /// Like [`Self::env_mut`], and also returns the page on which the environment is watched.
+    pub fn env_and_view(&mut self) -> (&mut VectorEnv, &mut Option<Box<LiveView>>) {
+        let Owner::Env(env, view) = &mut self.owner else { panic!("this is a plain swarm") };
+        (env, view)
     }
 
     fn swarm(&self) -> &swarmboy::Swarm {
         match &self.owner {
             Owner::Plain(swarm) => swarm,
-            Owner::Env(env) => env.swarm(),
+            Owner::Env(env, _) => env.swarm(),
         }
     }
 
@@ -70,7 +80,7 @@ impl Swarm {
     ) -> Result<T> {
         match &mut self.owner {
             Owner::Plain(swarm) => Ok(call(swarm)?),
-            Owner::Env(env) => Ok(env.with_swarm(|swarm| Ok(call(swarm)))??),
+            Owner::Env(env, _) => Ok(env.with_swarm(|swarm| Ok(call(swarm)))??),
         }
     }
 
@@ -286,7 +296,7 @@ impl Swarm {
     fn seed_each(&mut self, py: Python, seeds: Vec<Option<u64>>) -> Result<()> {
         py.detach(|| match &mut self.owner {
             Owner::Plain(swarm) => Ok(swarm.seed_each(&seeds)?),
-            Owner::Env(env) => Ok(env.seed_each(&seeds)?),
+            Owner::Env(env, _) => Ok(env.seed_each(&seeds)?),
         })
     }
 
@@ -466,14 +476,14 @@ impl Swarm {
     fn checkpoint(&mut self, py: Python) -> Result<Checkpoint> {
         py.detach(|| match &mut self.owner {
             Owner::Plain(swarm) => Ok(Checkpoint(swarm.checkpoint()?)),
-            Owner::Env(env) => Ok(Checkpoint(env.checkpoint()?)),
+            Owner::Env(env, _) => Ok(Checkpoint(env.checkpoint()?)),
         })
     }
 
     fn load_checkpoint(&mut self, py: Python, checkpoint: &Checkpoint) -> Result<()> {
         py.detach(|| match &mut self.owner {
             Owner::Plain(swarm) => Ok(swarm.load_checkpoint(&checkpoint.0)?),
-            Owner::Env(env) => Ok(env.load_checkpoint(&checkpoint.0)?),
+            Owner::Env(env, _) => Ok(env.load_checkpoint(&checkpoint.0)?),
         })
     }
 

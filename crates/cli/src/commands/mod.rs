@@ -11,6 +11,7 @@ pub mod env;
 pub mod explore;
 pub mod games;
 pub mod monitor;
+pub mod play;
 pub mod replay;
 pub mod report;
 pub mod run;

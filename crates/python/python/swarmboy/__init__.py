@@ -8,7 +8,7 @@
 
 `make` and `make_vec` turn a game into a Gymnasium environment, and `Swarm` is the emulator beneath them. The
 modules `sb3`, `torchrl` and `puffer` adapt an environment to those libraries, and `ray` spreads one over
-several GPUs.
+several GPUs. `watch` shows a training job in a browser.
 """
 
 import gymnasium
@@ -31,6 +31,7 @@ from ._swarm import Swarm
 from ._task import Transition
 from ._values import Buttons, Status, TileGrid
 from ._vector import SwarmVectorEnv
+from ._watch import watch
 
 __all__ = [
     "EMULATION_REVISION",
@@ -56,6 +57,7 @@ __all__ = [
     "demo",
     "make",
     "make_vec",
+    "watch",
 ]
 
 _SINGLE = "swarmboy._single:RegisteredEnv"

@@ -16,6 +16,7 @@ __all__ = [
     "Swarm",
     "Symbols",
     "__version__",
+    "run_command",
 ]
 
 _Path: TypeAlias = str | os.PathLike[str]
@@ -24,6 +25,8 @@ _Location: TypeAlias = tuple[int | None, int]
 __version__: str
 EMULATION_REVISION: int
 """The revision of the emulation, which rises when the same buttons can lead to another state."""
+
+def run_command(itself: list[str], arguments: list[str]) -> int: ...
 
 @final
 class Cartridge:
@@ -165,6 +168,8 @@ class Env:
     def begin_step(swarm: Swarm, actions: object) -> None: ...
     @staticmethod
     def finish_step(swarm: Swarm, rewards: object, terminated: object, truncated: object) -> None: ...
+    @staticmethod
+    def watch(swarm: Swarm, port: int, drawn_envs: int) -> str: ...
     @staticmethod
     def results(swarm: Swarm, bytes: int, on_device: bool) -> bytearray | DeviceArray: ...
     @staticmethod
