@@ -146,7 +146,8 @@ unsafe fn run_env<'a>(
         let words = fast::Words::new(slice::from_raw_parts(global.at(game.words, 0), len));
         let mut effort = 0;
         let note = |work: fast::Work| effort += work.effort();
-        let lane = fast::Lane { words, max_wait: args.max_wait, note };
+        let (max_wait, near_event) = (args.max_wait.into(), args.near_event.into());
+        let lane = fast::Lane { words, max_wait, near_event, note };
         lane.run::<Warp, _>(console, screen, args.limit, watchpoints, course);
         *global.at(args.efforts, env) = effort;
     }

@@ -321,7 +321,9 @@ pub struct Run {
     pub lanes: u32,
     /// How long a warp's lanes may wait, on average, for the others to leave the branch-free
     /// instruction loop, in sixteenths of a pass of that loop.
-    pub max_wait: u32,
+    pub max_wait: u16,
+    /// For how many clocks of another lane's way to its next event a lane waits before it takes its own.
+    pub near_event: u16,
 }
 
 /// The arguments of the `run_course` kernel, which is the `run` kernel with a

@@ -67,8 +67,10 @@ impl Profile {
     ) {
         let (limit, watchpoints) = (Limit::frames(Limit::MAX_FRAMES), &Watchpoints::default());
         match words {
-            Some(words) => Lane { words, max_wait: 0, note: |work: Work| self.note(work) }
-                .run::<Host, M>(console, screen, limit, watchpoints, None),
+            Some(words) => {
+                Lane { words, max_wait: 0, near_event: 0, note: |work: Work| self.note(work) }
+                    .run::<Host, M>(console, screen, limit, watchpoints, None)
+            }
             None => precise::trace(console, screen, limit, watchpoints, None, |console, _| {
                 self.instructions +=
                     u64::from(console.machine.core.status.cpu.mode == Mode::Running)

@@ -7,6 +7,11 @@ use crate::time::CYCLE;
 
 /// The bytes of a `jr nz` to the one-byte instruction before it.
 const REPEAT_UNLESS_ZERO: [u8; 2] = [0x20, 0xFD];
+/// The bytes of `ld [hl], a`, `cp [hl]` and a `jr nz` back to the first. With this loop a game writes to
+/// VRAM until the LCD lets the byte through.
+pub(super) const RETRY: [u8; 4] = [0x77, 0xBE, 0x20, 0xFC];
+/// The clocks in one round of [`RETRY`].
+pub(super) const RETRY_ROUND: u32 = 7 * CYCLE;
 /// The longest loop, in bytes, that is checked for idling.
 const LONGEST_IDLE_LOOP: u32 = 48;
 

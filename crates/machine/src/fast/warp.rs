@@ -9,8 +9,9 @@
 //! come. The order changes the speed, and never a result.
 
 use super::executor::{self, Executor, InstructionLoop};
-use super::loops::Poll;
-use super::op::SlowPath;
+use super::loops::{Poll, RETRY, RETRY_ROUND};
+use super::memory::Latch;
+use super::op::{Reg, SlowPath};
 use super::predecode::Words;
 use super::sprint::{Leftover, Load, Sprint, mark};
 use super::target::Target;
@@ -33,6 +34,9 @@ pub struct Lane<'a, Note> {
     /// A sprint ends when the lanes have waited this many sixteenths of a pass on average. It changes
     /// the speed alone.
     pub max_wait: u32,
+    /// A lane that has come to an event waits for any other that is fewer than this many clocks from
+    /// its own. It changes the speed alone.
+    pub near_event: u32,
     /// The function that is called with each piece of [`Work`] that the lane does.
     pub note: Note,
 }
@@ -62,7 +66,7 @@ impl<Note: FnMut(Work)> InstructionLoop for Lane<'_, Note> {
         let mut meeting = executor.memory.console.machine.next_vblank(executor.now);
         // Every lane comes to every vote, which also brings them together again.
         while T::count(live) > 0 {
-            if takes_turn::<T>(live & !is_ready, executor, left, meeting) {
+            if takes_turn::<T>(live & !is_ready, executor, left, meeting, self.near_event) {
                 (self.note)(Work::Exit(reason(executor, left)));
                 is_single = matches!(left, Leftover::Load(_) | Leftover::Bundle);
                 (live, is_ready, left) =
@@ -113,20 +117,27 @@ impl<Note> Lane<'_, Note> {
 /// One that has only the VBlank at `meeting` to wait for rests until no other has anything else to
 /// do, so that they all take that interrupt together. One that has halted before an earlier event
 /// also goes on as soon as another lane has come to an event.
+///
+/// Lanes that take an interrupt on every line make the same slow paths in the same order. They share
+/// those only if they are in step, so none takes an event while another is near its own.
 #[inline(always)]
 fn takes_turn<T: Target>(
     has_work: bool,
     executor: &Executor<impl Model>,
     left: Leftover,
     meeting: Time,
+    near_event: u32,
 ) -> bool {
     let halts =
         matches!(left, Leftover::SlowPath(left) if left.slow_path() == Some(SlowPath::Halt));
     let (is_due, is_last_event) = (executor.is_due(), executor.memory.deadline.reached(meeting));
     let rests = halts | (is_due & is_last_event);
     let all_rest = T::count(has_work & !rests) == 0;
-    let some_event_is_due = T::count(has_work & !rests & is_due) > 0;
-    has_work & (!rests | all_rest | (some_event_is_due & !is_last_event))
+    let is_near = executor.now.until(executor.memory.deadline) < near_event;
+    let none_is_near = T::count(has_work & !halts & !is_due & is_near) == 0;
+    let some_event_is_due = none_is_near & (T::count(has_work & !rests & is_due) > 0);
+    let is_free = !rests & (!is_due | none_is_near);
+    has_work & (is_free | all_rest | (some_event_is_due & !is_last_event))
 }
 
 /// Returns why a lane has left its sprint.
@@ -157,7 +168,10 @@ fn between_sprints<T: Target>(executor: &mut Executor<impl Model>, left: Leftove
             return true;
         }
         Leftover::Store { address, value } => {
-            executor.memory.store_indirect(address, value, executor.now - CYCLE)
+            executor.memory.store_indirect(address, value, executor.now - CYCLE);
+            if (0x8000..0xA000).contains(&address) {
+                skip_retries(executor, address);
+            }
         }
         Leftover::SlowPath(effects) => {
             if let Some(slow_path) = effects.slow_path() {
@@ -189,5 +203,23 @@ fn latch(executor: &mut Executor<impl Model>, load: Load) {
         }
         *now += skipped;
         memory.idle.invalidate(*now);
+    }
+}
+
+/// After a write to VRAM at `address` that begins a [`RETRY`] loop, skips the rounds that are sure to meet
+/// the LCD's lock, and leaves in the latch what the locked address reads as.
+#[inline(always)]
+fn skip_retries(executor: &mut Executor<impl Model>, address: u32) {
+    let Executor { regs, memory, now, watchpoints, .. } = executor;
+    let hl = regs.get(Reg::H) << 8 | regs.get(Reg::L);
+    let is_retry = memory.code_in_bank(regs.pc.wrapping_sub(1)) == Some(&RETRY);
+    if is_retry && hl == address && regs.get(Reg::A) != 0xFF && watchpoints.table.is_empty() {
+        let machine = &*memory.console.machine;
+        let locked_until = machine.core.lcd.vram_is_locked_until(machine.moment(*now));
+        let until = machine.speed().time(locked_until).min(memory.deadline);
+        // The comparison must follow before the deadline, since the skipped ones set no flags.
+        let clocks = now.until(until).min(now.until(memory.deadline).saturating_sub(RETRY_ROUND));
+        *now += clocks - clocks % RETRY_ROUND;
+        memory.latch = Latch { address, value: 0xFF, until };
     }
 }

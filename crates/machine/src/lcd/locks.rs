@@ -1,7 +1,7 @@
 //! When the LCD keeps the processor from VRAM, OAM and the palettes (Pan Docs, "Accessing VRAM and
 //! OAM").
 
-use super::beam::{CERTAIN_HBLANK, LINE, MODE_0_DELAY, MODE_3_START};
+use super::beam::{CERTAIN_HBLANK, EARLIEST_HBLANK, LINE, MODE_0_DELAY, MODE_3_START};
 use super::beam::{VISIBLE_LINES, VRAM_READ_LOCK};
 use super::sprites::Oam;
 use super::{Lcd, Moment};
@@ -40,6 +40,16 @@ impl Lcd {
             && beam.is_visible()
             && ((early && !timing.is_cgb())
                 || self.is_drawing(beam, start, timing.of(MODE_0_DELAY), oam))
+    }
+
+    /// Returns an instant before which the LCD is sure to keep VRAM locked, as long as it is not switched
+    /// off. That is `now` if VRAM may be free.
+    #[inline]
+    pub fn vram_is_locked_until(&self, now: Moment) -> DotTime {
+        let beam = self.beam(now);
+        let has_begun =
+            self.is_on() && beam.is_visible() && beam.dot >= now.timing.of(FIRST_VRAM_LOCK);
+        now.dot + if has_begun { EARLIEST_HBLANK.saturating_sub(beam.dot) } else { 0 }
     }
 
     /// Returns an instant before which the LCD is sure not to lock VRAM, as long as it is not

@@ -190,7 +190,12 @@ impl GameBoy {
                 Either::Cgb(Console::new(machine, cartridge), Some(Screen { picture, log }))
             }
         };
-        let lane = fast::Lane { words: Words::new(&self.words), max_wait, note: |_: Work| {} };
+        let lane = fast::Lane {
+            words: Words::new(&self.words),
+            max_wait,
+            near_event: 32 * max_wait,
+            note: |_: Work| {},
+        };
         match (self.executor, console) {
             (Executor::Specialised, console) => {
                 fast::run(console, limit, watchpoints, None, diverted)

@@ -64,7 +64,7 @@ impl Writer {
     }
 
     fn snippet(&mut self) -> String {
-        match self.rng.u8(..if self.is_cgb { 35 } else { 29 }) {
+        match self.rng.u8(..if self.is_cgb { 36 } else { 30 }) {
             0..4 => self.arithmetic(),
             4..10 => self.register_access(),
             10..14 => self.memory_access(),
@@ -73,6 +73,7 @@ impl Writer {
             20..23 => self.bundles(),
             23..26 => self.poll(),
             26..29 => self.transfer(),
+            29 => self.retry(),
             _ => self.colour(),
         }
     }
@@ -261,6 +262,20 @@ impl Writer {
         format!(
             "call LcdOn\nld hl, {register}\nld c, l\nld de, $9800\nld b, {rounds}\n{outer}:\n\
              {again}: {body}\n{jump} {condition}, {again}\n{accesses}dec b\njr nz, {outer}\ncall RecordAll"
+        )
+    }
+
+    /// Writes to VRAM or OAM that are each made again until they read back, through several of the LCD's
+    /// locks. A locked address reads as FF, so that value gets through at once.
+    fn retry(&mut self) -> String {
+        self.labels += 1;
+        let (again, outer) = (format!(".again{}", self.labels), format!(".outer{}", self.labels));
+        let (first, value) =
+            (self.pick(&["$9800", "$9FF0", "$8000", "$FE00"]), self.rng.u8(0xE8..));
+        let (delay, rounds) = ("nop\n".repeat(self.rng.usize(..7)), self.rng.u8(4..40));
+        format!(
+            "call LcdOn\nld hl, {first}\nld a, {value}\nld b, {rounds}\n{outer}:\n{delay}\
+             {again}: ld [hl], a\ncp [hl]\njr nz, {again}\ninc a\ninc l\ndec b\njr nz, {outer}\ncall RecordAll"
         )
     }
 
