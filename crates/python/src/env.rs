@@ -13,7 +13,7 @@ use crate::array::Array;
 use crate::error::Result;
 use crate::game::Game;
 use crate::settings::Batch;
-use crate::swarm::{Object, Output, Swarm};
+use crate::swarm::{Object, Output, Swarm, array_shape, number_bytes};
 
 /// The calls of an environment. Each is given the native swarm that owns the environment.
 #[pyclass(frozen, module = "swarmboy._native")]
@@ -105,7 +105,7 @@ impl Env {
             observed: first.observed.iter().map(part).collect(),
             observes_table: first.observes_table,
             observed_variables: first.observed_variables.clone(),
-            tile_shape: crate::swarm::array_shape(Observation::Tiles(first.tile_grid)),
+            tile_shape: array_shape(Observation::Tiles(first.tile_grid)),
             variables: env.variables().iter().map(variable).collect(),
             reward_terms: env.reward_terms().into(),
             hooks: hooks.map(|(name, hook)| (name.clone(), hook.captured_bytes())).collect(),
@@ -211,9 +211,9 @@ impl Env {
         let env = swarm.env_mut();
         if on_device {
             let (form, depth) = (env.swarm().observation(), env.games()[0].frame_stack as usize);
-            let shape = vec![env.envs(), form.bytes() / form.element_bytes() * depth];
+            let shape = vec![env.envs(), form.bytes() / number_bytes(form) * depth];
             let buffer = env.observations_on_device()?;
-            return swarm.export(buffer, shape, form.element_bytes());
+            return swarm.export(buffer, shape, number_bytes(form));
         }
         Ok(Output::Host(PyByteArray::new(py, py.detach(move || env.observations())?)))
     }

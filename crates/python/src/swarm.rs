@@ -184,7 +184,7 @@ impl Swarm {
             swarm.backend_reason(),
             swarm.model().name(),
             array_shape(observation),
-            observation.element_bytes() / observation.channels(),
+            number_bytes(observation),
         )
     }
 
@@ -304,8 +304,8 @@ impl Swarm {
         if on_device {
             let buffer = self.with(|swarm| Ok(swarm.device_io()?.observations.clone()))?;
             let (envs, observation) = (self.swarm().envs(), self.swarm().observation());
-            let (rows, columns) = observation.shape();
-            return self.export(buffer, vec![envs, rows, columns], observation.element_bytes());
+            let shape = [vec![envs], array_shape(observation)].concat();
+            return self.export(buffer, shape, number_bytes(observation));
         }
         self.with(|swarm| {
             Ok(Output::Host(PyByteArray::new(py, py.detach(move || swarm.observations())?)))
@@ -507,4 +507,9 @@ pub fn array_shape(observation: swarmboy::Observation) -> Vec<usize> {
         .into_iter()
         .chain(Some(observation.channels()).filter(|&channels| channels > 1))
         .collect()
+}
+
+/// Returns the size of each number in an observation's array, of which a pixel in colour has three.
+pub fn number_bytes(observation: swarmboy::Observation) -> usize {
+    observation.element_bytes() / observation.channels()
 }

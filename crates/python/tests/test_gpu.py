@@ -59,6 +59,19 @@ def test_work_is_ordered_on_the_callers_stream(library):
     assert np.array_equal(get(observations), cpu.observations())
 
 
+@pytest.mark.parametrize("observation", ["half_mean_rgb", "full_rgb", swarmboy.TileGrid(attributes=True)])
+def test_observations_with_several_channels_are_those_of_the_cpu(observation):
+    def observe(backend):
+        options = {"observation": observation, "model": "cgb", "backend": backend, "arrays": "torch"}
+        swarm, env = Swarm("demo", 3, **options), swarmboy.make_vec("Demo", 3, frame_stack=2, **options)
+        swarm.step(0)
+        env.reset(seed=0)
+        return [each.cpu().numpy() for each in (swarm.observations(), env.step([0, 2, 3])[0])]
+
+    for found, expected in zip(observe("cuda"), observe("cpu")):
+        np.testing.assert_array_equal(found, expected, strict=True)
+
+
 @pytest.mark.parametrize(("mode", "observation"), [("NextStep", "half_mean"), ("SameStep", "tiles")])
 def test_an_env_gives_the_results_of_the_cpu(library, mode, observation):
     name, put, get, _ = library
@@ -140,6 +153,8 @@ def test_a_step_waits_for_nothing_and_an_env_pickles():
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 def test_halves_that_replay_graphs_give_the_results_of_one_batch_on_the_cpu(mode):
+    import torch
+
     options = {"arrays": "torch", "autoreset_mode": mode, "max_episode_steps": 7, "frame_stack": 2}
     whole = swarmboy.make_vec("Demo", 64, backend="cpu", **options)
     whole.reset(seed=0)

@@ -23,9 +23,9 @@ const WARP: u32 = 32;
 /// A batch is spread over up to this many warps on each multiprocessor before warps are filled.
 const SPREAD_WARPS: usize = 4;
 /// How long lanes wait for a sprint to end, in sixteenths of a pass each.
-const MAX_WAIT: u16 = 32;
+const MAX_WAIT: u16 = 16;
 /// How near a lane must be to its next event for the others to wait with theirs, in clocks.
-const NEAR_EVENT: u16 = 456;
+const NEAR_EVENT: u16 = 912;
 /// A step that can be interrupted has at most this many of its own frames queued at a time.
 const INTERRUPTIBLE_FRAMES: u32 = 128;
 /// A step that can be interrupted has at most this many frames of a wait queued at a time. The limit
