@@ -17,7 +17,9 @@ pub fn lint(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo doc --workspace --no-deps --locked")
         .env("RUSTDOCFLAGS", "-D warnings")
         .run()?;
-    Ok(())
+    let _page = sh.push_dir("crates/workbench/page");
+    cmd!(sh, "npm ci --no-audit --no-fund --loglevel=error").run()?;
+    Ok(cmd!(sh, "npm run --silent check").run()?)
 }
 
 pub fn test(sh: &Shell) -> Result<()> {

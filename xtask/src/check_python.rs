@@ -23,12 +23,13 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     cmd!(sh, "{python} -c {program}").run()?;
 
     let libraries = ["array-api-compat", "jax", "moviepy", "ray", "stable-baselines3", "torchrl"];
-    pip().args(libraries).args(["pytest", "mypy", "ruff", python::PYBOY]).run()?;
+    pip().args(libraries).args(["pytest", "playwright", "mypy", "ruff", python::PYBOY]).run()?;
     if args.gpu {
         pip().args(["cupy-cuda12x", "jax[cuda12]"]).run()?;
     }
     let gpu = args.gpu.then_some("--gpu");
     cmd!(sh, "{python} -m pytest crates/python/tests {gpu...}").run()?;
+    cmd!(sh, "{python} -m pytest crates/workbench/tests").run()?;
     cmd!(sh, "{python} -m ruff check .").run()?;
     cmd!(sh, "{python} -m ruff format --check .").run()?;
     cmd!(sh, "{python} -m mypy --strict crates/python/python/swarmboy crates/python/examples")

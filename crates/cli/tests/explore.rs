@@ -53,6 +53,22 @@ fn flags_override_a_policy_file_and_the_states_load() {
 }
 
 #[test]
+fn a_scans_draft_is_searched_for_its_highest_return_and_never_replaced() {
+    let folder = Folder::new();
+    folder.write("demo-draft.toml", b"edited");
+    let scan = folder.swarmboy("scan demo --backend cpu --envs 16 --json").succeeds().json();
+    assert_eq!(scan["game_file"], "demo-draft-2.toml");
+    assert_eq!(std::fs::read(folder.path("demo-draft.toml")).unwrap(), b"edited");
+
+    folder.write("settings.json", br#"{"cycles_max": 10}"#);
+    let command =
+        format!("explore demo-draft-2.toml {SMALL} --goal return --settings settings.json --json");
+    let best = folder.swarmboy(&command).succeeds().json();
+    assert!(best["cycles"] == 10 && best["best_return"].as_f64() > Some(0.0), "{best}");
+    folder.swarmboy(&format!("replay {}", best["path"].as_str().unwrap())).succeeds();
+}
+
+#[test]
 fn replay_shows_a_lock_up() {
     let folder = Folder::new();
     let source = include_str!("../../explore/tests/common/rooms.asm");

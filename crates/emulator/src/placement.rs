@@ -10,7 +10,7 @@ use crate::engine::{Batch, Engine, Env};
 use crate::{Backend, Error, Limits, Result, Watchdog};
 
 /// A core steps about this many envs in the time that a GPU takes for a step of any small batch.
-const ENVS_PER_CORE_AT_PARITY: usize = 24;
+const ENVS_PER_CORE_AT_PARITY: usize = 19;
 /// The number of envs that `max_envs` takes when the size of the RAM is unknown.
 const MAX_ENVS_UNMEASURED: usize = 4096;
 

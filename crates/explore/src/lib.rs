@@ -55,6 +55,3 @@ pub use policy::Policy;
 pub use report::{Cycle, LockUp, PlainPlay, Report, Site, Stop};
 pub use returns::{BestReturn, ReturnSearch};
 pub use scan::{Candidate, Role, Scan};
-fn knob(n: &str, d: f64) -> f64 {
-    std::env::var(format!("K_{n}")).map_or(d, |v| v.parse().unwrap())
-}

@@ -124,3 +124,32 @@ fn the_sample_of_format_1_resumes() {
         recording.unwrap().replay(common::rooms()).unwrap();
     }
 }
+
+#[test]
+fn an_earlier_revisions_archive_is_resumed_even_if_its_start_state_had_another_hash() {
+    let source = tempdir().unwrap();
+    let found =
+        explore(rooms(), source.path(), json!({"envs": 8, "target_accepts": 1})).states.remove(0);
+    let archived_with = |revision: u32, start_frames: Option<u64>| {
+        let (folder, mut entity) = (tempdir().unwrap(), json(&found, "entity.json"));
+        entity["search"]["start_sha256"] = "0".repeat(64).into();
+        entity["search"]["emulation_revision"] = revision.into();
+        entity["search"]["start_frames"] = start_frames.into();
+        let mut run = Run::new(&entity, &json(&found, "validation.json"), &0).unwrap();
+        for name in [STATE_FILE, RECORDING_FILE, "features.bin"] {
+            run.add(name, read(&found, name)).unwrap();
+        }
+        Store::new(folder.path()).publish(&run).unwrap();
+        let resumed = open(folder.path()).unwrap().archived();
+        let next =
+            explore(rooms(), folder.path(), json!({"envs": 32, "target_accepts": 3, "seed": 0}));
+        for run in &next.states {
+            Recording::open(run.join(RECORDING_FILE)).unwrap().replay(rooms()).unwrap();
+        }
+        resumed
+    };
+    let now = swarmboy::EMULATION_REVISION;
+    assert_eq!(archived_with(now - 1, None), 1);
+    assert_eq!(archived_with(now - 1, Some(300)), 0, "that search began later in the game");
+    assert_eq!([now, now + 1].map(|revision| archived_with(revision, None)), [0, 0]);
+}

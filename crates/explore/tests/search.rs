@@ -5,7 +5,7 @@ mod common;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use common::{banks, contents, demo, explore, json, policy, read, rooms};
+use common::{banks, contents, demo, explore, hangs, json, policy, read, rooms};
 use serde_json::json;
 use swarmboy::{Activity, Backend, Recording, Script, State};
 use swarmboy_explore::{Error, Explorer, RECORDING_FILE, SCREENSHOT_FILE, STATE_FILE, Stop};
@@ -153,4 +153,32 @@ fn whatever_stops_it_keeps_what_was_accepted() {
     let report = explore(demo(), folder.path(), json!({"timebox_s": 0.01, "target_accepts": null}));
     assert_eq!((report.stopped, report.envs), (Stop::Timebox, 128));
     assert_ne!(report.seed, 0);
+}
+
+#[test]
+fn an_endless_loop_is_a_lock_up_and_a_loop_that_waits_for_a_button_is_not() {
+    let folder = tempdir().unwrap();
+    let report = explore(hangs(), folder.path(), json!({"envs": 16, "cycles_max": 8}));
+    let found = report.lock_ups.iter().map(|one| (one.site.to_string(), one.is_endless_loop));
+    assert_eq!(Vec::from_iter(found), [("00:0200".into(), true)]);
+}
+
+#[test]
+fn each_cell_of_the_variables_gets_one_state_and_the_sheets_list_names_its_file() {
+    let folder = tempdir().unwrap();
+    let mut keys =
+        policy(folder.path(), json!({"envs": 32, "cycles_max": 12, "cells": ["lane//2"]}));
+    keys.variables = vec![("lane".into(), 0xC003.into())];
+    let report = Explorer::open(demo(), keys).unwrap().run(|_| ControlFlow::Continue(())).unwrap();
+
+    let list =
+        std::fs::read_to_string(report.contact_sheet.unwrap().with_extension("txt")).unwrap();
+    let mut cells = Vec::from_iter(list.lines().zip(1..).map(|(line, number)| {
+        let file = line.strip_prefix(&format!("{number}\t")).unwrap();
+        let mut swarm = demo().start_state(State::open(file).unwrap()).build().unwrap();
+        swarm.read_memory(0, 0xC003..=0xC003).unwrap()[0] / 2
+    }));
+    cells.sort();
+    // The bee's five lanes make three cells, of which the start state has the first.
+    assert_eq!(cells, [1, 2]);
 }

@@ -169,6 +169,7 @@ def main() -> None:
     parser.add_argument("--save", type=Path, help="a file to write the policy to")
     parser.add_argument("--gif", type=Path, help="a file to film one episode of the evaluation in")
     parser.add_argument("--curve", type=Path, help="a CSV file to write seconds, steps and return to")
+    parser.add_argument("--watch", action="store_true", help="serve a page that shows the training")
     args = parser.parse_args()
     for path in filter(None, (args.save, args.gif, args.curve)):
         if not path.parent.is_dir():
@@ -191,6 +192,8 @@ def main() -> None:
     if args.seconds > 0:
         env = make(args.envs, "SameStep")
         print(f"{env.swarm.backend} ({env.swarm.backend_reason})")
+        if args.watch:
+            swarmboy.watch(env)
         curve = train(env, agent, args.seconds, args.seed)
         if args.curve:
             args.curve.write_text("\n".join(curve) + "\n")

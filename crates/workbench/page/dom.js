@@ -85,3 +85,6 @@ export const format = (value) =>
 /** @type {(count: number, noun: string, plural?: string) => string} */
 export const counted = (count, noun, plural = `${noun}s`) =>
   `${format(count)} ${count === 1 ? noun : plural}`;
+
+/** @type {(value: number, digits: number) => string} */
+export const hex = (value, digits) => value.toString(16).toUpperCase().padStart(digits, "0");

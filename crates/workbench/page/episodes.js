@@ -41,8 +41,8 @@ export function episodesView(parent) {
     const sentences = [
       episodes === 0
         ? "No episode has ended yet."
-        : `The returns of ${counted(episodes, "episode")}, of which ${format(terminated)} came to the game's own end. The mean is ${format(mean_return)}, in ${format(Math.round(mean_steps ?? 0))} steps.`,
-      `There are ${counted(envs, "env")} on ${backend}.`,
+        : `These are the returns of ${counted(episodes, "episode")}. The mean is ${format(mean_return)}, and the mean length is ${format(Math.round(mean_steps ?? 0))} steps. The rule for game over ended ${format(terminated)}.`,
+      `The ${backend} backend runs ${counted(envs, "Game Boy")}.`,
       tiles.length === 0
         ? 'They draw no screens. To see some, make the env with render_mode="rgb_array".'
         : "",

@@ -9,11 +9,13 @@ import { selectButton } from "./variables.js";
 
 const ROLES = Object.entries({
   score: "Score",
-  position: "Position",
   lives: "Lives",
   game_over: "Game over",
+  position: "Position",
   level: "Level",
 });
+/** How many candidates of each role are shown at first. */
+const FIRST = 2;
 
 for (const job of /** @type {const} */ (["trial", "scan"])) {
   const run = button(`${job}-run`),
@@ -36,9 +38,9 @@ function advice({ histogram, terminated, mean_steps }) {
   if (mean_steps !== null && mean_steps <= 2)
     return "The episodes end at once. Check the start, and when the game is over.";
   if (histogram?.counts.length === 1)
-    return "Every player has the same return, so an agent would have nothing to learn from. Check the reward and the actions.";
+    return "Every player has the same return, so an agent would have nothing to learn from. Check that there is a reward, and that the actions can earn it.";
   return terminated === 0
-    ? "No episode came to the game's own end. If the screens show one, say when the game is over."
+    ? "No episode ended by the rule for game over. If the screens show a lost game, check that rule."
     : "";
 }
 
@@ -69,11 +71,19 @@ function candidateRow({ name, variable, weight, evidence }) {
 on("scan", ({ result }) => {
   const sections = ROLES.flatMap(([role, title]) => {
     const rows = (result ?? []).filter((candidate) => candidate.role === role).map(candidateRow);
+    const [first, others] = [rows.slice(0, FIRST), rows.slice(FIRST)].map((some) =>
+      make("ul", { className: "readings" }, ...some),
+    );
+    const more = make(
+      "details",
+      { hidden: rows.length <= FIRST },
+      make("summary", {}, "More candidates"),
+      others ?? "",
+    );
     return [
       make("h3", {}, title),
-      rows.length > 0
-        ? make("ul", { className: "readings" }, ...rows)
-        : make("p", { className: "muted" }, "No candidate."),
+      first?.firstChild ? first : make("p", { className: "muted" }, "No candidate."),
+      more,
     ];
   });
   byId("candidates").replaceChildren(...(result ? sections : []));

@@ -2,13 +2,10 @@
 
 /** @import { Memory } from "./protocol" */
 import { on, send } from "./connection.js";
-import { button, byId, input, list, make, onSubmit } from "./dom.js";
+import { button, byId, hex, input, list, make, onSubmit } from "./dom.js";
 import { selectButton } from "./variables.js";
 
 const SIDE = 16;
-
-/** @type {(value: number, digits: number) => string} */
-const hex = (value, digits) => value.toString(16).toUpperCase().padStart(digits, "0");
 
 /** @type {Memory} */
 let shown = { bank: null, first: 0xc000, bytes: [], names: [] };

@@ -24,4 +24,3 @@ button("pause").onclick = () => {
   send({ do: "pause", is_paused: isPaused });
 };
 button("step").onclick = () => send({ do: "step" });
-byId("paused").onclick = () => button("pause").click();

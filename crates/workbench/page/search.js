@@ -34,7 +34,11 @@ const showOtherForms = list(
   byId("other-forms"),
   (other) => other,
   ({ form, count }) => [
-    make("button", { onclick: () => send({ do: "search_for", form }) }, `${describeType(form)}: ${count}`),
+    make(
+      "button",
+      { onclick: () => send({ do: "search_for", form }) },
+      `${describeType(form)} (${counted(count, "match", "matches")})`,
+    ),
   ],
 );
 

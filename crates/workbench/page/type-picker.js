@@ -17,7 +17,7 @@ const TYPES = new Map(
 /** @param {Variable} variable */
 export function describeType({ type = "unsigned", bytes = 1, order, bit }) {
   const kind = bit === undefined ? TYPES.get(type) : `bit ${bit}`;
-  return `${kind}${bytes > 1 ? `, ${bytes} bytes` : ""}${order === "big" ? ", high first" : ""}`;
+  return `${kind}${bytes > 1 ? `, ${bytes} bytes` : ""}${order === "big" ? ", high byte first" : ""}`;
 }
 
 /**

@@ -3,14 +3,29 @@
 /** @import { Reading, Sample, Variable, Variables } from "./protocol" */
 import { sparkline } from "./charts.js";
 import { on, send } from "./connection.js";
-import { all, byId, counted, input, list, make, onSubmit } from "./dom.js";
+import { all, byId, counted, hex, input, list, make, onSubmit } from "./dom.js";
 import { focusGame } from "./input.js";
 import { describeType, typePicker } from "./type-picker.js";
 
 const address = input("selected-address");
 const select = () => address.value && send({ do: "select", variable: picker.read(address.value) });
-const picker = typePicker(byId("selected-type"), true, () => void select());
-let selected = "";
+const picker = typePicker(byId("selected-type"), true, () => {
+  keepLowestByte(picker.read(address.value));
+  select();
+});
+/** @type {Variable | undefined} */
+let selected;
+
+/**
+ * Moves the address of a number whose high byte is the first, so that a change of its size adds or drops
+ * high bytes.
+ * @param {Variable} resized
+ */
+function keepLowestByte({ order, bytes = 1 }) {
+  if (order !== "big" || selected?.order !== "big" || selected.address !== address.value) return;
+  const first = parseInt(address.value.slice(-4), 16) + (selected.bytes ?? 1) - bytes;
+  address.value = address.value.slice(0, -4) + hex(first & 0xffff, 4);
+}
 
 /**
  * Returns a button that selects a variable, and proposes a name for it.
@@ -93,7 +108,8 @@ on("variables", (variables) => {
   if (variables.selected === null) return;
 
   const { variable, value, label } = variables.selected;
-  if (selected !== variable.address) address.value = selected = variable.address;
+  if (selected?.address !== variable.address) address.value = variable.address;
+  selected = variable;
   picker.show(variable);
   byId("selected-value").textContent = value;
   byId("selected-label").textContent = label;

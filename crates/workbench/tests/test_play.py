@@ -77,7 +77,9 @@ def recorded_score(page):
     click(page, "Make a recording and a script")
     expect(page.locator("#recording")).to_contain_text(f"of {frame(page):,} frames")
     recording = swarmboy.Recording(page.locator("#recording code").first.inner_text())
-    return int(recording.replay(DEMO).read_memory(0, 0xC000, 0xC001)[0])
+    swarm = swarmboy.Swarm("demo")
+    swarm.load_state(0, recording.replay("demo"))
+    return swarm.read_memory(0, 0xC000, 0xC001)[0]
 
 
 def test_a_bare_rom_becomes_a_game_file_that_python_loads(page, play, rom):
@@ -115,8 +117,10 @@ def test_a_bare_rom_becomes_a_game_file_that_python_loads(page, play, rom):
     go(page, "Try")
     page.get_by_label("Actions").fill("up, down, none")
     click(page, "Run random players")
-    expect(page.locator("#trial figcaption")).to_contain_text("The returns of 64 episodes, of which 64 came")
+    expect(page.locator("#trial figcaption")).to_contain_text("The rule for game over ended 64.")
     expect(page.locator("#trial img")).to_have_count(16)
+    page.get_by_label("Frames held").fill("9")
+    expect(page.locator("#trial")).to_be_hidden()
 
     go(page, "Save")
     click(page, "Save game file")
@@ -191,6 +195,20 @@ def test_a_frozen_value_stays_and_memory_shows_it_with_its_symbol(page, play, tm
     expect(page.locator("#writers")).to_contain_text("write")
     expect(page.locator("#bytes td[title^=C002]")).to_have_text("09")
     expect(page.locator("img[src=x]")).to_have_count(0)
+
+
+def test_a_number_with_its_high_byte_first_grows_towards_lower_addresses(page, play):
+    page.goto(play(DEMO).url)
+    expect(page.locator("#paused")).to_be_visible()
+    panel = page.locator("aside")
+    panel.get_by_label("Bytes").fill("2")
+    panel.get_by_label("Bytes").blur()
+    panel.get_by_label("High byte first").check()
+    select(page, "C001")
+    expect(page.locator("#selected-value")).to_have_text("5")
+    panel.get_by_label("Bytes").fill("3")
+    panel.get_by_label("Bytes").blur()
+    expect(page.get_by_label("Address", exact=True)).to_have_value("C000")
 
 
 def test_a_scan_offers_the_score(page, play, rom):

@@ -25,7 +25,7 @@ def test_the_page_shows_the_episodes_that_end_while_it_is_open(page):
 
     page.goto(url)
     expect(page.locator("#steps")).to_contain_text("Waiting")
-    step_until_shown(env, page, "The mean is 10, in 5 steps.")
+    step_until_shown(env, page, "The mean is 10, and the mean length is 5 steps.")
     expect(page.locator(".mosaic img")).to_have_count(16)
     step_until_shown(env, page, "The mean return against the steps")
     env.close()

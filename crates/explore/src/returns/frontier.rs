@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use crate::rollout::Rng;
 
+/// What is added to an entry's rank and to its visits, so that the first few of each differ little.
+const HEAD_START: f64 = 4.0;
+
 /// The actions from the start of an episode, in pieces that the ways through one state share.
 #[derive(Clone, Default)]
 pub struct Actions(Option<Arc<(Actions, Vec<u16>)>>);
@@ -111,22 +114,13 @@ impl Frontier {
         let mut order = Vec::from_iter(0..self.entries.len());
         order.sort_by(|&left, &right| {
             let [left, right] = [left, right].map(|slot| &self.entries[slot]);
-            right.reward_sum.total_cmp(&left.reward_sum).then(if crate::knob("TIE", 1.0) > 0.0 {
-                right.steps.cmp(&left.steps)
-            } else {
-                left.steps.cmp(&right.steps)
-            })
+            // Of two that have earned as much, the one that has survived longer comes first.
+            right.reward_sum.total_cmp(&left.reward_sum).then(right.steps.cmp(&left.steps))
         });
         let mut weights = vec![0.0; order.len()];
-        let (a, b, c, d) = (
-            crate::knob("A", 2.0),
-            crate::knob("B", 2.0),
-            crate::knob("C", 4.0),
-            crate::knob("D", 4.0),
-        );
         for (rank, slot) in order.into_iter().enumerate() {
-            weights[slot] = 1.0
-                / ((rank as f64 + c).powf(a) * (f64::from(self.entries[slot].visits) + d).powf(b));
+            let visits = f64::from(self.entries[slot].visits);
+            weights[slot] = 1.0 / ((rank as f64 + HEAD_START) * (visits + HEAD_START).powi(2));
         }
         weights
     }

@@ -27,7 +27,11 @@ const SLOTS: usize = 2048;
 /// The most states that one cycle adds to those.
 const MOST_ADDED: usize = 256;
 /// Without cells of the user's, how many different states are kept of each cycle of an episode.
-const STATES_PER_DEPTH: u64 = 8;
+const STATES_PER_DEPTH: u64 = 32;
+/// How many of a hundred steps repeat the action before them.
+const REPEATS_PER_100: u64 = 50;
+/// The most cycles that an env plays between two restores.
+const LONGEST_LIFE: u64 = 64;
 
 /// A search for the episode of a [`Game`] that has the highest return.
 ///
@@ -192,10 +196,7 @@ impl ReturnSearch {
         let mut taken = vec![Vec::new(); self.ways.len()];
         for step in 0..self.policy.cycle_steps as usize {
             let mut actions = Vec::from_iter(taken.iter().map(|taken: &Vec<u16>| {
-                let again = taken
-                    .last()
-                    .copied()
-                    .filter(|_| (rng.below(100) as f64) < crate::knob("REP", 50.0));
+                let again = taken.last().copied().filter(|_| rng.below(100) < REPEATS_PER_100);
                 again.map_or_else(|| rng.below(frames_of.len() as u64) as i32, i32::from)
             }));
             actions[0] = guide.get(step).map_or(actions[0], |&action| action.into());
@@ -221,10 +222,8 @@ impl ReturnSearch {
             None => true,
             // Half of the envs are restored in every cycle, a quarter in every second, and so on.
             Some(_) => {
-                goes_back
-                    && (self.progress.cycles + env as u64 / 32).is_multiple_of(
-                        1 << env.trailing_ones().min(crate::knob("LIFE", 4.0) as u32),
-                    )
+                let life = 1 << env.trailing_ones().min(LONGEST_LIFE.ilog2());
+                goes_back && (self.progress.cycles + env as u64 / 32).is_multiple_of(life)
             }
         };
         let (due, mut slots) =
@@ -248,8 +247,8 @@ impl ReturnSearch {
             let steps = results.lengths()[env] as u32;
             let cell = match self.features {
                 Features::Screen => {
-                    let k = crate::knob("K", STATES_PER_DEPTH as f64) as u64;
-                    u64::from(steps / self.policy.cycle_steps) * k + (hash(row) >> 32) % k
+                    let depth = u64::from(steps / self.policy.cycle_steps);
+                    depth * STATES_PER_DEPTH + (hash(row) >> 32) % STATES_PER_DEPTH
                 }
                 _ => hash(row),
             };

@@ -108,10 +108,10 @@ pub fn rank_scores(survey: &mut Survey) -> Result<Vec<Candidate>> {
         |history| {
             let greatest = history.rises.iter().map(|rise| rise.to).max().unwrap_or(0);
             format!(
-                "It rose {} times in {} envs, from {} up to {greatest}, and fell {} times other than to its start.",
+                "It rose from {} up to {greatest}. Rises: {}, in {} of the plays. Falls, not counting new games: {}.",
+                history.start,
                 history.rises.len(),
                 envs_of(&history.rises),
-                history.start,
                 history.losses()
             )
         },
@@ -147,10 +147,10 @@ pub fn rank_lives(survey: &mut Survey) -> Result<Vec<Candidate>> {
         |history| {
             let least = history.falls.iter().map(|fall| fall.to).min().unwrap_or(0);
             format!(
-                "It fell {} times in {} envs, from {} down to {least}.",
+                "It fell from {} down to {least}. Falls: {}, in {} of the plays.",
+                history.start,
                 history.falls.len(),
-                envs_of(&history.falls),
-                history.start
+                envs_of(&history.falls)
             )
         },
     )

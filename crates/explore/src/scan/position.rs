@@ -90,7 +90,7 @@ pub fn rank(survey: &mut Survey) -> Result<Vec<Candidate>> {
             (Axis::A, false) => ("y", "A raised it"),
         };
         let evidence = format!(
-            "{words} in {} of {} branches that changed it. Of {WRITES_FOR_EACH} writes to it, {shown} lasted and showed on the screen.",
+            "{words} in {} of {} tries that changed it. Of {WRITES_FOR_EACH} writes to it, {shown} lasted and showed on the screen.",
             tally.agreeing().len(),
             tally.answers
         );

@@ -25,6 +25,10 @@ pub fn banks() -> SwarmBuilder {
     on_cpu(assemble(include_str!("banks.asm")).unwrap().into_bytes())
 }
 
+pub fn hangs() -> SwarmBuilder {
+    on_cpu(assemble(include_str!("hangs.asm")).unwrap().into_bytes())
+}
+
 pub fn policy(folder: &Path, keys: Value) -> Policy {
     let mut policy = Policy::from_json(&keys.to_string()).unwrap();
     policy.out_dir = folder.into();

@@ -29,6 +29,8 @@ pub type Hardware = Arc<dyn Fn(SwarmBuilder) -> SwarmBuilder + Send + Sync>;
 pub struct Job {
     stops: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
+    publisher: Publisher,
+    topic: &'static str,
 }
 
 /// What a job's thread works with.
@@ -100,8 +102,13 @@ impl Job {
         work: impl FnOnce(&mut Worker) -> Result + Send + 'static,
     ) -> Self {
         let stops = Arc::new(AtomicBool::new(false));
-        let mut worker =
-            Worker { hardware, stops: stops.clone(), publisher, topic, result: Value::Null };
+        let mut worker = Worker {
+            hardware,
+            stops: stops.clone(),
+            publisher: publisher.clone(),
+            topic,
+            result: Value::Null,
+        };
         worker.report(0.0);
         let thread = std::thread::spawn(move || {
             let error = work(&mut worker).err().filter(|_| !worker.stops.load(Ordering::Relaxed));
@@ -111,14 +118,26 @@ impl Job {
                 json!({ "progress": null, "result": worker.result, "error": error }),
             );
         });
-        Self { stops, thread: Some(thread) }
+        Self { stops, thread: Some(thread), publisher, topic }
+    }
+
+    /// Ends the work, and leaves on the page what it has found so far.
+    pub fn stop(&mut self) {
+        self.stops.store(true, Ordering::Relaxed);
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+
+    /// Ends the work, and takes its result off the page.
+    pub fn withdraw(mut self) {
+        self.stop();
+        self.publisher
+            .publish(self.topic, json!({ "progress": null, "result": null, "error": null }));
     }
 }
 
 impl Drop for Job {
     fn drop(&mut self) {
-        self.stops.store(true, Ordering::Relaxed);
-        let _ = self.thread.take().map(JoinHandle::join);
+        self.stop();
     }
 }
 

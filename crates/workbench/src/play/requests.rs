@@ -79,7 +79,9 @@ impl Workbench {
                 self.player.earlier.take().map_or(Ok(()), |earlier| self.go_to(earlier))?
             }
 
-            Request::SaveState { name } => self.save_state(name.trim())?,
+            Request::SaveState { name } => {
+                self.states.save_new(name.trim(), &self.player.state()?, &self.player.game)?
+            }
             Request::LoadState { name } => self.load(self.states.load(&name)?)?,
             Request::DeleteState { name } => {
                 let saved = Game::open(self.document.draft.path()).ok();
@@ -152,15 +154,19 @@ impl Workbench {
 
             Request::Trial { runs } => {
                 // The old job ends before the new one publishes anything.
-                self.trial = None;
-                self.trial =
-                    runs.then(|| Job::trial(game.clone(), self.hardware.clone(), publisher.clone()))
+                self.trial.iter_mut().for_each(Job::stop);
+                if runs {
+                    self.trial =
+                        Some(Job::trial(game.clone(), self.hardware.clone(), publisher.clone()))
+                }
             }
             Request::Scan { runs } => {
-                self.scan = None;
-                let (state, hardware) = (self.player.state()?, self.hardware.clone());
-                self.scan =
-                    runs.then(|| Job::scan(&self.player.game, state, hardware, publisher.clone()))
+                self.scan.iter_mut().for_each(Job::stop);
+                if runs {
+                    let (state, hardware) = (self.player.state()?, self.hardware.clone());
+                    self.scan =
+                        Some(Job::scan(&self.player.game, state, hardware, publisher.clone()))
+                }
             }
         }
         Ok(())
@@ -177,6 +183,9 @@ impl Workbench {
 
     /// Plays on by the rules that the document now has.
     fn follow(&mut self, game: Game) -> Result {
+        if let Some(outdated) = self.trial.take() {
+            outdated.withdraw();
+        }
         self.player.set_game(game)?;
         self.document.back_up()
     }
@@ -187,12 +196,6 @@ impl Workbench {
 
     fn load(&mut self, state: State) -> Result {
         self.go_to(Timeline::new(state, Vec::new()))
-    }
-
-    fn save_state(&mut self, name: &str) -> Result {
-        let frame = self.player.with_swarm(|swarm| swarm.status(0))?.frames;
-        let name = if name.is_empty() { &format!("frame {frame}") } else { name };
-        self.states.save_new(name, &self.player.state()?, &self.player.game)
     }
 
     /// Makes episodes begin at the present moment. A script does that if one leads here, since a script

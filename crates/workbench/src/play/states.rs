@@ -34,8 +34,12 @@ impl SavedStates {
         Self { views: views.collect(), folder }
     }
 
-    /// Saves a state under a name that a person has typed, which no state may have yet.
+    /// Saves a state under a name that a person has typed, which no state may have yet. Without a name,
+    /// it gets the first free number.
     pub fn save_new(&mut self, name: &str, state: &State, game: &Game) -> Result {
+        let mut numbered = (1..).map(|number| format!("state {number}"));
+        let free = numbered.find(|name| !self.file(name).exists()).expect("the numbers do not end");
+        let name = if name.is_empty() { &free } else { name };
         let is_plain = name.chars().all(|next| next.is_alphanumeric() || " -_".contains(next));
         if !is_plain || name.chars().count() > MOST_NAME_CHARACTERS {
             let remedy = "use up to 48 letters, digits, spaces, - and _";
