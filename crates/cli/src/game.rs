@@ -99,7 +99,7 @@ pub fn stem(name: &Path) -> String {
 }
 
 impl Overrides<'_> {
-    fn into_options(self) -> Vec<(String, Setting)> {
+    pub fn into_options(self) -> Vec<(String, Setting)> {
         let path = |path: Option<&Path>| path.map(|path| Setting::Path(path.into()));
         let count = |count: Option<u32>| count.map(|count| Setting::Whole(count.into()));
         let options = [

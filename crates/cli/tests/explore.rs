@@ -58,6 +58,7 @@ fn a_scans_draft_is_searched_for_its_highest_return_and_never_replaced() {
     folder.write("demo-draft.toml", b"edited");
     let scan = folder.swarmboy("scan demo --backend cpu --envs 16 --json").succeeds().json();
     assert_eq!(scan["game_file"], "demo-draft-2.toml");
+    folder.swarmboy("scan demo --out demo-draft.toml").exits_with(2);
     assert_eq!(std::fs::read(folder.path("demo-draft.toml")).unwrap(), b"edited");
 
     folder.write("settings.json", br#"{"cycles_max": 10}"#);

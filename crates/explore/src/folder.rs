@@ -212,7 +212,7 @@ mod tests {
             (Folder::open(setup.clone()).unwrap(), Search::new(setup.clone()).unwrap());
         let mut finds = search.cycle(true, 1).unwrap();
         let (state, mut way) = (finds[0].node.state.clone(), finds[0].node.way.clone());
-        way.steps.remove(0);
+        way.steps.drain(..1);
         finds[0].node = Arc::new(Node::new(state, 1, None, way));
 
         let stored =

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use swarmboy::{Addresses, Backend, Buttons, Register, State, Step, Swarm};
 
 use crate::batch::Batch;
+use crate::features::Features;
 use crate::setup::Setup;
 use crate::{Result, Site};
 
@@ -30,9 +31,10 @@ impl Hangs {
     /// Returns where each env has hung, if it is known to have.
     ///
     /// Only the envs that have shown no change for longest are probed. Any other that looks the same
-    /// and stands at an instruction of a known loop is taken to be in that loop.
+    /// and stands at an instruction of a known loop is taken to be in that loop. Features other
+    /// than the screen say too little for that, and then only a probed env is known to have hung.
     pub fn find(&mut self, batch: &mut Batch, setup: &Setup) -> Result<Vec<Option<Hang>>> {
-        let places = places(&mut batch.swarm)?;
+        let (places, mut probed) = (places(&mut batch.swarm)?, BTreeMap::new());
         let hang = |hangs: &Self, batch: &Batch, env: usize| {
             let ((site, is_locked_up), rollout) = (places[env], &batch.rollouts[env]);
             let known = hangs.loops.get(&(rollout.features_hash, site));
@@ -49,8 +51,12 @@ impl Hangs {
             match probe(&state, setup)? {
                 Some(sites) => {
                     let first = *sites.first().expect("a probe takes steps");
-                    let all = sites.into_iter().chain([places[env].0]);
-                    self.loops.extend(all.map(|site| ((hash, site), first)));
+                    probed.insert(env, (first, true));
+                    batch.rollouts[env].still_cycles = 0;
+                    if matches!(setup.features, Features::Screen) {
+                        let all = sites.into_iter().chain([places[env].0]);
+                        self.loops.extend(all.map(|site| ((hash, site), first)));
+                    }
                 }
                 // Those that look the same go to the back of the queue too.
                 None => {
@@ -60,7 +66,7 @@ impl Hangs {
                 }
             }
         }
-        Ok(envs.map(|env| hang(self, batch, env)).collect())
+        Ok(envs.map(|env| probed.remove(&env).or_else(|| hang(self, batch, env))).collect())
     }
 }
 

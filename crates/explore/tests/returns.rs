@@ -47,7 +47,7 @@ fn it_beats_plain_play_on_equal_frames_and_its_recording_earns_what_it_says() {
 #[test]
 fn a_search_goes_on_from_the_sample_of_format_1() {
     let folder = tempdir().unwrap();
-    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/return-format-1");
+    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/format-1-return");
     let stored = swarmboy_artifacts::Store::new(&sample).runs().unwrap().remove(0);
     let copy = folder.path().join(stored.path().strip_prefix(&sample).unwrap());
     fs::create_dir_all(&copy).unwrap();
@@ -55,10 +55,17 @@ fn a_search_goes_on_from_the_sample_of_format_1() {
         fs::copy(file.path(), copy.join(file.file_name())).unwrap();
     }
     let entity = json(&copy, "entity.json");
-    let cycles = entity["actions"].as_array().unwrap().len().div_ceil(4);
-    // One env that played for so few cycles by itself would be stung long before.
-    let best = search(folder.path(), json!({"envs": 1, "cycles_max": cycles}));
-    assert!(f64::from(best.best_return) >= entity["return"].as_f64().unwrap(), "{best}");
+    let best = search(folder.path(), json!({"envs": 1, "cycles_max": 1}));
+    assert_eq!(f64::from(best.best_return), entity["return"]);
+}
+
+#[test]
+fn where_each_step_has_a_cost_the_best_episode_is_one_that_has_ended() {
+    let (folder, text) =
+        (tempdir().unwrap(), GAME.replace("gain(score)", "-1") + "max_episode_steps = 10");
+    let search = open(&text, folder.path(), json!({"envs": 8, "cycles_max": 5})).unwrap();
+    let best = search.run(|_| ControlFlow::Continue(())).unwrap();
+    assert_eq!((best.best_return, best.steps), (-10.0, 10));
 }
 
 #[test]

@@ -49,4 +49,6 @@ on("notice", ({ number, text, is_error }) => {
 addEventListener("pointerdown", (event) => event.target !== notice && (notice.hidden = true));
 addEventListener("keydown", (event) => ["Escape", "Enter"].includes(event.key) && (notice.hidden = true));
 
-connect("Your changes to the game file are kept, and the same command brings them back.");
+connect(
+  "Your changes to the game file are kept, but for any field that has a mistake. The same command brings them back.",
+);

@@ -29,10 +29,16 @@ function makeField(field, label, placeholder) {
   const error = make("span", { className: "error", role: "status", id: crypto.randomUUID() });
   const box = make("input", { placeholder, maxLength: 4096, spellcheck: false, autocomplete: "off" });
   box.setAttribute("aria-describedby", error.id);
-  box.oninput = () => send({ do: "edit", field, text: box.value });
+  // While a person types, the server's answers are a few keystrokes behind.
+  let isAhead = false;
+  box.onblur = () => (isAhead = false);
+  box.oninput = () => {
+    isAhead = true;
+    send({ do: "edit", field, text: box.value });
+  };
   /** @param {FieldState} state */
   const update = (state) => {
-    if (document.activeElement !== box) box.value = state.text;
+    if (!isAhead) box.value = state.text;
     box.ariaInvalid = String(state.error !== null);
     error.textContent = state.error;
   };

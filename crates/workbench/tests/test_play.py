@@ -219,6 +219,9 @@ def test_a_scan_offers_the_score(page, play, rom):
     expect(page.get_by_label("Address", exact=True)).to_have_value("C000")
     click(page, "Name it")
     expect(page.locator("#named")).to_contain_text("score")
+    select(page, "C002")
+    click(page, "Name it")
+    expect(page.locator("#notice")).to_contain_text("another variable is called score")
 
 
 def test_a_state_of_an_archive_is_taken_over(page, play, command):
@@ -277,9 +280,15 @@ def test_a_reload_loses_nothing(page, play):
 
 @pytest.mark.parametrize("is_killed", [False, True])
 def test_a_lost_server_is_reported_and_unsaved_changes_come_back(page, play, rom, is_killed):
-    first = play(rom)
+    first = play(rom, "--start-frames", "12")
     page.goto(first.url + "#reward")
     expect(page.locator("#file-state")).to_have_text("Not saved yet")
+    click(page, "Next frame N")
+    go(page, "Start")
+    click(page, "Start episodes here")
+    click(page, "Save game file")
+    expect(page.locator("#file-state")).to_have_text("Saved")
+    go(page, "Reward")
     page.get_by_label("Reward", exact=True).fill("byte(0xC000)")
     expect(page.locator("#file-state")).to_have_text("Unsaved changes")
     if is_killed:
@@ -288,7 +297,8 @@ def test_a_lost_server_is_reported_and_unsaved_changes_come_back(page, play, rom
         assert f"your changes to {OWN_FILE} are not saved" in first.stop()
     expect(page.get_by_role("dialog")).to_contain_text("Swarmboy has stopped")
 
-    page.goto(play(rom).url + "#reward")
+    page.goto(play(rom, "--start-frames", "12").url + "#reward")
     expect(page.get_by_label("Reward", exact=True)).to_have_value("byte(0xC000)")
     expect(page.locator("#file-state")).to_have_text("Unsaved changes")
-    assert not OWN_FILE.exists()
+    expect(page.locator("#file-text")).to_contain_text("start_frames = 13")
+    assert "reward" not in OWN_FILE.read_text()

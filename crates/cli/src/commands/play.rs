@@ -55,6 +55,7 @@ pub fn run(args: Args, output: Output) -> Result {
         opening: args.opening,
         ..Overrides::default()
     };
+    let typed = format!("{:?}", flags.clone().into_options());
     let draft = draft(&args.rom, flags, &folder.join(format!("{title}.toml")))?;
     if let Some(archive) = args.archive.as_ref().filter(|archive| !archive.is_dir()) {
         let problem = format!("there is no folder {}", archive.display());
@@ -65,7 +66,8 @@ pub fn run(args: Args, output: Output) -> Result {
     files::check(&[(&folder.join("unsaved.txt"), Kind::Other)], &[])?;
 
     let hardware = Arc::new(args.hardware.applier()?);
-    let options = Options { title, folder, archive: args.archive, port: args.port, hardware };
+    let options =
+        Options { title, flags: typed, folder, archive: args.archive, port: args.port, hardware };
     let (workbench, was_interrupted) = (Workbench::open(draft, options)?, interrupt::watch());
     let (url, port) = (workbench.url(), workbench.port());
     let words = format!(

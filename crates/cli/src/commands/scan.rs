@@ -7,7 +7,7 @@ use swarmboy::files::{self, Kind};
 use swarmboy_explore::{Candidate, Scan};
 
 use crate::args::Hardware;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::game::{self, Opening, Overrides};
 use crate::help;
 use crate::output::Output;
@@ -28,7 +28,7 @@ pub struct Args {
     /// Seed of the random buttons
     #[arg(long, default_value_t = 0, value_name = "N", help_heading = help::PLAY)]
     seed: u64,
-    /// The game file to write [default: NAME-draft.toml, or the next name that is free]
+    /// A new game file to write [default: NAME-draft.toml, or the next name that is free]
     #[arg(long, value_name = "FILE", help_heading = help::OUTPUT)]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -37,6 +37,10 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> Result {
     let path = args.out.unwrap_or_else(|| free_name(&args.rom));
+    if path.is_file() {
+        let problem = format!("{} exists, and a draft replaces no file", path.display());
+        return Err(Failure::usage(problem, "give --out another name, or remove that file"));
+    }
     let flags =
         Overrides { state: args.state.as_deref(), opening: args.opening, ..Overrides::default() };
     let mut draft = game::draft(&args.rom, flags, &path)?;

@@ -1,16 +1,46 @@
-//! The best episode of a search as a run in the artifact store.
+//! The best episode of a search, and that episode as a run in the artifact store.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use swarmboy::{Backend, EMULATION_REVISION, Sha256, SwarmBuilder};
 use swarmboy_artifacts::{Run, Store};
-use swarmboy_gym::Game;
+use swarmboy_gym::{Game, VectorEnv};
 use swarmboy_probe::Environment;
 
+use super::frontier::{Actions, Entry};
 use crate::{Error, RECORDING_FILE, Result, SCREENSHOT_FILE, STATE_FILE};
 
 pub const KIND: &str = "explore-return";
 const FORMAT: u64 = 1;
+
+/// The best episode that has ended, and the best that has not.
+#[derive(Default)]
+pub struct Best {
+    ended: Option<Entry>,
+    unfinished: Option<Entry>,
+    /// Whether any step has had a negative reward.
+    pub has_costs: bool,
+}
+
+impl Best {
+    pub fn offer(&mut self, entry: &Entry, has_ended: bool) {
+        let best = if has_ended { &mut self.ended } else { &mut self.unfinished };
+        if best.as_ref().is_none_or(|best| entry.beats(best)) {
+            *best = Some(entry.clone());
+        }
+    }
+
+    /// Returns the better of the two. The first few steps of an episode may be ahead only because they
+    /// have not paid its costs yet.
+    pub fn get(&self) -> Option<&Entry> {
+        let wins = |own: &&Entry| {
+            let beats =
+                |ended: &Entry| own.beats(ended) && !(self.has_costs && own.steps < ended.steps);
+            self.ended.as_ref().is_none_or(beats)
+        };
+        self.unfinished.as_ref().filter(wins).or(self.ended.as_ref())
+    }
+}
 
 /// The contents of the `entity.json` that is stored with a best episode.
 #[derive(Serialize, Deserialize)]
@@ -58,6 +88,21 @@ pub fn load(store: &Store, game: &Game) -> Result<Vec<u16>> {
     Ok(best.map_or_else(Vec::new, |entity| entity.actions))
 }
 
+/// Returns what some actions earn, which may have changed with the game file or with the emulation.
+pub fn entry_of(game: &Game, actions: &[u16]) -> Result<Entry> {
+    let mut env = super::builder(game).build(|swarm| swarm.backend(Backend::Cpu).envs(1))?;
+    let (reward_sum, steps) = play(&mut env, actions)?;
+    let actions = Actions::default().followed_by(actions[..steps as usize].into());
+    Ok(Entry { reward_sum, steps, actions, ..Entry::default() })
+}
+
+/// Takes some actions in an env of one, and returns the return and the length of its episode.
+fn play(env: &mut VectorEnv, actions: &[u16]) -> Result<(f32, u32)> {
+    actions.iter().try_for_each(|&action| env.step(&[i32::from(action)]))?;
+    let results = env.results()?;
+    Ok((results.returns()[0], results.lengths()[0] as u32))
+}
+
 /// Plays an episode again on the precise executor, and returns the run to store for it and whether it
 /// came to `reward_sum`. The run has a recording unless a hook changes what the game does.
 pub fn check(
@@ -69,8 +114,7 @@ pub fn check(
     let single = |swarm: SwarmBuilder| swarm.backend(Backend::Precise).envs(1);
     let mut env = super::builder(game).build(single)?;
     let is_recorded = env.with_swarm(|swarm| swarm.start_recording(0)).is_ok();
-    actions.iter().try_for_each(|&action| env.step(&[i32::from(action)]))?;
-    let reproduced = env.results()?.returns()[0] == reward_sum;
+    let reproduced = play(&mut env, &actions)?.0 == reward_sum;
     let entity = Entity {
         kind: KIND.into(),
         format: FORMAT,

@@ -15,6 +15,7 @@ use swarmboy_gym::{Autoreset, EnvBuilder, Game, Part, VectorEnv};
 use swarmboy_probe::Environment;
 use thousands::Separable;
 
+use self::best::Best;
 pub use self::best::KIND;
 use self::frontier::{Actions, Entry, Frontier};
 use crate::features::{Features, OBSERVATION};
@@ -46,7 +47,7 @@ pub struct ReturnSearch {
     frontier: Frontier,
     /// What each env has done, or `None` if its episode has ended.
     ways: Vec<Option<Actions>>,
-    best: Option<Entry>,
+    best: Best,
     progress: BestReturn,
 }
 
@@ -54,7 +55,8 @@ pub struct ReturnSearch {
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct BestReturn {
-    /// The highest return that any episode had at its end, or at the end of a cycle.
+    /// The highest return that any episode had at its end, or at the end of a cycle. Where
+    /// rewards can be negative, an unfinished episode does not count against a longer one that has ended.
     pub best_return: f32,
     /// The number of steps of that episode.
     pub steps: u32,
@@ -104,7 +106,7 @@ impl ReturnSearch {
             })?;
         let (ways, frontier) = (vec![None; env.envs()], Frontier::new(SLOTS));
         let progress = BestReturn { seed: policy.seed.unwrap_or(0), ..BestReturn::default() };
-        Ok(Self { env, policy, features, frontier, ways, best: None, progress })
+        Ok(Self { env, policy, features, frontier, ways, best: Best::default(), progress })
     }
 
     /// Returns the swarm that the search's envs are in.
@@ -124,8 +126,12 @@ impl ReturnSearch {
         if self.policy.seed.is_none() && !earlier.is_empty() {
             self.progress.seed = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
         }
+        if !earlier.is_empty() {
+            self.best.offer(&best::entry_of(&game, &earlier)?, true);
+            self.note_best();
+        }
         self.run_cycles(Some(&earlier), on_cycle)?;
-        let Some(best) = self.best.as_ref() else { return Ok(self.progress) };
+        let Some(best) = self.best.get() else { return Ok(self.progress) };
         let (actions, reward_sum) = (best.actions.to_vec(), best.reward_sum);
         let gpu =
             self.env.with_swarm(|swarm| Ok(swarm.device_io().map(|io| io.device.ordinal())))?;
@@ -173,8 +179,7 @@ impl ReturnSearch {
                 }
                 played => played?,
             }
-            let best = self.best.as_ref().map(|best| (best.reward_sum, best.steps));
-            (self.progress.best_return, self.progress.steps) = best.unwrap_or_default();
+            self.note_best();
             (self.progress.cycles, self.progress.seconds) =
                 (cycles + 1, began.elapsed().as_secs_f64());
             if on_cycle(&self.progress).is_break() {
@@ -182,6 +187,11 @@ impl ReturnSearch {
             }
         };
         Ok(())
+    }
+
+    fn note_best(&mut self) {
+        let best = self.best.get().map(|best| (best.reward_sum, best.steps));
+        (self.progress.best_return, self.progress.steps) = best.unwrap_or_default();
     }
 
     /// Restores some envs and plays a few steps. Env 0 takes the actions of `guide`, if there are any.
@@ -203,6 +213,7 @@ impl ReturnSearch {
             self.env.step(&actions)?;
             let results = self.env.results()?;
             for env in (0..actions.len()).filter(|&env| results.active()[env]) {
+                self.best.has_costs |= results.rewards()[env] < 0.0;
                 taken[env].push(actions[env] as u16);
                 self.progress.frames +=
                     frames_of[actions[env] as usize] + results.waited_frames()[env] as u64;
@@ -255,9 +266,7 @@ impl ReturnSearch {
             let (reward_sum, actions) = (results.returns()[env], way.followed_by(taken));
             let entry = Entry { cell, reward_sum, steps, actions, visits: 0 };
             let goes_on = !results.terminated()[env] && !results.truncated()[env];
-            if self.best.as_ref().is_none_or(|best| entry.beats(best)) {
-                self.best = Some(entry.clone());
-            }
+            self.best.offer(&entry, !goes_on);
             if goes_on {
                 self.ways[env] = Some(entry.actions.clone());
                 offers.push((env, entry));

@@ -33,33 +33,56 @@ pub enum Field {
     Term(String),
 }
 
+/// What has been typed into each field and could not be taken, with the reason.
+type Mistakes = BTreeMap<Field, (String, String)>;
+
 pub struct Document {
     pub draft: Draft,
     /// The draft as it was when it was opened or last saved.
     base: Draft,
     /// The bytes that its file had then, if there was a file.
     on_disk: Option<Vec<u8>>,
-    /// What has been typed into each field and could not be taken, with the reason.
-    mistakes: BTreeMap<Field, (String, String)>,
+    mistakes: Mistakes,
+    /// The field that is being typed into, with the draft and the mistakes from before its first keystroke.
+    /// Each keystroke starts again from those, so that no text on the way to the last leaves a trace.
+    typing: Option<(Field, Draft, Mistakes)>,
+    /// What the command's flags have set.
+    flags: String,
     /// The workbench's own folder.
     folder: PathBuf,
 }
 
 impl Document {
     /// Opens a draft, with the changes that an earlier run has made to the same text and not saved.
-    pub fn open(base: Draft, folder: &Path) -> Self {
+    pub fn open(base: Draft, flags: String, folder: &Path) -> Self {
         let (draft, on_disk) = (base.clone(), fs::read(base.path()).ok());
-        let mut document =
-            Self { draft, base, on_disk, mistakes: BTreeMap::new(), folder: folder.into() };
+        let mut document = Self {
+            draft,
+            base,
+            on_disk,
+            mistakes: Mistakes::new(),
+            typing: None,
+            flags,
+            folder: folder.into(),
+        };
         let kept = Draft::read(&document.backup_path(), document.base.path()).ok();
         document.draft = kept.filter(|kept| kept.game().is_ok()).unwrap_or(document.draft);
         document
     }
 
-    /// Returns the file in which changes are kept until they are saved. It is named after the text that
-    /// they were made to, so that they never take the place of a later version of the game file.
+    /// Returns the file in which changes are kept until they are saved. It is named after the text and the
+    /// flags that they began from, so that they never take the place of a later version of the game file.
     pub fn backup_path(&self) -> PathBuf {
-        self.folder.join(format!("unsaved-{:.8}.txt", Sha256::of(self.base.text().as_bytes())))
+        let text = self.on_disk.clone().unwrap_or_else(|| self.base.text().into());
+        let hash = Sha256::of(&[&text, self.flags.as_bytes()].concat());
+        self.folder.join(format!("unsaved-{hash:.8}.txt"))
+    }
+
+    /// Returns whether there is a game file, and saving would change more in it than a byte order mark or
+    /// its last line ending.
+    pub fn differs_from_its_file(&self) -> bool {
+        let old = self.on_disk.as_deref().map(String::from_utf8_lossy);
+        old.is_some_and(|old| old.trim_start_matches('\u{FEFF}').trim() != self.draft.text().trim())
     }
 
     pub fn has_changes(&self) -> bool {
@@ -79,7 +102,7 @@ impl Document {
         let mut draft = self.draft.clone();
         change(&mut draft)?;
         let mut game = draft.game()?;
-        self.draft = draft;
+        (self.draft, self.typing) = (draft, None);
         // The change may be what another field was waiting for, such as a variable that it names.
         for (field, (text, _)) in std::mem::take(&mut self.mistakes) {
             game = self.try_text(field, text).unwrap_or(game);
@@ -87,13 +110,20 @@ impl Document {
         Ok(game)
     }
 
-    /// Takes what has been typed into a field, and returns the new game unless that has a mistake.
-    pub fn edit(&mut self, field: Field, text: String) -> Result<Option<Game>> {
+    /// Takes what has been typed into a field, unless it has a mistake, and returns the game that results.
+    pub fn edit(&mut self, field: Field, text: String) -> Result<Game> {
         if matches!(&field, Field::Key(key) if !KEYS.contains(&key.as_str())) {
             return Err(Error::refused("the page cannot change that key", ""));
         }
+        if let Some((_, draft, mistakes)) = self.typing.take().filter(|(own, ..)| *own == field) {
+            (self.draft, self.mistakes) = (draft, mistakes);
+        }
+        let before = (field.clone(), self.draft.clone(), self.mistakes.clone());
         self.mistakes.remove(&field);
-        self.try_text(field, text).map(|_| self.change(|_| Ok(()))).transpose()
+        self.try_text(field, text);
+        let game = self.change(|_| Ok(()));
+        self.typing = Some(before);
+        game
     }
 
     fn try_text(&mut self, field: Field, text: String) -> Option<Game> {
@@ -155,7 +185,7 @@ impl Document {
 
     fn rebase(&mut self, draft: Draft) {
         let _ = fs::remove_file(self.backup_path());
-        self.mistakes.clear();
+        (self.mistakes, self.typing) = Default::default();
         (self.on_disk, self.base, self.draft) = (fs::read(draft.path()).ok(), draft.clone(), draft);
     }
 
@@ -181,15 +211,11 @@ impl Document {
         }
         let terms =
             terms.into_iter().map(|(name, term)| describe(&name, Field::Term(name.clone()), term));
-        let text = self.draft.text();
-        let on_disk = self.on_disk.as_deref().map(String::from_utf8_lossy);
-        let is_written =
-            on_disk.is_some_and(|old| old.trim_start_matches('\u{FEFF}').trim() == text.trim());
         json!({
             "path": self.draft.path().to_string_lossy(),
-            "is_saved": is_written && self.mistakes.is_empty(),
+            "is_saved": self.on_disk.is_some() && !self.differs_from_its_file() && self.mistakes.is_empty(),
             "has_changes": self.has_changes() || !self.mistakes.is_empty(),
-            "text": text,
+            "text": self.draft.text(),
             "keys": keys,
             "terms": Vec::from_iter(terms),
             "plotted_terms": Vec::from_iter(game.reward.iter().map(|(name, _)| name)),

@@ -37,14 +37,15 @@ const REWOUND_FRAMES: u32 = 2;
 const TICKS_PER_VIEW: u64 = 8;
 /// For how long the page must have been quiet before a paused game's history is made again.
 const QUIET: Duration = Duration::from_millis(120);
-/// The name of the state that is saved when the workbench stops.
-const LAST_STATE: &str = "where you stopped";
 
 /// What a [`Workbench`] is given besides its game file.
 pub struct Options {
     /// The game's name, for the page's title.
     pub title: String,
-    /// The workbench's own folder, which is made when something is first put there.
+    /// The keys that the command's flags have set in the draft, in any form that tells one set of them
+    /// from another. Unsaved changes come back only with the same.
+    pub flags: String,
+    /// The workbench's own folder.
     pub folder: PathBuf,
     /// A folder of `explore`'s results to browse.
     pub archive: Option<PathBuf>,
@@ -103,9 +104,9 @@ impl Workbench {
     /// Starts the game and the server. Nothing moves until [`Self::run`] is called.
     pub fn open(
         draft: Draft,
-        Options { title, folder, archive, port, hardware }: Options,
+        Options { title, flags, folder, archive, port, hardware }: Options,
     ) -> Result<Self> {
-        let document = Document::open(draft, &folder);
+        let document = Document::open(draft, flags, &folder);
         let game = document.draft.game()?;
         let (server, requests) = Server::start(port, "play.html")?;
         let about = json!({ "title": title, "model": game.model.name(), "folder": folder.to_string_lossy() });
@@ -132,6 +133,10 @@ impl Workbench {
         workbench.answer(Request::BrowseArchive { page: 0 })?;
         if workbench.document.has_changes() {
             workbench.tell("The changes that you did not save last time are back.".into());
+        } else if workbench.document.differs_from_its_file() {
+            workbench.tell(
+                "The command's flags have changed the game file. Saving would keep that.".into(),
+            );
         }
         Ok(workbench)
     }
@@ -256,7 +261,8 @@ impl Workbench {
             ));
         }
         if self.player.timeline.position > 0 {
-            let path = self.states.save(LAST_STATE, &self.player.state()?, &self.player.game)?;
+            let name = self.states.free_name("stopped");
+            let path = self.states.save(&name, &self.player.state()?, &self.player.game)?;
             notes.push(format!("the game as you left it is in {}", path.display()));
         }
         Ok(notes)

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use swarmboy::{Buttons, Sha256, State, files};
+use swarmboy::{Buttons, Sha256, State, Variable, files};
 use swarmboy_explore::ram::Clue;
 use swarmboy_gym::{Draft, Game, Setting};
 
@@ -122,10 +122,7 @@ impl Workbench {
                 let variable = variable.into_variable(game)?;
                 self.player.frozen.retain(|&(other, _)| other != variable)
             }
-            Request::Name { name } => {
-                let setting = Setting::of_variable(self.selected()?);
-                self.change(|draft| draft.set(&["variables", name.trim()], setting))?
-            }
+            Request::Name { name } => self.name_selected(name.trim())?,
             Request::Forget { name } => {
                 let in_use = |_| {
                     Error::refused(
@@ -139,7 +136,7 @@ impl Workbench {
 
             Request::Edit { field, text } => {
                 let game = self.document.edit(field, text)?;
-                game.map_or(Ok(()), |game| self.follow(game))?
+                self.follow(game)?
             }
             Request::Save => {
                 self.document.save()?;
@@ -172,8 +169,25 @@ impl Workbench {
         Ok(())
     }
 
-    fn selected(&self) -> Result<swarmboy::Variable> {
+    fn selected(&self) -> Result<Variable> {
         self.player.selected.ok_or_else(|| Error::refused("no variable is selected", ""))
+    }
+
+    /// Names the selected variable. One that has the name already may change its type, but not its place.
+    fn name_selected(&mut self, name: &str) -> Result {
+        let new = self.selected()?;
+        let bytes = |variable: Variable| {
+            variable.memory().map_or(0..0, |(first, len)| {
+                usize::from(first.address())..usize::from(first.address()) + len
+            })
+        };
+        let is_elsewhere =
+            |old| bytes(old).end <= bytes(new).start || bytes(new).end <= bytes(old).start;
+        if self.player.game.variables.iter().any(|(own, old)| own == name && is_elsewhere(*old)) {
+            let problem = format!("another variable is called {name} already");
+            return Err(Error::refused(problem, "choose another name, or remove that one first"));
+        }
+        self.change(|draft| draft.set(&["variables", name], Setting::of_variable(new)))
     }
 
     fn change(&mut self, change: impl FnOnce(&mut Draft) -> swarmboy_gym::Result<()>) -> Result {

@@ -37,9 +37,7 @@ impl SavedStates {
     /// Saves a state under a name that a person has typed, which no state may have yet. Without a name,
     /// it gets the first free number.
     pub fn save_new(&mut self, name: &str, state: &State, game: &Game) -> Result {
-        let mut numbered = (1..).map(|number| format!("state {number}"));
-        let free = numbered.find(|name| !self.file(name).exists()).expect("the numbers do not end");
-        let name = if name.is_empty() { &free } else { name };
+        let name = if name.is_empty() { &self.free_name("state") } else { name };
         let is_plain = name.chars().all(|next| next.is_alphanumeric() || " -_".contains(next));
         if !is_plain || name.chars().count() > MOST_NAME_CHARACTERS {
             let remedy = "use up to 48 letters, digits, spaces, - and _";
@@ -50,6 +48,12 @@ impl SavedStates {
             return Err(Error::refused(problem, "choose another name, or delete that state"));
         }
         self.save(name, state, game).map(drop)
+    }
+
+    /// Returns a word followed by the first number that makes a name which no state has.
+    pub fn free_name(&self, word: &str) -> String {
+        let mut names = (1..).map(|number| format!("{word} {number}"));
+        names.find(|name| !self.file(name).exists()).expect("the numbers do not end")
     }
 
     /// Saves a state in place of any that has its name, and returns its file.

@@ -13,7 +13,7 @@ rom = "demo"
 start_frames = 12
 frames_per_step = 5
 terminated = "score % 3 == 2"
-reward = "gain(score)"
+reward = "gain(score)" # A point each.
 variables = { score = "C000" }
 "#;
 
@@ -79,14 +79,14 @@ fn a_recording_begins_after_the_last_write_and_replays() {
 fn document(folder: &Path) -> Document {
     let path = folder.join("game.toml");
     std::fs::write(&path, RULES).unwrap();
-    Document::open(Draft::new(&path, &path).unwrap(), folder)
+    Document::open(Draft::new(&path, &path).unwrap(), String::new(), folder)
 }
 
 #[test]
 fn a_field_with_a_mistake_is_taken_once_another_change_makes_it_right() {
     let folder = tempfile::tempdir().unwrap();
     let mut document = document(folder.path());
-    assert!(document.edit(Field::Term("alive".into()), "lives / 10".into()).unwrap().is_none());
+    document.edit(Field::Term("alive".into()), "lives / 10".into()).unwrap();
     assert!(document.save().is_err());
 
     let lives = swarmboy_gym::Setting::Text("C002".into());
@@ -116,6 +116,23 @@ fn unsaved_changes_are_not_put_back_over_a_file_that_has_changed_since() {
 
     let path = folder.path().join("game.toml");
     std::fs::write(&path, format!("{RULES}# More.\n")).unwrap();
-    assert!(!Document::open(Draft::new(&path, &path).unwrap(), folder.path()).has_changes());
+    assert!(
+        !Document::open(Draft::new(&path, &path).unwrap(), String::new(), folder.path())
+            .has_changes()
+    );
     assert!(first.backup_path().is_file());
+}
+
+#[test]
+fn what_is_typed_on_the_way_to_a_fields_text_leaves_no_trace() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut document = document(folder.path());
+    let mut type_in = |texts: &[&str]| {
+        texts.iter().for_each(|&text| {
+            _ = document.edit(Field::Term("reward".into()), text.into()).unwrap()
+        });
+        document.draft.text()
+    };
+    assert_eq!(type_in(&["", "2", "2 *"]), RULES);
+    assert_eq!(type_in(&["2 * score"]), RULES.replace("gain(score)", "2 * score"));
 }
