@@ -12,9 +12,10 @@ use crate::{Result, Site};
 
 /// How many envs are probed after each cycle.
 const PROBES: usize = 2;
-/// The steps of a probe, which last a minute together.
-const PROBE_STEPS: u32 = 256;
+/// One such step for each set of buttons makes a minute.
 const PROBE_STEP: Step = Step::frames(14).hold(9);
+/// A step that shows an effect which lasts only while its button is down.
+const HELD_STEP: Step = Step::frames(14).hold(14);
 
 /// Where an env has hung, and whether that is in an endless loop.
 pub type Hang = (Site, bool);
@@ -70,23 +71,32 @@ impl Hangs {
     }
 }
 
-/// Presses every set of buttons in turn, the single ones first. If neither the picture nor the
-/// features ever change, returns the instructions that the game was seen at.
+/// Tries each button alone, and then presses every set of buttons in turn. If neither the picture nor
+/// the features ever change, returns the instructions that the game was seen at.
 fn probe(state: &State, setup: &Setup) -> Result<Option<BTreeSet<Site>>> {
     let mut swarm = setup.single(Backend::Cpu, state)?;
     let look =
         |swarm: &mut Swarm| Ok::<_, crate::Error>((swarm.screen(0)?, setup.features.read(swarm)?));
-    let mut presses = Vec::from_iter((0..PROBE_STEPS).map(|bits| bits as u8));
-    presses.sort_by_key(|bits| bits.count_ones());
     let (before, mut sites) = (look(&mut swarm)?, BTreeSet::new());
-    // The single buttons come again at the end, for a game that takes none until a wait is over.
-    for &bits in presses.iter().chain(&presses[..=8]) {
-        swarm.step_with(&[Buttons::from_bits(bits)], PROBE_STEP)?;
-        let (site, is_locked_up) = places(&mut swarm)?[0];
-        if is_locked_up || look(&mut swarm)? != before {
+    let answers = |swarm: &mut Swarm, bits: u8, step: Step| {
+        swarm.step_with(&[Buttons::from_bits(bits)], step)?;
+        let (site, is_locked_up) = places(swarm)?[0];
+        Ok::<_, crate::Error>((is_locked_up || look(swarm)? != before, site))
+    };
+    // Each of these begins from the state itself, since another button may be what hangs the game.
+    let singles = (0..8).map(|bit| 1 << bit);
+    for bits in singles.clone() {
+        if answers(&mut swarm, bits, HELD_STEP)?.0 {
             return Ok(None);
         }
-        sites.insert(site);
+        swarm.load_state(0, state)?;
+    }
+    // The single buttons come again at the end, for a game that takes none until a wait is over.
+    for bits in (0..=u8::MAX).chain(singles) {
+        match answers(&mut swarm, bits, PROBE_STEP)? {
+            (true, _) => return Ok(None),
+            (false, site) => sites.insert(site),
+        };
     }
     Ok(Some(sites))
 }

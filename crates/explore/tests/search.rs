@@ -103,7 +103,7 @@ fn the_seed_decides_and_the_backend_does_not() {
 fn ram_can_take_the_place_of_the_screen() {
     let accepted_rooms = |region: &str| {
         let folder = tempdir().unwrap();
-        let keys = json!({"envs": 64, "cycles_max": 40, "novelty_ram": [region], "novelty_min_distance": 3.5 / 255.0});
+        let keys = json!({"envs": 64, "cycles_max": 100, "novelty_ram": [region], "novelty_min_distance": 3.5 / 255.0});
         let report = explore(rooms(), folder.path(), keys);
         let mut rooms =
             Vec::from_iter(report.states.iter().map(|run| read(run, "features.bin")[0]));
