@@ -107,7 +107,8 @@ impl Scan {
         let (opening, opening_frames) = opening::find(&mut swarm, rng)?;
         let survey = &mut Survey::take(swarm, rng, |share| progress(0.7 * share))?;
         let mut candidates = Vec::new();
-        let rankers: [fn(&mut Survey) -> Result<Vec<Candidate>>; 5] = [
+        type Ranker = fn(&mut Survey) -> Result<Vec<Candidate>>;
+        let rankers: [Ranker; 5] = [
             position::rank,
             counters::rank_scores,
             counters::rank_lives,

@@ -223,7 +223,10 @@ impl Workbench {
             }
             draft.set_script(&script, frames)?;
             if draft.game().is_ok_and(|game| self.player.is_start_of(&game).unwrap_or(false)) {
-                self.change(|old| Ok(*old = draft))?;
+                self.change(|old| {
+                    *old = draft;
+                    Ok(())
+                })?;
                 self.tell(format!("Episodes now begin here, after a script of {frames} frames."));
                 return self.go_to(player::start_of(&self.player.game)?);
             }
