@@ -55,8 +55,8 @@ impl Identity {
 
     /// Returns whether this search builds on a stored find, whose own search is `other`.
     ///
-    /// The same script may lead to another start state in a new revision. A find of an earlier one
-    /// therefore counts if its start state is of the same model and as many frames old.
+    /// A new emulation revision can change the start state that a script leads to. So a find from an
+    /// earlier revision also counts if its start state has this search's model and number of frames.
     pub fn builds_on(&self, other: &Self, stored: &StoredRun, setup: &Setup) -> bool {
         if (&self.rom_sha256, &self.features) != (&other.rom_sha256, &other.features) {
             return false;
