@@ -86,7 +86,7 @@ impl<M: Model> Executor<'_, '_, M> {
                     return false;
                 }
             }
-            if console.machine.core.cursor.log_is_full() {
+            if console.machine.is_time_to_draw(self.now) {
                 return false;
             }
             let mode = console.machine.core.status.cpu.mode;

@@ -25,6 +25,16 @@ impl<M: Memories + ?Sized> Machine<M> {
         self.speed().dots(now).reached(self.core.lcd.frame_end)
     }
 
+    /// Returns whether the waiting lines should be drawn before the next instruction. Once they
+    /// are drawn at the start of VBlank, the many writes that games make there need no log.
+    #[inline(always)]
+    pub(crate) fn is_time_to_draw(&self, now: Time) -> bool {
+        let Core { cursor, lcd, .. } = &self.core;
+        let is_complete =
+            || lcd.shows_picture() && lcd.rests_until_frame_end(self.speed().dots(now));
+        cursor.log_is_full() || (cursor.has_lines_left() && is_complete())
+    }
+
     /// At [`Self::next_pause`], goes on to the next frame. Returns false instead if the call ends.
     #[inline(always)]
     pub(crate) fn pass_pause(&mut self, now: Time) -> bool {

@@ -178,6 +178,12 @@ impl DrawCursor {
         usize::from(self.changes) > LOG_CAPACITY - LOG_MARGIN
     }
 
+    /// Returns whether some lines of this frame are wanted, and have not been drawn.
+    #[inline(always)]
+    pub fn has_lines_left(&self) -> bool {
+        self.is_active & (usize::from(self.lines_drawn) < HEIGHT)
+    }
+
     pub fn log_is_empty(&self) -> bool {
         self.changes == 0
     }

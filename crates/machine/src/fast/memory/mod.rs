@@ -1,7 +1,7 @@
 //! The fast executor's way to memory: directly where time plays no part, else through the bus.
 //!
 //! An address is *plain* if it can be read and written with no regard to the time: work RAM, high
-//! RAM, and VRAM until the LCD next locks it, unless the frame is being drawn or OAM DMA runs.
+//! RAM, and VRAM until the LCD next locks it, unless lines wait to be drawn or OAM DMA runs.
 //! It is *direct* if it can be read that way, which also
 //! takes in the ROM, and the register that was last read until its value may change.
 
@@ -136,7 +136,7 @@ impl<'a, M: Model> Memory<'a, M> {
     #[inline(always)]
     fn may_open_vram(&self) -> bool {
         let core = &self.console.machine.core;
-        (self.direct_wram != 0) & !(core.cursor.is_active & core.lcd.is_on())
+        (self.direct_wram != 0) & !(core.cursor.has_lines_left() & core.lcd.is_on())
     }
 
     /// Makes VRAM plain until the LCD next locks it, if it is free at `now`.
