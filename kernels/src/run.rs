@@ -3,9 +3,9 @@
 use core::cell::{Cell, RefCell};
 use core::slice;
 
-use swarmboy_machine::kernel_args::{GameDescriptor, Run, RunCourse, RunGeneral};
+use swarmboy_machine::kernel_args::{GameDescriptor, Run, RunCourse, RunGeneral, Speakers};
 use swarmboy_machine::program::Notes;
-use swarmboy_machine::{Course, Screen, Watchpoints, fast};
+use swarmboy_machine::{Course, Screen, Speaker, Watchpoints, fast};
 
 use crate::args::Global;
 use crate::thread::global_thread;
@@ -21,7 +21,7 @@ pub unsafe extern "ptx-kernel" fn run(global: Global, args: Run) {
     // SAFETY: by this kernel's contract the arrays cover each listed env, which runs `args.game`.
     unsafe {
         if let Some(env) = own_env(global, &args) {
-            run_env(global, &args, env, args.game, &Watchpoints::default(), None);
+            run_env(global, &args, env, args.game, &Watchpoints::default(), None, None);
         }
     }
 }
@@ -37,12 +37,20 @@ pub unsafe extern "ptx-kernel" fn run_course(global: Global, args: RunCourse) {
     unsafe {
         if let Some(env) = own_env(global, &args.run) {
             let course = course(global, &args, env, &[]);
-            run_env(global, &args.run, env, args.run.game, &Watchpoints::default(), Some(&course));
+            run_env(
+                global,
+                &args.run,
+                env,
+                args.run.game,
+                &Watchpoints::default(),
+                Some(&course),
+                None,
+            );
         }
     }
 }
 
-/// Like [`run_course`], but takes any game and any watchpoint.
+/// Like [`run_course`], but takes any game and any watchpoint, and makes sound.
 ///
 /// # Safety
 ///
@@ -64,7 +72,12 @@ pub unsafe extern "ptx-kernel" fn run_general(global: Global, args: RunGeneral) 
                 notes: course.notes,
                 captures: global.cells(list.captures, env),
             };
-            run_env(global, run, env, global.game(run.envs, env), &watchpoints, Some(&course));
+            let Speakers { rows, row_of_env } = args.speakers;
+            let row = if row_of_env.is_none() { -1 } else { *global.at(row_of_env, env) };
+            let speaker =
+                usize::try_from(row).ok().and_then(|row| Speaker::new(global.cells(rows, row)));
+            let game = global.game(run.envs, env);
+            run_env(global, run, env, game, &watchpoints, Some(&course), speaker.as_ref());
         }
     }
 }
@@ -121,11 +134,12 @@ unsafe fn run_env<'a>(
     game: GameDescriptor,
     watchpoints: &Watchpoints<'a>,
     course: Option<&Course<'a>>,
+    speaker: Option<&'a Speaker<'a>>,
 ) {
     // SAFETY: by this function's contract, every array of envs has an element for this one, which is
     // this thread's. A game has the whole table of control words of its ROM.
     unsafe {
-        let console = global.console(args.envs, env, game);
+        let console = global.console(args.envs, env, game).with_speaker(speaker);
         if !args.buttons.is_none() {
             let (buttons, mut plan) = (*global.at(args.buttons, env), args.plan);
             if !args.holds.is_none() {

@@ -50,7 +50,7 @@ pub unsafe extern "ptx-kernel" fn pick_starts(global: Global, args: PickStarts) 
     }
 }
 
-/// Varies DIV in each selected env, and moves the env's seed on.
+/// Varies DIV and RAM in each selected env, and moves the env's seed on.
 ///
 /// # Safety
 ///
@@ -63,9 +63,11 @@ pub unsafe extern "ptx-kernel" fn begin_episodes(global: Global, args: BeginEpis
     unsafe {
         if env < args.count as usize && global.selected(args.selection, env).is_some() {
             let episode = Episode::of(*global.at(args.seeds, env));
-            if args.varies_div != 0 {
-                (*global.machine(args.machines, env)).set_div(episode.div());
-            }
+            (*global.machine(args.machines, env)).vary(
+                episode,
+                args.varies_div != 0,
+                args.varies_ram != 0,
+            );
             *global.at(args.seeds, env) = episode.next_seed();
         }
     }

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use swarmboy::{Battery, Cartridge, Model, Script, State, Symbols};
+use swarmboy::{Battery, Cartridge, InitialRam, Model, Script, State, Symbols};
 use swarmboy_gym::{Draft, Game, Setting};
 use swarmboy_roms::Builtin;
 
@@ -31,6 +31,7 @@ pub struct Opening {
 pub struct Overrides<'a> {
     pub state: Option<&'a Path>,
     pub battery: Option<&'a Path>,
+    pub initial_ram: Option<InitialRam>,
     pub symbols: Option<&'a Path>,
     pub opening: Opening,
     pub frames_per_step: Option<u32>,
@@ -70,6 +71,7 @@ pub fn open_from_power_on(name: &Path, flags: Overrides) -> Result<Game> {
     let others = [
         ("states", !game.states.is_empty()),
         ("battery", game.battery.is_some()),
+        ("initial_ram", game.initial_ram != InitialRam::default()),
         ("boot_rom", game.boot_rom.is_some()),
     ];
     match others.into_iter().find(|&(_, is_set)| is_set) {
@@ -106,6 +108,7 @@ impl Overrides<'_> {
             ("model", self.opening.model.map(|model| Setting::Text(model.name().into()))),
             ("states", path(self.state)),
             ("battery", path(self.battery)),
+            ("initial_ram", self.initial_ram.map(|ram| Setting::Text(ram.name().into()))),
             ("symbols", path(self.symbols)),
             ("script", self.opening.script.map(|script| Setting::Text(script.to_string()))),
             ("start_frames", count(self.opening.start_frames)),
@@ -123,6 +126,7 @@ impl Overrides<'_> {
         game.states.extend(self.state.map(State::open).transpose()?);
         game.set_model(self.opening.model);
         game.battery = self.battery.map(Battery::open).transpose()?;
+        game.initial_ram = self.initial_ram.unwrap_or_default();
         game.symbols = self.symbols.map(Symbols::open).transpose()?.unwrap_or_default().into();
         game.script = self.opening.script.unwrap_or_default();
         let (all, played) = (game.script.frames(), self.opening.start_frames);

@@ -137,6 +137,11 @@ pub enum Register {
     LockedUp,
     /// The ROM bank that PC is in, or 0 outside the ROM, as two bytes with the low one first.
     PcBank,
+    /// Twelve bytes that say what the game sounds like, with no samples made. Each of the four
+    /// channels has three: its volume from 0 to 15, the MIDI number of its note, and how many notes it
+    /// has begun in the env's last step. The note is 0 if the other two are. A watchpoint captures
+    /// zeros.
+    Sound,
 }
 
 impl Register {
@@ -156,6 +161,7 @@ impl Register {
             Self::Sp => (offset_of!(Status, cpu.regs.sp), 2),
             Self::Pc => (offset_of!(Status, cpu.regs.pc), 2),
             Self::LockedUp => return vec![Place::LockedUp],
+            Self::Sound => return (0..swarmboy_machine::VOICE_BYTES).map(Place::Voice).collect(),
             Self::PcBank => return vec![Place::PcBank(0), Place::PcBank(1)],
         };
         (offset..offset + len).map(|offset| Place::Status(offset as u32)).collect()
@@ -205,7 +211,7 @@ impl Addresses {
         self.range(region.first(), region.size())
     }
 
-    /// Adds a register's one or two bytes to the list. [`Register::LockedUp`] and [`Register::PcBank`] can only be read.
+    /// Adds a register's bytes to the list. [`Register::LockedUp`], [`Register::PcBank`] and [`Register::Sound`] can only be read.
     pub fn register(mut self, register: Register) -> Self {
         self.0.push(Part::Register(register));
         self
@@ -270,7 +276,9 @@ impl Addresses {
                         address.error("is in the ROM, which all envs share and nothing can write")
                     );
                 }
-                Part::Register(register @ (Register::LockedUp | Register::PcBank)) => {
+                Part::Register(
+                    register @ (Register::LockedUp | Register::PcBank | Register::Sound),
+                ) => {
                     return Err(Error::Address {
                         address: format!("{register:?}"),
                         problem: "is not a register of the processor, and can only be read".into(),

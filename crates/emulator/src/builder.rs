@@ -4,8 +4,8 @@ use crate::engine::{Batch, Env, Game, Watchlist};
 use crate::interrupt::Interrupt;
 use crate::placement::Placement;
 use crate::{
-    Backend, Battery, Cartridge, Error, Limits, Model, Observation, Result, Script, State, Step,
-    Swarm, Variation, Watchpoint,
+    Backend, Battery, Cartridge, Error, InitialRam, Limits, Model, Observation, Result, Script,
+    State, Step, Swarm, Variation, Watchpoint,
 };
 
 /// The settings of a swarm. Get one from [`Swarm::builder`], and finish with [`Self::build`].
@@ -27,6 +27,7 @@ pub struct SwarmBuilder {
     boot_rom: Option<Vec<u8>>,
     start_states: Option<Vec<State>>,
     battery: Option<Battery>,
+    initial_ram: InitialRam,
     variation: Variation,
     seed: u64,
     slots: usize,
@@ -55,6 +56,7 @@ impl SwarmBuilder {
             boot_rom: None,
             start_states: None,
             battery: None,
+            initial_ram: InitialRam::default(),
             variation: Variation::default(),
             seed: 0,
             slots: 0,
@@ -168,6 +170,11 @@ impl SwarmBuilder {
         Self { battery: Some(battery), ..self }
     }
 
+    /// Sets what RAM holds at power-on. The default is [`InitialRam::Zeros`].
+    pub fn initial_ram(self, initial_ram: InitialRam) -> Self {
+        Self { initial_ram, ..self }
+    }
+
     /// Sets how an env's start is varied from one episode to the next. By default it is not varied.
     pub fn variation(self, variation: Variation) -> Self {
         Self { variation, ..self }
@@ -191,7 +198,7 @@ impl SwarmBuilder {
         Self { watchpoints: watchpoints.into_iter().collect(), ..self }
     }
 
-    /// Adds another game to the swarm, with the cartridge, boot ROM, start states and battery save of
+    /// Adds another game to the swarm, with the cartridge, boot ROM, initial RAM, start states and battery save of
     /// `game`. Every other setting is this builder's, and all the games must be of one model.
     ///
     /// The games are numbered from 0, and each gets an equal run of the envs. A reset starts an env's
@@ -292,7 +299,7 @@ impl SwarmBuilder {
             layer_bytes: self.layer_bytes,
             envs,
             observation: self.observation,
-            variation: self.variation,
+            variation: Variation { ram: self.initial_ram == InitialRam::Random, ..self.variation },
             slots: self.slots,
             has_screens: self.observation != Observation::None,
         };
@@ -331,7 +338,7 @@ impl SwarmBuilder {
             Some(states) => {
                 states.iter().map(|state| state.decode(game)).collect::<Result<_, _>>()?
             }
-            None => vec![game.fresh_env()],
+            None => self.initial_ram.fresh_envs(game, self.seed),
         };
         if let Some(battery) = &self.battery {
             states.iter_mut().try_for_each(|env| battery.load(env, &game.cartridge))?;

@@ -65,6 +65,20 @@ pub enum Error {
     #[error("env {env} is not being recorded")]
     #[non_exhaustive]
     NotRecording { env: usize },
+    /// An env was listed twice among those to listen to.
+    #[error("env {env} is listed twice")]
+    #[non_exhaustive]
+    ListenedTwice { env: usize },
+    /// An env has made more sound than it keeps.
+    #[error(
+        "env {env} has run about {frames} frames since its sound was last taken, and keeps that of fewer"
+    )]
+    #[non_exhaustive]
+    SoundLost { env: usize, frames: usize },
+    /// A video could not be made.
+    #[error("the video could not be made: {problem}")]
+    #[non_exhaustive]
+    Video { problem: String },
     /// The boot ROM does not have the size that the model takes.
     #[error("a boot ROM has {} bytes for a {model}, and this one has {bytes}", model.boot_rom_bytes())]
     #[non_exhaustive]
@@ -111,7 +125,7 @@ pub enum Error {
     #[error("the start states with their idle frames make {} states, and the limit is {}", count.separate_with_commas(), limit.separate_with_commas())]
     #[non_exhaustive]
     TooManyStarts { count: usize, limit: usize },
-    /// There is not enough memory for the slots, the envs' pictures or the result of a gather.
+    /// There is not enough memory for the slots, the envs' pictures, their sound or the result of a gather.
     #[error("there is no room for {what}, which would take {}", size(*bytes))]
     #[non_exhaustive]
     NoRoom { what: &'static str, bytes: u128 },
@@ -211,6 +225,9 @@ impl Error {
             Self::Recording { .. } => "give a whole recording, of no later release than this".into(),
             Self::ReplayDiffers { recorded_revision: EMULATION_REVISION } => "check that the boot ROM is the same, and otherwise report it".into(),
             Self::ReplayDiffers { .. } => "a fix of accuracy has changed this run: replay it with the release that recorded it".into(),
+            Self::ListenedTwice { .. } => "list each env once".into(),
+            Self::SoundLost { .. } => "take the sound more often, or listen with more frames".into(),
+            Self::Video { .. } => "videos need ffmpeg on the PATH; a GIF and a WAV file do not".into(),
             Self::NotRecording { .. } => "call start_recording first".into(),
             Self::Length { .. } | Self::NoRoom { .. } | Self::Interrupted => return None,
             Self::Variable { .. } | Self::Watchpoint { .. } | Self::WaitTooLong { .. } | Self::NoSuchGame { .. } => return None,
@@ -250,6 +267,7 @@ impl Error {
             Self::Watchdog(error) => error.is_bad_input(),
             Self::Write { .. }
             | Self::Threads { .. }
+            | Self::Video { .. }
             | Self::ReplayDiffers { .. }
             | Self::CorruptDeviceMemory
             | Self::Interrupted

@@ -18,6 +18,8 @@ const MAX_STARTS: usize = 16_384;
 pub struct Variation {
     pub(crate) idle_frames: u32,
     pub(crate) div: bool,
+    /// Whether an episode that starts at power-on gets random RAM. The builder sets this.
+    pub(crate) ram: bool,
 }
 
 impl Variation {

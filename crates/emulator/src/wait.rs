@@ -43,6 +43,11 @@ impl Wait {
         Self { tap: buttons, ..self }
     }
 
+    /// Returns the most frames for which the wait goes on.
+    pub fn most_frames(&self) -> u32 {
+        self.max_frames
+    }
+
     /// Returns the condition for which the wait goes on.
     pub fn condition(&self) -> &Expression {
         &self.condition

@@ -25,17 +25,11 @@ fn check_against_cpu(rom: Vec<u8>, model: Model, envs: usize, steps: u32) {
 }
 
 fn check_random_programs(model: Model) {
-    for seed in 0..8 {
+    for seed in 0..20 {
         println!("seed {seed}");
         // The larger batch puts several envs in each warp.
         let (envs, is_cgb) = (if seed % 2 == 0 { 33 } else { 2501 }, model == Model::Cgb);
-        check_against_cpu(
-            programs::structured(seed, is_cgb),
-            model,
-            envs,
-            if is_cgb { 6 } else { 4 },
-        );
-        check_against_cpu(programs::wild(seed, is_cgb), model, envs, 3);
+        check_against_cpu(programs::any(seed, is_cgb), model, envs, 8);
     }
 }
 

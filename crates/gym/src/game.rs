@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use swarmboy::layer::AddressSpace;
 use swarmboy::{
-    Addresses, Battery, Buttons, Cartridge, Expression, Model, Observation, Script, State, Swarm,
-    SwarmBuilder, Symbols, TileGrid, Variable, Wait, Watchpoint,
+    Addresses, Battery, Buttons, Cartridge, Expression, InitialRam, Model, Observation, Script,
+    State, Swarm, SwarmBuilder, Symbols, TileGrid, Variable, Wait, Watchpoint,
 };
 
 use crate::{Result, Setting, file};
@@ -24,6 +24,8 @@ pub enum Part {
     Variables,
     /// The [listed bytes](Game::ram) of memory.
     Ram,
+    /// What the sound channels play, as [`Register::Sound`](swarmboy::Register::Sound) describes it.
+    Sound,
 }
 
 /// A ROM with a start, actions, a reward and an end. Each field is a key of a game file, which
@@ -41,6 +43,8 @@ pub struct Game {
     pub boot_rom: Option<Vec<u8>>,
     /// The game's own save to put into the cartridge, if any.
     pub battery: Option<Battery>,
+    /// What RAM holds at power-on.
+    pub initial_ram: InitialRam,
     /// The game's labels, of which there may be none.
     pub symbols: Arc<Symbols>,
     /// The states from which the script plays. With none, it plays from power-on.
@@ -129,6 +133,7 @@ impl Game {
             cartridge,
             boot_rom: None,
             battery: None,
+            initial_ram: InitialRam::default(),
             symbols: Arc::default(),
             states: Vec::new(),
             script: Script::default(),
@@ -206,7 +211,8 @@ impl Game {
     /// Returns the settings of a swarm for the game before its script is played: its cartridge, boot
     /// ROM, battery save, states and step.
     pub fn swarm_before_script(&self) -> SwarmBuilder {
-        let mut swarm = Swarm::builder(self.cartridge.clone()).model(self.model);
+        let mut swarm =
+            Swarm::builder(self.cartridge.clone()).model(self.model).initial_ram(self.initial_ram);
         if let Some(boot_rom) = &self.boot_rom {
             swarm = swarm.boot_rom(boot_rom.clone());
         }
@@ -217,6 +223,13 @@ impl Game {
             swarm = swarm.start_states(self.states.clone());
         }
         swarm.frames_per_step(self.frames_per_step).hold(self.hold)
+    }
+
+    /// Returns the most frames that a step can take, with all its presses and its wait.
+    pub fn longest_step(&self) -> u32 {
+        let presses = self.actions.iter().map(Vec::len).max().unwrap_or(1) as u32;
+        let wait = self.wait.as_ref().map_or(0, Wait::most_frames);
+        self.frames_per_step.saturating_mul(presses).saturating_add(wait)
     }
 
     pub(crate) fn address_space(&self) -> AddressSpace {

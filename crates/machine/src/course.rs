@@ -147,7 +147,7 @@ pub(crate) fn pass_pause(
     console.machine.pass_pause(now)
 }
 
-/// Draws the lines that have begun, and returns whether the call of the executor goes on.
+/// Draws the lines that have ended, and returns whether the call of the executor goes on.
 #[inline(always)]
 pub(crate) fn draw_at_pause<M: Model>(
     console: &mut Console<M>,

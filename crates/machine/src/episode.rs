@@ -30,6 +30,12 @@ impl Episode {
     }
 }
 
+/// Returns the byte at an index of the endless random bytes that a seed gives.
+#[inline(always)]
+pub fn noise(seed: u64, index: usize) -> u8 {
+    mix(mix(seed) ^ index as u64) as u8
+}
+
 /// Scrambles `value` with one step of SplitMix64.
 #[inline(always)]
 pub fn mix(value: u64) -> u64 {

@@ -344,7 +344,7 @@ pub struct RunCourse {
 }
 
 /// The arguments of the `run_general` kernel, which is the `run_course` kernel with all else that
-/// costs speed: watchpoints, and a game for each env.
+/// costs speed: watchpoints, sound, and a game for each env.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct RunGeneral {
@@ -352,6 +352,23 @@ pub struct RunGeneral {
     pub course: RunCourse,
     /// The watchpoints, and where their results go.
     pub watchlist: Watchlist,
+    /// Where the envs' sound goes.
+    pub speakers: Speakers,
+}
+
+/// The [speakers](crate::Speaker) of some envs of a batch.
+#[derive(Clone, Copy, NoUninit)]
+#[repr(C)]
+pub struct Speakers {
+    /// A row of words for each speaker.
+    pub rows: Slice<u32>,
+    /// The number of each env's own row, or -1 if it has none. With no array, no env has one.
+    pub row_of_env: Array<i32>,
+}
+
+impl Speakers {
+    /// The speakers of a batch that makes no sound.
+    pub const NONE: Self = Self { rows: Slice::EMPTY, row_of_env: Array::NONE };
 }
 
 /// All that a batch has on a GPU, for the kernels of a higher layer. Each array has an element or a
@@ -512,7 +529,9 @@ pub struct BeginEpisodes {
     /// The envs that are being reset.
     pub selection: Selection,
     /// 1 to set DIV from the seed, and otherwise 0.
-    pub varies_div: u32,
+    pub varies_div: u16,
+    /// 1 to fill the RAM of a machine at power-on from the seed, and otherwise 0.
+    pub varies_ram: u16,
     /// How many envs the kernel that ends a reset covers, selected or not.
     pub count: u32,
 }

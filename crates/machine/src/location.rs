@@ -37,6 +37,9 @@ pub enum Place {
         /// The address, from 8000 to 9FFF or from D000 to DFFF.
         address: u16,
     },
+    /// One of the [bytes](crate::VOICE_BYTES) that say what the sound channels play. It can be read
+    /// only between runs.
+    Voice(u32),
 }
 
 const KIND_SHIFT: u32 = 28;
@@ -52,6 +55,7 @@ impl From<Place> for Location {
             Place::LockedUp => (4, 0),
             Place::PcBank(offset) => (5, offset),
             Place::Banked { bank, address } => (6, u32::from(bank) << 16 | u32::from(address)),
+            Place::Voice(index) => (7, index),
         };
         Self(kind << KIND_SHIFT | offset)
     }
@@ -75,6 +79,7 @@ impl Location {
             3 => Place::Status(offset),
             4 => Place::LockedUp,
             5 => Place::PcBank(offset),
+            7 => Place::Voice(offset),
             _ => Place::Banked { bank: (offset >> 16) as u8, address: offset as u16 },
         }
     }

@@ -17,6 +17,7 @@ use crate::devices::sound::Sound;
 use crate::devices::timer::Timer;
 use crate::devices::vram_dma::VramDma;
 use crate::lcd::Lcd;
+use crate::lcd::registers::DMA_RATE;
 use crate::lcd::sprites::Oam;
 use crate::machine::{Machine, SWITCH_CLOCKS};
 use crate::memories::CGB_ONLY;
@@ -63,6 +64,9 @@ const SECTIONS: &[Section] = &[
     section!(b"CPU ", (
         |from, out| from.machine.core.status.cpu.save(out),
         |to, input| put(&mut to.machine.core.status.cpu, Cpu::load(input)?),
+    ), (
+        |from, out| out.bytes(&[(from.machine.core.is_blanked && from.machine.core.status.cpu.mode == Mode::Stopped).into()]),
+        |to, input| put(&mut to.machine.core.is_blanked, input.bool("STOP flag")?),
     )),
     section!(b"INTR", (
         |from, out| from.machine.core.interrupts.save(out),
@@ -71,6 +75,9 @@ const SECTIONS: &[Section] = &[
     section!(b"JOYP", (
         |from, out| from.machine.core.joypad.save(out),
         |to, input| put(&mut to.machine.core.joypad, Joypad::load(input)?),
+    ), (
+        |from, out| from.machine.core.joypad.save_lingering(out, from.machine.now()),
+        |to, input| { let now = to.machine.now(); to.machine.core.joypad.load_lingering(input, now) },
     )),
     section!(b"BOOT", (
         |from, out| out.bytes(&[from.machine.core.boot_rom_mapped.into()]),
@@ -83,10 +90,16 @@ const SECTIONS: &[Section] = &[
     section!(b"DMA ", (
         |from, out| from.machine.core.dma.save(out, from.machine.now()),
         |to, input| Dma::load(input, to.machine.now()).map(|dma| to.machine.core.dma = dma),
+    ), (
+        |from, out| from.machine.core.dma.save_copy(out),
+        |to, input| { let now = to.machine.now(); to.machine.core.dma.load_copy(input, now) },
     )),
     section!(b"LCD ", (
         |from, out| from.machine.core.lcd.save(out, from.machine.core.dot()),
         |to, input| Lcd::load(input, to.machine.is_cgb(), to.machine.core.dot()).map(|lcd| to.machine.core.lcd = lcd),
+    ), (
+        |from, out| from.machine.core.lcd.save_window(out, from.machine.moment(from.machine.now())),
+        |to, input| { let now = to.machine.moment(to.machine.now()); to.machine.core.lcd.load_window(input, now) },
     )),
     section!(b"TIMR", (
         |from, out| from.machine.core.timer.save(out),
@@ -107,6 +120,9 @@ const SECTIONS: &[Section] = &[
     section!(b"SND ", (
         |from, out| from.machine.core.sound.save(out),
         |to, input| Sound::load(input, to.machine.now()).map(|sound| to.machine.core.sound = sound),
+    ), (
+        |from, out| from.machine.core.sound.save_waveforms(out),
+        |to, input| to.machine.core.sound.load_waveforms(input),
     )),
     section!(b"RAM ", (save_ram, load_ram)),
     section!(b"VRAM", (save_video, load_video)),
@@ -231,6 +247,8 @@ pub fn load_state(
         1 | 2 => loading.load_unsectioned(format, body)?,
         _ => loading.load_sections(body)?,
     }
+    let rate = if machine.core.dma.is_known_to_lcd() { machine.dma_rate() } else { 0 };
+    *machine.core.lcd.registers.get_mut(DMA_RATE) = rate;
     machine.settle_devices(machine.now());
     Ok(())
 }

@@ -15,6 +15,8 @@ fn check_agreement(rom: &[u8], is_cgb: bool, start: Option<&[u8]>, seed: u64) ->
     if let Some(state) = start {
         all.iter_mut().for_each(|each| each.load(state).unwrap());
     }
+    // One of the fast executors has no speaker, since that changes how its sound unit passes time.
+    all[..2].iter_mut().for_each(GameBoy::listen);
     for (step, plan) in steps(seed).enumerate() {
         all.iter_mut().for_each(|each| each.run(plan));
         all[1..].iter().for_each(|each| assert_same(&all[0], each, format!("step {step}")));
@@ -51,8 +53,18 @@ proptest! {
     }
 
     #[test]
+    fn on_programs_that_write_the_lcds_registers_at_any_dot(seed: u64, is_cgb: bool) {
+        check_agreement(&programs::raster(seed, is_cgb), is_cgb, None, seed);
+    }
+
+    #[test]
+    fn on_programs_that_write_the_sound_registers_at_any_tick(seed: u64, is_cgb: bool) {
+        check_agreement(&programs::music(seed, is_cgb), is_cgb, None, seed);
+    }
+
+    #[test]
     fn saving_and_loading_at_every_step_changes_nothing(seed: u64, is_cgb: bool) {
-        let rom = programs::structured(seed, is_cgb);
+        let rom = programs::any(seed, is_cgb);
         let mut unbroken = GameBoy::new(&rom, is_cgb, Executor::Specialised);
         let mut state = unbroken.save();
         for (step, plan) in steps(seed).enumerate() {
@@ -66,9 +78,10 @@ proptest! {
     }
 
     #[test]
-    fn stopping_anywhere_and_going_on_changes_nothing(seed: u64, is_cgb: bool, is_wild: bool) {
-        let rom = if is_wild { programs::wild(seed, is_cgb) } else { programs::structured(seed, is_cgb) };
+    fn stopping_anywhere_and_going_on_changes_nothing(seed: u64, is_cgb: bool) {
+        let rom = programs::any(seed, is_cgb);
         let (mut unbroken, mut all) = (GameBoy::new(&rom, is_cgb, Executor::Specialised), EXECUTORS.map(|executor| GameBoy::new(&rom, is_cgb, executor)));
+        all.iter_mut().chain([&mut unbroken]).for_each(GameBoy::listen);
         let mut rng = fastrand::Rng::with_seed(seed);
         for (step, plan) in steps(seed).enumerate().take(6) {
             unbroken.run(plan);

@@ -121,7 +121,7 @@ impl Bus for Flat {
 
     fn acknowledge(&mut self, _: Interrupts) {}
 
-    fn reset_divider(&mut self) {}
+    fn stop(&mut self) {}
 }
 
 impl Port for Flat {

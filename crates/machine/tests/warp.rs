@@ -4,6 +4,7 @@
 //! answers as a GPU would, and fails if the lanes are not all at the same vote.
 
 mod harness;
+#[allow(dead_code, unused_imports, reason = "this file uses some kinds of program")]
 mod programs;
 
 use std::cell::Cell;

@@ -45,6 +45,7 @@ fn register(name: &str) -> PyResult<Register> {
         "sp" => Register::Sp,
         "pc" => Register::Pc,
         "locked_up" => Register::LockedUp,
+        "sound" => Register::Sound,
         "pc_bank" => Register::PcBank,
         _ => return Err(PyValueError::new_err(format!("there is no register called {name:?}"))),
     })

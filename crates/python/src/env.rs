@@ -87,6 +87,7 @@ impl Env {
             Part::Tiles => "tiles",
             Part::Variables => "variables",
             Part::Ram => "ram",
+            Part::Sound => "sound",
             _ => "screen",
         };
         let column = |column: Column| {

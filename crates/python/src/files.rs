@@ -210,12 +210,14 @@ impl Recording {
     }
 
     /// Replays the recording on the CPU, and returns the state at its end. With `gif`, also writes
-    /// a GIF to that path, with a picture every `frames_per_picture` frames.
+    /// a GIF to that path, with a picture every `frames_per_picture` frames. With `wav`, also writes
+    /// the sound, and with `video` an .mp4, .mkv, .mov or .webm of both, which needs ffmpeg.
     ///
-    /// Raises RuntimeError, after writing the GIF, unless the replay ends in the recorded state.
-    /// Raises ValueError if the GIF would replace a ROM, change a stored run or have another
+    /// Raises RuntimeError, after writing those files, unless the replay ends in the recorded state.
+    /// Raises ValueError if one would replace a ROM, change a stored run or have another
     /// format's extension. Ctrl-C interrupts a replay.
-    #[pyo3(signature = (rom, *, gif=None, frames_per_picture=3, boot_rom=None))]
+    #[pyo3(signature = (rom, *, gif=None, frames_per_picture=3, boot_rom=None, wav=None, video=None))]
+    #[allow(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn replay(
         &self,
         py: Python,
@@ -223,6 +225,8 @@ impl Recording {
         gif: Option<PathBuf>,
         frames_per_picture: u32,
         boot_rom: Option<Vec<u8>>,
+        wav: Option<PathBuf>,
+        video: Option<PathBuf>,
     ) -> Result<State> {
         let cartridge = match rom.cast::<Cartridge>() {
             Ok(cartridge) => cartridge.get().0.clone(),
@@ -233,10 +237,8 @@ impl Recording {
         if let Some(boot_rom) = boot_rom {
             settings = settings.boot_rom(boot_rom);
         }
-        let replay = || match gif {
-            Some(path) => self.0.replay_to_gif(settings, frames_per_picture, path),
-            None => self.0.replay(settings),
-        };
+        let gif = gif.as_deref().map(|path| (path, frames_per_picture));
+        let replay = || self.0.replay_to_files(settings, gif, wav.as_deref(), video.as_deref());
         Ok(State(py.detach(replay)?.save_state(0)?))
     }
 

@@ -13,6 +13,7 @@ mod files;
 mod game;
 mod interrupt;
 mod settings;
+mod sound;
 mod swarm;
 
 use std::ffi::OsString;
@@ -30,6 +31,7 @@ fn run_command(py: Python, itself: Vec<OsString>, arguments: Vec<OsString>) -> u
 fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("EMULATION_REVISION", ::swarmboy::EMULATION_REVISION)?;
+    module.add_class::<sound::Sound>()?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_class::<addresses::Addresses>()?;
     module.add_class::<dlpack::DeviceArray>()?;

@@ -35,6 +35,7 @@ pub struct Settings {
     observation: Form,
     model: Option<String>,
     boot_rom: Option<Vec<u8>>,
+    initial_ram: String,
     idle_frames: u32,
     vary_div: bool,
     seed: u64,
@@ -103,8 +104,9 @@ impl Settings {
                     .attributes(attributes),
             ),
         };
+        let initial_ram = self.initial_ram.parse()?;
         let games = self.games.iter().map(|Start(cartridge, states, battery)| {
-            let mut game = Swarm::builder(cartridge.get().0.clone());
+            let mut game = Swarm::builder(cartridge.get().0.clone()).initial_ram(initial_ram);
             game = self.boot_rom.iter().cloned().fold(game, SwarmBuilder::boot_rom);
             game = battery.iter().fold(game, |game, battery| game.battery(battery.get().0.clone()));
             states.iter().fold(game, |game, states| {

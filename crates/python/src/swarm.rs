@@ -413,6 +413,18 @@ impl Swarm {
         ))
     }
 
+    fn listen(&mut self, py: Python, envs: Vec<usize>, frames: u32) -> Result<()> {
+        self.run(py, |swarm| swarm.listen(envs, frames))
+    }
+
+    fn take_sound(&mut self, py: Python) -> Result<Vec<crate::sound::Sound>> {
+        Ok(self
+            .run(py, swarmboy::Swarm::take_sound)?
+            .into_iter()
+            .map(crate::sound::Sound)
+            .collect())
+    }
+
     fn serial_output(&mut self, py: Python, env: usize) -> Result<Vec<u8>> {
         self.run(py, |swarm| swarm.serial_output(env))
     }

@@ -20,7 +20,7 @@ const KEYS = new Map(
   }),
 );
 /** The id of the control that each other key clicks. */
-const SHORTCUTS = new Map(Object.entries({ p: "pause", n: "step" }));
+const SHORTCUTS = new Map(Object.entries({ p: "pause", n: "step", s: "sound" }));
 /** The index of each button on a gamepad of the standard layout. */
 const GAMEPAD = Object.entries({
   b: 0,
@@ -72,7 +72,7 @@ addEventListener("keydown", (event) => {
   const held = KEYS.get(key),
     shortcut = SHORTCUTS.get(key);
   if (held) keyboard.add(held);
-  if (shortcut && !(event.repeat && shortcut === "pause")) button(shortcut).click();
+  if (shortcut && !(event.repeat && shortcut !== "step")) button(shortcut).click();
   if (held || shortcut) event.preventDefault();
   update();
 });

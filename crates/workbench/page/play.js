@@ -7,6 +7,7 @@ import "./memory.js";
 import "./player.js";
 import "./rules.js";
 import "./search.js";
+import "./sound.js";
 import { connect, on } from "./connection.js";
 import { all, byId, input } from "./dom.js";
 

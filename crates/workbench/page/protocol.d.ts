@@ -116,6 +116,8 @@ export interface Job<Result> {
 export interface Topics {
   about: { title: string; model: string; folder: string };
   screen: string;
+  /** One frame of sound. The samples are base64 of a left and a right 16-bit level for each. */
+  sound: { tick: number; rate: number; samples: string };
   time: { position: number; length: number; is_paused: boolean; can_go_back: boolean };
   variables: Variables;
   history: Sample[];
@@ -136,6 +138,7 @@ export type Request =
   | { do: "step" | "power_on" | "go_to_start" | "go_back" | "start_here" | "export" }
   | { do: "undo_clue" | "new_search" | "save" | "discard" }
   | { do: "hold"; buttons: number; speed: "normal" | "fast" | "rewind" }
+  | { do: "listen"; is_on: boolean }
   | { do: "pause"; is_paused: boolean }
   | { do: "seek"; frame: number }
   | { do: "save_state" | "load_state" | "delete_state" | "load_archived" | "name" | "forget"; name: string }

@@ -27,6 +27,12 @@ pub struct Args {
     /// Frames from one picture of that GIF to the next
     #[arg(long, default_value_t = 3, value_name = "N", requires = "gif", help_heading = help::OUTPUT)]
     frames_per_picture: u32,
+    /// Write a recording's sound
+    #[arg(long, value_name = "WAV", help_heading = help::OUTPUT)]
+    wav: Option<PathBuf>,
+    /// Write a recording as a video with sound: .mp4, .mkv, .mov or .webm. This needs ffmpeg
+    #[arg(long, value_name = "FILE", help_heading = help::OUTPUT)]
+    video: Option<PathBuf>,
     /// Another backend under test than the stored one, or than cpu for a recording
     #[arg(long, visible_alias = "backend", value_name = "BACKEND", help_heading = help::BACKEND)]
     dut_backend: Option<String>,
@@ -45,8 +51,13 @@ pub fn run(args: Args, output: Output) -> Result {
         let problem = format!("there is no file or folder {}", args.bundle.display());
         return Err(Failure::usage(problem, "give a stored run's folder, or a recording"));
     }
-    if args.gif.is_some() {
-        return Err(Failure::usage("only a recording can be written as a GIF", "leave out --gif"));
+    for (path, what, flag) in
+        [(&args.gif, "GIF", "gif"), (&args.wav, "sound", "wav"), (&args.video, "video", "video")]
+    {
+        if path.is_some() {
+            let problem = format!("only a recording can be written as a {what}");
+            return Err(Failure::usage(problem, format!("leave out --{flag}")));
+        }
     }
     let bundle = Bundle::open(&args.bundle)?;
     let cartridge = match &args.rom {
@@ -78,16 +89,15 @@ fn replay_recording(args: &Args, path: &Path, output: Output) -> Result {
     let cartridge = cartridge
         .ok_or_else(|| Failure::usage("a recording does not hold its ROM", "give it with --rom"))?;
     let inputs = [(Some(path), Kind::Recording), (args.rom.as_deref(), Kind::Other)];
-    files::check(&[(args.gif.as_deref(), Kind::Gif)], &inputs)?;
+    let [gif, wav, video] = [&args.gif, &args.wav, &args.video].map(Option::as_deref);
+    files::check(&[(gif, Kind::Gif), (wav, Kind::Wav), (video, Kind::Video)], &inputs)?;
     let backend = args.dut_backend.as_deref().map_or(Ok(Backend::Cpu), args::parse)?;
     let mut settings = Swarm::builder(cartridge).backend(backend).device(args.backends.device);
     if let Some(boot_rom) = game.and_then(|game| game.boot_rom) {
         settings = settings.boot_rom(boot_rom);
     }
-    let mut swarm = match &args.gif {
-        Some(path) => recording.replay_to_gif(settings, args.frames_per_picture, path)?,
-        None => recording.replay(settings)?,
-    };
+    let gif = gif.map(|path| (path, args.frames_per_picture));
+    let mut swarm = recording.replay_to_files(settings, gif, wav, video)?;
     let (status, frames) = (swarm.status(0)?, recording.frames());
     let locked_up = status.activity == swarmboy::Activity::LockedUp;
     let end = if locked_up { "locked up on an illegal opcode" } else { "running" };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use swarmboy::files::Kind;
 use swarmboy::image::Gif;
-use swarmboy::{Activity, Addresses, Buttons, Region, Registers, Swarm};
+use swarmboy::{Activity, Addresses, Buttons, InitialRam, Region, Registers, Sound, Swarm};
 use swarmboy_gym::{Autoreset, Game, Setting, VectorEnv};
 
 use crate::args::{self, Envs, Hardware, Typed};
@@ -31,6 +31,9 @@ pub struct Args {
     /// Put this battery save (.sav, or PyBoy's .ram) into the cartridge first
     #[arg(long, value_name = "FILE", help_heading = help::START)]
     battery: Option<PathBuf>,
+    /// What RAM holds at power-on: zeros, ff, or random, which depends on --seed [default: zeros]
+    #[arg(long, value_name = "KIND", value_parser = args::parse::<InitialRam>, help_heading = help::START)]
+    initial_ram: Option<InitialRam>,
     /// An RGBDS .sym file, whose names --read may then use
     #[arg(long, value_name = "FILE", help_heading = help::START)]
     symbols: Option<PathBuf>,
@@ -66,6 +69,9 @@ pub struct Args {
     /// Write env 0's screen through the script and after each timed step, at the game's own speed
     #[arg(long, value_name = "GIF", help_heading = help::OUTPUT)]
     gif: Option<PathBuf>,
+    /// Write env 0's sound during the timed steps
+    #[arg(long, value_name = "WAV", help_heading = help::OUTPUT)]
+    wav: Option<PathBuf>,
     /// Write env 0's timed steps as a recording, for `replay`
     #[arg(long, value_name = "FILE", help_heading = help::OUTPUT)]
     record: Option<PathBuf>,
@@ -96,6 +102,7 @@ pub fn run(args: Args, output: Output) -> Result {
         .checked_add(steps)
         .ok_or_else(|| Failure::usage("there are too many steps", "take fewer"))?;
     let mut gif = args.gif.as_ref().map(|_| Film::default());
+    let longest_step = game.longest_step();
     let mut player: Box<dyn Player> = match has_rules {
         true => Box::new(args.episodes(game)?),
         false => Box::new(args.presses(&game, &mut gif)?),
@@ -109,10 +116,18 @@ pub fn run(args: Args, output: Output) -> Result {
     if args.record.is_some() {
         player.look(|swarm| Ok(swarm.start_recording(0)?))?;
     }
-    let mut film = gif.as_mut().map(|gif| |swarm: &mut Swarm| Ok(gif.add(swarm)?));
-    let rates = player.run(args.warmup..end, film.as_mut().map(|film| film as _))?;
+    let mut sound = Sound::default();
+    if args.wav.is_some() {
+        player.look(|swarm| Ok(swarm.listen([0], longest_step)?))?;
+    }
+    let is_watched = gif.is_some() || args.wav.is_some();
+    let mut watch = |swarm: &mut Swarm| {
+        swarm.take_sound()?.iter().for_each(|later| sound.append(later));
+        Ok(gif.as_mut().map_or(Ok(()), |gif| gif.add(swarm))?)
+    };
+    let rates = player.run(args.warmup..end, is_watched.then_some(&mut watch))?;
 
-    let saved = player.look(|swarm| save_files(&args, swarm, gif.unwrap_or_default()));
+    let saved = player.look(|swarm| save_files(&args, swarm, gif.unwrap_or_default(), &sound));
     let game = player.summary()?;
     output.result(&player.look(|swarm| Report::new(swarm, rates, game, &reads))?)?;
     saved
@@ -161,6 +176,7 @@ impl Args {
         Overrides {
             state: self.state.as_deref(),
             battery: self.battery.as_deref(),
+            initial_ram: self.initial_ram,
             symbols: self.symbols.as_deref(),
             opening: self.opening.clone(),
             frames_per_step: self.typed.get("frames_per_step", self.frames_per_step),
@@ -173,6 +189,7 @@ impl Args {
             (self.screenshot.as_deref(), Kind::Png),
             (self.mosaic.as_deref(), Kind::Png),
             (self.gif.as_deref(), Kind::Gif),
+            (self.wav.as_deref(), Kind::Wav),
             (self.record.as_deref(), Kind::Recording),
             (self.save_state.as_deref(), Kind::State),
             (self.save_battery.as_deref(), Kind::Battery),
@@ -190,7 +207,8 @@ impl Args {
     /// Builds the swarm of a bare ROM, and adds its opening to `gif`.
     fn presses(&self, game: &Game, gif: &mut Option<Film>) -> Result<Presses> {
         let progress = Progress::new(game.start_frames.into(), "start frames");
-        let settings = self.hardware.applier()?(self.envs.apply(game.swarm_before_script()));
+        let settings =
+            self.hardware.applier()?(self.envs.apply(game.swarm_before_script().seed(self.seed)));
         let opened = settings.play_opening(&game.script, game.start_frames, |single, played| {
             progress.set(played.into());
             gif.as_mut().map_or(Ok(()), |gif| gif.add(single))
@@ -238,7 +256,7 @@ impl Film {
 }
 
 /// Writes every file that it can, and returns the first failure.
-fn save_files(args: &Args, swarm: &mut Swarm, film: Film) -> Result {
+fn save_files(args: &Args, swarm: &mut Swarm, film: Film, sound: &Sound) -> Result {
     if args.record.is_some() && swarm.recorded_envs().is_empty() {
         notice(format_args!("the recording ends with env 0's episode, before the run does"));
     }
@@ -248,6 +266,7 @@ fn save_files(args: &Args, swarm: &mut Swarm, film: Film) -> Result {
         args.record.as_ref().map(|path| swarm.stop_recording(0)?.save(path)),
         args.screenshot.as_ref().map(|path| swarm.screen(0)?.save_png(path)),
         args.mosaic.as_ref().map(|path| swarm.mosaic(MOSAIC_ENVS)?.save_png(path)),
+        args.wav.as_ref().map(|path| sound.save_wav(path)),
         args.gif.as_ref().map(|path| film.save(swarm, path)),
     ];
     Ok(results.into_iter().flatten().collect::<swarmboy::Result<()>>()?)

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 use sha2::Digest;
 use swarmboy_machine::fast::{self, Word, Words};
-use swarmboy_machine::{ChangeLog, Console, Either, Screen, Snapshot};
+use swarmboy_machine::{ChangeLog, Console, Either, Screen, Snapshot, Speaker};
 
 use super::{AnyMachine, AnyPicture};
 use crate::address::AddressSpace;
@@ -63,17 +63,28 @@ impl Game {
     /// Calls `run` with an env's Game Boy and cartridge, borrowed together, and with the buffers to
     /// draw in if `draw` is true.
     pub fn with_console(&self, env: &mut Env, draw: bool, run: impl FnOnce(Either)) {
+        self.with_speaker(env, draw, None, run);
+    }
+
+    /// Like [`Self::with_console`], but the console may also have a speaker.
+    pub fn with_speaker(
+        &self,
+        env: &mut Env,
+        draw: bool,
+        speaker: Option<&Speaker>,
+        run: impl FnOnce(Either),
+    ) {
         let (mut log, cartridge) = (draw.then(ChangeLog::zeroed), self.with_ram(&mut env.ram));
         run(match (&mut env.machine, &mut env.picture) {
             (AnyMachine::Dmg(machine), AnyPicture::Dmg(picture)) => {
                 let screen =
                     log.as_mut().map(|log| Screen { picture: Arc::make_mut(picture), log });
-                Either::Dmg(Console::new(machine, cartridge), screen)
+                Either::Dmg(Console::new(machine, cartridge).with_speaker(speaker), screen)
             }
             (AnyMachine::Cgb(machine), AnyPicture::Cgb(picture)) => {
                 let screen =
                     log.as_mut().map(|log| Screen { picture: Arc::make_mut(picture), log });
-                Either::Cgb(Console::new(machine, cartridge), screen)
+                Either::Cgb(Console::new(machine, cartridge).with_speaker(speaker), screen)
             }
             _ => unreachable!("an env's machine and its picture are of one model"),
         });

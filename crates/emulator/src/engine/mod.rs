@@ -19,7 +19,7 @@ pub use self::batch::{Batch, MemoryBudget};
 pub use self::env::{Env, Game};
 pub use self::parts::{AnyMachine, AnyPicture};
 pub use self::watchlist::{Watchlist, append};
-pub use self::work::{Course, Press, Work};
+pub use self::work::{Course, Press, Speakers, Work};
 use crate::input::{Array, Selection};
 use crate::interrupt::Interrupt;
 use crate::{Result, Sha256, Variation};
@@ -84,6 +84,10 @@ pub trait Operations {
     fn watch_results(&mut self) -> Result<(Vec<u32>, Vec<u8>)>;
     /// Replaces the watchpoints, and clears their results.
     fn set_watchlist(&mut self, watchlist: Watchlist) -> Result<()>;
+    /// Replaces the speakers, which collect sound during steps, with empty ones.
+    fn set_speakers(&mut self, speakers: &Speakers) -> Result<()>;
+    /// Returns the words of each speaker in turn.
+    fn speaker_words(&mut self) -> Result<Vec<u32>>;
 
     /// Replaces the start states. They are in the order of their games, and each game has one.
     fn set_starts(&mut self, starts: &[Env]) -> Result<()>;

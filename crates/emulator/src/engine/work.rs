@@ -41,3 +41,22 @@ pub struct Course {
     /// Whether a picture shows the darker pixel of the last two frames drawn.
     pub pools: bool,
 }
+
+/// The envs whose sound is collected, and how many words each has for its
+/// [`Speaker`](swarmboy_machine::Speaker).
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Speakers {
+    pub envs: Vec<usize>,
+    pub words: usize,
+}
+
+impl Speakers {
+    pub fn bytes(&self) -> u64 {
+        (self.envs.len() as u64).saturating_mul(4 * self.words as u64)
+    }
+
+    /// Returns the error for speakers that are too large.
+    pub fn no_room(&self) -> crate::Error {
+        crate::Error::NoRoom { what: "so much sound", bytes: self.bytes().into() }
+    }
+}

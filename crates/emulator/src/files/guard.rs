@@ -8,11 +8,13 @@ use super::Kind;
 use crate::{Cartridge, Error, Result, checkpoint, recording, state};
 
 const ROM_EXTENSIONS: [&str; 4] = ["gb", "gbc", "sgb", "zip"];
-/// Extensions that promise a format. A picture may have only its own format's extension, or one
+const VIDEO_EXTENSIONS: [&str; 4] = ["mkv", "mov", "mp4", "webm"];
+/// Extensions that promise a format. A picture or a sound may have only its own format's extension, or one
 /// that is not listed.
-const FORMAT_EXTENSIONS: [&str; 23] = [
+const FORMAT_EXTENSIONS: [&str; 29] = [
     "png", "gif", "apng", "avif", "bmp", "ico", "jpeg", "jpg", "pdf", "svg", "tif", "tiff", "webp",
-    "avi", "m4v", "mkv", "mov", "mp4", "webm", "ram", "rec", "sav", "state",
+    "avi", "m4v", "mkv", "mov", "mp4", "webm", "ram", "rec", "sav", "state", "aac", "flac", "m4a",
+    "mp3", "ogg", "wav",
 ];
 
 /// Fails if a file of this kind must not be written to `path`, whose links lead to `resolved`.
@@ -26,14 +28,25 @@ pub fn check(path: &Path, resolved: &Path, kind: Kind) -> Result<()> {
         return Err(refusal(path, "that would replace a ROM", "give the file another name"));
     }
     check_outside_runs(path, resolved)?;
-    let (own, given) = match kind {
-        Kind::Png => ("png", extension(path)),
-        Kind::Gif => ("gif", extension(path)),
+    let given = extension(path);
+    let (what, own) = match kind {
+        Kind::Png => ("picture", "png"),
+        Kind::Gif => ("picture", "gif"),
+        Kind::Wav => ("sound", "wav"),
+        Kind::Video if VIDEO_EXTENSIONS.contains(&&*given) => ("video", &*given),
+        Kind::Video => {
+            let remedy = "give it a name that ends in .mp4, .mkv, .mov or .webm";
+            return Err(refusal(
+                path,
+                "its name does not say which format of video to write",
+                remedy,
+            ));
+        }
         _ => return Ok(()),
     };
     if is_saved_run {
-        let problem = "a picture would replace a state or a recording, or a checkpoint";
-        return Err(refusal(path, problem, "give the picture another name"));
+        let problem = format!("a {what} would replace a state or a recording, or a checkpoint");
+        return Err(refusal(path, problem, format!("give the {what} another name")));
     }
     if given != own && FORMAT_EXTENSIONS.contains(&&*given) {
         let problem =

@@ -4,7 +4,7 @@
 //!   followed.
 //! - A pipe, a device or an open descriptor such as `/dev/stdout` is written to, never replaced.
 //! - A read-only file, a ROM and anything inside a stored run are refused.
-//! - A picture never replaces a state, a recording or a checkpoint. It is also refused under the extension of
+//! - A picture, a sound or a video never replaces a state, a recording or a checkpoint. It is also refused under the extension of
 //!   another format, such as a GIF called `out.mp4`.
 //!
 //! A refusal is an [`Error::OutputRefused`], or for a read-only file an [`Error::Write`].
@@ -41,6 +41,10 @@ pub enum Kind {
     Other,
     /// A [`Checkpoint`](crate::Checkpoint) of a whole swarm.
     Checkpoint,
+    /// A [`Sound`](crate::Sound) in the WAV format.
+    Wav,
+    /// A video, whose name must end in `.mp4`, `.mkv`, `.mov` or `.webm`.
+    Video,
 }
 
 /// Writes `bytes` to a file by the rules of the [`files`](self) module. A failure leaves the file

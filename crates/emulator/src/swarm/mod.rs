@@ -3,6 +3,7 @@
 mod checkpoints;
 mod inspect;
 mod layer;
+mod listening;
 mod memory;
 mod preview;
 mod profile;
@@ -16,6 +17,7 @@ use std::fmt;
 use bytemuck::NoUninit;
 
 pub use self::layer::Changes;
+use self::listening::Listening;
 pub use self::preview::Preview;
 pub use self::profile::Profile;
 use self::recorder::Recorder;
@@ -48,6 +50,7 @@ pub struct Swarm {
     /// The start states before any variation, in the order of their games.
     start_states: Vec<Env>,
     changes: Changes,
+    listening: Listening,
     /// How many of the first watchpoints a layer on top of the swarm depends on.
     fixed_watchpoints: usize,
 }
@@ -65,7 +68,7 @@ impl Swarm {
         step: Step,
         interrupt: Interrupt,
     ) -> Self {
-        let (recorders, changes) = Default::default();
+        let (recorders, changes, listening) = Default::default();
         Self {
             engine,
             interrupt,
@@ -76,6 +79,7 @@ impl Swarm {
             recorders,
             start_states,
             changes,
+            listening,
             fixed_watchpoints: 0,
         }
     }

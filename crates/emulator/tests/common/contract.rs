@@ -50,6 +50,22 @@ macro_rules! contract_tests {
             any_number_of_different_pictures_can_be_loaded
             an_interrupted_step_leaves_each_env_at_the_end_of_a_frame
         );
+        $crate::contract_tests!(@each [$backend, $(#[$attribute])?] hardware:
+            the_window_has_its_quirks
+            a_window_switched_on_in_the_hblank_of_its_line_shows_from_the_next
+            a_palette_changes_within_a_line
+            wave_ram_is_read_only_as_the_channel_fetches
+            the_boot_logo_comes_from_the_header
+            a_deselected_half_of_the_joypad_lingers
+            stop_holds_the_timer_and_the_lcd
+            stepping_a_pointer_into_oam_corrupts_it_on_a_dmg_alone
+            ram_starts_as_it_is_asked_to
+        );
+        $crate::contract_tests!(@each [$backend, $(#[$attribute])?] sound:
+            a_note_has_its_pitch_in_its_own_ear_and_env
+            samples_match_the_precise_backend_and_change_nothing
+            sound_that_is_lost_or_cannot_be_kept_is_an_error
+        );
         $crate::contract_tests!(@each [$backend, $(#[$attribute])?] colour:
             colour_programs_match_the_precise_backend
             each_observation_derives_from_the_colours

@@ -4,8 +4,10 @@
 
 pub mod colour;
 pub mod contract;
+pub mod hardware;
 pub mod hooks;
 pub mod outputs;
+pub mod sound;
 pub mod training;
 
 use swarmboy::{Backend, Buttons, Cartridge, Sha256, Swarm, SwarmBuilder};

@@ -88,6 +88,8 @@ columns! { shape;
     PreviousRam, "previous_ram": [u8; shape.ram_bytes],
     /// The grid of tile numbers.
     Tiles, "tiles": [i16; shape.tiles],
+    /// What the sound channels play.
+    Sound, "sound": [u8; shape.sound_bytes],
     /// Whether the next automatic reset takes the env.
     ToReset, "to_reset": [bool; 1],
     /// What [`observe`](crate::observe) has to do for the env after this phase.

@@ -62,8 +62,6 @@ pub struct RunPhase {
     pub counts_stay: bool,
     /// Every env's [`Given::revives`](crate::Given::revives).
     pub revives: bool,
-    /// Unused bytes that fill the struct to its alignment.
-    pub padding: u32,
 }
 
 impl KernelArgs for RunPhase {

@@ -40,7 +40,7 @@ pub struct Sight<'a, M: ?Sized, Peek> {
     pub observation: &'a [u8],
 }
 
-/// Renews one env's `ram` and `tiles` results and its `stack` of observations, as the last phase has
+/// Renews one env's `ram`, `sound` and `tiles` results and its `stack` of observations, as the last phase has
 /// asked. `share` gives the caller's part of a range of indices.
 #[inline(always)]
 pub fn observe<Indices: Iterator<Item = usize>>(
@@ -75,6 +75,9 @@ pub fn observe<Indices: Iterator<Item = usize>>(
     }
     if is(Chore::Commit) {
         return;
+    }
+    for index in share(shape.sound_bytes as usize).map(|index| index as u32) {
+        row.set_at(Column::Sound, index, (env.peek)(Place::Voice(index)));
     }
     if let Some((game, scrolling)) = rules.games.first().zip(env.scrolling) {
         for index in share(shape.tiles as usize) {

@@ -48,6 +48,8 @@ pub struct Shape {
     pub ram_bytes: u32,
     /// The number of cells in the `tiles` result.
     pub tiles: u32,
+    /// The number of bytes in the `sound` result.
+    pub sound_bytes: u32,
     /// The number of observations in a stack, or 1 if they are not stacked.
     pub frame_stack: u32,
     /// The size in bytes of one element of an observation.

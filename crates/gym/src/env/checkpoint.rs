@@ -85,6 +85,7 @@ impl VectorEnv {
             ("actions", self.actions()),
             ("captured bytes", shape.capture_bytes as usize),
             ("bytes of ram", shape.ram_bytes as usize),
+            ("bytes of sound", shape.sound_bytes as usize),
             ("tiles beside its screen", shape.tiles as usize),
             ("bytes of stacked observations", self.store.stack_bytes),
         ];

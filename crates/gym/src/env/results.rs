@@ -75,6 +75,8 @@ getters! {
     /// Returns each env's grid of tile numbers, if the game shows both a screen and tiles. Tiles alone
     /// are the env's [observations](crate::VectorEnv::observations).
     tiles: Tiles as i16,
+    /// Returns each env's twelve bytes of [`Part::Sound`](crate::Part::Sound), if the game shows that.
+    sound: Sound as u8,
 }
 
 impl<'a> Results<'a> {

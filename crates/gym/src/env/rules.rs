@@ -69,6 +69,11 @@ impl Tables {
             hooks: tables.hooks.len() as u32,
             capture_bytes,
             ram_bytes: tables.ram.len() as u32,
+            sound_bytes: if first.observed.contains(&Part::Sound) {
+                swarmboy_machine::VOICE_BYTES
+            } else {
+                0
+            },
             tiles: if has_own_tiles {
                 Observation::Tiles(first.tile_grid).bytes() as u32 / 2
             } else {

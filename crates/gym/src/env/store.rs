@@ -108,7 +108,10 @@ impl Store {
     ) -> Result<()> {
         let (rules, layout, stack_bytes) = (tables.rules(), &self.layout, self.stack_bytes);
         let observes = phase != Phase::Begin
-            && (stack_bytes + rules.ram.len() + tables.shape.tiles as usize > 0);
+            && (stack_bytes
+                + rules.ram.len()
+                + (tables.shape.tiles + tables.shape.sound_bytes) as usize
+                > 0);
         let Some(gpu) = &mut self.gpu else {
             let [results, stacks] = self
                 .host
@@ -175,7 +178,6 @@ impl Store {
             resets_at_once: inputs.shared.resets_at_once,
             counts_stay: inputs.shared.counts_stay,
             revives: inputs.shared.revives,
-            padding: 0,
         };
         // SAFETY: both kernels need an element or a row for each env in every array. The batch is the
         // swarm's own, the buffers were allocated for it, and the inputs have been checked with

@@ -18,6 +18,7 @@ pub const KEYS: &[&str] = &[
     "model",
     "boot_rom",
     "battery",
+    "initial_ram",
     "symbols",
     "states",
     "script",
@@ -178,6 +179,7 @@ fn read_start(table: &Table, game: &mut Game) -> Result<()> {
             );
         }
     }
+    set(&mut game.initial_ram, table.read("initial_ram", |value| Ok(value.text()?.parse()?))?);
     set(&mut game.idle_frames, table.read("idle_frames", |value| value.count(ANY_COUNT))?);
     set(&mut game.vary_div, table.read("vary_div", Value::flag)?);
     Ok(())
@@ -280,6 +282,7 @@ fn read_observation(table: &Table, scope: &Scope, game: &mut Game) -> Result<()>
         ("tiles", Part::Tiles),
         ("variables", Part::Variables),
         ("ram", Part::Ram),
+        ("sound", Part::Sound),
         ("none", Part::Ram),
     ];
     game.ram = table

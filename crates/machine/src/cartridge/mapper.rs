@@ -135,9 +135,8 @@ impl Mapper {
         }
     }
 
-    /// Returns what answers at an address from A000 to BFFF. That nothing answers when an MBC3
-    /// selects neither RAM nor a clock register is confirmed neither by Pan Docs nor by a test ROM
-    /// that passes.
+    /// Returns what answers at an address from A000 to BFFF. Nothing does when an MBC3 selects
+    /// neither RAM nor a register of its clock (CasualPokePlayer's `rtc-invalid-banks-test`).
     #[inline]
     fn external(&self, cartridge: &Cartridge<impl ReadRam>, address: u16) -> External {
         let upper = usize::from(self.upper);
@@ -146,6 +145,9 @@ impl Mapper {
             _ if !self.ram_enabled => return External::Nothing,
             Chip::Mbc1 | Chip::Mbc1Multicart if !self.advanced => 0,
             Chip::Mbc3Clock if matches!(upper, 8..=12) => return External::Clock(upper - 8),
+            Chip::Mbc3Clock if upper >= 4 && cartridge.ram.len() <= 4 * RAM_BANK => {
+                return External::Nothing;
+            }
             Chip::Mbc3 | Chip::Mbc3Clock if upper >= 8 => return External::Nothing,
             _ => upper,
         };

@@ -2,7 +2,7 @@
 
 use super::Console;
 use crate::cpu::Mode;
-use crate::devices::colour::{BCPD, KEY0, OCPD};
+use crate::devices::colour::{BCPD, KEY0, OCPD, SVBK, VBK};
 use crate::devices::vram_dma::{BLOCK, BLOCK_DOTS, HDMA1, HDMA5, HeldUp};
 use crate::machine::Machine;
 use crate::memories::{Memories, PALETTES};
@@ -36,9 +36,9 @@ impl<M: Memories + ?Sized> Machine<M> {
             && self.core.lcd.locks_palettes(&self.memories.oam, moment)
     }
 
-    /// Runs the event of a CGB's DMA to VRAM that is due at `now`.
+    /// Asks a CGB's DMA to VRAM for a block, if an HBlank does so at `now`.
     #[inline(always)]
-    pub(super) fn run_vram_dma_event(&mut self, now: Time) {
+    pub(crate) fn ask_for_block(&mut self, now: Time) {
         let (moment, Self { core, memories, .. }) = (self.moment(now), &mut *self);
         if core.cgb.vram_dma.follows_hblanks && core.lcd.asks_for_block(&memories.oam, moment) {
             match core.status.cpu.mode {
@@ -46,7 +46,6 @@ impl<M: Memories + ?Sized> Machine<M> {
                 _ => core.cgb.vram_dma.has_missed_hblank = true,
             }
         }
-        self.schedule_vram_dma(now);
     }
 
     /// Returns whether an interrupt is to be taken at this instruction boundary.
@@ -92,14 +91,21 @@ impl<M: Memories + ?Sized> Console<'_, M> {
                 core.cgb.vram_dma.write(address, value, is_in_hblank);
                 self.machine.schedule_vram_dma(now);
             }
+            VBK | SVBK if core.dma.active => {
+                // The rest of an OAM DMA comes from the new bank (Gambatte's `wrambankchange` tests).
+                let passed = core.dma.bytes_due(now + CYCLE);
+                self.reborrow().copy_to_oam(passed, now);
+                self.machine.core.dma.copy_again_from(passed);
+                self.machine.write_colour_setting(address, value);
+            }
             _ => self.machine.write_colour_setting(address, value),
         }
     }
 
-    /// Copies the blocks that are due, from `now` up to the next pause or event at most, and
-    /// returns the instant at which the last of them ends.
+    /// Copies the blocks that are due, from `now` up to the next pause or event at most, or only one
+    /// if `is_single`. Returns the instant at which the last of them ends.
     #[inline(never)]
-    pub(crate) fn copy_blocks(&mut self, mut now: Time) -> Time {
+    pub(crate) fn copy_blocks(&mut self, mut now: Time, is_single: bool) -> Time {
         let block_clocks = self.machine.speed().clocks(BLOCK_DOTS);
         let end = self.machine.core.next_event.min(self.machine.next_pause());
         // The processor needs a machine cycle to hand over the bus (Gambatte's `gdma_cycles`).
@@ -118,7 +124,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             if !vram_dma.is_due && vram_dma.held_up == HeldUp::Interrupt {
                 vram_dma.held_up = HeldUp::Nothing;
             }
-            if !vram_dma.is_due || now.reached(end) || core.cursor.log_is_full() {
+            if !vram_dma.is_due || is_single || now.reached(end) || core.cursor.log_is_full() {
                 return now;
             }
         }
@@ -145,15 +151,13 @@ impl<M: Memories + ?Sized> Console<'_, M> {
 
     #[inline(always)]
     fn write_block(&mut self, address: u16, block: [u8; BLOCK], now: Time) {
-        let (index, dot) =
-            (self.machine.banks().vram_index(address), self.machine.speed().dots(now));
-        let Machine { core, memories, .. } = &mut *self.machine;
-        let Some(bytes) = memories.bytes_mut().as_chunks_mut().0.get_mut(index / BLOCK) else {
-            return;
-        };
-        let old = core::mem::replace(bytes, block);
-        if core.cursor.line_to_log(&core.lcd, dot).is_some() {
-            (0..BLOCK).for_each(|at| self.log_change((index + at) as u16, old[at], block[at], now));
+        let index = self.machine.banks().vram_index(address);
+        if self.machine.logs_changes() {
+            (0..BLOCK).for_each(|at| self.write_video(index + at, block[at], now));
+        } else if let Some(bytes) =
+            self.machine.memories.bytes_mut().as_chunks_mut().0.get_mut(index / BLOCK)
+        {
+            *bytes = block;
         }
     }
 }

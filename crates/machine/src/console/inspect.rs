@@ -15,7 +15,10 @@ impl<M: Memories + ?Sized> Machine<M> {
     /// the LCD and of DMA are ignored.
     #[inline]
     pub fn peek(&self, cartridge: &Cartridge<impl ReadRam>, place: Place) -> u8 {
-        self.peek_at(cartridge, place, self.now())
+        match place {
+            Place::Voice(index) => self.core.sound.voice_byte(index),
+            _ => self.peek_at(cartridge, place, self.now()),
+        }
     }
 
     /// Like [`Self::peek`], but at an instruction boundary up to which all events have run.
@@ -49,6 +52,7 @@ impl<M: Memories + ?Sized> Machine<M> {
             Place::Banked { bank, address } => {
                 Banks::both(bank).index_of(address).map_or(0xFF, |index| self.byte(index))
             }
+            Place::Voice(_) => 0,
             Place::LockedUp => (self.core.status.cpu.mode == Mode::Locked).into(),
             Place::PcBank(offset) => {
                 (self.core.mapper.rom_bank_at(self.core.status.cpu.regs.pc) >> (offset % 2 * 8))
@@ -94,6 +98,9 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             Place::Bus(address) => self.write_unlocked(address, value, self.machine.now()),
             _ => self.store(place, value),
         }
+        // No time passes between the writes and the reads from outside.
+        self.machine.core.joypad.settle(self.machine.now().never());
+        self.machine.core.lcd.forget_line();
         if self.machine.core.lcd.frame_was_cut() {
             self.machine.core.lcd.start_next_frame();
         }

@@ -1,9 +1,9 @@
 //! The page from FF00: I/O registers, high RAM and IE.
 
 use super::Console;
-use crate::devices::colour::{BCPD, KEY0, OCPD};
+use crate::devices::colour::{BCPD, KEY0, OCPD, PCM12, PCM34};
 use crate::devices::interrupts::Interrupts;
-use crate::lcd::registers::{LCDC, LY, LYC, STAT, WX, WY};
+use crate::lcd::registers::{LCDC, LY, STAT, WX};
 use crate::machine::Machine;
 use crate::memories::Memories;
 use crate::time::Time;
@@ -23,6 +23,12 @@ const BOOT: u16 = 0xFF50;
 const HRAM: u16 = 0xFF80;
 const IE: u16 = 0xFFFF;
 
+/// Returns whether an access to an address may bring the sound unit up to its instant.
+#[inline(always)]
+pub(super) fn touches_sound(address: u16) -> bool {
+    matches!(address, DIV | SOUND..=LAST_WAVE | PCM12 | PCM34)
+}
+
 impl<M: Memories + ?Sized> Machine<M> {
     /// Reads an address from FF00 up.
     #[inline(always)]
@@ -35,6 +41,10 @@ impl<M: Memories + ?Sized> Machine<M> {
                 moment.timing,
                 now,
             ),
+            PCM12 | PCM34 if self.is_cgb() => {
+                let pair = usize::from(address - PCM12);
+                self.core.sound.read_outputs(pair, self.core.divider, moment.timing, now)
+            }
             STAT => self.core.lcd.stat(&self.memories.oam, moment),
             _ if self.is_locked_palette(address, now) => 0xFF,
             _ => self.read_stateless(address, now),
@@ -53,6 +63,10 @@ impl<M: Memories + ?Sized> Machine<M> {
                 moment.timing,
                 now,
             ),
+            PCM12 | PCM34 if self.is_cgb() => {
+                let pair = usize::from(address - PCM12);
+                { self.core.sound }.read_outputs(pair, self.core.divider, moment.timing, now)
+            }
             STAT => { self.core.lcd }.stat(&self.memories.oam, moment),
             _ => self.read_stateless(address, now),
         }
@@ -63,7 +77,7 @@ impl<M: Memories + ?Sized> Machine<M> {
     #[inline(always)]
     pub(super) fn read_stateless(&self, address: u16, now: Time) -> u8 {
         match address {
-            P1 => self.core.joypad.read(),
+            P1 => self.core.joypad.read(now),
             SB => self.core.serial.sb(self.core.divider, now),
             SC => self.core.serial.sc(self.has_colour_features()),
             DIV => (self.core.divider.count(now) >> 8) as u8,
@@ -89,7 +103,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
         let (timing, has_fast_clock) = (self.machine.timing(), self.machine.has_colour_features());
         let Machine { core, memories, serial_output, .. } = &mut *self.machine;
         match address {
-            P1 => core.interrupts.requested |= core.joypad.write(value),
+            P1 => core.interrupts.requested |= core.joypad.write(value, timing.is_cgb(), now),
             SB | SC => {
                 if address == SB {
                     core.serial.write_sb(value, core.divider, now);
@@ -110,43 +124,13 @@ impl<M: Memories + ?Sized> Console<'_, M> {
                 core.sound.write(usize::from(address - SOUND), value, core.divider, timing, now)
             }
             LY => {}
-            DMA => {
-                core.dma.start(value, now);
-                self.machine.find_next_event();
-            }
+            DMA => self.start_dma(value, now),
             LCDC..=WX => self.write_lcd(address, value, now),
             BOOT => core.boot_rom_mapped &= value & 1 == 0,
             HRAM..IE => memories.hram[usize::from(address % 0x80)] = value,
             IE => core.interrupts.enabled = value,
             KEY0..HRAM if timing.is_cgb() => self.write_colour_register(address, value, now),
             _ => {}
-        }
-    }
-
-    #[inline(always)]
-    fn write_lcd(&mut self, address: u16, value: u8, now: Time) {
-        let (moment, Machine { core, memories, .. }) =
-            (self.machine.moment(now), &mut *self.machine);
-        let (old, was_on) = (core.lcd.registers.get(address), core.lcd.is_on());
-        let (oam, is_status) = (&memories.oam, matches!(address, STAT | LYC));
-        if is_status {
-            core.interrupts.requested |= core.lcd.write_status(address, value, oam, moment);
-        } else if value != old {
-            core.interrupts.requested |= core.lcd.write(address, value, oam, moment);
-            if moment.timing.is_cgb()
-                && matches!(address, LCDC | WY)
-                && let Some(line) = core.lcd.arm_window_late(moment)
-            {
-                core.cursor.window.arm(line);
-            }
-            self.log_change(address, old, value, now);
-        }
-        let has_switched = self.machine.core.lcd.is_on() != was_on;
-        if has_switched && self.machine.is_cgb() {
-            self.machine.schedule_vram_dma(now);
-        }
-        if is_status || has_switched {
-            self.machine.schedule_lcd(now);
         }
     }
 }
@@ -162,8 +146,11 @@ impl<M: Memories + ?Sized> Machine<M> {
             TIMA => core.timer.steady_until(core.divider, then),
             STAT => speed.time(core.lcd.stat_steady_until(moment)),
             LY => speed.time(core.lcd.ly_steady_until(moment)),
-            P1 | SC | TMA | TAC | IF | LCDC..=WX | IE => then.never(),
-            KEY0..HRAM if self.is_cgb() && !matches!(address, BCPD | OCPD) => then.never(),
+            P1 => core.joypad.steady_until(then),
+            SC | TMA | TAC | IF | LCDC..=WX | IE => then.never(),
+            KEY0..HRAM if self.is_cgb() && !matches!(address, BCPD | OCPD | PCM12 | PCM34) => {
+                then.never()
+            }
             _ => then,
         }
     }

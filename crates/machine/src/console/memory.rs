@@ -1,7 +1,7 @@
 //! The processor's reads and writes, with the locks that they meet.
 
 use super::Console;
-use super::io::IF;
+use super::io::{IF, touches_sound};
 use crate::devices::dma::Conflict;
 use crate::lcd::Access;
 use crate::machine::Machine;
@@ -15,26 +15,35 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     pub(crate) fn read(&mut self, address: u16, now: Time) -> u8 {
         self.catch_up(now);
         if address >= 0xFF00 {
+            if touches_sound(address) {
+                self.listen(now);
+            }
             return self.machine.read_high_page(address, now);
         }
+        self.meet_scan(address, Access::Read, now);
         // On a bus that DMA holds, the processor gets whatever DMA is fetching (Gambatte's
         // `oamdma_src0000_busypop7FFF`).
         let address = match self.machine.core.dma.conflict(address, self.machine.is_cgb(), now) {
             None if self.machine.is_locked(address, Access::Read, now) => return 0xFF,
             None => address,
-            Some(Conflict::Lost(0xE000..)) if self.machine.is_cgb() => return 0xFF,
-            Some(Conflict::Lost(other) | Conflict::Diverted(other)) => other,
+            Some(Conflict::Collides(source)) => {
+                self.reborrow().collide_with_dma(source, None, now);
+                return self.machine.read_for_dma(&self.cartridge, source);
+            }
+            Some(Conflict::Diverted(other)) => other,
         };
         self.machine.read_memory(&self.cartridge, address)
     }
 
-    /// Writes a byte as the processor does at `now`. A write that meets a lock or DMA is lost.
+    /// Writes a byte as the processor does in the cycle at `now`. A write that meets a lock is lost.
     #[inline(always)]
     pub(crate) fn write(&mut self, address: u16, value: u8, now: Time) {
-        // A write to IF lands late enough to overwrite a request that comes one clock after it
-        // (Gambatte's `m2int_m0irq_scx3_ifw` tests).
-        let now = now + u32::from(address == IF);
+        let now = self.machine.instant_of_write(address, value, now);
         self.catch_up(now);
+        if touches_sound(address) {
+            self.listen(now);
+        }
+        self.meet_scan(address, Access::Write, now);
         let machine = &mut *self.machine;
         let address = match machine.core.dma.conflict(address, machine.is_cgb(), now) {
             None if address < 0xFF00 && machine.is_locked(address, Access::Write, now) => return,
@@ -42,10 +51,21 @@ impl<M: Memories + ?Sized> Console<'_, M> {
                 return machine.core.cgb.registers.advance_palette_index(address);
             }
             None => address,
-            Some(Conflict::Lost(_)) => return,
+            Some(Conflict::Collides(source)) => {
+                return self.reborrow().collide_with_dma(source, Some(value), now);
+            }
             Some(Conflict::Diverted(other)) => other,
         };
         self.write_unlocked(address, value, now);
+    }
+
+    /// Lets an address that the processor puts on the bus meet a DMG's OAM scan.
+    #[inline(always)]
+    pub(crate) fn meet_scan(&mut self, address: u16, access: Access, now: Time) {
+        if address >> 8 == 0xFE && !self.machine.is_cgb() && !self.machine.core.dma.is_running(now)
+        {
+            self.reborrow().corrupt_oam(access, now);
+        }
     }
 
     /// Writes a byte with no regard to the locks of the LCD and of DMA.
@@ -69,6 +89,13 @@ impl<M: Memories + ?Sized> Console<'_, M> {
 }
 
 impl<M: Memories + ?Sized> Machine<M> {
+    /// Returns the instant at which a write in the cycle at `now` acts. One to IF is late enough to
+    /// overwrite a request that comes a clock after it (Gambatte's `m2int_m0irq_scx3_ifw` tests).
+    #[inline(always)]
+    pub(crate) fn instant_of_write(&self, address: u16, value: u8, now: Time) -> Time {
+        now + if address == IF { 1 } else { self.lcd_write_delay(address, value) as u32 }
+    }
+
     /// Returns whether the LCD or DMA keeps the processor from an address (Pan Docs, "Accessing
     /// VRAM and OAM").
     #[inline(always)]

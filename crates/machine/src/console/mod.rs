@@ -5,12 +5,17 @@ mod events;
 mod inspect;
 mod io;
 mod memory;
+mod oam;
+mod video;
 
 use crate::cartridge::{Cartridge, ReadRam};
+use crate::devices::divider::Divider;
+use crate::devices::sound::Sound;
+use crate::devices::sound::speaker::Speaker;
 use crate::machine::Machine;
-use crate::memories::{Cgb, Dmg, Memories, OAM};
+use crate::memories::{Cgb, Dmg, Memories};
 use crate::screen::{ChangeLog, Screen};
-use crate::time::{ByTiming, CYCLE, Time};
+use crate::time::{ByTiming, CYCLE, Time, Timing};
 
 /// A halted processor samples its interrupts this many clocks into each machine cycle. On a DMG,
 /// Mooneye's `hblank_ly_scx_timing-GS` fails with one more or one less. A CGB samples them
@@ -34,13 +39,21 @@ pub struct Console<'a, M: ?Sized = dyn Memories> {
     pub cartridge: Cartridge<'a>,
     /// The change log, where changes to the picture are noted, during a run that has a screen.
     pub(crate) log: Option<&'a mut ChangeLog>,
+    /// The speaker that collects the machine's sound during a run, if that is wanted.
+    pub(crate) speaker: Option<&'a Speaker<'a>>,
 }
 
 impl<'a, M: Memories + ?Sized> Console<'a, M> {
     /// Returns a console made of a machine and the cartridge that is plugged into it.
     #[inline(always)]
     pub fn new(machine: &'a mut Machine<M>, cartridge: Cartridge<'a>) -> Self {
-        Self { machine, cartridge, log: None }
+        Self { machine, cartridge, log: None, speaker: None }
+    }
+
+    /// Returns the console with a speaker, which collects its sound while it runs.
+    #[inline(always)]
+    pub fn with_speaker(self, speaker: Option<&'a Speaker<'a>>) -> Self {
+        Self { speaker, ..self }
     }
 
     /// Returns a copy of the console to pass to a function that is not inlined. The original's
@@ -49,36 +62,23 @@ impl<'a, M: Memories + ?Sized> Console<'a, M> {
     pub(crate) fn reborrow(&mut self) -> Console<'_, M> {
         let Cartridge { chip, rom, ref mut ram, boot_rom } = self.cartridge;
         let cartridge = Cartridge { chip, rom, ram: &mut **ram, boot_rom };
-        Console { machine: self.machine, cartridge, log: self.log.as_deref_mut() }
-    }
-
-    /// Notes in the change log a write to something that the picture is made from: a register of
-    /// the LCD, or a byte of the memories by its index.
-    #[inline(always)]
-    fn log_change(&mut self, address: u16, old: u8, new: u8, now: Time) {
-        let (dot, core) = (self.machine.speed().dots(now), &mut self.machine.core);
-        if let Some(line) = core.cursor.line_to_log(&core.lcd, dot)
-            && old != new
-            && let Some(log) = &mut self.log
-        {
-            log.push(&mut core.cursor, line, address, old);
+        Console {
+            machine: self.machine,
+            cartridge,
+            log: self.log.as_deref_mut(),
+            speaker: self.speaker,
         }
     }
 
-    /// Writes a byte of VRAM, OAM or the palettes, by its index in the memories.
+    /// Gives the speaker, if there is one, the sound up to `now`. This must be done before anything
+    /// else brings the sound unit there.
     #[inline(always)]
-    fn write_video(&mut self, index: usize, value: u8, now: Time) {
-        if let Some(byte) = self.machine.memories.bytes_mut().get_mut(index) {
-            let old = core::mem::replace(byte, value);
-            self.log_change(index as u16, old, value, now);
-        }
-    }
-
-    /// Writes a byte of OAM. Offsets beyond its end are ignored.
-    #[inline]
-    fn write_oam(&mut self, offset: usize, value: u8, now: Time) {
-        if offset < self.machine.memories.oam.0.len() {
-            self.write_video(OAM + offset, value, now);
+    pub(crate) fn listen(&mut self, now: Time) {
+        if let Some(speaker) = self.speaker {
+            let (timing, core) = (self.machine.timing(), &mut self.machine.core);
+            // A GPU's assembler would give the instruction loop's registers to a direct call.
+            let play: fn(&mut Sound, Divider, Timing, Time, &Speaker) = Sound::play;
+            core::hint::black_box(play)(&mut core.sound, core.divider, timing, now, speaker);
         }
     }
 }

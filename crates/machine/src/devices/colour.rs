@@ -14,8 +14,8 @@ pub const OCPS: u16 = 0xFF6A;
 pub const OCPD: u16 = 0xFF6B;
 const OPRI: u16 = 0xFF6C;
 pub const SVBK: u16 = 0xFF70;
-const PCM12: u16 = 0xFF76;
-const PCM34: u16 = 0xFF77;
+pub const PCM12: u16 = 0xFF76;
+pub const PCM34: u16 = 0xFF77;
 
 /// The bit of KEY0 with which the boot ROM asks for the mode that runs DMG cartridges.
 const DMG_MODE: u8 = 0x04;
@@ -89,13 +89,11 @@ impl ColourRegisters {
         self.get(KEY0) != 0
     }
 
-    /// Reads a register. No samples are made, so the two that show the sound channels' output read
-    /// 0.
+    /// Reads a register.
     #[inline]
     pub fn read(&self, address: u16, is_in_dmg_mode: bool, is_double_speed: bool) -> u8 {
         let value = self.get(address);
         match (address, kind(address)) {
-            (PCM12 | PCM34, _) => 0,
             (VBK, _) => 0xFE | value,
             (KEY0, _) | (_, None) => 0xFF,
             (_, Some(kind)) if is_in_dmg_mode && !kind.outlasts_dmg_mode => 0xFF,

@@ -1,6 +1,6 @@
 //! The devices behind the I/O registers, apart from the LCD.
 //!
-//! None of them ticks. Each is a function of the time, worked out when it is read, and names the
+//! For the fast executor, none of them ticks. Each is a function of the time, worked out when it is read, and names the
 //! next instant at which it must act by itself. Whoever calls one with an instant has first run all
 //! events up to that instant. A device's `settle` brings its fields up to an instant.
 

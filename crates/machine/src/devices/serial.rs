@@ -90,6 +90,12 @@ impl Serial {
         self.schedule(divider);
     }
 
+    /// Passes the time up to `now` with no edge of the clock, and expects none.
+    #[inline(always)]
+    pub fn hold(&mut self, now: Time) {
+        (self.synced, self.next_event) = (now, now.never());
+    }
+
     #[inline]
     fn clock_bit(&self) -> u32 {
         if self.sc & FAST == 0 { CLOCK_BIT } else { FAST_CLOCK_BIT }

@@ -108,6 +108,15 @@ impl Timer {
         self.schedule(divider);
     }
 
+    /// Passes the time up to `now` with no tick, and expects none. A reload that is due still comes.
+    #[inline(always)]
+    pub fn hold(&mut self, now: Time) {
+        if now != self.synced {
+            (self.synced, self.phase) = (now, Phase::Counting);
+        }
+        self.next_event = if self.phase == Phase::Overflowed { now + CYCLE } else { now.never() };
+    }
+
     /// Returns the divider bit that TAC chooses: 9, 3, 5 or 7.
     #[inline]
     fn bit(&self) -> u32 {

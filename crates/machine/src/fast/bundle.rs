@@ -10,6 +10,9 @@ use super::op::{Condition, Jump, Op, Pair, Reg, SlowPath, Source};
 use crate::cpu::Flags;
 use crate::time::CYCLE;
 
+/// How far apart two pointers may be and still count as near.
+pub(super) const NEAR: u16 = 8;
+
 /// A byte that does not depend on any addition to an address.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Byte {
@@ -71,6 +74,12 @@ impl Pointer {
             Base::Bytes(bytes) if self.offset == 0 => bytes.map(Value::Byte),
             _ => [Value::Half(self, 0), Value::Half(self, 1)],
         }
+    }
+
+    /// Returns whether two pointers are sure to lie within [`NEAR`] of each other.
+    pub fn is_near(self, other: Self) -> bool {
+        self.base == other.base
+            && (self.offset.wrapping_sub(other.offset) as i16).unsigned_abs() <= NEAR
     }
 
     pub fn plus(self, offset: u16) -> Self {
@@ -137,6 +146,9 @@ pub(super) struct Bundle {
     /// Whether the access stores the address of the instruction after the bundle.
     pub is_call: bool,
     pub slow_path: Option<SlowPath>,
+    /// The value of the pair that the bundle's first INC or DEC of a pair steps. Any other steps a
+    /// value near it.
+    pub stepped: Option<Pointer>,
 }
 
 impl Bundle {
@@ -156,6 +168,7 @@ impl Bundle {
             jump: None,
             is_call: false,
             slow_path: None,
+            stepped: None,
         }
     }
 
@@ -177,6 +190,9 @@ impl Bundle {
             Values { before: self, instruction, address: Pointer::ZERO, loaded: [None; 2] };
         let offset = Pointer::of(values.pair(op.offset)?)?.offset;
         values.address = Pointer::of(values.pair(op.base)?)?.plus(offset);
+        if op.only_steps() && !next.stepped.get_or_insert(values.address).is_near(values.address) {
+            return None;
+        }
         next.access_memory(&mut values)?;
         next.write_registers(&values)?;
         next.compute(&values)?;

@@ -97,7 +97,7 @@ impl<M: Model> Executor<'_, '_, M> {
             let interrupted = console.machine.is_interrupted();
             match mode {
                 Mode::Running if console.machine.is_block_due() => {
-                    self.now = console.reborrow().copy_blocks(self.now);
+                    self.now = console.reborrow().copy_blocks(self.now, false);
                 }
                 Mode::Running if !interrupted => {
                     console.machine.begin_instruction();
@@ -115,14 +115,14 @@ impl<M: Model> Executor<'_, '_, M> {
     /// see the next event. Interrupts are sampled `sample` clocks into a cycle.
     #[inline(always)]
     fn sleep(&mut self, sample: u32) {
-        let machine = &mut *self.memory.console.machine;
-        machine.core.status.cpu.regs.pc = self.regs.pc as u16;
-        if machine.sleep(self.now) {
+        self.memory.console.machine.core.status.cpu.regs.pc = self.regs.pc as u16;
+        let (wakes, machine) = (self.memory.console.sleep(self.now), &*self.memory.console.machine);
+        if wakes {
             self.regs.pc = machine.core.status.cpu.regs.pc.into();
             self.now += CYCLE;
         } else {
             let next = (machine.core.next_event - sample).next_cycle().min(machine.next_pause());
-            self.now = if machine.is_cgb() { next.min(machine.wakes_by(self.now)) } else { next };
+            self.now = next.min(machine.wakes_by(self.now));
         }
     }
 
@@ -212,7 +212,8 @@ fn finish(
     let pending = !machine.core.interrupts.pending().is_empty();
     slow_path.apply(regs, &mut machine.core.status.cpu, pending);
     if slow_path == SlowPath::Stop {
-        machine.reset_divider(now);
+        console.listen(now);
+        console.machine.stop(now);
     }
     match slow_path {
         SlowPath::DecimalAdjust | SlowPath::DisableInterrupts => false,

@@ -9,7 +9,7 @@ use core::hint::cold_path;
 use core::marker::PhantomData;
 
 use super::executor::{self, Executor, InstructionLoop};
-use super::instruction::{Instruction, Outcome};
+use super::instruction::{Instruction, Outcome, Port};
 use super::loops;
 use super::op::SlowPath;
 use super::registers::RegisterFile;
@@ -164,7 +164,9 @@ fn handle<M: Model, const INDEX: usize>(
     }
     let (address, end) = (instruction.address(regs), now + CYCLE * op.cycles);
     let (memory, slow_path) = (&mut executor.memory, slow_path_of::<INDEX>(bytes, pc));
-    let is_common = !op.is_refused() && slow_path.is_none_or(|path| path == SlowPath::MayIdle);
+    let is_common = !op.is_refused()
+        && !(op.only_steps() && memory.minds_step(address))
+        && slow_path.is_none_or(|path| path == SlowPath::MayIdle);
     let loaded = match (op.loads, instruction.stores()) {
         (false, false) => Some(0),
         (true, false) if !op.is_wide => memory.direct_byte(address, end).map(u32::from),

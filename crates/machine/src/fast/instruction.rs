@@ -15,6 +15,10 @@ use crate::watchpoints::Trigger;
 pub trait Port {
     /// Returns whether the two bytes from `address` are RAM whose accesses never need timing.
     fn is_ram(&self, address: u32) -> bool;
+    /// Returns whether it may do harm to step a pair of registers that holds `address`.
+    fn minds_step(&self, _address: u32) -> bool {
+        false
+    }
     /// Reads one byte at the instant `at`, or two of such RAM if `wide`. The caller ignores the other
     /// bits of the result.
     fn load(&mut self, address: u32, wide: bool, at: Time) -> u32;
@@ -92,7 +96,10 @@ impl Instruction {
         if !self.is_taken(*regs) {
             (regs.pc, *now) = (self.next(regs.pc), *now + CYCLE * op.cycles_if_not);
             return Outcome::Done;
-        } else if op.is_refused() | (op.is_wide && !port.is_ram(address)) {
+        } else if op.is_refused()
+            | (op.is_wide && !port.is_ram(address))
+            | (op.only_steps() && port.minds_step(address))
+        {
             return Outcome::Refused;
         }
         // A read follows the instruction's own bytes, and a write is its last cycle.

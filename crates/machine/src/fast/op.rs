@@ -182,6 +182,12 @@ impl Op {
         Self { step, ..self }
     }
 
+    /// Returns whether this is an INC or a DEC of a pair. A DMG's OAM can suffer from that.
+    #[inline(always)]
+    pub(super) const fn only_steps(&self) -> bool {
+        self.step != 0 && !self.loads && self.stored.is_none() && self.jump.is_none()
+    }
+
     pub(super) const fn loading(self) -> Self {
         Self { loads: true, ..self }
     }

@@ -64,6 +64,7 @@ impl Sprint<'_> {
         note: &mut impl FnMut(Work),
     ) -> Leftover {
         let (Executor { regs, memory, now, .. }, mut patience) = (executor, self.patience as i32);
+        let is_cgb = memory.console.machine.is_cgb();
         let (address, value, lacking, unfinished) = loop {
             // Work out the address, and whether the word can run here.
             let (effects, located) = (word.effects(), regs.locate::<T>(word));
@@ -71,6 +72,8 @@ impl Sprint<'_> {
             let reach = memory.reach(address, end);
             let is_watched = self.is_watched(address, effects);
             let lacking = effects & forbidden(reach, memory.deadline.reached(end), is_watched);
+            let lacking =
+                choose(!is_cgb & word.steps_near_oam::<T>(address), Effects::WIDE, lacking);
             let blocked = !lacking.is_empty();
             note(Work::Pass(if blocked { Ran::Nothing } else { ran(word, memory, regs.pc) }));
 
@@ -100,7 +103,8 @@ impl Sprint<'_> {
             }
         };
         let (length, clocks, effects) = (word.length(), word.clocks(), word.effects());
-        let needs_precision = self.is_watched(address, effects) | effects.contains(Effects::WIDE);
+        let needs_precision =
+            self.is_watched(address, effects) | (effects | lacking).contains(Effects::WIDE);
         match lacking.is_empty() {
             true if unfinished.contains(Effects::STORE) => Leftover::Store { address, value },
             true => Leftover::SlowPath(unfinished),

@@ -124,6 +124,17 @@ fn step(steps: u32, pair: u8) -> i32 {
     (steps.wrapping_shr(8 * u32::from(pair)) as i8).into()
 }
 
+/// Returns for how many rounds a pair that moves by `step` in each is sure to stay out of OAM's page,
+/// where it would harm a DMG's OAM. Within a round it may stray by a few bytes.
+#[inline(always)]
+fn rounds_clear_of_oam(pair: u32, step: i32) -> u32 {
+    let (first, len) = (0xFE00 - Transfer::BYTES as u32, 0x100 + 2 * Transfer::BYTES as u32);
+    let past_first = pair.wrapping_sub(first) & 0xFFFF;
+    let Some(past_end) = past_first.checked_sub(len) else { return 0 };
+    let room = if step < 0 { past_end } else { 0x1_0000 - past_first };
+    room.checked_div(step.unsigned_abs()).unwrap_or(u32::MAX)
+}
+
 impl RegisterFile {
     /// Returns what a pair holds after some rounds of a loop that has these steps.
     #[inline(always)]
@@ -149,7 +160,11 @@ impl<M: Model> Executor<'_, '_, M> {
             Counter::Pair(pair) => start.pair_after(pair, steps, 0),
         };
         let in_time = now.until(memory.deadline).checked_div(round).unwrap_or(0);
-        let most = count.saturating_sub(1).min(in_time);
+        let mut most = count.saturating_sub(1).min(in_time);
+        for pair in if memory.console.machine.is_cgb() { 0..0 } else { 0..HL + 1 } {
+            most =
+                most.min(rounds_clear_of_oam(start.pair_after(pair, steps, 0), step(steps, pair)));
+        }
         let mut value = match source {
             Source::Register(number) => start.get(Reg::numbered(number)),
             _ => 0,

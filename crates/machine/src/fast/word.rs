@@ -3,6 +3,7 @@
 use bitflags::bitflags;
 use bytemuck::{Pod, Zeroable};
 
+use super::bundle::NEAR;
 use super::op::{Reg, SlowPath};
 use super::target::Target;
 use crate::cpu::Flags;
@@ -33,13 +34,14 @@ use crate::cpu::Flags;
 /// move_low   |  keep   | SlowPath|      Effects       |
 /// move_high  |   set   |  Route  |       output       |
 /// write_low  | follow  |  step   |       clocks       |
-/// write_high | Closing |saved| 0 |B|      length      |
+/// write_high | Closing |saved|S|0|B|      length      |
 /// ```
 ///
 /// The *output* is the value to store, or the target of a computed jump. It is chosen by two more
 /// nibbles, from what was picked and the new bytes. The *step*, which is signed, is added to the
 /// address to give the moved address, and that also stands in for what was loaded if nothing is.
-/// *Saved* is the clocks that are not spent if the condition fails, and *B* is `Closing::HIGH_BASE`.
+/// *Saved* is the clocks that are not spent if the condition fails, *S* is `Closing::STEPS`, and
+/// *B* is `Closing::HIGH_BASE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C, align(32))]
 pub struct Word {
@@ -95,6 +97,8 @@ bitflags! {
     pub(super) struct Closing: u32 {
         /// The base's high byte counts towards the address.
         const HIGH_BASE = 1 << 23;
+        /// The word holds an INC or DEC of a pair whose value is near its address.
+        const STEPS = 1 << 25;
         const IF_C = (Flags::C.bits() as u32) << 24;
         /// The instruction is the read of a loop that may poll a register.
         const POLLS = 1 << 29;
@@ -157,6 +161,14 @@ impl Word {
     #[inline(always)]
     pub(super) fn polls(self) -> bool {
         self.write_high & Closing::POLLS.bits() != 0
+    }
+
+    /// Returns whether the word, whose address this is, may step a pair that points into OAM's page.
+    #[inline(always)]
+    pub(super) fn steps_near_oam<T: Target>(self, address: u32) -> bool {
+        let margin = 2 * u32::from(NEAR);
+        T::test(self.write_high, Closing::STEPS.bits())
+            & (address.wrapping_sub(0xFE00 - margin) < 0x100 + 2 * margin)
     }
 
     /// Returns whether the word has any bit of `route`.

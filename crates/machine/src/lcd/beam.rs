@@ -38,27 +38,22 @@ pub const MODE_3_START: ByTiming = ByTiming(84, 82, 82);
 /// The dot of the first access that sees mode 3 on the line on which the LCD was switched on
 /// (Gambatte's `enable_display` tests).
 pub const FIRST_MODE_3_START: u32 = 84;
-/// The dot of the first write to SCX that is too late to alter the length of mode 3 (Gambatte's
-/// `late_scx4` tests).
-pub const FINE_SCROLL_READ: ByTiming = ByTiming(85, 86, 87);
-/// The dot of the first access that is too late for the line's first pixel. A line is drawn from
-/// the registers as they are at this dot.
-///
-/// Gambatte's `dmgpalette_during_m3_scx1_1` rules out an earlier dot. No test ROM that passes rules
-/// out a slightly later one.
-pub const FIRST_PIXEL: u32 = 92;
+/// The dot on which the first tile of a line begins to be fetched (Gambatte's `late_scx4` tests).
+pub const FIRST_FETCH: u32 = 86;
+/// The dot at which line 0 scans all the entries of OAM that are due by then. Hardware does not wait,
+/// but a frame can end as late as this, and a state then holds nothing of the scan.
+pub const SCAN_OF_LINE_0: u32 = 48;
 /// The dot at which mode 3 ends on a line with no scrolling, window or sprite (Mooneye's
 /// `hblank_ly_scx_timing-GS`).
 pub const EARLIEST_HBLANK: u32 = 253;
 /// The dots by which the processor sees the end of mode 3 later than that (Gambatte's
 /// `m2int_m3stat_ds` tests).
 pub const MODE_0_DELAY: ByTiming = ByTiming(0, 0, 1);
-/// A dot before which mode 3 has ended, and all that follows its end has come, on every line. This
-/// is a bound and not a hardware timing: mode 3 grows by at most 117 dots (Pan Docs, "PPU modes").
-pub const CERTAIN_HBLANK: u32 = 384;
-/// The dot from which a write no longer makes LY meet WY on this line (Gambatte's `late_wy` and
-/// `late_enable_afterVblank` tests).
-pub const WINDOW_MATCH_END: u32 = 452;
+/// The dot at which mode 3 is cut off. Sprites and the window add at most 124 dots to it, so only a
+/// program that keeps restarting the window or the fine scroll comes here. Hardware would go on.
+pub const LATEST_HBLANK: u32 = 380;
+/// A dot before which mode 3 has ended, and all that follows its end has come, on every line.
+pub const CERTAIN_HBLANK: u32 = LATEST_HBLANK + 4;
 
 /// The dot of line 153 from which LY reads 0, while LYC is compared with 153 (Wilbert Pol's
 /// `ly_lyc_153-GS`). The test ROMs that pass settle the machine cycle but not the dot: they also

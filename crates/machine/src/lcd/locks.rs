@@ -13,9 +13,12 @@ const FIRST_VRAM_LOCK: ByTiming = ByTiming(84, 86, 83);
 /// The dots before a line begins for which writes to OAM are already locked out (Gambatte's
 /// `prewrite` tests).
 const OAM_WRITE_LEAD: ByTiming = ByTiming(0, 3, 1);
+/// The dot from which they are on the line on which the LCD was switched on (AGE's `oam-write`).
+const FIRST_OAM_WRITE_LOCK: ByTiming = ByTiming(84, 84, 82);
 /// The dots after mode 3 for which OAM cannot be read yet (AGE's `oam-read-cgbE`).
 const OAM_READ_DELAY: ByTiming = ByTiming(0, 1, 1);
-/// The dot from which the palettes are locked (Gambatte's `cgbpal_m3start` tests).
+/// The dot from which the palettes are locked (Gambatte's `cgbpal_m3start` tests). On the line on
+/// which the LCD was switched on, that is two dots later (its `ly0_late_cgbpw` tests).
 const PALETTE_LOCK: u32 = 84;
 /// The dots after mode 3 for which they stay locked (Gambatte's `cgbpal_m3end` tests).
 const PALETTE_DELAY: ByTiming = ByTiming(0, 4, 3);
@@ -87,10 +90,21 @@ impl Lcd {
             Access::Write if !is_cgb => (1..VRAM_READ_LOCK).contains(&beam.dot),
             _ => !beam.reached(MODE_3_START) || scan.line != beam.line,
         };
+        let start = match access {
+            Access::Write if beam.starting => now.timing.of(FIRST_OAM_WRITE_LOCK),
+            _ => beam.mode_3_start(),
+        };
         self.is_on()
             && ((scanning && scan.is_visible() && !scan.starting)
-                || (beam.is_visible()
-                    && self.is_drawing(beam, beam.mode_3_start(), now.timing.of(delay), oam)))
+                || (beam.is_visible() && self.is_drawing(beam, start, now.timing.of(delay), oam)))
+    }
+
+    /// Returns the row of OAM that a DMG's scan is reading, unless that is the first or none.
+    #[inline(always)]
+    pub fn row_being_scanned(&self, now: Moment) -> Option<usize> {
+        let beam = self.beam(now);
+        let is_scanning = self.is_on() && beam.is_visible() && !beam.starting;
+        (is_scanning && (4..VRAM_READ_LOCK).contains(&beam.dot)).then_some(beam.dot as usize / 4)
     }
 
     /// Returns whether the LCD keeps the processor from a CGB's palettes, as it does in mode 3.
@@ -99,6 +113,11 @@ impl Lcd {
         let beam = self.beam(now);
         self.is_on()
             && beam.is_visible()
-            && self.is_drawing(beam, PALETTE_LOCK, now.timing.of(PALETTE_DELAY), oam)
+            && self.is_drawing(
+                beam,
+                PALETTE_LOCK + 2 * u32::from(beam.starting),
+                now.timing.of(PALETTE_DELAY),
+                oam,
+            )
     }
 }

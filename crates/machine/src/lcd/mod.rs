@@ -1,18 +1,22 @@
 //! The LCD's timing: lines, modes, locks and frames. Pixels are the job of [`crate::screen`].
 
 pub(crate) mod beam;
+mod length;
 mod locks;
+pub(crate) mod pipeline;
 pub(crate) mod registers;
 pub(crate) mod sprites;
 mod status;
+mod ticking;
+pub(crate) mod window;
 
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
-use self::beam::{Beam, CERTAIN_HBLANK, EARLIEST_HBLANK, FINE_SCROLL_READ};
-use self::beam::{FIRST_PIXEL, FRAME, LINE, MODE_3_START, VISIBLE_LINES, WINDOW_MATCH_END};
+use self::beam::{Beam, CERTAIN_HBLANK, FRAME, LAST_LINE, LINE, VBLANK_START, VISIBLE_LINES};
+pub(crate) use self::length::{Landing, Reach};
 pub(crate) use self::locks::Access;
-use self::registers::{BGP, Control, LCDC, LYC, OBP0, OBP1, Registers, SCX, WX, WY};
-use self::sprites::Oam;
+use self::pipeline::Pipeline;
+use self::registers::{BGP, Control, LCDC, LYC, OBP0, OBP1, Registers, WINDOW_DOT, WINDOW_TOP, WY};
 use crate::codec::{self, Reader, Writer, require};
 use crate::devices::interrupts::Interrupts;
 use crate::time::{DOTS_PER_CYCLE, DotTime, Timing};
@@ -58,28 +62,33 @@ pub(crate) struct Lcd {
     first_frame: bool,
     /// STAT's match flag, which holds its value while the LCD is off (Mooneye's `stat_lyc_onoff`).
     held_match: bool,
-    /// Whether LY met WY, with the window enabled, on one of the first `window_lines_checked`
-    /// lines.
-    window_armed: bool,
-    window_lines_checked: u8,
-    _padding: u8,
+    /// Whether a DMG starts `carry_line` in the window. For other lines the registers tell.
+    carries_window: bool,
+    carry_line: u8,
+    /// Whether the precise executor is running the LCD, which then has no events.
+    pub is_ticked: bool,
+    /// The last line that has run dot by dot, or `NO_LINE`.
+    pipeline: Pipeline,
 }
 
 impl Lcd {
     /// Returns an LCD that is switched off, at the start of a frame.
     pub fn new(now: DotTime) -> Self {
+        let (mut registers, mut pipeline) = (Registers::zeroed(), Pipeline::zeroed());
+        (*registers.get_mut(WINDOW_TOP), pipeline.line) = (NO_LINE, NO_LINE);
         Self {
             origin: now - FRAME_LAG,
             frame_end: now + FRAME,
             next_event: now.never(),
-            registers: Registers::zeroed(),
+            registers,
             hblank_start: 0,
             measured_line: NO_LINE,
             first_frame: false,
             held_match: false,
-            window_armed: false,
-            window_lines_checked: 0,
-            _padding: 0,
+            carries_window: false,
+            carry_line: 0,
+            is_ticked: false,
+            pipeline,
         }
     }
 
@@ -103,6 +112,18 @@ impl Lcd {
     #[inline(always)]
     pub fn rests_until_frame_end(&self, now: DotTime) -> bool {
         !self.is_on() | now.reached(self.origin + VISIBLE_LINES * LINE)
+    }
+
+    /// Returns whether this frame's VBlank has started, in an LCD that is on.
+    #[inline(always)]
+    pub fn has_ended_picture(&self, now: DotTime) -> bool {
+        now.reached(self.origin + VISIBLE_LINES * LINE + VBLANK_START)
+    }
+
+    /// Returns whether the LCD is on a visible line, or on the line before the first.
+    #[inline(always)]
+    pub fn is_near_picture(&self, now: Moment) -> bool {
+        self.is_on() && !(VISIBLE_LINES..LAST_LINE).contains(&self.beam(now).line)
     }
 
     /// Returns the first instant after `now` at which the beam leaves the last visible line.
@@ -132,19 +153,19 @@ impl Lcd {
             self.first_frame = false;
         }
         self.frame_end = self.origin + FRAME + FRAME_LAG;
-        (self.measured_line, self.window_armed, self.window_lines_checked) = (NO_LINE, false, 0);
+        self.forget_line();
     }
 
-    /// Returns how many lines of this frame have begun to put out pixels.
-    #[inline]
-    pub fn lines_begun(&self, now: DotTime) -> u32 {
-        self.lines_past(FIRST_PIXEL, now)
+    /// Drops what is known of the current line, which then counts as if nothing had changed on it.
+    #[inline(always)]
+    pub fn forget_line(&mut self) {
+        (self.measured_line, self.pipeline.line) = (NO_LINE, NO_LINE);
     }
 
-    /// Returns how many visible lines of this frame have reached `dot`.
+    /// Returns how many lines of this frame are sure to have ended their mode 3.
     #[inline]
-    fn lines_past(&self, dot: u32, now: DotTime) -> u32 {
-        ((self.origin.until(now) + LINE - dot) / LINE).min(VISIBLE_LINES)
+    pub fn lines_ended(&self, now: DotTime) -> u32 {
+        ((self.origin.until(now) + LINE - CERTAIN_HBLANK) / LINE).min(VISIBLE_LINES)
     }
 
     #[inline(always)]
@@ -166,129 +187,39 @@ impl Lcd {
         if self.is_on() { self.beam(now).ly() } else { 0 }
     }
 
-    /// Writes any LCD register but STAT and LYC. Returns the STAT interrupt if the write requests
-    /// it by switching the LCD on.
+    /// Writes an LCDC that switches the LCD on or off. Returns the STAT interrupt if that requests it.
     #[inline]
-    pub fn write(&mut self, address: u16, value: u8, oam: &Oam, now: Moment) -> Interrupts {
-        let counts_for_this_line = address == SCX && {
-            let beam = self.beam(now);
-            beam.reached(MODE_3_START) && !beam.reached(FINE_SCROLL_READ)
-        };
-        if matches!(address, LCDC | SCX | WY | WX) && !counts_for_this_line {
-            self.fix_line_timing(oam, now);
-        }
-        let was_on = self.is_on();
-        *self.registers.get_mut(address) = value;
-        if self.is_on() == was_on {
-            return Interrupts::empty();
-        }
-        let matched_before = self.held_match;
+    pub fn switch(&mut self, lcdc: u8, now: Moment) -> Interrupts {
+        let (was_on, matched_before) = (self.is_on(), self.held_match);
+        *self.registers.get_mut(LCDC) = lcdc;
         self.held_match =
             if was_on { self.line_matches(self.beam(now)) } else { self.registers.get(LYC) == 0 };
         // The write is the instruction's last cycle, and the LCD is four dots into line 0 by then
         // (Mooneye's `lcdon_timing-GS`).
         (self.origin, self.frame_end, self.first_frame) =
             (now.dot - DOTS_PER_CYCLE, now.dot, !was_on);
-        self.measured_line = NO_LINE;
+        self.forget_line();
+        (self.carry_line, self.carries_window) = (0, false);
+        *self.registers.get_mut(WINDOW_TOP) = NO_LINE;
+        let [top, _] = self.window_after_write(now);
+        (*self.registers.get_mut(WINDOW_TOP), *self.registers.get_mut(WINDOW_DOT)) = (top, 0);
         self.interrupt_on_switch(!was_on && !matched_before && self.held_match)
     }
 
-    /// Records when mode 3 ends on the LCD's current line and whether the window has been
-    /// triggered, so that a coming change to OAM or a register cannot alter what has already
-    /// happened.
-    #[inline]
-    pub fn fix_line_timing(&mut self, oam: &Oam, now: Moment) {
-        let beam = self.beam(now);
-        if self.is_on()
-            && beam.is_visible()
-            && beam.reached(MODE_3_START)
-            && beam.dot < CERTAIN_HBLANK
-        {
-            self.hblank_start(beam, oam);
-        }
-        let lines = self.lines_past(now.timing.of(MODE_3_START), now.dot);
-        self.window_armed = self.window_is_armed(lines);
-        self.window_lines_checked = lines as u8;
-    }
-
-    /// Returns whether LY has met WY, with the window enabled, on one of the frame's first `lines`
-    /// lines.
-    ///
-    /// The evidence that the window must be enabled is mixed. Pan Docs ("Window rendering
-    /// criteria") has no such condition. Gambatte's `late_enable_afterVblank_5` fails without it,
-    /// but some other ROMs of that series fail with it.
-    #[inline]
-    fn window_is_armed(&self, lines: u32) -> bool {
-        let unchecked = u32::from(self.window_lines_checked)..lines;
-        self.window_armed
-            || (self.registers.has(Control::WINDOW)
-                && unchecked.contains(&self.registers.get(WY).into()))
-    }
-
-    /// Follows a write to LCDC or WY. A CGB compares LY with WY all along a line, so a match after
-    /// the line has begun to be drawn still lets the window appear on the lines below (Gambatte's
-    /// `late_wy` tests). Returns the first of those lines if there is such a match.
-    #[inline]
-    pub fn arm_window_late(&mut self, now: Moment) -> Option<u8> {
-        let beam = self.beam(now);
-        let is_late = self.is_on()
-            && beam.is_visible()
-            && beam.reached(MODE_3_START)
-            && beam.dot < WINDOW_MATCH_END;
-        let is_match =
-            self.registers.has(Control::WINDOW) && u32::from(self.registers.get(WY)) == beam.line;
-        self.window_armed |= is_late && is_match;
-        (is_late && is_match).then_some(beam.line as u8 + 1)
-    }
-
-    /// Returns whether the beam, which must be on a visible line of an LCD that is on, has reached
-    /// `start` and is not yet `delay` dots past the end of mode 3.
-    #[inline]
-    fn is_drawing(&mut self, beam: Beam, start: u32, delay: u32, oam: &Oam) -> bool {
-        match beam.dot {
-            CERTAIN_HBLANK.. => false,
-            dot if dot < EARLIEST_HBLANK + delay => dot >= start,
-            dot => dot < self.hblank_start(beam, oam) + delay,
-        }
-    }
-
-    /// Returns the dot at which the beam's line leaves mode 3. The line must have entered mode 3.
-    #[inline]
-    fn hblank_start(&mut self, beam: Beam, oam: &Oam) -> u32 {
-        if u32::from(self.measured_line) != beam.line {
-            self.measure_line(beam.line, beam.starting, beam.timing, oam);
-        }
-        self.hblank_start.into()
-    }
-
-    /// Works out where mode 3 ends on `line`. The fine scroll, the window and sprites each lengthen
-    /// it (Pan Docs, "Mode 3 length"). On the line on which the LCD was switched on, it ends two
-    /// dots late (AGE's `stat-mode-dmgC-cgbBC`).
-    #[inline(never)]
-    fn measure_line(&mut self, line: u32, starting: bool, timing: Timing, oam: &Oam) {
-        let window = self.registers.window_is_on_screen() && self.window_is_armed(line + 1);
-        let dots = EARLIEST_HBLANK
-            + u32::from(self.registers.get(SCX) % 8)
-            + if window { 6 } else { 0 }
-            + if starting {
-                2
-            } else {
-                oam.penalty(line, &self.registers, window, timing.is_cgb())
-            };
-        (self.hblank_start, self.measured_line) = (dots as u16, line as u8);
-    }
-
     /// Writes the LCD's part of a saved state. A state is taken between frames, before line 0 has
-    /// begun to draw, so nothing about the current line or the window belongs in it.
+    /// begun to draw, so nothing about the current line belongs in it.
     pub fn save(&self, out: &mut dyn Writer, now: DotTime) {
         out.bytes(&self.registers.0[..12]);
         out.u32(now.until(self.frame_end));
         out.bytes(&[self.first_frame.into(), (self.held_match && !self.is_on()).into()]);
     }
 
+    /// Reads what [`Self::save`] wrote. The window is armed as if no register had changed in the frame.
     pub fn load(input: &mut Reader, is_cgb: bool, now: DotTime) -> codec::Result<Self> {
         let mut registers = Registers::zeroed();
         registers.0[..12].copy_from_slice(&input.array::<12>()?);
+        *registers.get_mut(WINDOW_TOP) =
+            if registers.has(Control::WINDOW) { registers.get(WY) } else { NO_LINE };
         let left = input.u32()?;
         // An imported state may lie within its frame, or in the VBlank before it.
         let reach = 1..=2 * FRAME - VISIBLE_LINES * LINE + if is_cgb { FRAME_LAG } else { 0 };
@@ -299,5 +230,18 @@ impl Lcd {
             held_match: input.bool("line match flag")?,
             ..Self::new(now + left - FRAME)
         })
+    }
+
+    /// Writes the line on which the window has been armed, and whether line 0 starts in it.
+    pub fn save_window(&self, out: &mut dyn Writer, now: Moment) {
+        let top = if self.has_met_window(now) { self.registers.get(WINDOW_TOP) } else { NO_LINE };
+        out.bytes(&[top, self.is_carried_into(0).into()]);
+    }
+
+    pub fn load_window(&mut self, input: &mut Reader, now: Moment) -> codec::Result<()> {
+        *self.registers.get_mut(WINDOW_TOP) = input.u8()?;
+        self.carries_window = input.bool("window flag")?;
+        self.aim_window(now);
+        require("window flag", !(self.carries_window && (now.timing.is_cgb() || self.first_frame)))
     }
 }

@@ -15,6 +15,15 @@ pub const OBP1: u16 = 0xFF49;
 pub const WY: u16 = 0xFF4A;
 pub const WX: u16 = 0xFF4B;
 
+// The LCD's own state that lines are drawn from. It is kept and logged as if it were registers, but
+// no program can address it.
+/// The line on which LY has met WY in this frame, or is going to, or else 255.
+pub const WINDOW_TOP: u16 = 0xFF4C;
+/// The dots from the first fetch of that line until the window is armed.
+pub const WINDOW_DOT: u16 = 0xFF4D;
+/// The bytes that OAM DMA copies in four dots, which is 0 unless it runs.
+pub const DMA_RATE: u16 = 0xFF4E;
+
 bitflags! {
     /// The bits of LCDC (Pan Docs, "FF40 — LCDC: LCD control").
     #[derive(Clone, Copy)]
@@ -41,7 +50,7 @@ bitflags! {
     }
 }
 
-/// The values that were last written to the LCD's registers, FF40 to FF4B.
+/// The values that were last written to the LCD's registers, FF40 to FF4B, and its own state.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(4))]
 pub struct Registers(pub [u8; 16]);
@@ -73,12 +82,5 @@ impl Registers {
     #[inline(always)]
     pub fn sources(&self) -> Sources {
         Sources::from_bits_truncate(self.get(STAT))
-    }
-
-    /// Returns whether the window appears on a line, given that LY has met WY in this frame (Pan
-    /// Docs, "Window rendering criteria"). The DMG's quirks at WX 0 and 166 are not emulated.
-    #[inline(always)]
-    pub fn window_is_on_screen(&self) -> bool {
-        self.has(Control::WINDOW) && self.get(WX) <= 166
     }
 }

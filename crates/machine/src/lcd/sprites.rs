@@ -2,10 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::registers::{Control, Registers, SCX, WX};
+use super::registers::{Control, DMA_RATE, Registers, SCX};
+use super::window::Shape;
 
-const SPRITES: usize = 40;
-const SPRITES_PER_LINE: u32 = 10;
+pub const SPRITES: usize = 40;
+pub const SPRITES_PER_LINE: usize = 10;
 
 /// Object attribute memory: Y, X, tile and attributes of each sprite.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -29,7 +30,7 @@ impl Oam {
     pub const BYTES: usize = 4 * SPRITES;
 
     #[inline(always)]
-    fn sprite(&self, index: u32) -> Sprite {
+    pub fn sprite(&self, index: u32) -> Sprite {
         let words: &[u32; SPRITES] = bytemuck::must_cast_ref(self);
         let [y, x, tile, attributes] = words[(index as usize).min(SPRITES - 1)].to_ne_bytes();
         Sprite { y, x, tile, attributes }
@@ -68,7 +69,7 @@ impl Oam {
         SpriteSet(mut chosen): SpriteSet,
         by_x: bool,
     ) -> impl Iterator<Item = Sprite> {
-        while chosen.count_ones() > SPRITES_PER_LINE {
+        while chosen.count_ones() as usize > SPRITES_PER_LINE {
             chosen &= u64::MAX >> chosen.leading_zeros() >> 1;
         }
         core::iter::from_fn(move || {
@@ -103,19 +104,22 @@ impl Oam {
     /// window's tiles count in place of the background's rests on Pan Docs alone. A CGB fetches
     /// sprites even while they are off (Gambatte's `sprite_late_disable` tests).
     #[inline]
-    pub fn penalty(&self, line: u32, registers: &Registers, window: bool, is_cgb: bool) -> u32 {
-        let window_x = if window { u32::from(registers.get(WX)) + 1 } else { u32::MAX };
-        let (mut dots, mut last_tile) = (0, u32::MAX);
-        if !is_cgb && !registers.has(Control::SPRITES) {
+    pub fn penalty(&self, line: u32, registers: &Registers, shape: Shape, is_cgb: bool) -> u32 {
+        if (!is_cgb && !registers.has(Control::SPRITES)) || registers.get(DMA_RATE) != 0 {
             return 0;
         }
+        let x_of = |column: Option<i32>| column.map_or(u32::MAX, |column| (column + 8) as u32);
+        // A window that starts left of every sprite has its tiles where the background's would be.
+        let window_x = x_of(shape.origin.filter(|&origin| origin > -8));
+        let gap_x = x_of(shape.gap.filter(|_| shape.origin.is_none()));
+        let (mut dots, mut last_tile) = (0, u32::MAX);
         for sprite in self.pick(self.touching(line, 1, registers.sprite_height()), true) {
             // The window's columns are numbered from 256, to tell its tiles from the background's.
             let column = match u32::from(sprite.x) {
                 0 => 0,
                 168.. => break,
                 x if x >= window_x => 256 + x - window_x,
-                x => x + u32::from(registers.get(SCX) % 8),
+                x => x + u32::from(registers.get(SCX) % 8) - u32::from(x >= gap_x),
             };
             let wait = if column / 8 == last_tile { 0 } else { 5_u32.saturating_sub(column % 8) };
             dots += 6 + wait;

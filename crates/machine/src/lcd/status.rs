@@ -11,7 +11,7 @@ use super::registers::{LYC, STAT, Sources};
 use super::sprites::Oam;
 use super::{Lcd, Moment};
 use crate::devices::interrupts::Interrupts;
-use crate::time::DotTime;
+use crate::time::{ByTiming, DotTime};
 
 const MATCH_FLAG: u8 = 0x04;
 /// The dots from the end of mode 3 to the HBlank source of the STAT interrupt (Mooneye's
@@ -20,6 +20,9 @@ const HBLANK_SOURCE_DELAY: u32 = 1;
 /// The dots from the end of mode 3 until a CGB's DMA is asked for a block (Gambatte's `hdma_start`
 /// tests).
 const BLOCK_DELAY: u32 = 2;
+/// The dots for which a match must go on after a CGB's write to LYC, to request an interrupt
+/// (Gambatte's `late_ff45_enable` tests, and Wilbert Pol's `ly_lyc_153_write-C`).
+const SHORTEST_MATCH: ByTiming = ByTiming(0, 2, 3);
 
 impl Lcd {
     /// Returns what STAT reads at `now`. With the LCD off, the mode is 0 (Pan Docs, "FF41 — STAT:
@@ -60,7 +63,7 @@ impl Lcd {
     /// asked then if [`Self::asks_for_block`].
     #[inline]
     pub fn next_block(&mut self, oam: &Oam, now: Moment) -> DotTime {
-        match self.is_on() {
+        match self.is_on() && !self.is_ticked {
             true => now.dot + self.until_hblank(self.beam(now), BLOCK_DELAY, oam),
             false => now.dot.never(),
         }
@@ -71,7 +74,9 @@ impl Lcd {
     #[inline]
     pub fn asks_for_block(&mut self, oam: &Oam, now: Moment) -> bool {
         let beam = self.beam(now);
-        beam.is_visible() && beam.dot == self.hblank_start(beam, oam) + BLOCK_DELAY
+        beam.is_visible()
+            && beam.dot >= EARLIEST_HBLANK
+            && beam.dot == self.hblank_start(beam, oam) + BLOCK_DELAY
     }
 
     /// Returns STAT's match flag, for an LCD that is on.
@@ -136,7 +141,9 @@ impl Lcd {
         };
         let was_high = is_high(self);
         *self.registers.get_mut(address) = value;
-        request_if(!was_high && is_high(self))
+        let soon = self.beam(now.after(now.timing.of(SHORTEST_MATCH) as i32));
+        let is_fleeting = address == LYC && self.is_on() && !soon.compares_equal(value);
+        request_if(!was_high && is_high(self) && !is_fleeting)
     }
 
     /// Returns the interrupt that switching the LCD on may request, since that compares LYC with
@@ -164,7 +171,7 @@ impl Lcd {
     /// cleared.
     #[inline]
     pub fn schedule(&mut self, requested: Interrupts, oam: &Oam, now: Moment) {
-        if !self.is_on() {
+        if !self.is_on() || self.is_ticked {
             self.next_event = now.dot.never();
             return;
         }

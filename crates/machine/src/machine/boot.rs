@@ -16,6 +16,7 @@ use crate::devices::sound::Sound;
 use crate::devices::timer::Timer;
 use crate::devices::vram_dma::VramDma;
 use crate::lcd::Lcd;
+use crate::lcd::registers::{OBP0, OBP1};
 use crate::memories::{Memories, PALETTE_BYTES, PALETTES};
 use crate::run::{Progress, Run};
 use crate::screen::colour_picture::WHITE;
@@ -23,11 +24,15 @@ use crate::screen::{DrawCursor, Model};
 use crate::time::{CYCLE, DotTime, Speed, Time};
 
 // Places in a ROM's header.
+const LOGO: usize = 0x104;
 const TITLE: usize = 0x134;
 const COLOUR_SUPPORT: usize = 0x143;
 const NEW_LICENSEE: usize = 0x144;
 const OLD_LICENSEE: usize = 0x14B;
 const HEADER_CHECKSUM: usize = 0x14D;
+
+/// The rows of a letter R in a circle.
+const TRADEMARK: [u8; 8] = [0x3C, 0x42, 0xB9, 0xA5, 0xB9, 0xA5, 0x42, 0x3C];
 
 /// The bytes of a CGB's palettes for a DMG cartridge that its boot ROM does not know: the first
 /// palette of the background, and the first two of the sprites (dmg-acid2). The rest is white.
@@ -72,6 +77,24 @@ impl<M: Memories + ?Sized> Machine<M> {
     /// Takes a machine that has not run to 0100, as its boot ROM would with this cartridge's ROM.
     pub fn skip_boot(&mut self, rom: &[u8]) {
         self.skip_boot_at(0, rom);
+        self.draw_logo(rom);
+    }
+
+    /// Leaves in VRAM the logo that the boot ROM makes from the cartridge's header, at twice the
+    /// size, and then its own trademark sign. A CGB leaves the tiles, but clears its map.
+    fn draw_logo(&mut self, rom: &[u8]) {
+        let halves =
+            rom.get(LOGO..TITLE).unwrap_or(&[]).iter().flat_map(|byte| [byte >> 4, byte % 16]);
+        let widened = halves
+            .map(|half| (0..4).fold(0, |row, bit| row | ((half >> bit & 1) * 3) << (2 * bit)));
+        let (is_cgb, vram) = (self.is_cgb(), &mut self.memories.vram);
+        let rows = widened.flat_map(|row| [row; 2]).chain(TRADEMARK);
+        let planes = vram[0x10..].as_chunks_mut().0;
+        planes.iter_mut().zip(rows).for_each(|([low, _], row)| *low = row);
+        if !is_cgb {
+            let cells = (0x1904..0x1910).chain(0x1924..0x1930).chain([0x1910]);
+            cells.zip(1..).for_each(|(cell, tile)| vram[cell] = tile);
+        }
     }
 
     /// Like [`Self::skip_boot`], but with the clock at a given count of dots.
@@ -95,8 +118,9 @@ impl<M: Memories + ?Sized> Machine<M> {
             core.status.cpu = Cpu::post_cgb_boot(is_for_dmg.then(|| title_sum(header)));
             core.cgb.registers = ColourRegisters::post_boot(is_for_dmg);
             core.dma.page = 0;
+            (*core.lcd.registers.get_mut(OBP0), *core.lcd.registers.get_mut(OBP1)) = (0, 0);
             if is_for_dmg {
-                core.joypad = Joypad::DESELECTED;
+                core.joypad = Joypad::deselected();
             }
             let palettes = if is_for_dmg {
                 DMG_MODE_PALETTES
@@ -132,7 +156,8 @@ impl Core {
             joypad: Joypad::zeroed(),
             cursor: DrawCursor::default(),
             boot_rom_mapped: true,
-            _padding: 0,
+            is_blanked: false,
+            _padding: [0; _],
             dma: Dma::new(now),
             lcd: Lcd::new(dot),
             divider: Divider::new(now, 0),

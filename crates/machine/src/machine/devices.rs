@@ -6,16 +6,21 @@ use crate::devices::colour::KEY1;
 use crate::devices::divider::Divider;
 use crate::devices::interrupts::Interrupts;
 use crate::memories::Memories;
-use crate::time::{CYCLE, DotTime, Speed, Time};
+use crate::time::{CYCLE, Speed, Time};
 
 /// The clocks for which the processor stays halted after it has switched its speed, unless an
 /// interrupt wakes it (Gambatte's `speedchange` tests).
 pub(crate) const SWITCH_CLOCKS: u32 = 0x2_0000;
+/// The clocks in which the divider cannot reach the bit that clocks the sound unit.
+const LONGEST_HOLD: u32 = 0x1000 - CYCLE;
 
 impl<M: Memories + ?Sized> Machine<M> {
     /// Brings the clock and every device to `now`. All events up to that instant must have run.
     #[inline(never)]
     pub(crate) fn settle_devices(&mut self, now: Time) {
+        if self.core.status.cpu.mode == Mode::Stopped {
+            self.hold_divider(now);
+        }
         let (speed, timing, is_cgb, core) =
             (self.speed(), self.timing(), self.is_cgb(), &mut self.core);
         let dot = speed.dots(now);
@@ -25,6 +30,7 @@ impl<M: Memories + ?Sized> Machine<M> {
         core.sound.settle(core.divider, timing, now);
         core.mapper.clock.settle(dot);
         core.dma.settle(now);
+        core.joypad.settle(now);
         if is_cgb {
             core.cgb.speed = Speed::new(now, dot, speed.is_double());
             self.schedule_vram_dma(now);
@@ -85,20 +91,45 @@ impl<M: Memories + ?Sized> Machine<M> {
         self.find_next_event();
     }
 
+    /// Does what STOP does at once. It clears the divider, and shuts the LCD out of its memories. A
+    /// CGB's keeps those that it is using, and so goes on with the picture if it is in mode 3 (daid's
+    /// `stop_instr` tests).
+    #[inline(always)]
+    pub(crate) fn stop(&mut self, now: Time) {
+        let (moment, Self { core, memories, .. }) = (self.moment(now), &mut *self);
+        core.is_blanked = !(memories.is_cgb() && core.lcd.stat(&memories.oam, moment) % 4 == 3);
+        self.reset_divider(now);
+    }
+
+    /// Takes back all that the divider has counted since it was last zero, as it stays zero during
+    /// STOP (Pan Docs, "FF04 — DIV: Divider register"). That must be at most [`LONGEST_HOLD`] ago.
+    #[inline(never)]
+    fn hold_divider(&mut self, now: Time) {
+        let (timing, core) = (self.timing(), &mut self.core);
+        core.sound.settle(core.divider, timing, now);
+        core.divider = Divider::new(now, 0);
+        core.timer.hold(now);
+        core.serial.hold(now);
+        self.find_next_event();
+    }
+
     /// Spends the cycle that starts at `now` asleep, and returns whether the processor may run or
     /// has changed in another way.
     #[inline]
     pub(crate) fn sleep(&mut self, now: Time) -> bool {
         let pending = !self.core.interrupts.pending().is_empty();
+        if self.core.status.cpu.mode == Mode::Stopped {
+            self.hold_divider(now);
+        }
         let wakes = match self.core.status.cpu.mode {
             Mode::Halted => pending || now.reached(self.wakes_by(now)),
             Mode::Stopped if self.core.joypad.active_lines() != 0 || self.will_switch_speed() => {
                 // STOP swallows the next byte unless an interrupt is pending (Pan Docs, "Using the
-                // STOP Instruction"), and holds DIV at zero (Pan Docs, "FF04 — DIV: Divider
-                // register").
+                // STOP Instruction").
                 let pc = &mut self.core.status.cpu.regs.pc;
                 *pc = pc.wrapping_add((!pending).into());
                 self.reset_divider(now);
+                self.core.status.cpu.mode = Mode::Running;
                 if self.is_cgb() && self.core.joypad.active_lines() == 0 {
                     self.switch_speed(pending, now);
                     return true;
@@ -116,11 +147,16 @@ impl<M: Memories + ?Sized> Machine<M> {
         wakes
     }
 
-    /// Returns the start of the cycle in which a halted processor wakes without an interrupt.
+    /// Returns the start of the cycle in which a sleeping processor must be looked at again, if no
+    /// event comes before.
     #[inline(always)]
     pub(crate) fn wakes_by(&self, now: Time) -> Time {
         let cgb = &self.core.cgb;
-        if self.is_cgb() && cgb.is_switching_speed { cgb.switch_end } else { now.never() }
+        match self.core.status.cpu.mode {
+            Mode::Stopped => now + LONGEST_HOLD,
+            _ if self.is_cgb() && cgb.is_switching_speed => cgb.switch_end,
+            _ => now.never(),
+        }
     }
 
     #[inline(always)]
@@ -133,13 +169,15 @@ impl<M: Memories + ?Sized> Machine<M> {
     #[inline(never)]
     fn switch_speed(&mut self, is_interrupted: bool, now: Time) {
         self.settle_devices(now);
-        // The LCD gains on the processor or loses, and the way back to normal speed takes a cycle
-        // more (Gambatte's `speedchange` tests).
-        let (cgb, dot) = (&mut self.core.cgb, self.core.status.clock as u32);
-        let (dots, clocks) = if cgb.speed.is_double() { (-2, CYCLE) } else { (4, 0) };
-        cgb.speed = Speed::new(now, DotTime(dot.wrapping_add_signed(dots)), !cgb.speed.is_double());
+        // The LCD gains on the processor (AGE's `spsw-mode0`, and Gambatte's `speedchange` tests).
+        let (dot, cgb) = (self.core.dot(), &mut self.core.cgb);
+        cgb.speed = Speed::new(
+            now,
+            dot + if cgb.speed.is_double() { 1 } else { 4 },
+            !cgb.speed.is_double(),
+        );
         cgb.registers.write(KEY1, 0, false);
-        (cgb.is_switching_speed, cgb.switch_end) = (!is_interrupted, now + SWITCH_CLOCKS + clocks);
+        (cgb.is_switching_speed, cgb.switch_end) = (!is_interrupted, now + SWITCH_CLOCKS);
         self.core.status.cpu.mode = if is_interrupted { Mode::Running } else { Mode::Halted };
         self.find_next_event();
     }

@@ -3,6 +3,7 @@
 use super::{Core, Machine};
 use crate::memories::Memories;
 use crate::run::{Limit, Plan};
+use crate::screen::Window;
 use crate::time::Time;
 
 impl<M: Memories + ?Sized> Machine<M> {
@@ -30,8 +31,7 @@ impl<M: Memories + ?Sized> Machine<M> {
     #[inline(always)]
     pub(crate) fn is_time_to_draw(&self, now: Time) -> bool {
         let Core { cursor, lcd, .. } = &self.core;
-        let is_complete =
-            || lcd.shows_picture() && lcd.rests_until_frame_end(self.speed().dots(now));
+        let is_complete = || lcd.shows_picture() && lcd.has_ended_picture(self.speed().dots(now));
         cursor.log_is_full() || (cursor.has_lines_left() && is_complete())
     }
 
@@ -53,7 +53,7 @@ impl<M: Memories + ?Sized> Machine<M> {
     pub(crate) fn suspend(&mut self, now: Time) {
         if self.frame_is_over(now) {
             self.core.end_frame();
-            self.core.cursor.start_frame(false);
+            self.core.cursor.start_frame(false, Window::default());
             self.core.run.frame_has_begun = false;
         }
     }
@@ -86,7 +86,8 @@ impl Core {
     fn begin_frame(&mut self) {
         let Plan { frames, hold, buttons, drawn_frames, .. } = self.run.left;
         self.interrupts.requested |= self.joypad.hold(if hold > 0 { buttons } else { 0 });
-        self.cursor.start_frame(frames <= drawn_frames.into());
+        let window = Window::new(self.lcd.is_carried_into(0));
+        self.cursor.start_frame(frames <= drawn_frames.into(), window);
         self.run.frame_has_begun = true;
     }
 

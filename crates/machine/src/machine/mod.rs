@@ -21,8 +21,9 @@ use crate::devices::serial::{Serial, SerialOutput};
 use crate::devices::sound::Sound;
 use crate::devices::timer::Timer;
 use crate::devices::vram_dma::VramDma;
+use crate::episode::{Episode, noise};
 use crate::lcd::{Lcd, Moment};
-use crate::memories::{Banks, Dmg, Memories};
+use crate::memories::{Banks, Dmg, HRAM, Memories, WRAM_BANK, wram};
 use crate::run::{Plan, Progress, Run};
 use crate::screen::{DrawCursor, Model};
 use crate::time::{DotTime, Speed, Time, Timing};
@@ -59,18 +60,20 @@ pub struct Core {
     /// The instant at which the current call of an executor is cut short.
     stop_at: DotTime,
     pub(crate) interrupts: Controller,
-    pub(crate) joypad: Joypad,
     pub(crate) cursor: DrawCursor,
     pub(crate) boot_rom_mapped: bool,
-    _padding: u8,
+    /// Whether the screen shows nothing because of STOP, while the processor is stopped.
+    pub(crate) is_blanked: bool,
+    _padding: [u8; 6],
+    pub(crate) joypad: Joypad,
     pub(crate) dma: Dma,
-    pub(crate) lcd: Lcd,
     pub(crate) divider: Divider,
     pub(crate) timer: Timer,
     pub(crate) serial: Serial,
     pub(crate) mapper: Mapper,
     pub(crate) last_pass: LoopPass,
     run: Run,
+    pub(crate) lcd: Lcd,
     pub(crate) sound: Sound,
     pub(crate) cgb: CgbDevices,
 }
@@ -170,6 +173,9 @@ impl<M: Memories + ?Sized> Machine<M> {
     pub fn begin(&mut self, plan: Plan) {
         (self.core.run.left, self.core.run.frame_has_begun) = (plan, false);
         self.progress = Progress::BEGUN;
+        if plan.frames > 0 {
+            self.core.sound.forget_notes();
+        }
     }
 
     /// Returns how many of the frames that the machine was last asked to run have not ended yet.
@@ -186,6 +192,31 @@ impl<M: Memories + ?Sized> Machine<M> {
         let low = self.core.divider.count(now) as u8;
         self.core.divider = Divider::new(now, u16::from_be_bytes([div, low]));
         self.settle_devices(now);
+    }
+
+    /// Gives each byte of work RAM and high RAM what `byte` returns for a number of its own, which is
+    /// below 65,536.
+    #[inline(always)]
+    pub fn fill_ram(&mut self, byte: impl Fn(usize) -> u8) {
+        let banks = if self.is_cgb() { 8 } else { 2 };
+        for area in
+            (0..banks).map(|bank| wram(bank)..wram(bank) + WRAM_BANK).chain([HRAM..HRAM + 0x7F])
+        {
+            let bytes = self.memories.bytes_mut().get_mut(area.clone()).unwrap_or_default();
+            bytes.iter_mut().zip(area).for_each(|(own, index)| *own = byte(index));
+        }
+    }
+
+    /// Ends a reset of the machine with the random choices of its episode: DIV if `varies_div`, and
+    /// its RAM if `varies_ram` and it stands at power-on.
+    #[inline(always)]
+    pub fn vary(&mut self, episode: Episode, varies_div: bool, varies_ram: bool) {
+        if varies_div {
+            self.set_div(episode.div());
+        }
+        if varies_ram && self.core.status.clock == 0 {
+            self.fill_ram(|index| noise(episode.next_seed(), index));
+        }
     }
 
     /// Returns the live and the latched registers of the cartridge's clock, each from seconds to

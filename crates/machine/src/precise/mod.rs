@@ -1,18 +1,22 @@
-//! The precise executor: one bus call per machine cycle, with no predecoding and no skipping.
+//! The precise executor: one bus call per machine cycle, with no predecoding and no skipping. Its
+//! LCD runs every dot, and its sound unit every tick.
 //!
 //! It is the readable specification of the processor, a backend to verify the fast executor
 //! against, and that executor's fallback for what it does not handle itself.
 
 pub(crate) mod alu;
 mod processor;
+mod ticker;
 
 use core::hint::black_box;
 
 pub use self::processor::{Bus, Processor};
+use self::ticker::{Clockwork, Events, Ticker};
 use crate::console::{Console, Either, HALT_SAMPLE};
 use crate::course::{self, Course};
 use crate::cpu::Mode;
 use crate::devices::interrupts::Interrupts;
+use crate::lcd::Access;
 use crate::run::Limit;
 use crate::screen::{Model, Screen};
 use crate::time::{CYCLE, Time};
@@ -45,61 +49,66 @@ pub fn trace<'a, M: Model>(
     if console.machine.frames_left() == 0 {
         return;
     }
-    let (mut now, mut picture) = (console.machine.now(), console.resume(screen, limit));
+    let (mut now, picture) = (console.machine.now(), console.resume(screen, limit));
+    let mut ticker = Ticker::start(&mut console, picture, now);
     loop {
         while !now.reached(console.machine.next_pause()) {
+            ticker.catch_up(&mut console, now);
             observe(&mut console, now);
-            now = step(&mut console, now, watchpoints);
-            // Drawing at once keeps this executor independent of how the log is replayed.
-            if !console.machine.core.cursor.log_is_empty() {
-                console.draw(picture.as_deref_mut(), now);
-            }
+            now = sleep_or_interrupt(&mut console, &mut ticker, now).unwrap_or_else(|| {
+                watched_instruction(&mut console, &mut ticker, now, watchpoints)
+            });
         }
+        ticker.catch_up(&mut console, now);
         if !course::pass_pause(&mut console, course, now)
-            && !course::draw_at_pause(&mut console, picture.as_deref_mut(), course, now)
+            && !course::draw_at_pause(&mut console, ticker.picture.as_deref_mut(), course, now)
         {
             break;
         }
     }
+    console.machine.set_ticked(false, now);
     console.suspend(now);
 }
 
-/// Goes from one instruction boundary to the next, and returns the instant of the next. In between
-/// lies an instruction, the dispatch of an interrupt, a cycle of sleep, or a copy by a CGB's DMA.
+/// Goes from one instruction boundary to the next for the fast executor, and returns the instant of
+/// the next. In between lies an instruction, the dispatch of an interrupt, a cycle of sleep, or a
+/// copy by a CGB's DMA.
 #[inline(always)]
 pub(crate) fn step<M: Model>(
     console: &mut Console<M>,
     now: Time,
     watchpoints: &Watchpoints,
 ) -> Time {
-    sleep_or_interrupt(console, now).unwrap_or_else(|| instruction(console, now, watchpoints))
+    sleep_or_interrupt(console, &mut Events, now)
+        .unwrap_or_else(|| instruction(console, now, watchpoints))
 }
 
 /// Passes whatever comes next unless that is an instruction, and returns the instant of its end.
 #[inline(never)]
-fn sleep_or_interrupt<M: Model>(console: &mut Console<M>, now: Time) -> Option<Time> {
+fn sleep_or_interrupt<M: Model, C: Clockwork<M>>(
+    console: &mut Console<M>,
+    clockwork: &mut C,
+    now: Time,
+) -> Option<Time> {
     let mode = console.machine.core.status.cpu.mode;
-    console.catch_up(if mode == Mode::Halted {
-        now + console.machine.timing().of(HALT_SAMPLE)
-    } else {
-        now
-    });
+    let sample = if mode == Mode::Halted { console.machine.timing().of(HALT_SAMPLE) } else { 0 };
+    clockwork.catch_up(console, now + sample);
     let machine = &mut *console.machine;
     if !matches!(mode, Mode::Running | Mode::HaltBug) {
-        machine.sleep(now);
+        console.sleep(now);
         Some(now + CYCLE)
     } else if machine.is_block_due() {
-        Some(console.copy_blocks(now))
+        Some(console.copy_blocks(now, C::TICKS))
     } else if machine.is_interrupted() {
         machine.core.status.cpu.takes_interrupt(true);
-        Some(on_bus(console, now, |processor| processor.dispatch_interrupt()).0)
+        Some(on_bus(console, clockwork, now, |processor| processor.dispatch_interrupt()).0)
     } else {
         machine.begin_instruction();
         None
     }
 }
 
-/// Runs the instruction at PC, and returns the instant of its end.
+/// Runs the instruction at PC for the fast executor, and returns the instant of its end.
 #[inline(always)]
 pub(crate) fn instruction<M: Model>(
     console: &mut Console<M>,
@@ -110,47 +119,64 @@ pub(crate) fn instruction<M: Model>(
     // or with colour, this chain is so deep that the instruction loop would spill. A function that
     // is called through a pointer saves its own registers.
     if !watchpoints.table.is_empty() {
-        let watched: fn(&mut Console<M>, Time, &Watchpoints) -> Time = watched_instruction;
-        black_box(watched)(console, now, watchpoints)
+        let watched: fn(&mut Console<M>, &mut Events, Time, &Watchpoints) -> Time =
+            watched_instruction;
+        black_box(watched)(console, &mut Events, now, watchpoints)
     } else if console.machine.is_cgb() {
-        let unwatched: fn(&mut Console<M>, Time) -> (Time, Accesses) = unwatched_instruction;
-        black_box(unwatched)(console, now).0
+        let unwatched: fn(&mut Console<M>, &mut Events, Time) -> (Time, Accesses) =
+            unwatched_instruction;
+        black_box(unwatched)(console, &mut Events, now).0
     } else {
-        unwatched_instruction(console, now).0
+        unwatched_instruction(console, &mut Events, now).0
     }
 }
 
 #[inline(never)]
 fn watched_instruction<M: Model>(
     console: &mut Console<M>,
+    clockwork: &mut impl Clockwork<M>,
     now: Time,
     watchpoints: &Watchpoints,
 ) -> Time {
+    if watchpoints.table.is_empty() {
+        return unwatched_instruction(console, clockwork, now).0;
+    }
     watchpoints.before_instruction(console, now).unwrap_or_else(|| {
         let pc = console.machine.core.status.cpu.regs.pc;
-        let (end, accesses) = unwatched_instruction(console, now);
+        let (end, accesses) = unwatched_instruction(console, clockwork, now);
+        clockwork.catch_up(console, end);
         watchpoints.after_instruction(console, pc, accesses, end);
         end
     })
 }
 
 #[inline(never)]
-fn unwatched_instruction<M: Model>(console: &mut Console<M>, now: Time) -> (Time, Accesses) {
-    on_bus(console, now, |processor| processor.run_instruction())
+fn unwatched_instruction<M: Model>(
+    console: &mut Console<M>,
+    clockwork: &mut impl Clockwork<M>,
+    now: Time,
+) -> (Time, Accesses) {
+    on_bus(console, clockwork, now, |processor| processor.run_instruction())
 }
 
 /// Lets `act` drive the processor on the console's bus from `now`, and returns when it ended and
 /// what it accessed.
 #[inline(always)]
-fn on_bus<M: Model>(
+fn on_bus<M: Model, C: Clockwork<M>>(
     console: &mut Console<M>,
+    clockwork: &mut C,
     now: Time,
-    act: impl FnOnce(&mut Processor<TimedBus<M>>),
+    act: impl FnOnce(&mut Processor<TimedBus<M, C>>),
 ) -> (Time, Accesses) {
     let cpu = console.machine.core.status.cpu;
     let mut processor = Processor {
         cpu,
-        bus: TimedBus { console: console.reborrow(), now, accesses: Accesses::default() },
+        bus: TimedBus {
+            console: console.reborrow(),
+            clockwork,
+            now,
+            accesses: Accesses::default(),
+        },
     };
     act(&mut processor);
     let (cpu, end) = (processor.cpu, (processor.bus.now, processor.bus.accesses));
@@ -159,13 +185,14 @@ fn on_bus<M: Model>(
 }
 
 /// The console's bus, with the instant of its next cycle.
-struct TimedBus<'a, M> {
+struct TimedBus<'a, M, C> {
     console: Console<'a, M>,
+    clockwork: &'a mut C,
     now: Time,
     accesses: Accesses,
 }
 
-impl<M: Model> Bus for TimedBus<'_, M> {
+impl<M: Model, C: Clockwork<M>> Bus for TimedBus<'_, M, C> {
     #[inline]
     fn read(&mut self, address: u16) -> u8 {
         self.accesses.push(Trigger::Read, address);
@@ -174,6 +201,9 @@ impl<M: Model> Bus for TimedBus<'_, M> {
 
     #[inline(never)]
     fn fetch(&mut self, address: u16) -> u8 {
+        if C::TICKS {
+            self.clockwork.catch_up(&mut self.console, self.now);
+        }
         let value = self.console.read(address, self.now);
         self.idle();
         value
@@ -182,6 +212,10 @@ impl<M: Model> Bus for TimedBus<'_, M> {
     #[inline(never)]
     fn write(&mut self, address: u16, value: u8) {
         self.accesses.push(Trigger::Write, address);
+        if C::TICKS {
+            let instant = self.console.machine.instant_of_write(address, value, self.now);
+            self.clockwork.catch_up(&mut self.console, instant);
+        }
         self.console.write(address, value, self.now);
         self.idle();
     }
@@ -192,8 +226,17 @@ impl<M: Model> Bus for TimedBus<'_, M> {
     }
 
     #[inline]
+    fn idle_at(&mut self, address: u16) {
+        if address >> 8 == 0xFE {
+            self.clockwork.catch_up(&mut self.console, self.now);
+            self.console.meet_scan(address, Access::Write, self.now);
+        }
+        self.idle();
+    }
+
+    #[inline]
     fn pending(&mut self) -> Interrupts {
-        self.console.catch_up(self.now);
+        self.clockwork.catch_up(&mut self.console, self.now);
         self.console.machine.core.interrupts.pending()
     }
 
@@ -202,14 +245,15 @@ impl<M: Model> Bus for TimedBus<'_, M> {
         // The request is cleared halfway through the cycle (Gambatte's `late_m0irq_retrigger`
         // tests).
         let middle = self.now - CYCLE / 2;
-        self.console.catch_up(middle);
+        self.clockwork.catch_up(&mut self.console, middle);
         let machine = &mut *self.console.machine;
         machine.set_requested(machine.core.interrupts.requested - interrupt, middle);
     }
 
     #[inline]
-    fn reset_divider(&mut self) {
-        self.console.catch_up(self.now);
-        self.console.machine.reset_divider(self.now);
+    fn stop(&mut self) {
+        self.clockwork.catch_up(&mut self.console, self.now);
+        self.console.listen(self.now);
+        self.console.machine.stop(self.now);
     }
 }

@@ -17,12 +17,17 @@ pub trait Bus {
     fn write(&mut self, address: u16, value: u8);
     /// Spends a machine cycle with no access.
     fn idle(&mut self);
+    /// Spends a machine cycle with no access, in which a pair of registers is stepped. Its value
+    /// `address` is on the bus meanwhile.
+    fn idle_at(&mut self, _address: u16) {
+        self.idle();
+    }
     /// Returns the interrupts that are both requested and enabled as the next cycle starts.
     fn pending(&mut self) -> Interrupts;
     /// Clears an interrupt's request, in the middle of the cycle that has just passed.
     fn acknowledge(&mut self, interrupt: Interrupts);
-    /// Clears the divider, as STOP does (Pan Docs, "FF04 — DIV: Divider register").
-    fn reset_divider(&mut self);
+    /// Tells the devices of a STOP.
+    fn stop(&mut self);
 }
 
 /// A processor that runs one machine cycle at a time, on a [`Bus`].
@@ -48,7 +53,8 @@ impl<B: Bus> Processor<B> {
         // and the handler returns to the HALT (Pan Docs, "`halt` bug").
         let repeats_halt = core::mem::take(&mut self.cpu.mode) == Mode::HaltBug;
         let [low, high] = self.cpu.regs.pc.wrapping_sub(repeats_halt.into()).to_le_bytes();
-        (0..3).for_each(|_| self.bus.idle());
+        (0..2).for_each(|_| self.bus.idle());
+        self.bus.idle_at(self.cpu.regs.sp);
         self.push_byte(high);
         let interrupt = self.bus.pending().first();
         self.push_byte(low);
@@ -95,7 +101,7 @@ impl<B: Bus> Processor<B> {
             }
             (0, 2) => {
                 // STOP
-                self.bus.reset_divider();
+                self.bus.stop();
                 self.cpu.mode = Mode::Stopped;
             }
             (0, _) => {
@@ -127,8 +133,8 @@ impl<B: Bus> Processor<B> {
             }
             (3, _) => {
                 // INC rr and DEC rr
+                self.bus.idle_at(self.pair(pair));
                 self.set_pair(pair, self.pair(pair).wrapping_add_signed(if odd { -1 } else { 1 }));
-                self.bus.idle();
             }
             (4, _) => self.modify(y, alu::increment),
             (5, _) => self.modify(y, alu::decrement),
@@ -295,7 +301,7 @@ impl<B: Bus> Processor<B> {
 
     fn push(&mut self, value: u16) {
         let [low, high] = value.to_le_bytes();
-        self.bus.idle();
+        self.bus.idle_at(self.cpu.regs.sp);
         self.push_byte(high);
         self.push_byte(low);
     }

@@ -2,18 +2,18 @@
 
 use super::colour_picture::Planes;
 use super::line::{BEHIND_BACKGROUND, FLIP_X, FLIP_Y, SECOND_PALETTE};
-use super::line::{Window, for_each_layer, mirror, place, sprite_row, tile, tile_row};
+use super::line::{Layers, mirror, place, sprite_row, tile, tile_row};
 use super::picture::{Pixels, WORDS, choose};
 use crate::lcd::registers::{BGP, Control, OBP0, OBP1, Registers};
 use crate::lcd::sprites::SpriteSet;
 use crate::memories::{Cgb, VRAM_BANK, vram};
 
 /// The attribute that takes a tile from bank 1 of VRAM.
-const SECOND_BANK: u8 = 0x08;
+pub(super) const SECOND_BANK: u8 = 0x08;
 /// The attributes that choose a palette.
-const PALETTE: u8 = 0x07;
+pub(super) const PALETTE: u8 = 0x07;
 /// The number of the sprites' first palette.
-const SPRITE_PALETTES: u8 = 8;
+pub(super) const SPRITE_PALETTES: u8 = 8;
 
 /// 32 pixels of the background or the window.
 #[derive(Clone, Copy, Default)]
@@ -23,7 +23,7 @@ struct Tiles {
     priority: u32,
 }
 
-/// Returns the pixels of one line, and moves `window` on past that line.
+/// Returns the pixels of one line.
 ///
 /// In the mode for DMG cartridges there are no attributes, and a DMG's three palettes choose among
 /// the colours of the first three (Pan Docs, "Compatibility palettes"). Otherwise LCDC's bit 0 only
@@ -35,9 +35,9 @@ pub(super) fn draw(
     registers: &Registers,
     sprites: SpriteSet,
     is_in_dmg_mode: bool,
-    window: &mut Window,
+    layers: Layers,
 ) -> [Planes; WORDS] {
-    let tiles = background(line, memories, registers, is_in_dmg_mode, window);
+    let tiles = background(memories, registers, is_in_dmg_mode, layers);
     let through = |colour: Pixels, palette| match is_in_dmg_mode {
         true => colour.through(registers.get(palette)),
         false => colour,
@@ -76,14 +76,13 @@ pub(super) fn draw(
 /// 1 (Pan Docs, "BG Map Attributes").
 #[inline(always)]
 fn background(
-    line: u8,
     memories: &Cgb,
     registers: &Registers,
     is_in_dmg_mode: bool,
-    window: &mut Window,
+    layers: Layers,
 ) -> [Tiles; WORDS] {
     let mut row = [Tiles::default(); WORDS];
-    for_each_layer(line, registers, window, |layer| {
+    layers.for_each(|layer| {
         let (numbers, attributes) =
             (layer.cells(memories, vram(0)), layer.cells(memories, vram(1)));
         let eight_pixels = |number, attributes| {

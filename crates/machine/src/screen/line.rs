@@ -5,8 +5,10 @@ use bytemuck::{CheckedBitPattern, NoUninit};
 
 use super::Model;
 use super::picture::{Pixels, Row, WORDS};
-use crate::lcd::registers::{BGP, Control, OBP0, OBP1, Registers, SCX, SCY, WX, WY};
+use crate::lcd::pipeline::Start;
+use crate::lcd::registers::{BGP, Control, OBP0, OBP1, Registers, SCX, SCY};
 use crate::lcd::sprites::{Sprite, SpriteSet};
+use crate::lcd::window::Shape;
 use crate::memories::{Dmg, VRAM_BANK, vram};
 
 // A sprite's attributes.
@@ -26,43 +28,91 @@ pub(super) fn tile_row(vram: &[u8; VRAM_BANK], tile: usize, row: u8) -> Pixels {
 /// What the window carries from line to line within a frame.
 #[derive(Clone, Copy, Default, NoUninit, CheckedBitPattern)]
 #[repr(C)]
-pub struct Window {
-    /// 255 less the first line by which LY has met WY with the window enabled, or 0 if it has not
-    /// in this frame. For the evidence, see `Lcd::window_is_armed`.
-    armed_by: u8,
-    /// The window's next row. Only lines on which the window appears count (dmg-acid2).
-    row: u8,
+pub(crate) struct Window {
+    /// The row that the window last started. Only lines on which it starts count (dmg-acid2).
+    pub row: u8,
+    /// Whether the next line starts in the window.
+    is_carried: bool,
 }
 
 impl Window {
-    /// Lets the window appear from `line` on.
+    /// Returns the window at the top of a frame.
     #[inline(always)]
-    pub(crate) fn arm(&mut self, line: u8) {
-        self.armed_by = self.armed_by.max(!line);
+    pub fn new(is_carried: bool) -> Self {
+        Self { row: u8::from(is_carried).wrapping_sub(1), is_carried }
     }
 
-    /// Moves the window on past a line, and returns the row of it that the line shows, if any.
     #[inline(always)]
-    fn next_row(&mut self, line: u8, registers: &Registers) -> Option<u8> {
-        if registers.has(Control::WINDOW) && line == registers.get(WY) {
-            self.arm(line);
-        }
-        let next = self.row.wrapping_add(1);
-        (self.armed_by >= !line && registers.window_is_on_screen())
-            .then(|| core::mem::replace(&mut self.row, next))
+    pub fn start(&self) -> Start {
+        if self.is_carried { Start::InWindow } else { Start::Plain }
+    }
+
+    #[inline(always)]
+    pub(super) fn move_on(&mut self, rows: u8) {
+        self.row = self.row.wrapping_add(rows);
+    }
+
+    #[inline(always)]
+    pub(super) fn end_line(&mut self, is_carried: bool) {
+        self.move_on(is_carried.into());
+        self.is_carried = is_carried;
+    }
+
+    /// Returns the layers of a line that has this shape.
+    #[inline(always)]
+    pub(super) fn layers(&self, line: u8, registers: &Registers, shape: Shape) -> Layers {
+        let map = |high_map| if registers.has(high_map) { 0x1C00 } else { 0x1800 };
+        let (x, y) = (registers.get(SCX), line.wrapping_add(registers.get(SCY)));
+        let under = Layer { map: map(Control::HIGH_BACKGROUND_MAP), x, y, left: 0 };
+        let over = match (shape.origin, shape.gap) {
+            (Some(origin), _) => Some(Layer {
+                map: map(Control::HIGH_WINDOW_MAP),
+                x: origin.wrapping_neg() as u8,
+                y: self.row,
+                left: origin.max(0) as u32,
+            }),
+            (_, Some(gap)) => {
+                Some(Layer { x: x.wrapping_sub(1), left: gap.max(0) as u32, ..under })
+            }
+            _ => None,
+        };
+        Layers { under, over, gap: shape.gap.map_or(u32::MAX, |gap| gap as u32) }
     }
 }
 
-/// Returns the shades of one line, and moves `window` on past that line.
+/// The background of a line, what covers it from some column on, and the column of a blank pixel.
+#[derive(Clone, Copy)]
+pub struct Layers {
+    under: Layer,
+    over: Option<Layer>,
+    gap: u32,
+}
+
+impl Layers {
+    /// Calls `draw` with the lower layer unless the upper hides all of it, and then with the upper.
+    #[inline(always)]
+    pub(super) fn for_each(self, mut draw: impl FnMut(Layer)) {
+        let (mut layer, mut next) = match self.over {
+            Some(over) if over.left == 0 => (Some(over), None),
+            _ => (Some(self.under), self.over),
+        };
+        while let Some(current) = layer {
+            draw(current);
+            layer = next.take();
+        }
+    }
+}
+
+/// Returns the shades of one line.
 #[inline]
 pub(super) fn draw(
     line: u8,
     video: &Dmg,
     registers: &Registers,
     sprites: SpriteSet,
-    window: &mut Window,
+    layers: Layers,
 ) -> Row {
-    let colours = background(line, video, registers, window);
+    let colours = background(video, registers, layers);
     let mut row = colours.map(|pixels| pixels.through(registers.get(BGP)));
     // A sprite's opaque pixel hides those of later sprites, even where the background hides it
     // (Pan Docs, "Drawing priority").
@@ -87,9 +137,9 @@ pub(super) fn draw(
 /// Returns the colours of a line's background, with the window over it. LCDC's bit 0 blanks both
 /// (Pan Docs, "LCDC.0 — BG and Window enable/priority").
 #[inline]
-fn background(line: u8, video: &Dmg, registers: &Registers, window: &mut Window) -> Row {
+fn background(video: &Dmg, registers: &Registers, layers: Layers) -> Row {
     let mut row = Row::default();
-    for_each_layer(line, registers, window, |layer| {
+    layers.for_each(|layer| {
         let (numbers, y) = (layer.cells(video, vram(0)), layer.y % 8);
         let tile_row = |column: usize| tile_row(&video.vram, tile(numbers[column], registers), y);
         let first = tile_row(0);
@@ -105,6 +155,12 @@ fn background(line: u8, video: &Dmg, registers: &Registers, window: &mut Window)
             row[word] = over.over(row[word], layer.mask(word));
         });
     });
+    if layers.gap != u32::MAX {
+        for (word, pixels) in row.iter_mut().enumerate() {
+            let gap = 0x8000_0000_u32.unbounded_shr(layers.gap.wrapping_sub(32 * word as u32));
+            *pixels = Pixels::default().over(*pixels, gap);
+        }
+    }
     if registers.has(Control::BACKGROUND) { row } else { Row::default() }
 }
 
@@ -157,34 +213,6 @@ impl Layer {
     #[inline(always)]
     pub fn mask(self, word: usize) -> u32 {
         u32::MAX.unbounded_shr(self.left.saturating_sub(32 * word as u32))
-    }
-}
-
-/// Calls `draw` with a line's background unless the window hides all of it, and then with its window
-/// if it has one. Moves `window` on past that line.
-#[inline(always)]
-pub(super) fn for_each_layer(
-    line: u8,
-    registers: &Registers,
-    window: &mut Window,
-    mut draw: impl FnMut(Layer),
-) {
-    let map = |high_map| if registers.has(high_map) { 0x1C00 } else { 0x1800 };
-    let (x, y, wx) = (registers.get(SCX), line.wrapping_add(registers.get(SCY)), registers.get(WX));
-    let under = Layer { map: map(Control::HIGH_BACKGROUND_MAP), x, y, left: 0 };
-    let over = window.next_row(line, registers).map(|y| Layer {
-        map: map(Control::HIGH_WINDOW_MAP),
-        x: 7_u8.wrapping_sub(wx),
-        y,
-        left: wx.saturating_sub(7).into(),
-    });
-    let (mut layer, mut next) = match over {
-        Some(over) if over.left == 0 => (Some(over), None),
-        _ => (Some(under), over),
-    };
-    while let Some(current) = layer {
-        draw(current);
-        layer = next.take();
     }
 }
 

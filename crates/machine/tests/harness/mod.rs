@@ -12,7 +12,7 @@ use swarmboy_machine::program::Notes;
 use swarmboy_machine::{
     Cartridge, Cgb, ChangeLog, Chip, ColourPicture, Console, Dmg, Either, Entry, GREYS,
     GreyPicture, Limit, Location, Machine, Mode, Model, Picture, Place, Plan, Point, Screen,
-    Snapshot, Span, Trigger, Watchpoints, precise,
+    Snapshot, Span, Speaker, Trigger, Watchpoints, precise, stored_sections,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +36,9 @@ pub struct GameBoy {
     /// The ROM's control words, which are made when the first lane needs them.
     words: Vec<Word>,
     watched: Watched,
+    log: Box<ChangeLog>,
+    /// The words of the machine's speaker, if it has one.
+    sound: Vec<Cell<u32>>,
     /// How many instructions and interrupts the precise executor has run.
     pub instructions: u64,
 }
@@ -108,6 +111,8 @@ impl GameBoy {
             ram: vec![0; ram_bytes],
             words: Vec::new(),
             watched: Watched::default(),
+            log: Box::new(Zeroable::zeroed()),
+            sound: Vec::new(),
             instructions: 0,
         }
     }
@@ -146,6 +151,17 @@ impl GameBoy {
         watched.captures.resize(watched.captured.len(), Cell::new(0));
     }
 
+    /// Collects the machine's sound from now on, and keeps about the last four frames of it.
+    pub fn listen(&mut self) {
+        self.sound = vec![Cell::new(0); Speaker::HEAD_WORDS + 2048];
+    }
+
+    /// Returns the left samples so far, of which there must be no more than are kept.
+    pub fn samples(&self) -> Vec<i16> {
+        let samples = &self.sound[Speaker::HEAD_WORDS..][..self.sound[0].get() as usize];
+        samples.iter().map(|sample| sample.get() as i16).collect()
+    }
+
     pub fn hits(&self) -> Vec<u32> {
         self.watched.hits.iter().map(Cell::get).collect()
     }
@@ -179,16 +195,17 @@ impl GameBoy {
             captures,
             ..Watchpoints::default()
         };
-        // The log is new in each call, as nothing in it may outlast one.
-        let log = &mut ChangeLog::zeroed();
+        let (log, speaker) = (&mut *self.log, Speaker::new(&self.sound));
         let cartridge = cartridge(&self.rom, &mut self.ram);
         let console = match &mut self.machine {
-            Hardware::Dmg(machine, picture) => {
-                Either::Dmg(Console::new(machine, cartridge), Some(Screen { picture, log }))
-            }
-            Hardware::Cgb(machine, picture) => {
-                Either::Cgb(Console::new(machine, cartridge), Some(Screen { picture, log }))
-            }
+            Hardware::Dmg(machine, picture) => Either::Dmg(
+                Console::new(machine, cartridge).with_speaker(speaker.as_ref()),
+                Some(Screen { picture, log }),
+            ),
+            Hardware::Cgb(machine, picture) => Either::Cgb(
+                Console::new(machine, cartridge).with_speaker(speaker.as_ref()),
+                Some(Screen { picture, log }),
+            ),
         };
         let lane = fast::Lane {
             words: Words::new(&self.words),
@@ -302,12 +319,19 @@ pub fn assert_same(expected: &GameBoy, found: &GameBoy, context: impl std::fmt::
     );
     let results = |game_boy: &GameBoy| (game_boy.hits(), game_boy.watched.captures.clone());
     assert_eq!(results(expected), results(found), "the watchpoints, {context} on {executor:?}");
-    let difference =
-        expected.save().into_iter().zip(found.save()).enumerate().find(|(_, (a, b))| a != b);
-    assert_eq!(
-        difference, None,
-        "(offset, (expected, found)) in the state, {context} on {executor:?}"
-    );
+    let (expected_state, found_state) = (expected.save(), found.save());
+    for (own, other) in
+        stored_sections(&expected_state).flatten().zip(stored_sections(&found_state).flatten())
+    {
+        let difference = own.bytes.iter().zip(other.bytes).enumerate().find(|(_, (a, b))| a != b);
+        let tag = own.tag.escape_ascii();
+        assert_eq!(
+            difference, None,
+            "(offset, (expected, found)) in {tag}, {context} on {executor:?}"
+        );
+    }
+    let difference = expected.sound.iter().zip(&found.sound).position(|(a, b)| a != b);
+    assert_eq!(difference, None, "the speaker's word, {context} on {executor:?}");
 }
 
 /// Returns the settings of a property test, whose seed is fixed unless the environment gives one.

@@ -8,6 +8,8 @@ rKEY1 equ $FF4D
 rVBK equ $FF4F
 rHDMA1 equ $FF51
 rHDMA5 equ $FF55
+rBCPD equ $FF69
+rOCPD equ $FF6B
 rSVBK equ $FF70
 
 org $40

@@ -2,7 +2,11 @@
 //!
 //! Uniform bytes would lock up within about twenty instructions.
 
+mod devices;
+
 use fastrand::Rng;
+
+pub use self::devices::{music, raster};
 
 const ILLEGAL: [u8; 11] = [0xD3, 0xDB, 0xDD, 0xE3, 0xE4, 0xEB, 0xEC, 0xED, 0xF4, 0xFC, 0xFD];
 /// Cartridge types with each mapper, and with RAM.
@@ -12,9 +16,19 @@ const BANKS: u8 = 4;
 const SWITCH_SPEED_ONCE: &str =
     "ld hl, rKEY1\nbit 7, [hl]\njr nz, .fast\nld [hl], 1\ndb $10, 0\n.fast:\n";
 
-/// A ROM whose main loop is a few hundred random snippets. One for a CGB uses that model's own
-/// hardware too, though one in eight has a header that leaves the machine in DMG mode.
+/// A ROM of any of the kinds here.
+pub fn any(seed: u64, is_cgb: bool) -> Vec<u8> {
+    [structured, structured, wild, raster, music][(seed % 5) as usize](seed, is_cgb)
+}
+
+/// A ROM whose main loop is a few hundred random snippets.
 pub fn structured(seed: u64, is_cgb: bool) -> Vec<u8> {
+    around(seed, is_cgb, |writer| writer.snippets(200, Writer::snippet))
+}
+
+/// A ROM with the main loop that `main` writes. One for a CGB uses that model's own hardware too,
+/// though one in eight has a header that leaves the machine in DMG mode.
+fn around(seed: u64, is_cgb: bool, main: impl FnOnce(&mut Writer) -> String) -> Vec<u8> {
     let mut writer = Writer { rng: Rng::with_seed(seed), labels: 0, is_cgb };
     let (cartridge, ram) = (writer.pick(&CARTRIDGES), writer.pick(&[0, 1, 2, 3]));
     let mut source = format!("cartridge {cartridge}\nramsize {ram}\n{}", include_str!("frame.asm"));
@@ -24,7 +38,7 @@ pub fn structured(seed: u64, is_cgb: bool) -> Vec<u8> {
             source += SWITCH_SPEED_ONCE;
         }
     }
-    source += &writer.snippets(200, Writer::snippet);
+    source += &main(&mut writer);
     source += "jp Main\nHandler:\npush af\n";
     source += &writer.snippets(2, Writer::register_access);
     source += &format!("pop af\n{}\n", writer.pick(&["reti", "reti", "ei\nret"]));

@@ -36,6 +36,8 @@ class Register(enum.Enum):
     """A byte that is 1 if the processor has hung on an illegal opcode, and otherwise 0."""
     PC_BANK = "pc_bank"
     """The ROM bank that PC is in, or 0 outside the ROM, as two bytes with the low one first."""
+    SOUND = "sound"
+    """Twelve bytes: each sound channel's volume, MIDI note, and count of notes begun in the last step."""
 
 
 @dataclass(frozen=True)

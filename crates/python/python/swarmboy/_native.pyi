@@ -1,6 +1,9 @@
 import os
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias, final
+from typing import Any, ClassVar, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
 
 __all__ = [
     "EMULATION_REVISION",
@@ -12,6 +15,7 @@ __all__ = [
     "Env",
     "Game",
     "Recording",
+    "Sound",
     "State",
     "Swarm",
     "Symbols",
@@ -105,10 +109,13 @@ class Recording:
         gif: _Path | None = None,
         frames_per_picture: int = 3,
         boot_rom: bytes | None = None,
+        wav: _Path | None = None,
+        video: _Path | None = None,
     ) -> State:
         """Replays the recording on the CPU, and returns the state at its end. With `gif`, writes a GIF too.
 
-        Raises RuntimeError, after writing the GIF, unless the replay ends in the recorded state.
+        With `wav` it writes the sound, and with `video` an .mp4, .mkv, .mov or .webm, which needs ffmpeg.
+        Raises RuntimeError, after writing those files, unless the replay ends in the recorded state.
         """
     def save(self, path: _Path) -> None:
         """Writes the recording to a file, whole or not at all.
@@ -117,6 +124,24 @@ class Recording:
         only or cannot be written.
         """
     def __bytes__(self) -> bytes: ...
+
+@final
+class Sound:
+    """A stretch of one env's sound, in stereo. `Sound()` is an empty one, and `+` joins two."""
+
+    SAMPLE_RATE: ClassVar[int]
+    """The samples in a second, for each ear."""
+    def __new__(cls) -> Sound: ...
+    @property
+    def samples(self) -> NDArray[np.int16]:
+        """The levels of the mixer, as [samples, 2] with the left ear first. Silence is any steady level."""
+    def filtered(self) -> NDArray[np.int16]:
+        """Returns the samples as a speaker gets them, through the Game Boy's high-pass filter."""
+    def save(self, path: _Path) -> None:
+        """Writes the filtered sound as a WAV file, whole or not at all."""
+    def __len__(self) -> int: ...
+    def __add__(self, later: Sound, /) -> Sound: ...
+    def __radd__(self, earlier: Sound, /) -> Sound: ...
 
 @final
 class Checkpoint:
@@ -227,6 +252,8 @@ class Swarm:
     def read_memory(self, env: int, first: int, last: int) -> bytes: ...
     def screen(self, env: int, rgb: bool) -> bytearray: ...
     def status(self, env: int) -> tuple[list[int], str, bool, int, int]: ...
+    def listen(self, envs: Sequence[int], frames: int) -> None: ...
+    def take_sound(self) -> list[Sound]: ...
     def serial_output(self, env: int) -> bytes: ...
     def state_sha256(self) -> str: ...
     def all_sections_sha256(self) -> str: ...

@@ -53,6 +53,7 @@ class Layout:
             "tiles": (0, _LAST_TILE, stacked(tiles, tile_depth) if tile_depth > 1 else tiles, np.int16),
             "variables": (bounds[:, 0], bounds[:, 1], None, np.float32),
             "ram": (0, 255, (described["columns"]["ram"][1],), np.uint8),
+            "sound": (0, 255, (4, 3), np.uint8),
         }
         self.parts: dict[str, Any] = {part: spaces.Box(*boxes[part]) for part in described["observed"]}
 
@@ -130,7 +131,7 @@ class Results:
         for part, box in layout.parts.items():
             if part == "variables":
                 parts[part] = self._library.cast(self.rows(part)[:, layout.shown_variables], "float32")
-            elif part == "ram" or (part == "tiles" and "screen" in layout.parts):
+            elif part in ("ram", "sound") or (part == "tiles" and "screen" in layout.parts):
                 parts[part] = self.rows(part).reshape(layout.swarm.envs, *box.shape)
             else:
                 parts[part] = layout.swarm._result(

@@ -16,7 +16,7 @@ from . import _arguments, _native
 from ._addresses import Address, Addresses, Item, Span, Watchpoint, as_watchpoints, looked_up
 from ._arguments import HOLD, Source, States, count, index, read, read_states, warn
 from ._arrays import LIBRARIES, Array, checked, to_native
-from ._native import Battery, Cartridge, Checkpoint, Recording, State, Symbols
+from ._native import Battery, Cartridge, Checkpoint, Recording, Sound, State, Symbols
 from ._settings import setting
 from ._values import Status, TileGrid
 
@@ -63,6 +63,7 @@ class Swarm:
         boot_rom: A boot ROM to start from: 256 bytes for "dmg", or 2,304 for "cgb".
         model: "dmg" for the original Game Boy, or "cgb" for the Game Boy Color. By default it is the start
             state's, or else "dmg" unless the game runs only in colour.
+        initial_ram: What RAM holds at power-on: "zeros", "ff", or "random", which depends on the seed.
     """
 
     def __init__(
@@ -89,6 +90,7 @@ class Swarm:
         vram_guard: float | None = None,
         boot_rom: Source | None = None,
         model: str | None = None,
+        initial_ram: str = "zeros",
     ) -> None:
         batch = _arguments.batch(envs, backend, device, threads, strict_gpu, vram_guard, slots)
         given = {"frames_per_step": frames_per_step, "hold": hold, "idle_frames": idle_frames, "seed": seed}
@@ -97,6 +99,7 @@ class Swarm:
             raise TypeError(f'model must be "dmg" or "cgb", and is {model!r}')
         settings |= {
             "model": model,
+            "initial_ram": str(initial_ram),
             "games": _read_games(rom, state, battery),
             "symbols": None if symbols is None else read(Symbols, symbols),
             "observation": _arguments.observation_form(observation),
@@ -343,6 +346,21 @@ class Swarm:
             clocks=clocks,
             frames=frames,
         )
+
+    def listen(self, envs: Iterable[int] | None = None, frames: int | None = None) -> None:
+        """Collects the sound of some envs in every later step, or by default of all. An empty list ends that.
+
+        Each env keeps the last `frames` frames of its sound for `take_sound`, and by default one step's.
+        """
+        listed = range(self.envs) if envs is None else [self._env(env) for env in envs]
+        self._native.listen(list(listed), count("frames", self.frames_per_step if frames is None else frames))
+
+    def take_sound(self) -> list[Sound]:
+        """Returns the sound that each env has made since the last call, in the order given to `listen`.
+
+        Raises ValueError if an env has run more frames since then than it keeps the sound of.
+        """
+        return self._native.take_sound()
 
     def serial_output(self, env: int = 0) -> bytes:
         """Returns the bytes that an env has sent through its serial port, up to the last 1,024."""

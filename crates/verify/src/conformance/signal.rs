@@ -15,6 +15,7 @@ const FRAME: u64 = 70_224;
 const VBLANK: u64 = 4560;
 /// The number of frames between two checks of a ROM that may end early.
 const POLL: u64 = 24;
+const SAMPLES_IN_FRAME: usize = 548;
 const FIBONACCI: [u8; 6] = [3, 5, 8, 13, 21, 34];
 /// What Blargg's ROMs put at A001 once A000 holds their status.
 const SIGNATURE: [u8; 3] = [0xDE, 0xB0, 0x61];
@@ -38,8 +39,8 @@ pub enum Signal {
     NearScreen { pictures: Vec<Image> },
     /// The tile map starts with these digits.
     Hex { digits: Vec<u8> },
-    /// The samples of the last frame are all equal, or vary. No emulator here gives samples.
-    Audio,
+    /// The samples of the last frame are all equal, or vary. Only a swarm gives samples.
+    Audio { varies: bool },
 }
 
 enum Progress {
@@ -63,7 +64,10 @@ impl Signal {
             "registers" => Ok(Self::Registers),
             "serial" => Ok(Self::Serial),
             "ram" => Ok(Self::Ram),
-            "audio" => Ok(Self::Audio),
+            "audio" => match row.get("reference")? {
+                text @ ("0" | "1") => Ok(Self::Audio { varies: text == "1" }),
+                text => Err(row.error(format!("has the reference {text:?}, not 0 or 1")).into()),
+            },
             "screen" => Ok(Self::Screen { sha256: pictures()?.iter().map(screen_sha256).collect() }),
             "screen-grey50" => Ok(Self::NearScreen { pictures: pictures()? }),
             "hex" => {
@@ -97,8 +101,11 @@ impl Signal {
         let (is_screen, may_end_early) = match self {
             Self::Registers | Self::Serial | Self::Ram => (false, true),
             Self::Screen { .. } | Self::NearScreen { .. } => (true, false),
-            Self::Hex { .. } | Self::Audio => (false, false),
+            Self::Hex { .. } | Self::Audio { .. } => (false, false),
         };
+        if let (Self::Audio { .. }, Some(swarm)) = (self, emulator.as_swarm()) {
+            swarm.listen([0], frames)?;
+        }
         // Switching the LCD cuts a frame short, so the time is counted by the clock.
         let mut now = emulator.clocks(0)?;
         let end = now + u64::from(frames) * FRAME;
@@ -170,7 +177,17 @@ impl Signal {
                     false => Progress::Running("it has printed nothing".into()),
                 }
             }
-            Self::Audio => Progress::Failed("there is no sound output to judge".into()),
+            Self::Audio { varies } => {
+                let Some(swarm) = emulator.as_swarm() else {
+                    return Ok(Progress::Failed("there is no sound output to judge".into()));
+                };
+                let sound = swarm.take_sound()?.remove(0);
+                let last_frame =
+                    sound.samples().rchunks(SAMPLES_IN_FRAME).next().unwrap_or_default();
+                let does_vary = last_frame.iter().any(|&sample| sample != last_frame[0]);
+                let seen = if does_vary { "the sound varies" } else { "the sound is steady" };
+                passed_if(does_vary == *varies, seen.into())
+            }
         })
     }
 }

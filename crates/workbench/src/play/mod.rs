@@ -15,9 +15,10 @@ mod variables;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::json;
-use swarmboy::{Address, Buttons, Step};
+use swarmboy::{Address, Buttons, Sound, Step};
 use swarmboy_gym::Draft;
 
 use self::document::Document;
@@ -65,6 +66,8 @@ pub struct Workbench {
     labels: Labels,
     player: Player,
     controls: Controls,
+    /// Whether the page has asked for the game's sound.
+    has_sound: bool,
     states: SavedStates,
     archive: Option<Archive>,
     search: Search,
@@ -118,6 +121,7 @@ impl Workbench {
             states: SavedStates::open(folder.join("states"), &game),
             player: Player::new(game)?,
             controls: Controls { is_paused, ..Controls::default() },
+            has_sound: false,
             archive: archive.map(Archive::new),
             search: Search::new(),
             shown_memory: 0xC000.into(),
@@ -198,6 +202,15 @@ impl Workbench {
                 self.player.seek(self.player.timeline.position.saturating_sub(REWOUND_FRAMES))?
             }
             (Speed::Fast, _) => self.player.play(buttons, FAST_FRAMES)?,
+            (Speed::Normal, false) if self.has_sound => {
+                let sound = self.player.play_aloud(buttons)?;
+                let bytes =
+                    sound.samples().as_flattened().iter().flat_map(|level| level.to_le_bytes());
+                let samples = BASE64_STANDARD.encode(Vec::from_iter(bytes));
+                // The tick tells two frames of the same sound apart.
+                let sound = json!({ "tick": tick, "rate": Sound::SAMPLE_RATE, "samples": samples });
+                self.server.publisher.publish("sound", sound);
+            }
             (Speed::Normal, false) => self.player.play(buttons, 1)?,
             (Speed::Normal, true) if is_quiet => self.player.refresh()?,
             (Speed::Normal, true) => {}

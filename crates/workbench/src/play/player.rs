@@ -1,8 +1,8 @@
 //! The one Game Boy that a person plays, under the rules that they are writing.
 
 use swarmboy::{
-    Addresses, Backend, Buttons, Recording, Script, State, Step, Swarm, SwarmBuilder, Variable,
-    Watchpoint,
+    Addresses, Backend, Buttons, Recording, Script, Sound, State, Step, Swarm, SwarmBuilder,
+    Variable, Watchpoint,
 };
 use swarmboy_gym::{Autoreset, Game, Part, VectorEnv};
 
@@ -104,6 +104,24 @@ impl Player {
 impl Player {
     /// Plays some new frames, of which the last is drawn.
     pub fn play(&mut self, buttons: Buttons, frames: u32) -> Result {
+        self.hush()?;
+        self.add_frames(buttons, frames)
+    }
+
+    /// Plays one new frame, and returns its sound.
+    pub fn play_aloud(&mut self, buttons: Buttons) -> Result<Sound> {
+        self.refresh()?;
+        self.with_swarm(|swarm| swarm.listen([0], 1))?;
+        self.add_frames(buttons, 1)?;
+        Ok(self.with_swarm(Swarm::take_sound)?.remove(0))
+    }
+
+    /// Makes no more sound, until a frame is next played aloud.
+    fn hush(&mut self) -> Result {
+        self.with_swarm(|swarm| swarm.listen([], 0))
+    }
+
+    fn add_frames(&mut self, buttons: Buttons, frames: u32) -> Result {
         if self.timeline.position + frames > MOST_FRAMES {
             let remedy = "save a state, and load it to go on";
             return Err(Error::refused("no more than 1,000,000 frames can be kept", remedy));
@@ -121,6 +139,7 @@ impl Player {
     }
 
     pub fn seek(&mut self, frame: u32) -> Result {
+        self.hush()?;
         self.env.with_swarm(|swarm| self.timeline.seek(swarm, frame))?;
         self.history.samples.retain(|sample| sample.frame <= frame);
         self.is_stale = true;
@@ -129,6 +148,7 @@ impl Player {
 
     /// Goes to another timeline, and keeps the present one as the earlier if anything was played in it.
     pub fn switch_to(&mut self, mut timeline: Timeline) -> Result {
+        self.hush()?;
         self.env.with_swarm(|swarm| timeline.seek(swarm, timeline.position))?;
         let left = std::mem::replace(&mut self.timeline, timeline);
         if !left.inputs.is_empty() {

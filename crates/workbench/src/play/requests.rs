@@ -20,6 +20,7 @@ use crate::{Error, Result};
 pub enum Request {
     Hold { buttons: u8, speed: Speed },
     Pause { is_paused: bool },
+    Listen { is_on: bool },
     Step,
     Seek { frame: u32 },
     PowerOn,
@@ -61,6 +62,7 @@ impl Workbench {
             Request::Hold { buttons, speed } => {
                 self.controls.hold(Buttons::from_bits(buttons), speed)
             }
+            Request::Listen { is_on } => self.has_sound = is_on,
             Request::Pause { is_paused } => self.controls.is_paused = is_paused,
             Request::Step => {
                 self.controls.is_paused = true;

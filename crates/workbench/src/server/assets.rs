@@ -16,7 +16,7 @@ const ASSETS: &[(&str, &str, &str)] = assets! {
     "image/svg+xml": "icon.svg";
     "text/javascript; charset=utf-8":
         "archive.js" "charts.js" "connection.js" "dom.js" "episodes.js" "file.js" "input.js" "jobs.js"
-        "memory.js" "play.js" "player.js" "rules.js" "search.js" "states.js" "type-picker.js"
+        "memory.js" "play.js" "player.js" "rules.js" "search.js" "sound.js" "states.js" "type-picker.js"
         "variables.js" "watch.js";
 };
 

@@ -10,14 +10,14 @@ use rayon::prelude::*;
 use swarmboy_driver::size;
 use swarmboy_machine::program::Notes;
 use swarmboy_machine::{
-    Console, Course, Either, EnvView, Episode, Limit, Picture, Plan, Span, Watchpoints, fast,
-    precise,
+    Console, Course, Either, EnvView, Episode, Limit, Picture, Plan, Span, Speaker, Watchpoints,
+    fast, precise,
 };
 
 use self::workers::{Entry, Job, WorkerPool};
 use super::{
-    AnyPicture, Batch, Env, MemoryBudget, Operations, Places, Press, StateIndex, Transfer,
-    Watchlist, Work,
+    AnyPicture, Batch, Env, MemoryBudget, Operations, Places, Press, Speakers, StateIndex,
+    Transfer, Watchlist, Work,
 };
 use crate::input::{Array, Selection};
 use crate::interrupt::Interrupt;
@@ -61,6 +61,8 @@ pub struct Cpu {
     start_spans: Vec<Span>,
     slots: Vec<Env>,
     workers: WorkerPool,
+    /// The envs that have speakers.
+    heard: Vec<usize>,
 }
 
 impl Cpu {
@@ -75,15 +77,23 @@ impl Cpu {
         let start_spans = batch.start_spans(starts);
         let entry = |env| {
             let env = start_spans[batch.first_game(env)].of(starts)[0].clone();
-            Entry { env, seed: 0, hits: Vec::new(), captures: Vec::new() }
+            Entry { env, seed: 0, hits: Vec::new(), captures: Vec::new(), speaker: Vec::new() }
         };
         let entries = (0..batch.envs).map(entry).collect();
         let observations = vec![0; batch.envs * batch.observation.bytes()];
         let workers = WorkerPool { threads, entries, observations };
         let (slots, watchlist) = (vec![starts[0].clone(); batch.slots], batch.watchlist.clone());
         let starts = starts.into();
-        let mut cpu =
-            Self { batch, executor, diverted: Vec::new(), starts, start_spans, slots, workers };
+        let mut cpu = Self {
+            batch,
+            executor,
+            diverted: Vec::new(),
+            starts,
+            start_spans,
+            slots,
+            workers,
+            heard: Vec::new(),
+        };
         cpu.set_watchlist(watchlist).map(|()| cpu)
     }
 
@@ -131,7 +141,8 @@ impl Operations for Cpu {
     fn step(&mut self, work: Work, interrupt: &mut Interrupt) -> Result<()> {
         let (Self { batch, executor, diverted, workers, .. }, step) = (self, work.step);
         let was_interrupted = workers.for_each_until(interrupt, |job, is_interrupted| {
-            let (Entry { env, hits, captures, .. }, index) = (job.entry, job.index);
+            let (Entry { env, hits, captures, speaker, .. }, index) = (job.entry, job.index);
+            let speaker = Speaker::new(cells(speaker));
             hits.fill(0);
             captures.fill(0);
             if let Some(Press { buttons, frames, holds }) = work.press {
@@ -165,7 +176,7 @@ impl Operations for Cpu {
             });
             let (diverted, runs) = (&diverted[game.index as usize], env.machine.frames_left() > 0);
             while env.machine.frames_left() > 0 && !is_interrupted() {
-                game.with_console(env, step.draw, |console| {
+                game.with_speaker(env, step.draw, speaker.as_ref(), |console| {
                     executor.run(console, SLICE, &watchpoints, course.as_ref(), diverted);
                 });
             }
@@ -208,6 +219,25 @@ impl Operations for Cpu {
         }
         self.batch.watchlist = watchlist;
         Ok(())
+    }
+
+    fn set_speakers(&mut self, speakers: &Speakers) -> Result<()> {
+        // Taking the sound makes two copies of it.
+        if swarmboy_watchdog::host_memory().is_some_and(|(_, free)| speakers.bytes() > free / 3) {
+            return Err(speakers.no_room());
+        }
+        for env in std::mem::replace(&mut self.heard, speakers.envs.clone()) {
+            self.workers.entries[env].speaker = Vec::new();
+        }
+        for &env in &self.heard {
+            self.workers.entries[env].speaker = vec![0; speakers.words];
+        }
+        Ok(())
+    }
+
+    fn speaker_words(&mut self) -> Result<Vec<u32>> {
+        Ok(Vec::from_iter(self.heard.iter().map(|&env| &self.workers.entries[env].speaker[..]))
+            .concat())
     }
 
     fn set_starts(&mut self, starts: &[Env]) -> Result<()> {

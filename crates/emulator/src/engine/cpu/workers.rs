@@ -25,15 +25,15 @@ pub struct Entry {
     pub seed: u64,
     pub hits: Vec<u32>,
     pub captures: Vec<u8>,
+    /// The words of the env's speaker, or none.
+    pub speaker: Vec<u32>,
 }
 
 impl Entry {
-    /// Ends a reset of the env: varies DIV if `variation` says so, and moves the seed on.
+    /// Ends a reset of the env: varies what `variation` says, and moves the seed on.
     pub fn begin_episode(&mut self, variation: Variation) {
         let episode = Episode::of(self.seed);
-        if variation.div {
-            self.env.machine.set_div(episode.div());
-        }
+        self.env.machine.vary(episode, variation.div, variation.ram);
         self.seed = episode.next_seed();
     }
 }

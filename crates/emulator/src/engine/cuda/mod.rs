@@ -7,6 +7,7 @@ mod memory;
 mod order;
 mod pictures;
 mod run;
+mod speakers;
 mod staging;
 mod states;
 mod tables;
@@ -27,10 +28,13 @@ pub use self::kernels::{Kernels, Table, block_for_each, ptx_sha256, thread_for_e
 use self::order::Order;
 use self::pictures::SharedPictures;
 use self::run::Runner;
+use self::speakers::SpeakerBuffers;
 pub use self::staging::UploadBuffer;
 use self::staging::{LEAST_SCRATCH_BYTES, Staging};
 use self::tables::{GameTables, WatchTables};
-use super::{Batch, Env, MemoryBudget, Operations, Places, StateIndex, Transfer, Watchlist, Work};
+use super::{
+    Batch, Env, MemoryBudget, Operations, Places, Speakers, StateIndex, Transfer, Watchlist, Work,
+};
 use crate::input::{Array, Selection};
 use crate::interrupt::Interrupt;
 use crate::{Result, Sha256, Variation, Watchdog};
@@ -61,6 +65,7 @@ pub struct Cuda {
     /// The change log of each env, if the batch has screens.
     logs: RowBuffer,
     shared_pictures: SharedPictures,
+    speakers: Option<SpeakerBuffers>,
     seeds: DeviceBuffer<u64>,
     /// The index of the start state that each env is about to take.
     picks: DeviceBuffer<i32>,
@@ -126,6 +131,7 @@ impl Cuda {
             starts: StateBuffers::new(&device, batch, 0)?,
             logs: RowBuffer::new(&device, logs, size_of::<ChangeLog>())?,
             shared_pictures: SharedPictures::default(),
+            speakers: None,
             seeds: device.alloc_zeros(batch.envs)?,
             picks: device.alloc_zeros(batch.envs)?,
             observations: Arc::new(device.alloc_zeros(batch.envs * batch.observation.bytes())?),
@@ -201,6 +207,14 @@ impl Operations for Cuda {
         }
         self.batch.watchlist = list;
         Ok(())
+    }
+
+    fn set_speakers(&mut self, speakers: &Speakers) -> Result<()> {
+        self.replace_speakers(speakers)
+    }
+
+    fn speaker_words(&mut self) -> Result<Vec<u32>> {
+        self.download_speakers()
     }
 
     fn set_starts(&mut self, starts: &[Env]) -> Result<()> {

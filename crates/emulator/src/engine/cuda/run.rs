@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use swarmboy_driver::{Device, LaunchConfig};
 use swarmboy_machine::kernel_args::{
-    Array, LaunchSize, Run, RunCourse, RunGeneral, Selection, Slice,
+    Array, LaunchSize, Run, RunCourse, RunGeneral, Selection, Slice, Speakers,
 };
 use swarmboy_machine::{Limit, Plan};
 
@@ -88,7 +88,7 @@ impl Cuda {
         if let Some(course) = work.course {
             self.put_course(course, &mut args.course)?;
         }
-        args.watchlist = self.watchlist.args();
+        (args.watchlist, args.speakers) = (self.watchlist.args(), self.speaker_args());
         let most_waited = work.course.map_or(0, |course| course.most_waited);
         // SAFETY: `run_frames` needs an element of each array for each env. That is asserted above of
         // the buttons, and `Swarm` has checked the frames and the holds with `one_per_env`.
@@ -196,8 +196,8 @@ impl Cuda {
         Ok(())
     }
 
-    /// Returns the arguments of a launch that begins no plan, lists no env, and has no course and no
-    /// watchpoints.
+    /// Returns the arguments of a launch that begins no plan, lists no env, and has no course, no
+    /// watchpoints and no speakers.
     fn run_args(&self, limit: Limit) -> RunGeneral {
         let run = Run {
             envs: self.envs_from(0),
@@ -220,7 +220,7 @@ impl Cuda {
         let course = RunCourse { run, conditions, code, presses, earlier_pictures: Array::NONE };
         let mut watchlist = self.watchlist.args();
         (watchlist.table, watchlist.marks) = (Slice::EMPTY, Slice::EMPTY);
-        RunGeneral { course, watchlist }
+        RunGeneral { course, watchlist, speakers: Speakers::NONE }
     }
 
     /// Queues a launch on the envs at some places of the order, of the fastest kernel that will do.
@@ -238,7 +238,10 @@ impl Cuda {
         // contract, no env is listed twice and the arrays cover the listed envs. The two kernels that
         // need every env to run the first game are launched only if there is no other.
         unsafe {
-            if self.batch.games.len() > 1 || !args.watchlist.table.is_empty() {
+            if self.batch.games.len() > 1
+                || !args.watchlist.table.is_empty()
+                || !args.speakers.rows.is_empty()
+            {
                 self.kernels.launch(config, args)
             } else if !args.course.conditions.is_empty() {
                 self.kernels.launch(config, args.course)

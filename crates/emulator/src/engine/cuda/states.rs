@@ -151,12 +151,18 @@ impl Cuda {
         unsafe { self.kernels.launch(thread_for_each(self.envs.len), args) }
     }
 
-    /// Queues the end of a reset of the selected envs, which varies DIV and moves their seeds on.
+    /// Queues the end of a reset of the selected envs, which varies DIV and RAM, and moves their seeds on.
     fn advance_seeds(&self, selection: Selection, variation: Variation) -> Result<()> {
         let (machines, seeds, count) =
             (self.envs.machines.array(0), array(&self.seeds), self.envs.len as u32);
-        let args =
-            BeginEpisodes { machines, seeds, selection, varies_div: variation.div.into(), count };
+        let args = BeginEpisodes {
+            machines,
+            seeds,
+            selection,
+            varies_div: variation.div.into(),
+            varies_ram: variation.ram.into(),
+            count,
+        };
         // SAFETY: `BeginEpisodes` needs `count` elements in each array, and valid machines. Each
         // array has one for each env, and a swarm's machines are valid from when it is built.
         unsafe { self.kernels.launch(thread_for_each(self.envs.len), args) }

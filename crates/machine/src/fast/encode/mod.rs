@@ -53,6 +53,10 @@ fn encode_moving(bundle: &Bundle, moved: Pointer) -> Option<Word> {
     if moved.base != address.base || !(-8..8).contains(&step) || bundle.clocks > 0xFF || is_shared {
         return None;
     }
+    // A sprint can tell that a stepped pair is near OAM only by the word's address.
+    if bundle.stepped.is_some_and(|stepped| !stepped.is_near(address)) {
+        return None;
+    }
     let mut places = Places::new(bundle, address, moved)?;
     let (operands, weights) = match bundle.alu.or_else(|| places.lend_alu(bundle)) {
         Some(alu) => (places.operands(alu)?, alu.weights),
@@ -68,6 +72,7 @@ fn encode_moving(bundle: &Bundle, moved: Pointer) -> Option<Word> {
         Destination::Computed(_) => (Route::COMPUTED, 0),
     };
     route.set(Route::CALL, bundle.is_call);
+    let steps = if bundle.stepped.is_some() { Closing::STEPS } else { Closing::empty() };
     route.set(Route::SHIFT_RIGHT, weights.shifts_right());
     let [follow, keep, set] = bundle.flags.masks();
     let weights = weights.packed().to_le_bytes().map(|weight| {
@@ -82,7 +87,11 @@ fn encode_moving(bundle: &Bundle, moved: Pointer) -> Option<Word> {
         move_low: move_low | effects.bits() | keep,
         move_high: move_high | output << 16 | route.bits() | set,
         write_low: write_low | bundle.clocks << 16 | (step as u32 & 0xF) << 24 | follow,
-        write_high: write_high | bundle.length << 16 | bundle.clocks_saved << 24 | closing.bits(),
+        write_high: write_high
+            | bundle.length << 16
+            | bundle.clocks_saved << 24
+            | closing.bits()
+            | steps.bits(),
     };
     Some(word.then(bundle.slow_path))
 }

@@ -77,6 +77,11 @@ impl<M: Model> Port for Memory<'_, M> {
         Memory::is_ram(self, address)
     }
 
+    #[inline(always)]
+    fn minds_step(&self, address: u32) -> bool {
+        !self.console.machine.is_cgb() && address >> 8 == 0xFE
+    }
+
     #[inline(never)]
     fn load(&mut self, address: u32, wide: bool, at: Time) -> u32 {
         if wide {

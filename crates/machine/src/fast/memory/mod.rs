@@ -311,8 +311,9 @@ impl<'a, M: Model> Memory<'a, M> {
             P1 => {
                 self.console.write_unlocked(P1, value, at);
                 self.deadline = if self.is_interrupted() { at } else { self.deadline };
-                let value = self.console.machine.core.joypad.read().into();
-                self.latch = Latch { address: P1.into(), value, until: self.deadline };
+                let joypad = self.console.machine.core.joypad;
+                let until = joypad.steady_until(at).min(self.deadline);
+                self.latch = Latch { address: P1.into(), value: joypad.read(at).into(), until };
             }
             SVBK | VBK | BCPS | OCPS if self.console.machine.is_cgb() => {
                 self.console.machine.write_colour_setting(address, value);

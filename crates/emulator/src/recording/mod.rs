@@ -1,12 +1,13 @@
 //! One env's run, as its start state and its buttons. docs/formats.md describes its file.
 
+mod replay;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use swarmboy_machine::{PICTURE_TAG, Tag};
 
-use crate::image::Gif;
-use crate::{Buttons, Cartridge, Error, Result, Sha256, State, Step, Swarm, SwarmBuilder, files};
+use crate::{Buttons, Cartridge, Error, Result, Sha256, State, Step, files};
 
 pub(crate) const MAGIC: &[u8; 8] = b"SWBRECRD";
 const VERSION: u32 = 2;
@@ -14,10 +15,10 @@ const MAX_BYTES: usize = 1 << 30;
 
 /// The revision of the emulation, which rises with each change that can make the same buttons lead
 /// to another state.
-pub const EMULATION_REVISION: u32 = 1;
+pub const EMULATION_REVISION: u32 = 2;
 
 /// One env's run, as its start state and the buttons of each step, which replays exactly.
-/// [`Swarm::stop_recording`] returns one.
+/// [`Swarm::stop_recording`](crate::Swarm::stop_recording) returns one.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Recording {
     start: State,
@@ -51,7 +52,7 @@ impl Recording {
 
     /// Makes a recording of steps that the caller has kept track of, which lead from the state
     /// `start` to the state `end`. Fails if a step has no frames, or if `end` is in an older format
-    /// than [`Swarm::save_state`] gives.
+    /// than [`Swarm::save_state`](crate::Swarm::save_state) gives.
     pub fn between(start: State, steps: Vec<(Buttons, Step)>, end: &State) -> Result<Self> {
         let sections = end.sections().filter(|&(tag, _)| tag != PICTURE_TAG);
         let hash = |(tag, bytes): (Tag, &[u8])| SectionHash {
@@ -68,7 +69,7 @@ impl Recording {
     }
 
     /// Like [`Self::between`], makes a recording from a start state and the buttons of each step,
-    /// but takes the [`Swarm::env_sha256`] that the steps lead to instead of an end state. A replay
+    /// but takes the [`Swarm::env_sha256`](crate::Swarm::env_sha256) that the steps lead to instead of an end state. A replay
     /// then checks only the fields of that hash, and the file has format 1.
     pub fn new(start: State, steps: Vec<(Buttons, Step)>, end: Sha256) -> Result<Self> {
         Self::ending(start, steps, End::Version1(end))
@@ -196,73 +197,6 @@ impl Recording {
     /// Returns the [`EMULATION_REVISION`] of the release that made the recording.
     pub fn revision(&self) -> u32 {
         self.revision
-    }
-
-    /// Replays the recording on a swarm of one env, built from `settings`, and returns that swarm.
-    /// Fails with [`Error::ReplayDiffers`] unless the replay ends in the recorded state.
-    pub fn replay(&self, settings: SwarmBuilder) -> Result<Swarm> {
-        let mut swarm = self.begin(settings)?;
-        self.steps.iter().try_for_each(|&(buttons, step)| swarm.step_with(&[buttons], step))?;
-        self.check_end(&mut swarm).map(|()| swarm)
-    }
-
-    /// Like [`Self::replay`], but also writes a GIF that plays at the game's own speed, with a
-    /// picture every `frames_per_picture` frames. Viewers show at most every second frame at that
-    /// speed.
-    ///
-    /// The GIF is written by the rules of [`files`], even if the replay then turns out to differ.
-    pub fn replay_to_gif(
-        &self,
-        settings: SwarmBuilder,
-        frames_per_picture: u32,
-        path: impl AsRef<Path>,
-    ) -> Result<Swarm> {
-        if frames_per_picture == 0 {
-            return Err(Error::Zero { name: "frames per picture" });
-        }
-        files::check(&[(path.as_ref(), files::Kind::Gif)], &[])?;
-        let mut swarm = self.begin(settings)?;
-        let mut gif = Gif::new(&swarm.screen(0)?, Step::frames(frames_per_picture).duration());
-        let mut until_picture = frames_per_picture;
-        for &(buttons, step) in &self.steps {
-            let mut done = 0;
-            while done < step.frames {
-                let frames = until_picture.min(step.frames - done);
-                swarm.step_with(
-                    &[buttons],
-                    Step::frames(frames).hold(step.hold.saturating_sub(done)),
-                )?;
-                (done, until_picture) = (done + frames, until_picture - frames);
-                if until_picture == 0 {
-                    gif.push(&swarm.screen(0)?);
-                    until_picture = frames_per_picture;
-                }
-            }
-        }
-        if until_picture != frames_per_picture {
-            gif.push(&swarm.screen(0)?);
-        }
-        gif.save(path)?;
-        self.check_end(&mut swarm).map(|()| swarm)
-    }
-
-    fn begin(&self, settings: SwarmBuilder) -> Result<Swarm> {
-        let mut swarm = settings.model_by_default(self.start.model()).envs(1).build()?;
-        swarm.load_state(0, &self.start).map(|()| swarm)
-    }
-
-    fn check_end(&self, swarm: &mut Swarm) -> Result<()> {
-        let is_same = match &self.end {
-            End::Version1(sha256) => swarm.env_sha256(0)? == *sha256,
-            End::Sections(hashes) => {
-                let state = swarm.save_state(0)?;
-                hashes.iter().all(|hash| hash.matches(&state))
-            }
-        };
-        match is_same {
-            true => Ok(()),
-            false => Err(Error::ReplayDiffers { recorded_revision: self.revision }),
-        }
     }
 }
 
