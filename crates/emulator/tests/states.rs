@@ -55,6 +55,8 @@ fn each_version_opens_whole() {
             assert!(saved.sections().any(|(found, now)| found == tag && now.starts_with(bytes)));
         }
         assert_eq!(loaded.state_sha256().unwrap().to_string(), HASH_VERSION_1);
+        // The samples began with no boot logo in VRAM.
+        played.write_memory(0, 0x8000, &[0; 0x2000]).unwrap();
         play_randomly(&mut played, 0..3);
         assert_eq!(played.state_sha256().unwrap().to_string(), HASH_VERSION_1);
         assert_eq!(played.screen(0).unwrap(), loaded.screen(0).unwrap());

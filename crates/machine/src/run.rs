@@ -143,3 +143,12 @@ impl Progress {
         end_inputs: [0; 2],
     };
 }
+
+/// Hides which function a pointer leads to, so that it is not called directly.
+///
+/// A GPU's assembler shares one set of registers among a chain of direct calls, and a deep chain
+/// makes the instruction loop spill. A function that is called through a pointer saves its own.
+#[inline(always)]
+pub(crate) fn through_pointer<Function>(function: Function) -> Function {
+    core::hint::black_box(function)
+}

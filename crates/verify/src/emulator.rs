@@ -39,6 +39,12 @@ pub trait Backend: Sync {
 
     /// Starts a new emulator with the game and the envs that `setup` describes.
     fn start(&self, setup: &Setup) -> Result<Box<dyn Emulator>>;
+
+    /// Starts one swarm that has an env for each of `cartridges`, so that their tests run together.
+    /// The default returns `None`, and then each test gets an emulator of its own.
+    fn start_together(&self, _model: Model, _cartridges: &[&Cartridge]) -> Result<Option<Swarm>> {
+        Ok(None)
+    }
 }
 
 /// A trait for a running emulator of a batch of Game Boys. Its frames must end where Swarmboy's and

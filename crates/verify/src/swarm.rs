@@ -1,7 +1,7 @@
 //! Swarmboy's own backends under test.
 
 use swarmboy::image::Image;
-use swarmboy::{Buttons, Region, Registers, Step, Swarm};
+use swarmboy::{Buttons, Cartridge, Model, Region, Registers, Step, Swarm};
 
 use crate::{Backend, Emulator, Result, Setup};
 
@@ -32,6 +32,12 @@ impl Backend for SwarmBackend {
         }
         Ok(Box::new(builder.model(setup.model).envs(setup.envs).build()?))
     }
+
+    fn start_together(&self, model: Model, cartridges: &[&Cartridge]) -> Result<Option<Swarm>> {
+        let games = cartridges.iter().map(|&game| Swarm::builder(game.clone()).model(model));
+        let Some(builder) = games.reduce(|all, game| all.add_game(game)) else { return Ok(None) };
+        Ok(Some(builder.backend(self.backend).device(self.device).envs(cartridges.len()).build()?))
+    }
 }
 
 impl Backend for swarmboy::Backend {
@@ -41,6 +47,10 @@ impl Backend for swarmboy::Backend {
 
     fn start(&self, setup: &Setup) -> Result<Box<dyn Emulator>> {
         SwarmBackend::new(*self, 0).start(setup)
+    }
+
+    fn start_together(&self, model: Model, cartridges: &[&Cartridge]) -> Result<Option<Swarm>> {
+        SwarmBackend::new(*self, 0).start_together(model, cartridges)
     }
 }
 

@@ -152,10 +152,10 @@ fn a_row_runs_for_its_frames_on_its_model() {
     rom[0x143] = 0xC0;
     fs::create_dir_all(folder.path().join("some/repo")).unwrap();
     fs::write(folder.path().join("some/repo/a.gbc"), rom).unwrap();
-    let list = "group\trepo\tpath\tsignal\tmodel\tframes
+    let list = "group\trepo\tpath\tsignal\tmodel\tframes\treference
         long\tsome/repo\ta.gbc\tregisters\tdmg\t4
         short\tsome/repo\ta.gbc\tregisters\tdmg\t2
-        sound\tsome/repo\ta.gbc\taudio\tdmg\t4
+        sound\tsome/repo\ta.gbc\taudio\tdmg\t4\t1
         colour\tsome/repo\ta.gbc\tregisters\tcgb\t4";
     let report = Suite::from_list(list, folder.path()).unwrap().run(&Cpu, || {}).unwrap();
     assert!(

@@ -44,6 +44,8 @@ Main:
     ; B gets the buttons that are down, and C those that have just been pressed.
     ld a, $10
     ldh [rP1], a
+    ; The directions go on answering for one read after they have been deselected.
+    ldh a, [rP1]
     ldh a, [rP1]
     and 15
     swap a

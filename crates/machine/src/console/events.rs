@@ -5,9 +5,9 @@ use crate::cpu::Mode;
 use crate::devices::interrupts::Interrupts;
 use crate::machine::Machine;
 use crate::memories::Memories;
-use crate::run::Limit;
+use crate::run::{Limit, through_pointer};
 use crate::screen::picture::{Picture, Scrolling};
-use crate::screen::{Model, Screen};
+use crate::screen::{ChangeLog, Model, Screen};
 use crate::time::Time;
 
 impl<'a, M: Model> Console<'a, M> {
@@ -45,7 +45,18 @@ impl<'a, M: Model> Console<'a, M> {
         {
             let (cursor, lines) = (&mut core.cursor, core.lcd.lines_ended(dot));
             if core.lcd.shows_picture() {
-                log.draw(picture, cursor, memories, &mut core.lcd.registers, is_in_dmg_mode, lines);
+                // Drawing wants all of a GPU's registers, so it must save those of its caller.
+                let draw: fn(_, _, _, _, _, _, _) = ChangeLog::draw::<M>;
+                let registers = &mut core.lcd.registers;
+                through_pointer(draw)(
+                    &mut **log,
+                    &mut *picture,
+                    &mut *cursor,
+                    &mut *memories,
+                    registers,
+                    is_in_dmg_mode,
+                    lines,
+                );
             } else {
                 cursor.forget_changes();
                 M::draw_blank(picture, &core.lcd.registers);

@@ -9,13 +9,11 @@ mod oam;
 mod video;
 
 use crate::cartridge::{Cartridge, ReadRam};
-use crate::devices::divider::Divider;
-use crate::devices::sound::Sound;
 use crate::devices::sound::speaker::Speaker;
 use crate::machine::Machine;
 use crate::memories::{Cgb, Dmg, Memories};
 use crate::screen::{ChangeLog, Screen};
-use crate::time::{ByTiming, CYCLE, Time, Timing};
+use crate::time::{ByTiming, CYCLE, Time};
 
 /// A halted processor samples its interrupts this many clocks into each machine cycle. On a DMG,
 /// Mooneye's `hblank_ly_scx_timing-GS` fails with one more or one less. A CGB samples them
@@ -76,9 +74,7 @@ impl<'a, M: Memories + ?Sized> Console<'a, M> {
     pub(crate) fn listen(&mut self, now: Time) {
         if let Some(speaker) = self.speaker {
             let (timing, core) = (self.machine.timing(), &mut self.machine.core);
-            // A GPU's assembler would give the instruction loop's registers to a direct call.
-            let play: fn(&mut Sound, Divider, Timing, Time, &Speaker) = Sound::play;
-            core::hint::black_box(play)(&mut core.sound, core.divider, timing, now, speaker);
+            core.sound.play(core.divider, timing, now, speaker);
         }
     }
 }

@@ -8,8 +8,6 @@ pub(crate) mod alu;
 mod processor;
 mod ticker;
 
-use core::hint::black_box;
-
 pub use self::processor::{Bus, Processor};
 use self::ticker::{Clockwork, Events, Ticker};
 use crate::console::{Console, Either, HALT_SAMPLE};
@@ -17,7 +15,7 @@ use crate::course::{self, Course};
 use crate::cpu::Mode;
 use crate::devices::interrupts::Interrupts;
 use crate::lcd::Access;
-use crate::run::Limit;
+use crate::run::{Limit, through_pointer};
 use crate::screen::{Model, Screen};
 use crate::time::{CYCLE, Time};
 use crate::watchpoints::{Accesses, Trigger, Watchpoints};
@@ -79,7 +77,8 @@ pub(crate) fn step<M: Model>(
     now: Time,
     watchpoints: &Watchpoints,
 ) -> Time {
-    sleep_or_interrupt(console, &mut Events, now)
+    let pass: fn(&mut Console<M>, &mut Events, Time) -> Option<Time> = sleep_or_interrupt;
+    through_pointer(pass)(console, &mut Events, now)
         .unwrap_or_else(|| instruction(console, now, watchpoints))
 }
 
@@ -115,20 +114,8 @@ pub(crate) fn instruction<M: Model>(
     now: Time,
     watchpoints: &Watchpoints,
 ) -> Time {
-    // A GPU's assembler shares one set of registers among a chain of direct calls. With watchpoints
-    // or with colour, this chain is so deep that the instruction loop would spill. A function that
-    // is called through a pointer saves its own registers.
-    if !watchpoints.table.is_empty() {
-        let watched: fn(&mut Console<M>, &mut Events, Time, &Watchpoints) -> Time =
-            watched_instruction;
-        black_box(watched)(console, &mut Events, now, watchpoints)
-    } else if console.machine.is_cgb() {
-        let unwatched: fn(&mut Console<M>, &mut Events, Time) -> (Time, Accesses) =
-            unwatched_instruction;
-        black_box(unwatched)(console, &mut Events, now).0
-    } else {
-        unwatched_instruction(console, &mut Events, now).0
-    }
+    let watched: fn(&mut Console<M>, &mut Events, Time, &Watchpoints) -> Time = watched_instruction;
+    through_pointer(watched)(console, &mut Events, now, watchpoints)
 }
 
 #[inline(never)]

@@ -36,7 +36,7 @@ pub(crate) struct Shifter {
     window_column: u8,
     /// How many of `pixels` have been put out.
     count: u8,
-    _padding: [u8; 7],
+    _padding: [u8; 15],
     pixels: [u8; WIDTH],
 }
 

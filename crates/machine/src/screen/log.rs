@@ -108,7 +108,7 @@ impl DrawCursor {
 /// The changes to VRAM, OAM and the LCD's registers since the last line was drawn, and the pixels of
 /// a line that is being drawn dot by dot.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct ChangeLog {
     changes: [Change; CAPACITY],
     pub(crate) shifter: Shifter,

@@ -29,6 +29,8 @@ const COLUMNS: [&str; 8] =
 /// The number of frames that PyBoy's own boot ROM takes. An emulator that is not a swarm gets these
 /// on top of a test's frames.
 const BOOT_FRAMES: u32 = 72;
+/// The most tests that run as the envs of one swarm.
+const BATCH: usize = 512;
 
 /// A set of test ROMs.
 #[derive(Clone, Debug)]
@@ -128,28 +130,36 @@ impl Suite {
             });
         }
         let is_pyboy = backend.name() == PyBoy::new().name();
-        let outcomes = self.tests.par_iter().with_max_len(1).map(|test| {
-            let result = test.run(backend)?;
-            progress();
-            let expected =
-                if is_pyboy { test.pyboy_passes } else { Some(test.known_failure.is_none()) };
-            let known_failure = test.known_failure.clone().filter(|_| !is_pyboy);
-            let (group, name) = (test.group.clone(), test.name.clone());
-            let outcome = Outcome {
-                group,
-                name,
-                passed: result.failure.is_none(),
-                expected,
-                known_failure,
-                detail: result.failure,
-            };
-            Ok((outcome, result.provenance))
+        let mut kinds = BTreeMap::<_, Vec<_>>::new();
+        for (index, test) in self.tests.iter().enumerate() {
+            kinds
+                .entry((test.model.name(), test.frames, test.signal.kind()))
+                .or_default()
+                .push((index, test));
+        }
+        let batches = Vec::from_iter(kinds.values().flat_map(|tests| tests.chunks(BATCH)));
+        let results = batches.par_iter().with_max_len(1).map(|batch| {
+            let (indices, tests): (Vec<usize>, Vec<_>) = batch.iter().copied().unzip();
+            Ok(indices.into_iter().zip(Test::run_all(&tests, backend, &progress)?))
         });
-        let (outcomes, mut provenances): (Vec<_>, Vec<_>) =
-            outcomes.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let results =
+            BTreeMap::from_iter(results.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        let outcomes = self.tests.iter().zip(results.values()).map(|(test, result)| Outcome {
+            group: test.group.clone(),
+            name: test.name.clone(),
+            passed: result.failure.is_none(),
+            expected: if is_pyboy { test.pyboy_passes } else { Some(test.known_failure.is_none()) },
+            known_failure: test.known_failure.clone().filter(|_| !is_pyboy),
+            detail: result.failure.clone(),
+        });
         let roms =
             self.tests.iter().map(|test| (test.name.clone(), test.cartridge.sha256().to_string()));
-        Ok(Report::new(backend.name(), outcomes, roms.collect(), provenances.swap_remove(0)))
+        Ok(Report::new(
+            backend.name(),
+            outcomes.collect(),
+            roms.collect(),
+            results[&0].provenance.clone(),
+        ))
     }
 }
 
@@ -186,16 +196,36 @@ impl Test {
         })
     }
 
-    fn run(&self, backend: &dyn Backend) -> Result<TestResult> {
+    /// Runs tests that have the same model, length and kind of signal.
+    fn run_all(
+        tests: &[&Self],
+        backend: &dyn Backend,
+        progress: &(impl Fn() + Sync),
+    ) -> Result<Vec<TestResult>> {
+        let cartridges = Vec::from_iter(tests.iter().map(|test| &test.cartridge));
+        let Some(mut swarm) = backend.start_together(tests[0].model, &cartridges)? else {
+            let alone = |test: &&Self| test.run_alone(backend).inspect(|_| progress());
+            return tests.par_iter().with_max_len(1).map(alone).collect();
+        };
+        let signals = Vec::from_iter(tests.iter().map(|test| &test.signal));
+        let failures = Signal::judge(&signals, &mut swarm, tests[0].frames)?;
+        let result = |failure| TestResult { failure, provenance: BTreeMap::new() };
+        Ok(failures.into_iter().map(result).inspect(|_| progress()).collect())
+    }
+
+    fn run_alone(&self, backend: &dyn Backend) -> Result<TestResult> {
         let mut emulator =
             backend.start(&Setup { model: self.model, ..Setup::new(self.cartridge.clone()) })?;
         let boot_frames = if emulator.as_swarm().is_some() { 0 } else { BOOT_FRAMES };
-        let failure =
-            match self.signal.judge(&mut *emulator, self.frames.saturating_add(boot_frames)) {
-                // A ROM that goes astray may run an illegal opcode, and PyBoy hangs on those.
-                Err(Error::PyBoy(error @ PyBoyError::Hung { .. })) => Some(error.to_string()),
-                other => other?,
-            };
+        let failure = match Signal::judge(
+            &[&self.signal],
+            &mut *emulator,
+            self.frames.saturating_add(boot_frames),
+        ) {
+            // A ROM that goes astray may run an illegal opcode, and PyBoy hangs on those.
+            Err(Error::PyBoy(error @ PyBoyError::Hung { .. })) => Some(error.to_string()),
+            other => other?.remove(0),
+        };
         Ok(TestResult { failure, provenance: emulator.provenance() })
     }
 }

@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use swarmboy::image::Image;
-use swarmboy::{Buttons, Model, Region, Step};
+use swarmboy::{Buttons, Model, Region, Sound, Step, StepOptions, Swarm};
 use swarmboy_roms::list::Row;
 
 use crate::compare::screen_sha256;
@@ -41,6 +41,16 @@ pub enum Signal {
     Hex { digits: Vec<u8> },
     /// The samples of the last frame are all equal, or vary. Only a swarm gives samples.
     Audio { varies: bool },
+}
+
+/// What a signal is read from, which decides how its ROM is run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// The ROM's own verdict, which may come at any time.
+    Verdict,
+    Picture,
+    Memory,
+    Sound,
 }
 
 enum Progress {
@@ -92,57 +102,83 @@ impl Signal {
         }
     }
 
-    /// Runs a test ROM on `emulator` for the time of `frames` whole frames. Returns how the test
-    /// failed, or `None` if it passed.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Registers | Self::Serial | Self::Ram => Kind::Verdict,
+            Self::Screen { .. } | Self::NearScreen { .. } => Kind::Picture,
+            Self::Hex { .. } => Kind::Memory,
+            Self::Audio { .. } => Kind::Sound,
+        }
+    }
+
+    /// Runs the test ROM in each env of `emulator` for the time of `frames` whole frames. Returns how
+    /// each failed, or `None` if it passed. There is a signal for each env, and they are of one kind.
     ///
     /// A ROM that reports its own verdict is stopped when it does. What is on the screen counts
     /// only at the end.
-    pub fn judge(&self, emulator: &mut dyn Emulator, frames: u32) -> Result<Option<String>> {
-        let (is_screen, may_end_early) = match self {
-            Self::Registers | Self::Serial | Self::Ram => (false, true),
-            Self::Screen { .. } | Self::NearScreen { .. } => (true, false),
-            Self::Hex { .. } | Self::Audio { .. } => (false, false),
-        };
-        if let (Self::Audio { .. }, Some(swarm)) = (self, emulator.as_swarm()) {
-            swarm.listen([0], frames)?;
+    pub fn judge(
+        signals: &[&Self],
+        emulator: &mut dyn Emulator,
+        frames: u32,
+    ) -> Result<Vec<Option<String>>> {
+        let (kind, envs) = (signals[0].kind(), 0..signals.len());
+        let (is_screen, may_end_early) = (kind == Kind::Picture, kind == Kind::Verdict);
+        if let (Kind::Sound, Some(swarm)) = (kind, emulator.as_swarm()) {
+            swarm.listen(envs.clone(), frames)?;
         }
-        // Switching the LCD cuts a frame short, so the time is counted by the clock.
-        let mut now = emulator.clocks(0)?;
-        let end = now + u64::from(frames) * FRAME;
-        // A screen test stops at the last frame whose lines are all drawn by `end`. Any other test
-        // runs until it reaches `end`.
-        let slack = if is_screen { VBLANK } else { FRAME - 1 };
-        while let left @ 1.. = (end + slack).saturating_sub(now) / FRAME {
-            let frames = if may_end_early { left.min(POLL) } else { left };
-            emulator.step(&[Buttons::NONE], Step::frames(frames as u32).draw(is_screen))?;
-            let before = std::mem::replace(&mut now, emulator.clocks(0)?);
-            if now <= before
-                || (may_end_early && !matches!(self.progress(emulator)?, Progress::Running(_)))
-            {
-                break;
+        // Switching the LCD cuts a frame short, so the time is counted by the clock. A screen test
+        // stops at the last frame whose lines are all drawn by the end. Any other runs until the end.
+        let time = u64::from(frames) * FRAME + if is_screen { VBLANK } else { FRAME - 1 };
+        let longest_step = if may_end_early { POLL } else { u64::MAX };
+        let mut clocks =
+            envs.clone().map(|env| emulator.clocks(env)).collect::<Result<Vec<_>>>()?;
+        let ends = Vec::from_iter(clocks.iter().map(|start| start + time));
+        let mut steps = vec![(time / FRAME).min(longest_step) as u32; signals.len()];
+        while steps.iter().any(|&frames| frames > 0) {
+            step_each(emulator, &steps, is_screen)?;
+            for (env, step) in steps.iter_mut().enumerate().filter(|(_, step)| **step > 0) {
+                let before = std::mem::replace(&mut clocks[env], emulator.clocks(env)?);
+                let has_ended = clocks[env] <= before
+                    || may_end_early
+                        && !matches!(
+                            signals[env].progress(emulator, env, None)?,
+                            Progress::Running(_)
+                        );
+                let left =
+                    if has_ended { 0 } else { ends[env].saturating_sub(clocks[env]) / FRAME };
+                *step = left.min(longest_step) as u32;
             }
         }
-        Ok(match self.progress(emulator)? {
-            Progress::Passed => None,
-            Progress::Failed(how) => Some(how),
-            Progress::Running(seen) => Some(format!("no pass in {frames} frames: {seen}")),
-        })
+        let sounds = emulator.as_swarm().map(Swarm::take_sound).transpose()?.unwrap_or_default();
+        let verdict = |env: usize| {
+            Ok(match signals[env].progress(emulator, env, sounds.get(env))? {
+                Progress::Passed => None,
+                Progress::Failed(how) => Some(how),
+                Progress::Running(seen) => Some(format!("no pass in {frames} frames: {seen}")),
+            })
+        };
+        envs.map(verdict).collect()
     }
 
-    fn progress(&self, emulator: &mut dyn Emulator) -> Result<Progress> {
+    fn progress(
+        &self,
+        emulator: &mut dyn Emulator,
+        env: usize,
+        sound: Option<&Sound>,
+    ) -> Result<Progress> {
         let passed_if =
             |passed, seen| if passed { Progress::Passed } else { Progress::Running(seen) };
         Ok(match self {
             Self::Registers => {
-                let r = emulator.registers(0)?;
+                let r = emulator.registers(env)?;
                 passed_if([r.b, r.c, r.d, r.e, r.h, r.l] == FIBONACCI, r.to_string())
             }
-            Self::Serial => match output_tail(&emulator.serial_output(0)?) {
+            Self::Serial => match output_tail(&emulator.serial_output(env)?) {
                 text if text.contains("Failed") => Progress::Failed(text),
                 text => passed_if(text.contains("Passed"), text),
             },
             Self::Ram => {
-                let ram = emulator.read_memory(0, Region::new(0xA000..0xC000)?)?;
+                let ram = emulator.read_memory(env, Region::new(0xA000..0xC000)?)?;
                 let (status, text) = ram.split_first_chunk::<4>().unwrap_or((&[0; 4], &[]));
                 let text = output_tail(text.split(|&byte| byte == 0).next().unwrap_or_default());
                 match (status[1..] == SIGNATURE, status[0]) {
@@ -153,11 +189,11 @@ impl Signal {
                 }
             }
             Self::Screen { sha256 } => passed_if(
-                sha256.contains(&screen_sha256(&emulator.screen(0)?)),
+                sha256.contains(&screen_sha256(&emulator.screen(env)?)),
                 "the screen differs".into(),
             ),
             Self::NearScreen { pictures } => {
-                let screen = emulator.screen(0)?;
+                let screen = emulator.screen(env)?;
                 let is_near = |picture: &Image| {
                     let mut pairs = picture.pixels().iter().zip(screen.pixels());
                     pairs.all(|(&wanted, &shown)| wanted.abs_diff(shown) <= GREY_TOLERANCE)
@@ -165,12 +201,12 @@ impl Signal {
                 passed_if(pictures.iter().any(is_near), "the screen differs".into())
             }
             Self::Hex { digits } => {
-                let shown =
-                    emulator.read_memory(0, Region::new(0x9800..0x9800 + digits.len() as u16)?)?;
+                let shown = emulator
+                    .read_memory(env, Region::new(0x9800..0x9800 + digits.len() as u16)?)?;
                 let text = String::from_iter(
                     shown.iter().map(|&tile| char::from_digit(tile.into(), 16).unwrap_or('?')),
                 );
-                match emulator.read_memory(0, Region::new(0x8002..0x8004)?)? == FONT {
+                match emulator.read_memory(env, Region::new(0x8002..0x8004)?)? == FONT {
                     true => {
                         passed_if(shown == *digits, format!("it shows {}", text.to_uppercase()))
                     }
@@ -178,10 +214,9 @@ impl Signal {
                 }
             }
             Self::Audio { varies } => {
-                let Some(swarm) = emulator.as_swarm() else {
+                let Some(sound) = sound else {
                     return Ok(Progress::Failed("there is no sound output to judge".into()));
                 };
-                let sound = swarm.take_sound()?.remove(0);
                 let last_frame =
                     sound.samples().rchunks(SAMPLES_IN_FRAME).next().unwrap_or_default();
                 let does_vary = last_frame.iter().any(|&sample| sample != last_frame[0]);
@@ -189,6 +224,19 @@ impl Signal {
                 passed_if(does_vary == *varies, seen.into())
             }
         })
+    }
+}
+
+/// Runs each env for its own number of frames, with no buttons. Only a swarm has more than one env.
+fn step_each(emulator: &mut dyn Emulator, frames: &[u32], draws: bool) -> Result<()> {
+    let step = Step::frames(frames.iter().copied().max().unwrap_or(1)).draw(draws);
+    let buttons = vec![Buttons::NONE; frames.len()];
+    let frames = Vec::from_iter(frames.iter().map(|&frames| frames as i32));
+    match emulator.as_swarm() {
+        Some(swarm) => {
+            Ok(swarm.step_with_options(&buttons, step, StepOptions::default().frames(&frames))?)
+        }
+        None => emulator.step(&buttons, step),
     }
 }
 
