@@ -237,3 +237,21 @@ fn the_model_follows_the_cartridge_the_flag_and_the_state() {
     let error = folder.swarmboy("run both.gbc --model dmg --state colour").exits_with(2).stderr;
     assert!(error.contains("Game Boy Color (cgb)") && error.contains("Game Boy (dmg)"), "{error}");
 }
+
+#[test]
+fn ram_starts_as_the_flag_or_the_game_file_says() {
+    let folder = Folder::new();
+    let ram = |arguments: &str| {
+        let command = format!("run {arguments} --steps 0 --read D000:D004 --json");
+        folder.swarmboy(&command).json()["env0"]["memory"]["D000:D004"].clone()
+    };
+    folder.write("ff.toml", b"rom = \"demo\"\ninitial_ram = \"FF\"");
+    assert_eq!(ram("demo"), "00000000");
+    assert_eq!(ram("demo --initial-ram ff"), ram("ff.toml"));
+    assert_eq!(ram("ff.toml").as_str().unwrap().to_uppercase(), "FFFFFFFF");
+    assert_eq!(ram("ff.toml --initial-ram zeros"), "00000000");
+    assert_eq!(ram("demo --initial-ram random"), ram("demo --initial-ram random"));
+    assert_ne!(ram("demo --initial-ram random"), ram("demo --initial-ram random --seed 1"));
+    let stderr = folder.swarmboy("run demo --initial-ram rand").exits_with(2).stderr;
+    assert!(stderr.contains("zeros, ff, random"), "{stderr}");
+}

@@ -55,12 +55,40 @@ fn each_version_opens_whole() {
             assert!(saved.sections().any(|(found, now)| found == tag && now.starts_with(bytes)));
         }
         assert_eq!(loaded.state_sha256().unwrap().to_string(), HASH_VERSION_1);
-        // The samples began with no boot logo in VRAM.
+        // The samples are of revision 1, which had no boot logo, another phase of the sound unit, and
+        // no partial copy by a DMA that is restarted. Nothing else of this run has changed.
         played.write_memory(0, 0x8000, &[0; 0x2000]).unwrap();
         play_randomly(&mut played, 0..3);
-        assert_eq!(played.state_sha256().unwrap().to_string(), HASH_VERSION_1);
+        let replayed = played.save_state(0).unwrap();
+        for (then, now) in saved.sections().zip(replayed.sections()) {
+            let is_corrected = [b"VRAM", b"SND ", b"DMA ", b"PICT"].contains(&&now.0);
+            assert!(then == now || is_corrected, "{}", now.0.escape_ascii());
+        }
         assert_eq!(played.screen(0).unwrap(), loaded.screen(0).unwrap());
     }
+}
+
+/// The sample has version 2 of the sections that have one. It was written after four random steps of
+/// samples/organ.asm, in the middle of some notes.
+#[test]
+fn a_state_with_waveforms_opens_whole_and_sounds_on() {
+    let [mut loaded, mut played] =
+        [(); 2].map(|()| builder(common::sound::organ(""), Backend::Cpu, 1).build().unwrap());
+    play_randomly(&mut played, 0..4);
+        played.save_state(0).unwrap().save("tests/samples/sound.state").unwrap();
+    }
+    let sample = State::open("tests/samples/sound.state").unwrap();
+    loaded.load_state(0, &sample).unwrap();
+    let saved = loaded.save_state(0).unwrap();
+    for (tag, bytes) in sample.sections() {
+        assert!(saved.sections().any(|(found, now)| found == tag && now.starts_with(bytes)));
+    }
+    let [loaded, played] = [loaded, played].map(|mut swarm| {
+        swarm.listen([0], 24).unwrap();
+        swarm.step(&[swarmboy::Buttons::NONE]).unwrap();
+        swarm.take_sound().unwrap().remove(0)
+    });
+    assert!(loaded == played && played.filtered().iter().any(|&sample| sample != [0, 0]));
 }
 
 #[test]

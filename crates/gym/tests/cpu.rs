@@ -19,9 +19,6 @@ fn the_precise_backend_gives_the_same_results() {
 fn a_checkpoint_of_format_1_goes_on_as_it_did() {
     let [mut loaded, mut unbroken] = [(); 2].map(|()| env(EVERYTHING, Backend::Cpu, 2));
     future(&mut unbroken, 0, 7);
-    if std::env::var("REGEN").is_ok() {
-        unbroken.checkpoint().unwrap().save("tests/samples/version-1.checkpoint").unwrap();
-    }
     loaded
         .load_checkpoint(&Checkpoint::open("tests/samples/version-1.checkpoint").unwrap())
         .unwrap();

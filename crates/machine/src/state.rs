@@ -17,7 +17,7 @@ use crate::devices::sound::Sound;
 use crate::devices::timer::Timer;
 use crate::devices::vram_dma::VramDma;
 use crate::lcd::Lcd;
-use crate::lcd::registers::DMA_RATE;
+use crate::lcd::registers::{DMA_ORIGIN, DMA_RATE};
 use crate::lcd::sprites::Oam;
 use crate::machine::{Machine, SWITCH_CLOCKS};
 use crate::memories::CGB_ONLY;
@@ -248,7 +248,10 @@ pub fn load_state(
         _ => loading.load_sections(body)?,
     }
     let rate = if machine.core.dma.is_known_to_lcd() { machine.dma_rate() } else { 0 };
-    *machine.core.lcd.registers.get_mut(DMA_RATE) = rate;
+    let (copied, now) = (machine.core.dma.bytes_due(machine.now()), machine.moment(machine.now()));
+    let lcd = &mut machine.core.lcd;
+    *lcd.registers.get_mut(DMA_ORIGIN) = lcd.dma_origin(copied, rate, now);
+    *lcd.registers.get_mut(DMA_RATE) = rate;
     machine.settle_devices(machine.now());
     Ok(())
 }

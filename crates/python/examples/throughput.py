@@ -1,4 +1,7 @@
-"""Times a game through Gymnasium with torch tensors, against bare steps of a swarm from the same states."""
+"""Times a game through Gymnasium with torch tensors, against bare steps of a swarm from the same states.
+
+The bare steps are also timed with sound, which is made for one env and for all, and is not taken.
+"""
 
 import argparse
 import time
@@ -31,7 +34,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=40)
     args = parser.parse_args()
 
-    bare_rate = None
+    bare_rate = 0.0
     for mode in "NextStep", "SameStep":
         # A bare step has no wait, and so the env is timed without one too.
         options = {"arrays": "torch", "autoreset_mode": mode, "actions": BUTTONS, "wait_while": None}
@@ -39,16 +42,20 @@ def main() -> None:
         own, device = env.swarm, env.reset(seed=0)[0].device
         torch.manual_seed(0)
         actions = torch.randint(len(BUTTONS), (args.warmup + args.steps, args.envs), device=device)
-        if bare_rate is None:
+        if not bare_rate:
             starts = [own.save_state(index) for index in range(min(args.envs, 256))]
             step = {"frames_per_step": own.frames_per_step, "hold": own.hold}
             with swarmboy.Swarm(
                 own.cartridge, args.envs, arrays="torch", state=starts, vary_div=True, **step
             ) as bare:
-                bare.reset()
                 buttons = torch.tensor(BUTTONS, dtype=torch.uint8, device=device)[actions]
-                bare_rate = rate(bare, bare.step, buttons, args.warmup)
-            print(f"bare steps on {own.backend}: {bare_rate:,.0f} frames/s")
+                for heard in 0, 1, args.envs:
+                    bare.listen(range(heard))
+                    bare.seed(0)
+                    bare.reset()
+                    frames = rate(bare, bare.step, buttons, args.warmup)
+                    bare_rate = bare_rate or frames
+                    print(f"bare steps on {own.backend}, with the sound of {heard} envs: {frames:,.0f} frames/s")
         frames = rate(own, env.step, actions, args.warmup)
         print(f"{mode} through Gymnasium: {frames:,.0f} frames/s, {frames / bare_rate:.1%} of that")
         env.close()

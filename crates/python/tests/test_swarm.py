@@ -175,8 +175,8 @@ def test_every_register_has_as_many_columns_as_bytes():
     swarm = swarmboy.Swarm("demo")
     for register in swarmboy.Register:
         addresses = swarmboy.Addresses([register])
-        wide = register.name in ("SP", "PC", "PC_BANK")
-        assert swarm.gather(addresses).shape == (1, len(addresses)) == (1, 2 if wide else 1)
+        width = {"SP": 2, "PC": 2, "PC_BANK": 2, "SOUND": 12}.get(register.name, 1)
+        assert swarm.gather(addresses).shape == (1, len(addresses)) == (1, width)
 
 
 def test_an_address_has_its_column_in_the_first_range_that_holds_it():

@@ -85,9 +85,9 @@ fn each_signal_can_pass_and_can_fail() {
 
 #[test]
 fn a_known_failure_must_fail() {
-    let name = "testroms/blargg/oam_bug/2-causes.gb";
+    let name = "testroms/mealybug-tearoom-tests/ppu/m3_scy_change.gb";
     assert!(run(name, "screen", "ld a, 3\nldh [rBGP], a\nhalt").is_as_expected());
-    let report = run(name, "screen", "halt");
+    let report = run(name, "screen", "xor a\nldh [rBGP], a\nhalt");
     assert!(!report.is_as_expected() && report.to_string().contains("UNEXPECTED PASS"), "{report}");
 }
 

@@ -302,3 +302,26 @@ def test_a_lost_server_is_reported_and_unsaved_changes_come_back(page, play, rom
     expect(page.locator("#file-state")).to_have_text("Unsaved changes")
     expect(page.locator("#file-text")).to_contain_text("start_frames = 13")
     assert "reward" not in OWN_FILE.read_text()
+
+
+def test_sound_reaches_the_speaker_only_while_it_is_on(page, play):
+    page.add_init_script("""
+        window.heard = 0;
+        const start = AudioBufferSourceNode.prototype.start;
+        AudioBufferSourceNode.prototype.start = function (when) {
+            window.heard += this.buffer.length;
+            start.call(this, when);
+        };
+    """)
+    page.goto(play(DEMO).url)
+    expect(page.locator("#paused")).to_be_visible()
+    play_until(page, frame(page) + 20)
+    assert page.evaluate("heard") == 0
+    page.keyboard.press("s")
+    expect(page.locator("#sound")).to_have_attribute("aria-pressed", "true")
+    page.keyboard.press("p")
+    page.wait_for_function("() => heard > 2000")
+    page.keyboard.press("s")
+    heard = page.evaluate("heard")
+    wait_for_frame(page, f"> {frame(page) + 20}")
+    assert page.evaluate("heard") == heard

@@ -50,6 +50,13 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             None if machine.is_locked_palette(address, now) => {
                 return machine.core.cgb.registers.advance_palette_index(address);
             }
+            None if address >> 8 == 0xFE && !machine.is_cgb() => {
+                return self.reborrow().write_oam_beside_scan(
+                    usize::from(address % 0x100),
+                    value,
+                    now,
+                );
+            }
             None => address,
             Some(Conflict::Collides(source)) => {
                 return self.reborrow().collide_with_dma(source, Some(value), now);

@@ -1,8 +1,10 @@
 //! What writes to OAM besides the processor: its DMA, and a DMG's own fault.
 
+use core::ops::{BitAnd, BitOr};
+
 use super::Console;
 use crate::lcd::Access;
-use crate::lcd::registers::DMA_RATE;
+use crate::lcd::registers::{DMA_ORIGIN, DMA_RATE, HELD_X, HELD_Y};
 use crate::lcd::sprites::Oam;
 use crate::machine::Machine;
 use crate::memories::Memories;
@@ -10,6 +12,7 @@ use crate::time::{Time, Timing};
 
 /// The bytes in a row of OAM, which the scan reads in one machine cycle.
 const ROW: usize = 8;
+const ROWS: usize = Oam::BYTES / ROW;
 
 impl<M: Memories + ?Sized> Machine<M> {
     /// Returns the [`DMA_RATE`] of a transfer that runs.
@@ -40,8 +43,32 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     #[inline(always)]
     pub(super) fn run_dma_event(&mut self, now: Time) {
         let ends = self.machine.core.dma.run_event();
+        if !ends {
+            self.reborrow().hold_scan(now);
+        }
         self.reborrow().copy_to_oam(Oam::BYTES, now);
         self.set_lcd_register(DMA_RATE, if ends { 0 } else { self.machine.dma_rate() }, now);
+        let held = [HELD_Y, HELD_X].map(|address| self.machine.core.lcd.registers.get(address));
+        if ends && held != [0; 2] {
+            self.reborrow().hold_scan_at([0; 2], now);
+        }
+    }
+
+    /// Tells the LCD what it sees of OAM during a transfer that begins now.
+    #[inline(never)]
+    fn hold_scan(&mut self, now: Time) {
+        let (moment, lcd) = (self.machine.moment(now), &self.machine.core.lcd);
+        let origin = lcd.dma_origin(0, self.machine.dma_rate(), moment);
+        if lcd.registers.get(DMA_RATE) == 0 {
+            self.hold_scan_at(lcd.last_scanned(&self.machine.memories.oam, moment), now);
+        }
+        self.set_lcd_register(DMA_ORIGIN, origin, now);
+    }
+
+    #[inline(never)]
+    fn hold_scan_at(&mut self, [y, x]: [u8; 2], now: Time) {
+        self.set_lcd_register(HELD_Y, y, now);
+        self.set_lcd_register(HELD_X, x, now);
     }
 
     /// Copies those of a transfer's bytes before `end` that have not been copied.
@@ -83,9 +110,8 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     /// the LCD is reading with those before it (Pan Docs, "OAM Corruption Bug"; Blargg's `oam_bug`).
     #[inline(never)]
     pub(crate) fn corrupt_oam(&mut self, access: Access, now: Time) {
-        let Some(row) = self.machine.core.lcd.row_being_scanned(self.machine.moment(now)) else {
-            return;
-        };
+        let row = self.machine.core.lcd.row_being_scanned(self.machine.moment(now));
+        let Some(row @ 1..ROWS) = row else { return };
         let oam = &self.machine.memories.oam.0;
         let word = |back: usize, index: usize| {
             let bytes = oam.as_chunks().0.get(row.wrapping_sub(back).wrapping_mul(4) + index);
@@ -95,7 +121,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
         // The new first word goes into a row with the rest of the row before, and that into each of
         // the rows that lie this far back.
         let (first, rows_back): (u16, u32) = match (access, row % 4) {
-            (Access::Write, _) => (own & before | own & third | before & third, 0b1),
+            (Access::Write, _) => (majority(own, before, third), 0b1),
             (Access::Read, 1 | 3) => (before | own & third, 0b11),
             (Access::Read, 2) => {
                 let earlier = word(2, 0);
@@ -115,6 +141,36 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             }
         }
     }
+
+    /// Writes a byte of a DMG's OAM that is not locked. In the first and the last machine cycle of the
+    /// scan, the LCD has a row open too, and one of the two rows runs into the other (AGE's
+    /// `oam-write-dmgC`; the mix of bits is that of SameBoy).
+    #[inline(never)]
+    pub(super) fn write_oam_beside_scan(&mut self, offset: usize, value: u8, now: Time) {
+        let row = self.machine.core.lcd.row_being_scanned(self.machine.moment(now));
+        let (own, word, last) = (offset / ROW * ROW, offset & 6, Oam::BYTES - ROW);
+        let byte =
+            |this: &Self, at: usize| this.machine.memories.oam.0.get(at).copied().unwrap_or(0);
+        for at in (0..ROW).filter(|_| row == Some(ROWS)) {
+            let mixed = majority(byte(self, own + at), byte(self, last + 4), byte(self, last + at));
+            self.write_oam(
+                own + at,
+                if at & 6 == word { mixed } else { byte(self, last + at) },
+                now,
+            );
+        }
+        self.write_oam(offset, value, now);
+        for at in (0..ROW).filter(|_| row == Some(0) && offset < Oam::BYTES) {
+            let mixed = majority(byte(self, at), byte(self, own + at), byte(self, own + word + at));
+            self.write_oam(at, if at < 2 { mixed } else { byte(self, own + at) }, now);
+        }
+    }
+}
+
+/// Returns the bits that are set in at least two of three values.
+#[inline(always)]
+fn majority<T: Copy + BitAnd<Output = T> + BitOr<Output = T>>(a: T, b: T, c: T) -> T {
+    a & b | a & c | b & c
 }
 
 /// Copies 16 bytes at a time, which a GPU moves with one instruction.

@@ -99,12 +99,13 @@ impl Lcd {
                 || (beam.is_visible() && self.is_drawing(beam, start, now.timing.of(delay), oam)))
     }
 
-    /// Returns the row of OAM that a DMG's scan is reading, unless that is the first or none.
+    /// Returns the row of OAM that a DMG's scan is reading. In its last machine cycle, that is row 20,
+    /// which does not exist.
     #[inline(always)]
     pub fn row_being_scanned(&self, now: Moment) -> Option<usize> {
         let beam = self.beam(now);
         let is_scanning = self.is_on() && beam.is_visible() && !beam.starting;
-        (is_scanning && (4..VRAM_READ_LOCK).contains(&beam.dot)).then_some(beam.dot as usize / 4)
+        (is_scanning && beam.dot <= VRAM_READ_LOCK).then_some(beam.dot as usize / 4)
     }
 
     /// Returns whether the LCD keeps the processor from a CGB's palettes, as it does in mode 3.

@@ -1,6 +1,7 @@
 //! The LCD's timing: lines, modes, locks and frames. Pixels are the job of [`crate::screen`].
 
 pub(crate) mod beam;
+mod during_dma;
 mod length;
 mod locks;
 pub(crate) mod pipeline;

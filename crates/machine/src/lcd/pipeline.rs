@@ -8,13 +8,13 @@
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use super::beam::{FIRST_FETCH, LATEST_HBLANK, SCAN_OF_LINE_0};
-use super::registers::{Control, DMA_RATE, LCDC, Registers, SCX, WX};
+use super::registers::{Control, DMA_RATE, HELD_X, HELD_Y, LCDC, Registers, SCX, WX};
 use super::sprites::{Oam, SPRITES, SPRITES_PER_LINE};
 use super::window::{LAST_WX, WX_OFFSET};
 
 const WIDTH: i16 = 160;
 /// The dot on which the scan has read the first entry of OAM.
-const FIRST_SCAN: u16 = 3;
+pub(super) const FIRST_SCAN: u16 = 3;
 /// The column at which a line starts. The first eight pixels in the queue belong to no tile, and
 /// the column jumps to -8 as soon as the fine scroll has dropped its share of them.
 const FIRST_COLUMN: i16 = -16;
@@ -80,8 +80,7 @@ pub struct Pipeline {
     pub dot: u16,
     /// The column of the next pixel.
     pub column: i16,
-    /// The dot on which OAM DMA has begun or ended, or 0.
-    pub dma_change: u16,
+    _padding: [u8; 2],
     first_fetch: u8,
     pub line: u8,
     pub is_done: bool,
@@ -135,9 +134,6 @@ impl Pipeline {
         mut act: impl FnMut(Action, &Self),
     ) {
         while u32::from(self.dot) < end && !self.is_done {
-            if self.previous.get(DMA_RATE) != registers.get(DMA_RATE) {
-                self.dma_change = self.dot;
-            }
             if self.dot < self.first_fetch.into() {
                 self.scan(end.min(self.first_fetch.into()) as u16, registers, oam);
             } else {
@@ -173,7 +169,10 @@ impl Pipeline {
         let start = core::mem::replace(&mut self.dot, end);
         let earliest = if self.line == 0 { SCAN_OF_LINE_0 as u16 } else { 0 };
         while usize::from(self.scanned) < SPRITES {
-            let (index, sprite) = (self.scanned, oam.sprite(self.scanned.into()));
+            let (index, mut sprite) = (self.scanned, oam.sprite(self.scanned.into()));
+            if registers.get(DMA_RATE) != 0 {
+                (sprite.y, sprite.x) = (registers.get(HELD_Y), registers.get(HELD_X));
+            }
             let dot = (FIRST_SCAN + 2 * u16::from(index)).max(earliest);
             if dot >= end {
                 return;
@@ -186,7 +185,7 @@ impl Pipeline {
             };
             let row = (u32::from(self.line) + 16).wrapping_sub(sprite.y.into());
             let mut place = usize::from(self.found);
-            if row < height && place < SPRITES_PER_LINE && registers.get(DMA_RATE) == 0 {
+            if row < height && place < SPRITES_PER_LINE {
                 while place > 0 && self.sprites[place - 1].x > sprite.x {
                     self.sprites[place] = self.sprites[place - 1];
                     place -= 1;

@@ -23,6 +23,13 @@ pub const WINDOW_TOP: u16 = 0xFF4C;
 pub const WINDOW_DOT: u16 = 0xFF4D;
 /// The bytes that OAM DMA copies in four dots, which is 0 unless it runs.
 pub const DMA_RATE: u16 = 0xFF4E;
+/// The instant at which that transfer began, as the bytes that it would copy from the start of line 0
+/// until then, modulo 256.
+pub const DMA_ORIGIN: u16 = 0xFF4F;
+/// The Y and the X that the scan is left with while a transfer runs, and otherwise 0. They take the
+/// places of LY and DMA, which are kept elsewhere.
+pub const HELD_Y: u16 = 0xFF44;
+pub const HELD_X: u16 = 0xFF46;
 
 bitflags! {
     /// The bits of LCDC (Pan Docs, "FF40 — LCDC: LCD control").

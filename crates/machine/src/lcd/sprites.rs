@@ -26,6 +26,13 @@ pub struct Sprite {
 #[derive(Clone, Copy, Default)]
 pub struct SpriteSet(u64);
 
+impl SpriteSet {
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+}
+
 impl Oam {
     pub const BYTES: usize = 4 * SPRITES;
 

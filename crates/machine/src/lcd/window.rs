@@ -60,6 +60,9 @@ impl Shape {
     #[inline(always)]
     pub fn of(line: u32, registers: &Registers, is_cgb: bool, start: Start) -> Option<Self> {
         let (is_on, is_carried) = (registers.has(Control::WINDOW), start == Start::InWindow);
+        if registers.holds_sprite_on(line) {
+            return None;
+        }
         if !is_carried && !registers.window_is_armed(line, LINE) {
             return Some(Self::default());
         }

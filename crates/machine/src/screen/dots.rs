@@ -187,14 +187,12 @@ impl<M: Model> Canvas<'_, M> {
         }
     }
 
-    /// While OAM DMA runs, the LCD gets the two bytes that DMA is writing (Pan Docs, "OAM DMA bus
-    /// conflicts").
+    /// While OAM DMA runs, the LCD gets the two bytes that DMA is writing.
     #[inline(always)]
     fn read_sprite(&mut self, pipeline: &Pipeline, registers: &Registers) {
-        let copied = (pipeline.dot - pipeline.dma_change) * u16::from(registers.get(DMA_RATE)) / 4;
         let at = match registers.get(DMA_RATE) {
             0 => 4 * usize::from(pipeline.sprite().index) + 2,
-            _ => usize::from(copied) & !1,
+            _ => registers.dma_offset(pipeline.line, pipeline.dot) & !1,
         };
         let byte = |at: usize| self.memories.oam.0.get(at).copied().unwrap_or(0xFF);
         (self.shifter.sprite.number, self.shifter.sprite.attributes) = (byte(at), byte(at + 1));

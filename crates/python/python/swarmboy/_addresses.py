@@ -40,6 +40,9 @@ class Register(enum.Enum):
     """Twelve bytes: each sound channel's volume, MIDI note, and count of notes begun in the last step."""
 
 
+_REGISTER_BYTES = {Register.SP: 2, Register.PC: 2, Register.PC_BANK: 2, Register.SOUND: 12}
+
+
 @dataclass(frozen=True)
 class Span:
     """A run of `length` bytes from the address `first`, which may have a bank or be a symbol's name.
@@ -95,7 +98,7 @@ class Addresses:
         parts: list[tuple[tuple[int | None, int], int] | str] = []
         for item in items:
             if isinstance(item, Register):
-                length = 2 if item in (Register.SP, Register.PC, Register.PC_BANK) else 1
+                length = _REGISTER_BYTES.get(item, 1)
                 parts.append(item.value)
                 self._parts.append(item)
             else:
