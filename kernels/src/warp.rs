@@ -65,25 +65,25 @@ impl Target for Warp {
     }
 
     #[inline(always)]
-    fn fetch_if(condition: bool, words: &[Word], index: u32, or_else: Word) -> Word {
-        let mut fields: [u32; 8] = bytemuck::must_cast(or_else);
-        // SAFETY: the loads happen only if the index is within the slice, which lies in global memory and
-        // does not change while a kernel runs.
+    fn fetch(words: &[Word], index: u32) -> Word {
+        let mut fields = [0_u32; 8];
+        let Some(last) = words.len().checked_sub(1) else { return bytemuck::must_cast(fields) };
+        // SAFETY: the index is clamped to the slice, which lies in global memory and does not change
+        // while a kernel runs.
         unsafe {
             asm!(
-                "{{ .reg .pred p; .reg .u64 a; setp.ne.u32 p, {condition}, 0; cvta.to.global.u64 a, {address};",
-                "@p ld.global.nc.v4.u32 {{{w0}, {w1}, {w2}, {w3}}}, [a];",
-                "@p ld.global.nc.v4.u32 {{{w4}, {w5}, {w6}, {w7}}}, [a+16]; }}",
-                condition = in(reg32) u32::from(condition & (index < words.len() as u32)),
-                address = in(reg64) words.as_ptr().wrapping_add(index as usize),
-                w0 = inout(reg32) fields[0],
-                w1 = inout(reg32) fields[1],
-                w2 = inout(reg32) fields[2],
-                w3 = inout(reg32) fields[3],
-                w4 = inout(reg32) fields[4],
-                w5 = inout(reg32) fields[5],
-                w6 = inout(reg32) fields[6],
-                w7 = inout(reg32) fields[7],
+                "{{ .reg .u64 a; cvta.to.global.u64 a, {address};",
+                "ld.global.nc.v4.u32 {{{w0}, {w1}, {w2}, {w3}}}, [a];",
+                "ld.global.nc.v4.u32 {{{w4}, {w5}, {w6}, {w7}}}, [a+16]; }}",
+                address = in(reg64) words.as_ptr().add(index.min(last as u32) as usize),
+                w0 = out(reg32) fields[0],
+                w1 = out(reg32) fields[1],
+                w2 = out(reg32) fields[2],
+                w3 = out(reg32) fields[3],
+                w4 = out(reg32) fields[4],
+                w5 = out(reg32) fields[5],
+                w6 = out(reg32) fields[6],
+                w7 = out(reg32) fields[7],
                 options(readonly, nostack),
             );
         }

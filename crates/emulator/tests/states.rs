@@ -75,8 +75,6 @@ fn a_state_with_waveforms_opens_whole_and_sounds_on() {
     let [mut loaded, mut played] =
         [(); 2].map(|()| builder(common::sound::organ(""), Backend::Cpu, 1).build().unwrap());
     play_randomly(&mut played, 0..4);
-        played.save_state(0).unwrap().save("tests/samples/sound.state").unwrap();
-    }
     let sample = State::open("tests/samples/sound.state").unwrap();
     loaded.load_state(0, &sample).unwrap();
     let saved = loaded.save_state(0).unwrap();

@@ -144,11 +144,12 @@ impl Progress {
     };
 }
 
-/// Hides which function a pointer leads to, so that it is not called directly.
+/// Does some work that a run seldom needs, by a call through a pointer.
 ///
 /// A GPU's assembler shares one set of registers among a chain of direct calls, and a deep chain
-/// makes the instruction loop spill. A function that is called through a pointer saves its own.
+/// makes the instruction loop spill. A function that is called through a pointer saves its own. Make
+/// `work` a `move` closure, since whatever it borrows must live in memory.
 #[inline(always)]
-pub(crate) fn through_pointer<Function>(function: Function) -> Function {
-    core::hint::black_box(function)
+pub(crate) fn rarely<Work: FnOnce() -> T, T>(work: Work) -> T {
+    core::hint::black_box::<fn(Work) -> T>(|work| work())(work)
 }

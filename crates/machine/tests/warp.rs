@@ -64,8 +64,8 @@ impl Target for Lane {
         Host::weigh(terms, weights)
     }
 
-    fn fetch_if(condition: bool, words: &[Word], index: u32, or_else: Word) -> Word {
-        Host::fetch_if(condition, words, index, or_else)
+    fn fetch(words: &[Word], index: u32) -> Word {
+        Host::fetch(words, index)
     }
 
     fn load_if(condition: bool, bytes: &[u8], index: u32, wide: bool, or_else: u32) -> u32 {

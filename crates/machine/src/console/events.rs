@@ -5,7 +5,7 @@ use crate::cpu::Mode;
 use crate::devices::interrupts::Interrupts;
 use crate::machine::Machine;
 use crate::memories::Memories;
-use crate::run::{Limit, through_pointer};
+use crate::run::{Limit, rarely};
 use crate::screen::picture::{Picture, Scrolling};
 use crate::screen::{ChangeLog, Model, Screen};
 use crate::time::Time;
@@ -37,38 +37,31 @@ impl<'a, M: Model> Console<'a, M> {
     #[inline(always)]
     pub(crate) fn draw(&mut self, picture: Option<&mut M::Picture>, now: Time) {
         self.catch_up(now);
-        let (dot, is_in_dmg_mode) = (self.machine.speed().dots(now), self.machine.is_in_dmg_mode());
-        let is_over = self.machine.frame_is_over(now);
-        let Machine { core, memories, .. } = &mut *self.machine;
-        if core.cursor.is_active
-            && let (Some(picture), Some(log)) = (picture, &mut self.log)
+        if self.machine.core.cursor.is_active
+            && let (Some(picture), Some(log)) = (picture, self.log.as_deref_mut())
         {
-            let (cursor, lines) = (&mut core.cursor, core.lcd.lines_ended(dot));
-            if core.lcd.shows_picture() {
-                // Drawing wants all of a GPU's registers, so it must save those of its caller.
-                let draw: fn(_, _, _, _, _, _, _) = ChangeLog::draw::<M>;
-                let registers = &mut core.lcd.registers;
-                through_pointer(draw)(
-                    &mut **log,
-                    &mut *picture,
-                    &mut *cursor,
-                    &mut *memories,
-                    registers,
-                    is_in_dmg_mode,
-                    lines,
-                );
-            } else {
-                cursor.forget_changes();
-                M::draw_blank(picture, &core.lcd.registers);
-                *picture.scrolling_mut() = Scrolling::uniform(&core.lcd.registers);
-            }
-            if core.status.cpu.mode == Mode::Stopped
-                && core.is_blanked
-                && core.lcd.is_on()
-                && is_over
-            {
-                M::draw_stopped(picture);
-            }
+            let machine = &mut *self.machine;
+            rarely(move || machine.draw(log, picture, now));
+        }
+    }
+}
+
+impl<M: Model> Machine<M> {
+    #[inline(always)]
+    fn draw(&mut self, log: &mut ChangeLog, picture: &mut M::Picture, now: Time) {
+        let (is_in_dmg_mode, is_over) = (self.is_in_dmg_mode(), self.frame_is_over(now));
+        let lines = self.core.lcd.lines_ended(self.speed().dots(now));
+        let Self { core, memories, .. } = self;
+        if core.lcd.shows_picture() {
+            let (cursor, registers) = (&mut core.cursor, &mut core.lcd.registers);
+            log.draw(picture, cursor, memories, registers, is_in_dmg_mode, lines);
+        } else {
+            core.cursor.forget_changes();
+            M::draw_blank(picture, &core.lcd.registers);
+            *picture.scrolling_mut() = Scrolling::uniform(&core.lcd.registers);
+        }
+        if core.status.cpu.mode == Mode::Stopped && core.is_blanked && core.lcd.is_on() && is_over {
+            M::draw_stopped(picture);
         }
     }
 }
@@ -87,35 +80,70 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     /// Runs every event up to and including `now`.
     #[inline(always)]
     pub(crate) fn catch_up(&mut self, now: Time) {
-        if now.reached(self.machine.core.next_event) {
-            self.reborrow().run_events(now);
+        if now.reached(self.machine.core.next_event) && !self.machine.run_plain_events(now) {
+            self.rarely(move |console| console.run_events(now));
         }
     }
 
     #[inline(never)]
     fn run_events(&mut self, now: Time) {
-        while now.reached(self.machine.core.next_event) {
+        loop {
             let (event, speed) = (self.machine.core.next_event, self.machine.speed());
-            let (moment, Machine { core, memories, .. }) =
-                (self.machine.moment(event), &mut *self.machine);
-            if event == speed.time(core.lcd.next_event) {
-                let requested = core.lcd.run_event(&memories.oam, moment);
+            if event == speed.time(self.machine.core.lcd.next_event) {
+                let requested = self.machine.run_lcd_event(event);
                 self.request_for_lcd(requested, event);
-                let Machine { core, memories, .. } = &mut *self.machine;
-                core.lcd.schedule(core.interrupts.requested, &memories.oam, moment);
-            } else if memories.is_cgb() && event == speed.time(core.cgb.vram_dma.next_event) {
-                self.machine.ask_for_block(event);
-                self.machine.schedule_vram_dma(event);
-            } else if event == core.timer.next_event {
-                core.timer.reload(core.divider);
-                core.interrupts.requested |= Interrupts::TIMER;
-            } else if event == core.dma.next_event {
-                self.run_dma_event(event);
+                self.machine.schedule_lcd(event);
             } else {
-                core.serial.settle(core.divider, event);
-                core.interrupts.requested |= Interrupts::SERIAL;
+                self.run_dma_event(event);
+                self.machine.find_next_event();
             }
-            self.machine.find_next_event();
+            if self.machine.run_plain_events(now) {
+                return;
+            }
         }
+    }
+}
+
+impl<M: Memories + ?Sized> Machine<M> {
+    /// Runs the events up to and including `now`. Returns false instead at one that may change a
+    /// picture which is still being made: VBlank's, or one of OAM DMA.
+    #[inline(never)]
+    fn run_plain_events(&mut self, now: Time) -> bool {
+        while now.reached(self.core.next_event) {
+            let (event, speed) = (self.core.next_event, self.speed());
+            if event == speed.time(self.core.lcd.next_event) {
+                let moment = self.moment(event);
+                if self.core.cursor.has_lines_left() && self.core.lcd.starts_vblank(moment) {
+                    return false;
+                }
+                let requested = self.run_lcd_event(event);
+                if let Some(top) = self.request_for_lcd(requested, event) {
+                    self.core.lcd.set_window_top(top);
+                }
+                let Self { core, memories, .. } = self;
+                core.lcd.schedule(core.interrupts.requested, &memories.oam, moment);
+            } else if self.is_cgb() && event == speed.time(self.core.cgb.vram_dma.next_event) {
+                self.ask_for_block(event);
+                self.schedule_vram_dma(event);
+            } else if event == self.core.timer.next_event {
+                self.core.timer.reload(self.core.divider);
+                self.core.interrupts.requested |= Interrupts::TIMER;
+            } else if event == self.core.dma.next_event {
+                if !self.end_unseen_dma(event) {
+                    return false;
+                }
+            } else {
+                self.core.serial.settle(self.core.divider, event);
+                self.core.interrupts.requested |= Interrupts::SERIAL;
+            }
+            self.find_next_event();
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn run_lcd_event(&mut self, now: Time) -> Interrupts {
+        let moment = self.moment(now);
+        self.core.lcd.run_event(&self.memories.oam, moment)
     }
 }

@@ -27,7 +27,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             None if self.machine.is_locked(address, Access::Read, now) => return 0xFF,
             None => address,
             Some(Conflict::Collides(source)) => {
-                self.reborrow().collide_with_dma(source, None, now);
+                self.rarely(move |console| console.collide_with_dma(source, None, now));
                 return self.machine.read_for_dma(&self.cartridge, source);
             }
             Some(Conflict::Diverted(other)) => other,
@@ -50,16 +50,15 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             None if machine.is_locked_palette(address, now) => {
                 return machine.core.cgb.registers.advance_palette_index(address);
             }
-            None if address >> 8 == 0xFE && !machine.is_cgb() => {
-                return self.reborrow().write_oam_beside_scan(
-                    usize::from(address % 0x100),
-                    value,
-                    now,
-                );
+            None if machine.is_scanned(address, now) => {
+                let offset = usize::from(address % 0x100);
+                return self
+                    .rarely(move |console| console.write_oam_beside_scan(offset, value, now));
             }
             None => address,
             Some(Conflict::Collides(source)) => {
-                return self.reborrow().collide_with_dma(source, Some(value), now);
+                return self
+                    .rarely(move |console| console.collide_with_dma(source, Some(value), now));
             }
             Some(Conflict::Diverted(other)) => other,
         };
@@ -69,9 +68,8 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     /// Lets an address that the processor puts on the bus meet a DMG's OAM scan.
     #[inline(always)]
     pub(crate) fn meet_scan(&mut self, address: u16, access: Access, now: Time) {
-        if address >> 8 == 0xFE && !self.machine.is_cgb() && !self.machine.core.dma.is_running(now)
-        {
-            self.reborrow().corrupt_oam(access, now);
+        if self.machine.is_scanned(address, now) {
+            self.rarely(move |console| console.corrupt_oam(access, now));
         }
     }
 

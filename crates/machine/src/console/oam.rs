@@ -10,6 +10,8 @@ use crate::machine::Machine;
 use crate::memories::Memories;
 use crate::time::{Time, Timing};
 
+/// What the LCD keeps of a transfer, and clears at its end.
+const SEEN_OF_DMA: [u16; 3] = [DMA_RATE, HELD_Y, HELD_X];
 /// The bytes in a row of OAM, which the scan reads in one machine cycle.
 const ROW: usize = 8;
 const ROWS: usize = Oam::BYTES / ROW;
@@ -20,6 +22,40 @@ impl<M: Memories + ?Sized> Machine<M> {
     pub(crate) fn dma_rate(&self) -> u8 {
         1 + u8::from(self.timing() == Timing::DoubleSpeed)
     }
+
+    /// Runs DMA's event and returns true, if that ends a transfer which the LCD cannot see.
+    #[inline(always)]
+    pub(super) fn end_unseen_dma(&mut self, now: Time) -> bool {
+        let is_unseen = !self.core.dma.waits && self.is_past_picture(now) && self.copy_at_once();
+        if is_unseen {
+            self.core.dma.run_event();
+            SEEN_OF_DMA.into_iter().for_each(|at| *self.core.lcd.registers.get_mut(at) = 0);
+        }
+        is_unseen
+    }
+
+    /// Copies a whole transfer from work RAM that needs no log, since the LCD's timing does not
+    /// depend on OAM during DMA. Returns whether nothing is left to copy.
+    #[inline(always)]
+    fn copy_at_once(&mut self) -> bool {
+        let (is_logged, banks) = (self.logs_changes(), self.banks());
+        let Self { core, memories, .. } = self;
+        let source = core.dma.source(memories.is_cgb());
+        if core.dma.copied == 0 && !is_logged && matches!(source, 0xC000..0xE000) {
+            copy_work_ram_to_oam(memories, banks.wram_index(source));
+            core.dma.copied = Oam::BYTES as u8;
+        }
+        usize::from(core.dma.copied) == Oam::BYTES
+    }
+
+    /// Returns whether an address on a DMG's bus meets the scan of OAM.
+    #[inline(always)]
+    pub(super) fn is_scanned(&self, address: u16, now: Time) -> bool {
+        address >> 8 == 0xFE
+            && !self.is_cgb()
+            && !self.core.dma.is_running(now)
+            && self.core.lcd.row_being_scanned(self.moment(now)).is_some()
+    }
 }
 
 impl<M: Memories + ?Sized> Console<'_, M> {
@@ -29,7 +65,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     pub(super) fn start_dma(&mut self, page: u8, now: Time) {
         if self.machine.core.dma.active {
             let passed = self.machine.core.dma.bytes_due(now);
-            self.reborrow().copy_to_oam(passed, now);
+            self.rarely(move |console| console.copy_to_oam(passed, now));
         }
         let is_seen = self.machine.core.lcd.is_near_picture(self.machine.moment(now));
         self.machine.core.dma.start(page, is_seen, now);
@@ -44,45 +80,30 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     pub(super) fn run_dma_event(&mut self, now: Time) {
         let ends = self.machine.core.dma.run_event();
         if !ends {
-            self.reborrow().hold_scan(now);
+            let (moment, rate) = (self.machine.moment(now), self.machine.dma_rate());
+            let lcd = &self.machine.core.lcd;
+            let origin = lcd.dma_origin(0, rate, moment);
+            if lcd.registers.get(DMA_RATE) == 0 {
+                let [y, x] = lcd.last_scanned(&self.machine.memories.oam, moment);
+                self.set_lcd_register(HELD_Y, y, now);
+                self.set_lcd_register(HELD_X, x, now);
+            }
+            self.set_lcd_register(DMA_ORIGIN, origin, now);
+            self.set_lcd_register(DMA_RATE, rate, now);
         }
-        self.reborrow().copy_to_oam(Oam::BYTES, now);
-        self.set_lcd_register(DMA_RATE, if ends { 0 } else { self.machine.dma_rate() }, now);
-        let held = [HELD_Y, HELD_X].map(|address| self.machine.core.lcd.registers.get(address));
-        if ends && held != [0; 2] {
-            self.reborrow().hold_scan_at([0; 2], now);
+        if !self.machine.copy_at_once() {
+            self.copy_to_oam(Oam::BYTES, now);
         }
-    }
-
-    /// Tells the LCD what it sees of OAM during a transfer that begins now.
-    #[inline(never)]
-    fn hold_scan(&mut self, now: Time) {
-        let (moment, lcd) = (self.machine.moment(now), &self.machine.core.lcd);
-        let origin = lcd.dma_origin(0, self.machine.dma_rate(), moment);
-        if lcd.registers.get(DMA_RATE) == 0 {
-            self.hold_scan_at(lcd.last_scanned(&self.machine.memories.oam, moment), now);
+        if ends {
+            SEEN_OF_DMA.into_iter().for_each(|at| self.set_lcd_register(at, 0, now));
         }
-        self.set_lcd_register(DMA_ORIGIN, origin, now);
-    }
-
-    #[inline(never)]
-    fn hold_scan_at(&mut self, [y, x]: [u8; 2], now: Time) {
-        self.set_lcd_register(HELD_Y, y, now);
-        self.set_lcd_register(HELD_X, x, now);
     }
 
     /// Copies those of a transfer's bytes before `end` that have not been copied.
     #[inline(never)]
     pub(super) fn copy_to_oam(&mut self, end: usize, now: Time) {
-        let (moment, banks) = (self.machine.moment(now), self.machine.banks());
-        let is_logged = self.machine.logs_changes();
-        let Machine { core, memories, .. } = &mut *self.machine;
-        let (source, offsets) = (core.dma.source(memories.is_cgb()), core.dma.take_bytes(end));
-        let is_unseen = !is_logged && (!core.lcd.is_on() || core.lcd.has_ended_picture(moment.dot));
-        if is_unseen && matches!(source, 0xC000..0xE000) && offsets == (0..Oam::BYTES) {
-            return copy_work_ram_to_oam(memories, banks.wram_index(source));
-        }
-        for offset in offsets {
+        let source = self.machine.core.dma.source(self.machine.is_cgb());
+        for offset in self.machine.core.dma.take_bytes(end) {
             let value = self.machine.read_for_dma(&self.cartridge, source | offset as u16);
             self.write_oam(offset, value, now);
         }
@@ -91,7 +112,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     /// Applies an access by the processor to the bus on which DMA is reading `source`. What the
     /// processor writes reaches OAM too. A DMG's work RAM can only pull bits of it low, and a CGB's
     /// VRAM gives zeros to any such access (Gambatte's `oamdma_busypush` and `oamdma_busypop` tests).
-    #[inline(never)]
+    #[inline]
     pub(super) fn collide_with_dma(&mut self, source: u16, written: Option<u8>, now: Time) {
         let offset = usize::from(source % 0x100);
         let value = match (self.machine.is_cgb(), source, written) {
@@ -108,7 +129,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
 
     /// Applies an address from FE00 to FEFF on a DMG's bus. During the scan it mixes the row that
     /// the LCD is reading with those before it (Pan Docs, "OAM Corruption Bug"; Blargg's `oam_bug`).
-    #[inline(never)]
+    #[inline]
     pub(crate) fn corrupt_oam(&mut self, access: Access, now: Time) {
         let row = self.machine.core.lcd.row_being_scanned(self.machine.moment(now));
         let Some(row @ 1..ROWS) = row else { return };
@@ -145,7 +166,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     /// Writes a byte of a DMG's OAM that is not locked. In the first and the last machine cycle of the
     /// scan, the LCD has a row open too, and one of the two rows runs into the other (AGE's
     /// `oam-write-dmgC`; the mix of bits is that of SameBoy).
-    #[inline(never)]
+    #[inline]
     pub(super) fn write_oam_beside_scan(&mut self, offset: usize, value: u8, now: Time) {
         let row = self.machine.core.lcd.row_being_scanned(self.machine.moment(now));
         let (own, word, last) = (offset / ROW * ROW, offset & 6, Oam::BYTES - ROW);
@@ -176,9 +197,8 @@ fn majority<T: Copy + BitAnd<Output = T> + BitOr<Output = T>>(a: T, b: T, c: T) 
 /// Copies 16 bytes at a time, which a GPU moves with one instruction.
 #[inline]
 fn copy_work_ram_to_oam(memories: &mut (impl Memories + ?Sized), index: usize) {
-    for chunk in 0..Oam::BYTES / 16 {
-        if let Some(&bytes) = memories.bytes().as_chunks::<16>().0.get(index / 16 + chunk) {
-            memories.oam.0.as_chunks_mut().0[chunk] = bytes;
-        }
+    let Some(chunks) = memories.bytes().as_chunks::<16>().0.get(index / 16..) else { return };
+    if let Some(chunks) = chunks.first_chunk::<{ Oam::BYTES / 16 }>() {
+        memories.oam = bytemuck::must_cast(chunks.map(u128::from_ne_bytes));
     }
 }

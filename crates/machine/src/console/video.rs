@@ -5,9 +5,11 @@ use crate::cpu::Mode;
 use crate::devices::interrupts::Interrupts;
 use crate::lcd::registers::{BGP, Control, LCDC, LYC, OBP1, SCX, SCY, STAT};
 use crate::lcd::registers::{WINDOW_DOT, WINDOW_TOP, WX, WY};
-use crate::lcd::{Reach, sprites::Oam};
+use crate::lcd::{Landing, Reach, sprites::Oam};
 use crate::machine::Machine;
 use crate::memories::{Memories, OAM};
+use crate::run::rarely;
+use crate::screen::ChangeLog;
 use crate::time::{Time, Timing};
 
 impl<M: Memories + ?Sized> Machine<M> {
@@ -47,6 +49,27 @@ impl<M: Memories + ?Sized> Machine<M> {
         self.reschedule_hblank(now);
     }
 
+    /// Passes on the LCD's interrupts. With VBlank's, the frame's window has ended, and this returns
+    /// the next frame's [`WINDOW_TOP`].
+    #[inline(always)]
+    pub(super) fn request_for_lcd(&mut self, requested: Interrupts, now: Time) -> Option<u8> {
+        // During STOP, a DMG's LCD stands still. Only a button ends that, and so a whole number of
+        // frames passes, which leaves the LCD where it was.
+        if self.is_cgb() || self.core.status.cpu.mode != Mode::Stopped {
+            self.core.interrupts.requested |= requested;
+        }
+        let moment = self.moment(now);
+        requested.contains(Interrupts::VBLANK).then(|| self.core.lcd.end_window(moment))
+    }
+
+    /// Returns whether this frame's picture is over, and waits for no drawing. Most games make most
+    /// of their changes then.
+    #[inline(always)]
+    pub(super) fn is_past_picture(&self, now: Time) -> bool {
+        self.core.lcd.has_ended_picture(self.speed().dots(now))
+            && !self.core.cursor.has_lines_left()
+    }
+
     /// Returns whether changes must be logged, as they must while lines wait to be drawn from them.
     #[inline(always)]
     pub(super) fn logs_changes(&self) -> bool {
@@ -76,32 +99,32 @@ impl<M: Memories + ?Sized> Console<'_, M> {
         }
     }
 
-    /// Passes on the LCD's interrupts. With VBlank's, the frame's window has ended.
+    /// Like [`Machine::request_for_lcd`], but also sets the next frame's window.
     #[inline(always)]
     pub(crate) fn request_for_lcd(&mut self, requested: Interrupts, now: Time) {
-        // During STOP, a DMG's LCD stands still. Only a button ends that, and so a whole number of
-        // frames passes, which leaves the LCD where it was.
-        if self.machine.is_cgb() || self.machine.core.status.cpu.mode != Mode::Stopped {
-            self.machine.core.interrupts.requested |= requested;
-        }
-        if requested.contains(Interrupts::VBLANK) {
-            let moment = self.machine.moment(now);
-            let top = self.machine.core.lcd.end_window(moment);
+        if let Some(top) = self.machine.request_for_lcd(requested, now) {
             self.set_window_top([top, 0], now);
         }
     }
 
     #[inline(always)]
     fn set_window_top(&mut self, [top, dot]: [u8; 2], now: Time) {
-        self.set_lcd_register(WINDOW_TOP, top, now);
-        self.set_lcd_register(WINDOW_DOT, dot, now);
+        let registers = &self.machine.core.lcd.registers;
+        if [top, dot] != [WINDOW_TOP, WINDOW_DOT].map(|address| registers.get(address)) {
+            self.rarely(move |console| {
+                console.set_lcd_register(WINDOW_TOP, top, now);
+                console.set_lcd_register(WINDOW_DOT, dot, now);
+            });
+        }
     }
 
     /// Gives a new value to a register that lines are drawn from.
     #[inline(always)]
     pub(super) fn set_lcd_register(&mut self, address: u16, value: u8, now: Time) {
-        if value != self.machine.core.lcd.registers.get(address) {
-            self.reborrow().change(address, value, now);
+        if self.machine.is_past_picture(now) {
+            *self.machine.core.lcd.registers.get_mut(address) = value;
+        } else if value != self.machine.core.lcd.registers.get(address) {
+            self.change(address, value, now);
         }
     }
 
@@ -111,7 +134,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
         let is_logged = self.machine.logs_changes();
         match self.machine.memories.bytes_mut().get_mut(index) {
             Some(byte) if !is_logged => *byte = value,
-            Some(&mut old) if old != value => self.reborrow().change(index as u16, value, now),
+            Some(&mut old) if old != value => self.change(index as u16, value, now),
             _ => {}
         }
     }
@@ -120,15 +143,33 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     #[inline(always)]
     pub(super) fn write_oam(&mut self, offset: usize, value: u8, now: Time) {
         if self.machine.memories.oam.0.get(offset).is_some_and(|&old| old != value) {
-            self.reborrow().change((OAM + offset) as u16, value, now);
+            self.change((OAM + offset) as u16, value, now);
         }
     }
 
     /// Changes a register of the LCD, or a byte of the memories by its index, just after `now`.
-    #[inline(never)]
+    #[inline(always)]
     fn change(&mut self, address: u16, value: u8, now: Time) {
-        let (moment, is_logged) = (self.machine.moment(now), self.machine.logs_changes());
-        let Machine { core, memories, .. } = &mut *self.machine;
+        let (machine, mut log) = (&mut *self.machine, self.log.as_deref_mut());
+        if !machine.change::<false>(log.as_deref_mut(), address, value, now) {
+            rarely(move || machine.change::<true>(log, address, value, now));
+        }
+    }
+}
+
+impl<M: Memories + ?Sized> Machine<M> {
+    /// Makes a change and returns true. Unless it `MAY_RUN_DOTS`, it refuses one that can alter the
+    /// length of the line that is being drawn.
+    #[inline(never)]
+    fn change<const MAY_RUN_DOTS: bool>(
+        &mut self,
+        log: Option<&mut ChangeLog>,
+        address: u16,
+        value: u8,
+        now: Time,
+    ) -> bool {
+        let (moment, is_logged) = (self.moment(now), self.logs_changes());
+        let Self { core, memories, .. } = self;
         let (lcd, oam) = (&mut core.lcd, &memories.oam);
         let (mut landing, mut moves_hblank) = (None, false);
         if !lcd.is_ticked && lcd.is_on() && (is_logged || !lcd.has_ended_picture(moment.dot)) {
@@ -139,8 +180,18 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             };
             landing =
                 (is_logged || reach >= Reach::Length).then(|| lcd.landing(reach, oam, moment));
-            if let Some(landing) = landing.filter(|_| reach >= Reach::Length) {
-                moves_hblank = lcd.prepare_for(landing, oam, moment);
+            if let Some(Landing { line, dot }) = landing.filter(|_| reach >= Reach::Length) {
+                match dot {
+                    Some(_) if !MAY_RUN_DOTS => return false,
+                    Some(dot) => {
+                        // OAM and its DMA do nothing to the dots of mode 3 once the scan is over.
+                        let only_scans = reach == Reach::Scan && address != LCDC;
+                        lcd.run_up_to(line, dot, only_scans, oam, moment);
+                        moves_hblank = true;
+                    }
+                    None => {}
+                }
+                lcd.settle_carry(line, moment);
             }
         }
         let byte = match address {
@@ -148,11 +199,12 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             index => memories.bytes_mut().get_mut(usize::from(index)),
         };
         let old = byte.map_or(value, |byte| core::mem::replace(byte, value));
-        if let (true, Some(landing), Some(log)) = (is_logged, landing, &mut self.log) {
+        if let (true, Some(landing), Some(log)) = (is_logged, landing, log) {
             log.push(&mut core.cursor, landing, address, old);
         }
         if moves_hblank {
-            self.machine.reschedule_hblank(now);
+            self.reschedule_hblank(now);
         }
+        true
     }
 }

@@ -42,9 +42,9 @@ pub(crate) struct Dma {
     /// (Mooneye's `oam_dma_start`).
     restarted: bool,
     /// Whether the transfer has an event for its beginning, which has not come.
-    waits: bool,
+    pub waits: bool,
     /// How many bytes have been copied.
-    copied: u8,
+    pub copied: u8,
     _padding: [u8; 3],
 }
 
@@ -95,12 +95,6 @@ impl Dma {
         let start = usize::from(self.copied);
         self.copied = self.copied.max(end as u8);
         start..end
-    }
-
-    /// Counts the bytes from `offset` on as not copied.
-    #[inline(always)]
-    pub fn copy_again_from(&mut self, offset: usize) {
-        self.copied = offset as u8;
     }
 
     /// Keeps the DMA unit's `next_event` far ahead of `now` while there is no transfer, so that it

@@ -72,8 +72,7 @@ impl Template {
 /// A ROM's table of control words, as [`predecode`] has filled it.
 #[derive(Clone, Copy)]
 pub struct Words<'a> {
-    templates: &'a [Word],
-    of_rom: &'a [Word],
+    table: &'a [Word],
 }
 
 impl<'a> Words<'a> {
@@ -86,28 +85,24 @@ impl<'a> Words<'a> {
     /// Takes a table that [`predecode`] has filled.
     #[inline(always)]
     pub fn new(table: &'a [Word]) -> Self {
-        let (templates, of_rom) = table.split_at_checked(TEMPLATE_WORDS).unwrap_or_default();
-        Self { templates, of_rom }
+        Self { table }
     }
 
     /// Returns the word of the bundle at an offset of the ROM, or of its first instruction alone if
-    /// `is_single`. Returns `or_else` unless `condition` holds and the ROM has that offset.
+    /// `is_single`. An offset outside the ROM gives some other word.
     #[inline(always)]
-    pub(super) fn fetch_if<T: Target>(
-        self,
-        condition: bool,
-        offset: u32,
-        is_single: bool,
-        or_else: Word,
-    ) -> Word {
-        let index = offset + select_unpredictable(is_single, self.of_rom.len() as u32 / 2, 0);
-        T::fetch_if(condition, self.of_rom, index, or_else)
+    pub(super) fn fetch<T: Target>(self, offset: u32, is_single: bool) -> Word {
+        let singles = (self.table.len() + TEMPLATE_WORDS) / 2;
+        T::fetch(
+            self.table,
+            offset + select_unpredictable(is_single, singles as u32, TEMPLATE_WORDS as u32),
+        )
     }
 
     /// Returns the word of an instruction outside the ROM, which lies at `pc` and starts with `bytes`.
     #[inline(always)]
     pub(super) fn decode<T: Target>(self, bytes: [u8; 3], pc: u32) -> Word {
-        let fetch = |index| T::fetch_if(true, self.templates, index as u32, Word::REFUSED);
+        let fetch = |index| T::fetch(self.table, index as u32);
         let halves = [fetch(2 * index_of(bytes)), fetch(2 * index_of(bytes) + 1)];
         bytemuck::must_cast::<_, Template>(halves).fill(bytes).then(loops::slow_path(bytes, pc))
     }

@@ -9,6 +9,7 @@ use super::target::Target;
 use super::word::{Effects, Word};
 use super::work::{Ran, Work};
 use crate::screen::Model;
+use crate::watchpoints::Trigger;
 
 /// The [marks](crate::Watchpoints::marks) of every address.
 pub(super) type Marks = [u8; 0x1_0000];
@@ -54,27 +55,27 @@ pub(super) struct Sprint<'a> {
 }
 
 impl Sprint<'_> {
-    /// Runs control words, from `word` on, for as long as they touch only registers and direct
-    /// memory. Calls `note` for each pass.
+    /// Runs control words, for as long as they touch only registers and direct memory. The first holds
+    /// one instruction if `is_single`. Calls `note` for each pass.
     #[inline(always)]
     pub fn run<T: Target>(
         self,
         executor: &mut Executor<impl Model>,
-        mut word: Word,
+        is_single: bool,
         note: &mut impl FnMut(Work),
     ) -> Leftover {
         let (Executor { regs, memory, now, .. }, mut patience) = (executor, self.patience as i32);
         let is_cgb = memory.console.machine.is_cgb();
-        let (address, value, lacking, unfinished) = loop {
+        let fetched = self.words.fetch::<T>(memory.rom_offset(regs.pc), is_single);
+        let mut word = self.or_from_ram::<T>(fetched, memory, regs.pc);
+        let (address, value, blocked, stop) = loop {
             // Work out the address, and whether the word can run here.
             let (effects, located) = (word.effects(), regs.locate::<T>(word));
             let (address, end) = (located.address, *now + word.clocks());
             let reach = memory.reach(address, end);
             let is_watched = self.is_watched(address, effects);
             let lacking = effects & forbidden(reach, memory.deadline.reached(end), is_watched);
-            let lacking =
-                choose(!is_cgb & word.steps_near_oam::<T>(address), Effects::WIDE, lacking);
-            let blocked = !lacking.is_empty();
+            let blocked = !lacking.is_empty() | (!is_cgb & word.steps_near_oam::<T>(address));
             note(Work::Pass(if blocked { Ran::Nothing } else { ran(word, memory, regs.pc) }));
 
             // Load, compute and store. A lane that is blocked does so too, and keeps none of it.
@@ -83,12 +84,15 @@ impl Sprint<'_> {
             let loaded = memory.load_direct_if::<T>(loads, address, reach, wide, located.moved);
             let done = regs.complete::<T>(word, located, loaded);
             let done_effects = choose(blocked, Effects::empty(), done.effects);
+            *regs = regs.unless(blocked, done.regs);
+
+            // The next word is fetched before it is known to be needed, since that takes a while.
+            // After a bundle that is blocked, it is the bundle's first instruction.
+            word = self.words.fetch::<T>(memory.rom_offset(regs.pc), blocked);
             let stores = done_effects.has::<T>(Effects::STORE) & reach.is_plain;
             memory.store_plain_if::<T>(stores, address, done.value, wide, *now);
-            *regs = regs.unless(blocked, done.regs);
             *now = choose(blocked, *now, end - done.clocks_saved);
 
-            // Fetch the next word. After a bundle that is blocked, that is its first instruction.
             patience -= (self.lanes - T::count_running()) as i32;
             let unfinished = done_effects
                 & choose(stores, Effects::SLOW_PATH, Effects::SLOW_PATH | Effects::STORE);
@@ -97,20 +101,42 @@ impl Sprint<'_> {
                 & !now.reached(memory.deadline)
                 & memory.is_direct_rom(regs.pc)
                 & (patience >= 0);
-            word = self.words.fetch_if::<T>(goes_on, memory.rom_offset(regs.pc), blocked, word);
             if !goes_on {
-                break (address, done.value, lacking, unfinished);
+                break (address, done.value, blocked, stop);
             }
         };
-        let (length, clocks, effects) = (word.length(), word.clocks(), word.effects());
-        let needs_precision =
-            self.is_watched(address, effects) | (effects | lacking).contains(Effects::WIDE);
-        match lacking.is_empty() {
-            true if unfinished.contains(Effects::STORE) => Leftover::Store { address, value },
-            true => Leftover::SlowPath(unfinished),
-            false if effects.contains(Effects::BUNDLED) => Leftover::Bundle,
-            false if needs_precision => Leftover::Instruction,
-            false => Leftover::Load(Load { address, length, clocks, may_poll: word.polls() }),
+        match blocked {
+            false if stop.contains(Effects::STORE) => Leftover::Store { address, value },
+            false => Leftover::SlowPath(stop),
+            true if stop.is_empty() => Leftover::Bundle,
+            true => {
+                let word = self.or_from_ram::<T>(word, memory, regs.pc);
+                let (length, clocks, effects) = (word.length(), word.clocks(), word.effects());
+                let needs_precision = self.is_watched(address, effects)
+                    | effects.contains(Effects::WIDE)
+                    | (!is_cgb & word.steps_near_oam::<T>(address));
+                match needs_precision {
+                    true => Leftover::Instruction,
+                    false => {
+                        Leftover::Load(Load { address, length, clocks, may_poll: word.polls() })
+                    }
+                }
+            }
+        }
+    }
+
+    /// Returns the word that was `fetched` for `pc` if that is in the ROM, and otherwise the word of
+    /// the one instruction there.
+    #[inline(always)]
+    fn or_from_ram<T: Target>(self, fetched: Word, memory: &Memory<impl Model>, pc: u32) -> Word {
+        if memory.is_direct_rom(pc) {
+            fetched
+        } else if let Some(bytes) = memory.code_in_ram(pc)
+            && mark(self.marks, pc) & Trigger::Run as u8 == 0
+        {
+            self.words.decode::<T>(bytes, pc)
+        } else {
+            Word::REFUSED
         }
     }
 
@@ -131,7 +157,7 @@ fn ran<'a>(word: Word, memory: &Memory<'a, impl Model>, pc: u32) -> Ran<'a> {
 
 /// Returns the bits of the triggers that may be watched for at an address.
 #[inline(always)]
-pub(super) fn mark(marks: Option<&Marks>, address: u32) -> u8 {
+fn mark(marks: Option<&Marks>, address: u32) -> u8 {
     marks.map_or(0, |marks| marks[usize::from(address as u16)])
 }
 

@@ -23,9 +23,8 @@ pub trait Target {
     /// multiplied by the matching byte of `weights`, which is signed.
     fn weigh(terms: [u32; 2], weights: u32) -> u32;
 
-    /// Returns the control word at `index` if `condition` holds and there is one, or else
-    /// `or_else`.
-    fn fetch_if(condition: bool, words: &[Word], index: u32, or_else: Word) -> Word;
+    /// Returns the control word at `index`, or the last if there are too few.
+    fn fetch(words: &[Word], index: u32) -> Word;
 
     /// Returns the byte at `index`, with the next one above it if `wide`, if `condition` holds and
     /// there are two bytes from `index`, or else `or_else`.
@@ -65,8 +64,8 @@ impl Target for Host {
     }
 
     #[inline(always)]
-    fn fetch_if(condition: bool, words: &[Word], index: u32, or_else: Word) -> Word {
-        words.get(index as usize).copied().filter(|_| condition).unwrap_or(or_else)
+    fn fetch(words: &[Word], index: u32) -> Word {
+        words.get(index as usize).or(words.last()).copied().unwrap_or(Word::REFUSED)
     }
 
     #[inline(always)]

@@ -13,16 +13,15 @@ use super::loops::{Poll, RETRY, RETRY_ROUND};
 use super::memory::Latch;
 use super::op::{Reg, SlowPath};
 use super::predecode::Words;
-use super::sprint::{Leftover, Load, Sprint, mark};
+use super::sprint::{Leftover, Load, Sprint};
 use super::target::Target;
-use super::word::Word;
 use super::work::{Exit, Work};
 use crate::console::Console;
 use crate::course::Course;
 use crate::run::Limit;
 use crate::screen::{Model, Screen};
 use crate::time::{CYCLE, Time};
-use crate::watchpoints::{Trigger, Watchpoints};
+use crate::watchpoints::Watchpoints;
 
 /// The most times that a lane reads a polled register between two sprints, while the others wait.
 const POLL_READS: u32 = 4;
@@ -79,36 +78,19 @@ impl<Note: FnMut(Work)> InstructionLoop for Lane<'_, Note> {
             let runs = live & is_ready & !executor.now.reached(meeting);
             let lanes = T::count(runs);
             if runs {
-                let word = self.first_word::<T>(executor, is_single | executor.is_due());
+                let is_single = is_single | executor.is_due();
                 let (words, patience) = (self.words, lanes * self.max_wait / 16);
                 let sprint = |marks| Sprint { words, marks, lanes, patience };
                 // Each arm gets its own copy of the loop, so that only watched data slows it down.
                 left = match executor.watchpoints.marks.first_chunk() {
-                    Some(marks) => sprint(Some(marks)).run::<T>(executor, word, &mut self.note),
-                    None => sprint(None).run::<T>(executor, word, &mut self.note),
+                    Some(marks) => {
+                        sprint(Some(marks)).run::<T>(executor, is_single, &mut self.note)
+                    }
+                    None => sprint(None).run::<T>(executor, is_single, &mut self.note),
                 };
                 is_ready = false;
             }
         }
-    }
-}
-
-impl<Note> Lane<'_, Note> {
-    /// Returns the control word at PC, which holds one instruction if `is_single` or if that is in
-    /// RAM.
-    #[inline(always)]
-    fn first_word<T: Target>(&self, executor: &Executor<impl Model>, is_single: bool) -> Word {
-        let (memory, pc) = (&executor.memory, executor.regs.pc);
-        let is_in_rom = memory.is_direct_rom(pc);
-        let word =
-            self.words.fetch_if::<T>(is_in_rom, memory.rom_offset(pc), is_single, Word::REFUSED);
-        if !is_in_rom
-            && let Some(bytes) = memory.code_in_ram(pc)
-            && mark(executor.watchpoints.marks.first_chunk(), pc) & Trigger::Run as u8 == 0
-        {
-            return self.words.decode::<T>(bytes, pc);
-        }
-        word
     }
 }
 

@@ -4,7 +4,7 @@
 //! *disturbed*, and runs dot by dot.
 
 use super::beam::{Beam, CERTAIN_HBLANK, EARLIEST_HBLANK, FIRST_FETCH, LINE};
-use super::beam::{SCAN_OF_LINE_0, VBLANK_START, VISIBLE_LINES};
+use super::beam::{SCAN_OF_LINE_0, VISIBLE_LINES};
 use super::pipeline::{Pipeline, Start};
 use super::registers::{Control, DMA_RATE, LCDC, SCX, WINDOW_DOT, WINDOW_TOP, WX, WY};
 use super::sprites::Oam;
@@ -58,8 +58,11 @@ impl Lcd {
     /// not made yet.
     #[inline(always)]
     pub fn landing(&mut self, reach: Reach, oam: &Oam, now: Moment) -> Landing {
-        let dots = self.origin.until(now.dot + 1).min(VISIBLE_LINES * LINE);
+        let dots = self.origin.until(now.dot + 1);
         let (line, dot) = (dots / LINE, dots % LINE);
+        if line >= VISIBLE_LINES {
+            return Landing { line: VISIBLE_LINES as u8, dot: None };
+        }
         let first = match (reach, line) {
             (Reach::Scan, 0) => SCAN_OF_LINE_0 + 1,
             (Reach::Scan, _) => 1,
@@ -76,22 +79,24 @@ impl Lcd {
         }
     }
 
-    /// Settles all that a coming change must not alter, and returns whether it may alter the end of
-    /// the line's mode 3. Its reach must be at least [`Reach::Length`].
+    /// Settles whether a line starts in the window, before a change that lands on it.
     #[inline(always)]
-    pub fn prepare_for(&mut self, landing: Landing, oam: &Oam, now: Moment) -> bool {
-        let line = u32::from(landing.line);
-        let is_before_vblank = self.origin.until(now.dot) < VISIBLE_LINES * LINE + VBLANK_START;
-        if is_before_vblank && !now.timing.is_cgb() {
-            (self.carries_window, self.carry_line) = (self.is_carried_into(line), landing.line);
+    pub fn settle_carry(&mut self, line: u8, now: Moment) {
+        if !self.has_ended_picture(now.dot) && !now.timing.is_cgb() {
+            (self.carries_window, self.carry_line) = (self.is_carried_into(line.into()), line);
         }
-        let Some(dot) = landing.dot else { return false };
-        if self.pipeline.line != landing.line {
-            self.pipeline = self.new_pipeline(line, now.timing);
+    }
+
+    /// Runs a line up to the dot on which a change disturbs it, or with `only_scans` at most to the
+    /// end of its scan.
+    #[inline(always)]
+    pub fn run_up_to(&mut self, line: u8, dot: u16, only_scans: bool, oam: &Oam, now: Moment) {
+        if self.pipeline.line != line {
+            self.pipeline = self.new_pipeline(line.into(), now.timing);
         }
-        run_blind(&mut self.pipeline, dot.into(), &self.registers, oam);
+        let end = if only_scans { FIRST_FETCH.min(dot.into()) } else { dot.into() };
+        run_blind(&mut self.pipeline, end, &self.registers, oam);
         self.measured_line = NO_LINE;
-        true
     }
 
     #[inline(always)]
@@ -123,32 +128,36 @@ impl Lcd {
     /// then. The line must have entered mode 3.
     #[inline]
     pub(super) fn hblank_start(&mut self, beam: Beam, oam: &Oam) -> u32 {
-        if u32::from(self.measured_line) != beam.line {
-            self.measure_line(beam.line, beam.timing, oam);
+        let Beam { line, timing, .. } = beam;
+        if u32::from(self.measured_line) != line && !self.measure_by_formula(line, timing, oam) {
+            self.measure_by_dots(line, timing, oam);
         }
         self.hblank_start.into()
     }
 
-    /// Works out where mode 3 ends on `line`. The fine scroll, the window and sprites each lengthen
-    /// it (Pan Docs, "Mode 3 length").
+    /// Works out where mode 3 ends on `line`, and returns false if there is no formula for that. The
+    /// fine scroll, the window and sprites each lengthen it (Pan Docs, "Mode 3 length").
     #[inline(never)]
-    fn measure_line(&mut self, line: u32, timing: Timing, oam: &Oam) {
+    fn measure_by_formula(&mut self, line: u32, timing: Timing, oam: &Oam) -> bool {
         let (registers, start) = (&self.registers, self.start_of(line, timing));
         let is_disturbed = u32::from(self.pipeline.line) == line;
         let shape = Shape::of(line, registers, timing.is_cgb(), start).filter(|_| !is_disturbed);
-        let end = if let Some(shape) = shape {
-            let sprites = match start {
-                Start::SwitchedOn => 2,
-                _ => oam.penalty(line, registers, shape, timing.is_cgb()),
-            };
-            EARLIEST_HBLANK + u32::from(registers.get(SCX) % 8) + shape.dots + sprites
-        } else {
-            let mut rest =
-                if is_disturbed { self.pipeline } else { self.new_pipeline(line, timing) };
-            run_blind(&mut rest, LINE, registers, oam);
-            rest.dot.into()
+        let Some(shape) = shape else { return false };
+        let sprites = match start {
+            Start::SwitchedOn => 2,
+            _ => oam.penalty(line, registers, shape, timing.is_cgb()),
         };
+        let end = EARLIEST_HBLANK + u32::from(registers.get(SCX) % 8) + shape.dots + sprites;
         (self.hblank_start, self.measured_line) = (end as u16, line as u8);
+        true
+    }
+
+    #[inline(never)]
+    fn measure_by_dots(&mut self, line: u32, timing: Timing, oam: &Oam) {
+        let is_disturbed = u32::from(self.pipeline.line) == line;
+        let mut rest = if is_disturbed { self.pipeline } else { self.new_pipeline(line, timing) };
+        run_blind(&mut rest, LINE, &self.registers, oam);
+        (self.hblank_start, self.measured_line) = (rest.dot, line as u8);
     }
 }
 

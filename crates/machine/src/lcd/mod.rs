@@ -17,7 +17,7 @@ use self::beam::{Beam, CERTAIN_HBLANK, FRAME, LAST_LINE, LINE, VBLANK_START, VIS
 pub(crate) use self::length::{Landing, Reach};
 pub(crate) use self::locks::Access;
 use self::pipeline::Pipeline;
-use self::registers::{BGP, Control, LCDC, LYC, OBP0, OBP1, Registers, WINDOW_DOT, WINDOW_TOP, WY};
+use self::registers::{BGP, Control, LCDC, LYC, OBP0, OBP1, Registers, WINDOW_TOP, WY};
 use crate::codec::{self, Reader, Writer, require};
 use crate::devices::interrupts::Interrupts;
 use crate::time::{DOTS_PER_CYCLE, DotTime, Timing};
@@ -203,7 +203,7 @@ impl Lcd {
         (self.carry_line, self.carries_window) = (0, false);
         *self.registers.get_mut(WINDOW_TOP) = NO_LINE;
         let [top, _] = self.window_after_write(now);
-        (*self.registers.get_mut(WINDOW_TOP), *self.registers.get_mut(WINDOW_DOT)) = (top, 0);
+        self.set_window_top(top);
         self.interrupt_on_switch(!was_on && !matched_before && self.held_match)
     }
 

@@ -47,10 +47,22 @@ impl Oam {
     /// lines high.
     #[inline]
     pub fn touching(&self, first: u32, lines: u32, height: u32) -> SpriteSet {
-        SpriteSet((0..SPRITES).fold(0, |set, index| {
-            let last_row = (first + lines + 15).wrapping_sub(self.0[4 * index].into());
-            set | u64::from(last_row < height + lines - 1) << index
-        }))
+        // Each half of a word holds one Y, and a sum sets its top bit if that is above some limit.
+        const HALVES: u32 = 0x0001_0001;
+        let above_last = HALVES * (0x7FFF - (first + lines + 15));
+        let above_first = above_last + HALVES * (height + lines - 1);
+        let touch = |ys: u32| ((ys + above_first) ^ (ys + above_last)) & HALVES << 15;
+        // Whole pairs of entries are read, which takes a GPU a quarter of the loads.
+        let pairs: &[[u64; 2]; SPRITES / 4] = bytemuck::must_cast_ref(self);
+        let sixteen = |fours: &[[u64; 2]]| {
+            let bits = fours.iter().zip([15, 11, 7, 3]).fold(0, |bits, (four, shift)| {
+                let [low, high] = four.map(|pair| u64::from_le(pair) & 0xFF_0000_00FF);
+                let ys = low | high << 16;
+                bits | touch(ys as u32) >> shift | touch((ys >> 32) as u32) >> (shift - 1)
+            });
+            u64::from((bits | bits >> 14) as u16)
+        };
+        SpriteSet(sixteen(&pairs[..4]) | sixteen(&pairs[4..8]) << 16 | sixteen(&pairs[8..]) << 32)
     }
 
     /// Returns those of `set` that touch a line.

@@ -157,13 +157,19 @@ impl Lcd {
     /// requests.
     #[inline]
     pub fn run_event(&mut self, oam: &Oam, now: Moment) -> Interrupts {
-        let (beam, enabled) = (self.beam(now), self.registers.sources());
+        let enabled = self.registers.sources();
         let rises = !enabled.is_empty()
             && self.active_sources(oam, now).intersects(enabled)
             && !self.active_sources(oam, now.after(-1)).intersects(enabled);
         let mut requested = request_if(rises);
-        requested.set(Interrupts::VBLANK, (beam.line, beam.dot) == (VISIBLE_LINES, VBLANK_START));
+        requested.set(Interrupts::VBLANK, self.starts_vblank(now));
         requested
+    }
+
+    #[inline(always)]
+    pub fn starts_vblank(&self, now: Moment) -> bool {
+        let beam = self.beam(now);
+        (beam.line, beam.dot) == (VISIBLE_LINES, VBLANK_START)
     }
 
     /// Sets `next_event` to the LCD's first event after `now`. While STAT's interrupt is already

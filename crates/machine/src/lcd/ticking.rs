@@ -1,7 +1,7 @@
 //! The reference for how the LCD passes time: one dot after another, with no formula for the length
 //! of a line and no event. The precise executor uses it.
 
-use super::beam::{CERTAIN_HBLANK, FRAME, LINE, VBLANK_START, VISIBLE_LINES};
+use super::beam::{CERTAIN_HBLANK, FRAME, LINE, VISIBLE_LINES};
 use super::pipeline::{Action, Pipeline};
 use super::registers::Registers;
 use super::sprites::Oam;
@@ -25,11 +25,9 @@ impl Lcd {
         now: Moment,
         act: impl FnMut(Action, &Pipeline, &Registers),
     ) -> Interrupts {
-        let beam = self.beam(now);
         self.compare_window_line(now);
         self.continue_line(oam, now, act);
-        let starts_vblank = (beam.line, beam.dot) == (VISIBLE_LINES, VBLANK_START);
-        if starts_vblank || !self.registers.sources().is_empty() {
+        if self.starts_vblank(now) || !self.registers.sources().is_empty() {
             self.run_event(oam, now)
         } else {
             Interrupts::empty()

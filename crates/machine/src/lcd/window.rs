@@ -143,9 +143,14 @@ impl Lcd {
     #[inline(always)]
     pub(super) fn aim_window(&mut self, now: Moment) {
         if !self.has_met_window(now) {
-            *self.registers.get_mut(WINDOW_TOP) = self.next_window_line(now);
-            *self.registers.get_mut(WINDOW_DOT) = 0;
+            self.set_window_top(self.next_window_line(now));
         }
+    }
+
+    /// Arms the window from the start of a line, with nothing logged.
+    #[inline(always)]
+    pub fn set_window_top(&mut self, top: u8) {
+        (*self.registers.get_mut(WINDOW_TOP), *self.registers.get_mut(WINDOW_DOT)) = (top, 0);
     }
 
     /// Compares LY with WY if this dot is the one for that, in an LCD that is ticked.

@@ -19,6 +19,7 @@ use crate::lcd::Lcd;
 use crate::lcd::registers::{OBP0, OBP1};
 use crate::memories::{Memories, PALETTE_BYTES, PALETTES};
 use crate::run::{Progress, Run};
+use crate::screen::Window;
 use crate::screen::colour_picture::WHITE;
 use crate::screen::{DrawCursor, Model};
 use crate::time::{CYCLE, DotTime, Speed, Time};
@@ -154,7 +155,8 @@ impl Core {
             stop_at: dot,
             interrupts: Controller::zeroed(),
             joypad: Joypad::zeroed(),
-            cursor: DrawCursor::default(),
+            _to_sound: [0; _],
+            cursor: DrawCursor::new(false, Window::default()),
             boot_rom_mapped: true,
             is_blanked: false,
             _padding: [0; _],

@@ -6,6 +6,7 @@ use crate::devices::colour::KEY1;
 use crate::devices::divider::Divider;
 use crate::devices::interrupts::Interrupts;
 use crate::memories::Memories;
+use crate::run::rarely;
 use crate::time::{CYCLE, Speed, Time};
 
 /// The clocks for which the processor stays halted after it has switched its speed, unless an
@@ -119,7 +120,8 @@ impl<M: Memories + ?Sized> Machine<M> {
     pub(crate) fn sleep(&mut self, now: Time) -> bool {
         let pending = !self.core.interrupts.pending().is_empty();
         if self.core.status.cpu.mode == Mode::Stopped {
-            self.hold_divider(now);
+            let machine = &mut *self;
+            rarely(move || machine.hold_divider(now));
         }
         let wakes = match self.core.status.cpu.mode {
             Mode::Halted => pending || now.reached(self.wakes_by(now)),

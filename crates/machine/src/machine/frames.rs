@@ -3,7 +3,7 @@
 use super::{Core, Machine};
 use crate::memories::Memories;
 use crate::run::{Limit, Plan};
-use crate::screen::Window;
+use crate::screen::{DrawCursor, Window};
 use crate::time::Time;
 
 impl<M: Memories + ?Sized> Machine<M> {
@@ -53,7 +53,7 @@ impl<M: Memories + ?Sized> Machine<M> {
     pub(crate) fn suspend(&mut self, now: Time) {
         if self.frame_is_over(now) {
             self.core.end_frame();
-            self.core.cursor.start_frame(false, Window::default());
+            self.core.cursor = DrawCursor::new(false, Window::default());
             self.core.run.frame_has_begun = false;
         }
     }
@@ -87,7 +87,7 @@ impl Core {
         let Plan { frames, hold, buttons, drawn_frames, .. } = self.run.left;
         self.interrupts.requested |= self.joypad.hold(if hold > 0 { buttons } else { 0 });
         let window = Window::new(self.lcd.is_carried_into(0));
-        self.cursor.start_frame(frames <= drawn_frames.into(), window);
+        self.cursor = DrawCursor::new(frames <= drawn_frames.into(), window);
         self.run.frame_has_begun = true;
     }
 

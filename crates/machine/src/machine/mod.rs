@@ -54,7 +54,8 @@ pub struct Machine<M: ?Sized = dyn Memories> {
 pub struct Core {
     /// The machine's clock, its count of frames and its processor.
     pub status: Status,
-    // What interrupts and register accesses touch comes first, to share few cache lines.
+    // What interrupts and register accesses touch comes first. All that is up to the LCD's pipeline
+    // lies in one of a GPU's cache lines.
     /// The earliest of the devices' next events.
     pub(crate) next_event: Time,
     /// The instant at which the current call of an executor is cut short.
@@ -64,16 +65,17 @@ pub struct Core {
     pub(crate) boot_rom_mapped: bool,
     /// Whether the screen shows nothing because of STOP, while the processor is stopped.
     pub(crate) is_blanked: bool,
-    _padding: [u8; 6],
+    _padding: [u8; 2],
     pub(crate) joypad: Joypad,
     pub(crate) dma: Dma,
     pub(crate) divider: Divider,
     pub(crate) timer: Timer,
+    pub(crate) lcd: Lcd,
+    pub(crate) last_pass: LoopPass,
     pub(crate) serial: Serial,
     pub(crate) mapper: Mapper,
-    pub(crate) last_pass: LoopPass,
     run: Run,
-    pub(crate) lcd: Lcd,
+    _to_sound: [u8; 4],
     pub(crate) sound: Sound,
     pub(crate) cgb: CgbDevices,
 }

@@ -15,7 +15,7 @@ use crate::course::{self, Course};
 use crate::cpu::Mode;
 use crate::devices::interrupts::Interrupts;
 use crate::lcd::Access;
-use crate::run::{Limit, through_pointer};
+use crate::run::Limit;
 use crate::screen::{Model, Screen};
 use crate::time::{CYCLE, Time};
 use crate::watchpoints::{Accesses, Trigger, Watchpoints};
@@ -77,8 +77,8 @@ pub(crate) fn step<M: Model>(
     now: Time,
     watchpoints: &Watchpoints,
 ) -> Time {
-    let pass: fn(&mut Console<M>, &mut Events, Time) -> Option<Time> = sleep_or_interrupt;
-    through_pointer(pass)(console, &mut Events, now)
+    console
+        .rarely(move |console| sleep_or_interrupt(console, &mut Events, now))
         .unwrap_or_else(|| instruction(console, now, watchpoints))
 }
 
@@ -114,8 +114,7 @@ pub(crate) fn instruction<M: Model>(
     now: Time,
     watchpoints: &Watchpoints,
 ) -> Time {
-    let watched: fn(&mut Console<M>, &mut Events, Time, &Watchpoints) -> Time = watched_instruction;
-    through_pointer(watched)(console, &mut Events, now, watchpoints)
+    console.rarely(move |console| watched_instruction(console, &mut Events, now, watchpoints))
 }
 
 #[inline(never)]

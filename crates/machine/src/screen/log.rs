@@ -65,7 +65,7 @@ impl Change {
 }
 
 /// How far the drawing of the current frame has come.
-#[derive(Clone, Copy, Default, NoUninit, CheckedBitPattern)]
+#[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct DrawCursor {
     changes: u16,
@@ -74,15 +74,19 @@ pub(crate) struct DrawCursor {
     marked_line: u8,
     /// Whether the current frame is to be drawn.
     pub is_active: bool,
+    /// How many lines need no more drawing, which is all of them in a frame that is not wanted.
     pub lines_drawn: u8,
     pub window: Window,
     _padding: u8,
 }
 
 impl DrawCursor {
+    /// Returns the cursor at the start of a frame.
     #[inline]
-    pub fn start_frame(&mut self, draw: bool, window: Window) {
-        *self = Self { is_active: draw, window, ..Self::default() };
+    pub fn new(is_active: bool, window: Window) -> Self {
+        let lines_drawn = if is_active { 0 } else { HEIGHT as u8 };
+        let (changes, marked_dot, marked_line) = Default::default();
+        Self { changes, marked_dot, marked_line, is_active, lines_drawn, window, _padding: 0 }
     }
 
     /// Returns whether the log of video changes is so full that the waiting lines must be drawn
@@ -95,7 +99,7 @@ impl DrawCursor {
     /// Returns whether some lines of this frame are wanted, and have not been drawn.
     #[inline(always)]
     pub fn has_lines_left(&self) -> bool {
-        self.is_active & (usize::from(self.lines_drawn) < HEIGHT)
+        usize::from(self.lines_drawn) < HEIGHT
     }
 
     /// Empties the log of a frame that has turned out to be blank.
@@ -209,7 +213,7 @@ impl<M: Model> Replay<'_, M> {
         is_in_dmg_mode: bool,
         window: &mut Window,
     ) {
-        let (oam, registers) = (&self.memories.oam, &*self.registers);
+        let (oam, registers) = (&self.memories.oam, &{ *self.registers });
         self.nearby = self.nearby.filter(|_| !line.is_multiple_of(BAND));
         let near = *self.nearby.get_or_insert_with(|| oam.touching(line, BAND, TALLEST_SPRITE));
         let sprites = match registers.has(Control::SPRITES) && registers.get(DMA_RATE) == 0 {

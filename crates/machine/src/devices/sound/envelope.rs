@@ -12,7 +12,7 @@ const LOUDEST: u8 = 15;
 
 /// The volume is a counter, whose clock goes high when a countdown ends and steps it as it falls.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(4))]
 pub(super) struct Envelope {
     pub volume: u8,
     countdown: u8,
@@ -43,6 +43,13 @@ impl Envelope {
         let volume = if nrx2 & UP == 0 { 0 } else { LOUDEST };
         let start = Self::triggered(nrx2);
         if nrx2 & PACE == 0 { start } else { Self { volume, latches: Latches::FINISHED, ..start } }
+    }
+
+    /// Returns whether nothing but [`Self::count`] can change the envelope.
+    #[inline(always)]
+    pub fn only_counts(&self, nrx2: u8, is_playing: bool) -> bool {
+        let reloads = is_playing & (self.countdown == 0) & (nrx2 & PACE != 0);
+        (self.latches - Latches::FINISHED).is_empty() & !reloads
     }
 
     /// Counts down once, as step 6 of the sequencer does.

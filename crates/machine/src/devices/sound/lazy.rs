@@ -1,5 +1,6 @@
-//! The fast way for the sound unit to pass time. It goes from one edge of the sequencer's bit to
-//! the next, and a waveform catches up only when something depends on it.
+//! The fast way for the sound unit to pass time. It passes the edges of the sequencer's bit in bulk,
+//! up to one that stops a channel or sweeps it, and a waveform catches up only when something depends
+//! on it.
 
 use super::sequencer::sequencer_bit;
 use super::speaker::Speaker;
@@ -16,60 +17,105 @@ impl Sound {
     }
 
     /// Brings all but the waveforms to `now`.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn pass_time(&mut self, divider: Divider, timing: Timing, now: Time) {
-        self.run(divider, timing, now, |sound, ticks| {
-            sound.ticks = sound.ticks.wrapping_add(ticks)
-        });
+        // Games write many registers in a row, and most often nothing happens in between.
+        let clocks = now.since(self.synced) / CYCLE * CYCLE;
+        let is_busy = (self.sweep.check_in | self.sweep.copy_in > 0) | self.envelopes_are_late;
+        if is_busy | (clocks > self.next_edge(divider, timing).since(self.synced)) {
+            return self.pass_edges(divider, timing, now);
+        }
+        self.synced += clocks;
+        self.ticks = self.ticks.wrapping_add(ticks_in(clocks, timing));
+    }
+
+    #[inline(never)]
+    fn pass_edges(&mut self, divider: Divider, timing: Timing, now: Time) {
+        while !self.pass_quiet_time(divider, timing, now) {
+            self.pass_to_edge(divider, timing, now, |sound, ticks| {
+                sound.ticks = sound.ticks.wrapping_add(ticks)
+            });
+        }
+    }
+
+    /// Passes the time in which only counters and volumes move, and returns whether that has
+    /// reached `now`.
+    #[inline(always)]
+    fn pass_quiet_time(&mut self, divider: Divider, timing: Timing, now: Time) -> bool {
+        let (bit, start) = (sequencer_bit(timing), self.synced);
+        let has_arrived = !now.reached(start + CYCLE);
+        if has_arrived || (self.sweep.check_in > 0) | self.envelopes_are_late {
+            return has_arrived;
+        }
+        let (all, first) = (now.since(start) / CYCLE * CYCLE, self.next_edge(divider, timing));
+        let mut clocks = all;
+        if first.since(start) < all {
+            // In double speed, an edge in the last cycle would leave the envelopes late.
+            let spare = if timing == Timing::DoubleSpeed { CYCLE } else { 0 };
+            let edges = (all - first.since(start) - spare + (1 << bit) - 1) >> bit;
+            let passed = self.pass_quiet_edges(!divider.is_high(bit, first), edges);
+            clocks = all.min(first.since(start) + (passed << bit));
+        }
+        let ticks = ticks_in(clocks, timing);
+        (self.synced, self.ticks) = (start + clocks, self.ticks.wrapping_add(ticks));
+        if self.sweep.copy_in > 0 {
+            self.sweep.copy_in = u32::from(self.sweep.copy_in).saturating_sub(ticks) as u8;
+        }
+        clocks == all
     }
 
     /// Brings the unit to `now`, and gives the speaker what it puts out meanwhile.
     #[inline(never)]
     pub fn play(&mut self, divider: Divider, timing: Timing, now: Time, speaker: &Speaker) {
-        self.run(divider, timing, now, |sound, mut ticks| {
-            while ticks > 0 {
-                let part = ticks.min(speaker.ticks_to_next_sample());
-                let mut sums = [0; 4];
-                for (channel, sum) in sums.iter_mut().enumerate() {
-                    *sum = sound.sum_output(channel, part);
+        while now.reached(self.synced + CYCLE) {
+            self.pass_to_edge(divider, timing, now, |sound, mut ticks| {
+                while ticks > 0 {
+                    let part = ticks.min(speaker.ticks_to_next_sample());
+                    let mut sums = [0; 4];
+                    for (channel, sum) in sums.iter_mut().enumerate() {
+                        *sum = sound.sum_output(channel, part);
+                    }
+                    speaker.add(sound.mix(sums, part), part);
+                    (sound.ticks, ticks) = (sound.ticks.wrapping_add(part), ticks - part);
                 }
-                speaker.add(sound.mix(sums, part), part);
-                (sound.ticks, ticks) = (sound.ticks.wrapping_add(part), ticks - part);
-            }
-        });
+            });
+        }
     }
 
-    /// Runs the sequencer and the sweep up to `now`, and has `pass` pass the ticks in between.
+    /// Returns the start of the next machine cycle in which the sequencer's bit changes.
     #[inline(always)]
-    fn run(
+    fn next_edge(&self, divider: Divider, timing: Timing) -> Time {
+        divider.nth_fall(sequencer_bit(timing) - 1, self.synced, 1) - CYCLE
+    }
+
+    /// Takes the edge that is due, if one is, and has `pass` pass the ticks up to the next or to
+    /// `now`, which must be at least a machine cycle ahead.
+    #[inline(always)]
+    fn pass_to_edge(
         &mut self,
         divider: Divider,
         timing: Timing,
         now: Time,
         mut pass: impl FnMut(&mut Self, u32),
     ) {
-        let (bit, clock_bits) =
-            (sequencer_bit(timing), 1 + u32::from(timing == Timing::DoubleSpeed));
-        while now.reached(self.synced + CYCLE) {
-            self.step_late_envelopes();
-            let mut end = divider.nth_fall(bit - 1, self.synced, 1) - CYCLE;
-            if end == self.synced {
-                self.take_edge(!divider.is_high(bit, end), timing);
-                end += if self.envelopes_are_late { CYCLE } else { 1 << bit };
-            }
-            let clocks = end.min(now).since(self.synced) / CYCLE * CYCLE;
-            let mut ticks = clocks >> clock_bits;
-            while ticks > 0 {
-                let part = match self.sweep.check_in {
-                    0 => ticks,
-                    check_in => ticks.min(check_in.into()),
-                };
-                pass(self, part);
-                self.pass_sweep_ticks(part);
-                ticks -= part;
-            }
-            self.synced += clocks;
+        self.step_late_envelopes();
+        let (bit, mut end) = (sequencer_bit(timing), self.next_edge(divider, timing));
+        if end == self.synced {
+            self.take_edge(!divider.is_high(bit, end), timing);
+            end += if self.envelopes_are_late { CYCLE } else { 1 << bit };
         }
+        let clocks = end.min(now).since(self.synced) / CYCLE * CYCLE;
+        let mut ticks = ticks_in(clocks, timing);
+        while ticks > 0 {
+            let part = match self.sweep.check_in {
+                0 => ticks,
+                check_in => ticks.min(check_in.into()),
+            };
+            pass(self, part);
+            self.pass_sweep_ticks(part);
+            ticks -= part;
+        }
+        self.synced += clocks;
     }
 
     /// Brings a channel's waveform up to the unit's count of ticks.
@@ -118,4 +164,9 @@ impl Sound {
         }
         sum
     }
+}
+
+#[inline(always)]
+fn ticks_in(clocks: u32, timing: Timing) -> u32 {
+    clocks >> (1 + u32::from(timing == Timing::DoubleSpeed))
 }

@@ -6,6 +6,7 @@
 //!
 //! The test ROMs that are named here without a suite are SameSuite's.
 
+mod bulk;
 mod envelope;
 mod lazy;
 mod noise;
@@ -147,7 +148,9 @@ impl Sound {
         timing: Timing,
         now: Time,
     ) {
-        self.pass_time(divider, timing, now);
+        if !matches!(register, NR50 | NR51) {
+            self.pass_time(divider, timing, now);
+        }
         match register {
             ..NR50 if timing.is_cgb() && !self.powered => {}
             ..NR50 => self.write_channel(register, value, timing),
@@ -198,12 +201,15 @@ impl Sound {
         let (channel, field) = (register / 5 % 4, register % 5);
         if field == LENGTH {
             // A DMG takes this even with the power off (Blargg's `08-len_ctr_during_power`).
-            self.lengths[channel] = max_length(channel) - (u16::from(value) % max_length(channel));
+            self.lengths[channel] =
+                max_length(channel) - (u16::from(value) & (max_length(channel) - 1));
         }
         if !self.powered {
             return;
         }
-        self.catch_up(channel);
+        if field >= FREQUENCY || (field == LENGTH && channel < WAVE) {
+            self.catch_up(channel);
+        }
         let (was_playing, old_frequency) = (self.is_playing(channel), self.frequency(channel));
         let old = core::mem::replace(&mut self.registers[register % WAVE_RAM], value);
         let (frequency, is_triggered) =
@@ -293,8 +299,10 @@ impl Sound {
 
     #[inline(always)]
     fn stop(&mut self, channel: usize) {
-        self.catch_up(channel);
-        self.playing &= !(1 << (channel % 4));
+        if self.is_playing(channel) {
+            self.catch_up(channel);
+            self.playing &= !(1 << (channel % 4));
+        }
     }
 
     /// Returns what a channel gives its DAC, from 0 to 15. The channel must have caught up, and

@@ -5,9 +5,9 @@ use super::{CONTROL, ENVELOPE, LENGTH_ENABLE, NOISE, Sound};
 use crate::devices::divider::Divider;
 use crate::time::{Time, Timing};
 
-const WITH_ENVELOPES: [usize; 3] = [0, 1, NOISE];
+pub(super) const WITH_ENVELOPES: [usize; 3] = [0, 1, NOISE];
 /// The step at which the envelopes count down.
-const ENVELOPE_STEP: u8 = 6;
+pub(super) const ENVELOPE_STEP: u8 = 6;
 
 /// Returns the divider bit each of whose falls is a step of the sequencer: 512 a second at either
 /// speed.

@@ -35,7 +35,7 @@ impl Sweep {
 impl Sound {
     /// Returns the sweep's pace and shift, from NR10.
     #[inline(always)]
-    fn sweep_settings(&self) -> (u8, u8) {
+    pub(super) fn sweep_settings(&self) -> (u8, u8) {
         (self.registers[NR10] >> 4 & 7, self.registers[NR10] & 7)
     }
 

@@ -329,13 +329,16 @@ impl<'a, M: Model> Memory<'a, M> {
     /// Returns where a plain address lies in the memories.
     #[inline(always)]
     fn ram_index(&self, address: u32) -> u32 {
-        let [vram, wram] = match self.console.machine.is_cgb() {
-            true => [self.vram_window, self.wram_window],
-            false => windows(Banks::FIRST),
+        let below_hram = if self.console.machine.is_cgb() {
+            let unbanked = window(memories::wram(0), WRAM);
+            let wram = if address < BANKED_WRAM { unbanked } else { self.wram_window };
+            address.wrapping_add(if address < WRAM { self.vram_window } else { wram })
+        } else {
+            // VRAM lies after work RAM, so the wrong window gives the greater index, or wraps to it.
+            let [vram, wram] = windows(Banks::FIRST).map(|window| address.wrapping_add(window));
+            vram.min(wram)
         };
-        let wram = if address < BANKED_WRAM { window(memories::wram(0), WRAM) } else { wram };
-        let below_hram = if address < WRAM { vram } else { wram };
-        address.wrapping_add(if address < HRAM { below_hram } else { window(memories::HRAM, HRAM) })
+        if address < HRAM { below_hram } else { address.wrapping_add(window(memories::HRAM, HRAM)) }
     }
 }
 
