@@ -4,17 +4,24 @@ use swarmboy::{Backend, Buttons, Sha256, Swarm};
 use swarmboy_verify::Game;
 
 const ENVS: usize = 33;
+/// The precise backend is so slow that it runs only the first envs.
+const PRECISE_ENVS: usize = 2;
 const STEPS: u64 = 200;
 
-/// The hashes of the final states and of the final observations.
-fn play(game: &Game, backend: Backend) -> [Sha256; 2] {
+/// Returns the hashes of each env's final state and of its final observation.
+fn play(game: &Game, backend: Backend) -> Vec<[Sha256; 2]> {
+    let envs = if backend == Backend::Precise { PRECISE_ENVS } else { ENVS };
     let builder = Swarm::builder(game.cartridge.clone()).model(game.model);
     let opened = builder.play_opening(&game.script, game.start_frames, |_, _| Ok(())).unwrap();
-    let mut swarm = opened.backend(backend).envs(ENVS).build().unwrap();
+    let mut swarm = opened.backend(backend).envs(envs).build().unwrap();
     for step in 0..STEPS {
-        swarm.step(&Vec::from_iter((0..ENVS).map(|env| Buttons::random(0, env, step)))).unwrap();
+        swarm.step(&Vec::from_iter((0..envs).map(|env| Buttons::random(0, env, step)))).unwrap();
     }
-    [swarm.all_sections_sha256().unwrap(), Sha256::of(swarm.observations().unwrap())]
+    let observations = swarm.observations().unwrap().to_vec();
+    let hashes = |(env, observation): (usize, &[u8])| {
+        [Sha256::of(swarm.save_state(env).unwrap().as_bytes()), Sha256::of(observation)]
+    };
+    observations.chunks(observations.len() / envs).enumerate().map(hashes).collect()
 }
 
 fn check_list(path: &str) {
@@ -24,12 +31,8 @@ fn check_list(path: &str) {
             scope.spawn(move || {
                 let [cuda, cpu, precise] = [Backend::Cuda, Backend::Cpu, Backend::Precise]
                     .map(|backend| play(&game, backend));
-                assert!(
-                    cuda == precise && cpu == precise,
-                    "{}: {cuda:?} {cpu:?} {precise:?}",
-                    game.name
-                );
-                println!("{}: {:.16}", game.name, precise[0]);
+                assert!(cuda == cpu && cpu.starts_with(&precise), "{}", game.name);
+                println!("{}: {:.16}", game.name, precise[0][0]);
             });
         }
     });
