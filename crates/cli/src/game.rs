@@ -77,7 +77,7 @@ pub fn open_from_power_on(name: &Path, flags: Overrides) -> Result<Game> {
     match others.into_iter().find(|&(_, is_set)| is_set) {
         Some((key, _)) => Err(Failure::usage(
             format!(
-                "{} has the key {key}, and this command starts only from power-on",
+                "{} has the key {key}, and this command starts only from a plain power-on, with zeros in all RAM",
                 name.display()
             ),
             "give the game's ROM, with --script",

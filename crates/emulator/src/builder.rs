@@ -243,6 +243,10 @@ impl SwarmBuilder {
         frames: u32,
         mut watch: impl FnMut(&mut Swarm, u32) -> Result<()>,
     ) -> Result<Self> {
+        if frames == 0 && self.start_states.is_none() && self.initial_ram == InitialRam::Random {
+            // Each env is still to get its own RAM.
+            return Ok(self);
+        }
         let backend = if self.backend == Backend::Precise { self.backend } else { Backend::Cpu };
         let (variation, other_games) = (Variation::default(), Vec::new());
         let single = Self { backend, variation, slots: 0, other_games, ..self.clone() };
@@ -292,6 +296,9 @@ impl SwarmBuilder {
             start_states.extend(states);
         }
         let starts = self.variation.starts(&games, &start_states)?;
+        let is_random =
+            |game: &Self| game.initial_ram == InitialRam::Random && game.start_states.is_none();
+        let ram = is_random(&self) && self.other_games.iter().all(is_random);
         let batch = Batch {
             watchlist: Watchlist::new(self.watchpoints, &games)?,
             games,
@@ -299,7 +306,7 @@ impl SwarmBuilder {
             layer_bytes: self.layer_bytes,
             envs,
             observation: self.observation,
-            variation: Variation { ram: self.initial_ram == InitialRam::Random, ..self.variation },
+            variation: Variation { ram, ..self.variation },
             slots: self.slots,
             has_screens: self.observation != Observation::None,
         };

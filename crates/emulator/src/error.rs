@@ -75,6 +75,10 @@ pub enum Error {
     )]
     #[non_exhaustive]
     SoundLost { env: usize, frames: usize },
+    /// An env was asked to keep more frames of sound than it can.
+    #[error("an env cannot keep {frames} frames of sound: the limit is {limit}")]
+    #[non_exhaustive]
+    SoundTooLong { frames: u32, limit: u32 },
     /// A video could not be made.
     #[error("the video could not be made: {problem}")]
     #[non_exhaustive]
@@ -227,6 +231,7 @@ impl Error {
             Self::ReplayDiffers { .. } => "a fix of accuracy has changed this run: replay it with the release that recorded it".into(),
             Self::ListenedTwice { .. } => "list each env once".into(),
             Self::SoundLost { .. } => "take the sound more often, or listen with more frames".into(),
+            Self::SoundTooLong { .. } => "keep fewer frames, and take the sound more often".into(),
             Self::Video { .. } => "videos need ffmpeg on the PATH; a GIF and a WAV file do not".into(),
             Self::NotRecording { .. } => "call start_recording first".into(),
             Self::Length { .. } | Self::NoRoom { .. } | Self::Interrupted => return None,
@@ -235,7 +240,7 @@ impl Error {
             Self::OutputRefused { remedy, .. } | Self::Expression { remedy, .. } => remedy.clone(),
             Self::NoSuchSlot { .. } => "build the swarm with more slots; they are numbered from 0".into(),
             Self::Frames { .. } => "give each env from 0 to the step's frames, or take a longer step".into(),
-            Self::TooManyStarts { .. } => "use fewer start states or idle frames".into(),
+            Self::TooManyStarts { .. } => "use fewer start states or idle frames; random RAM counts as 16 start states".into(),
             Self::TileGrid { .. } => "the map is 32 by 32, and a section has at least one tile".into(),
             Self::Address { .. } => "check the bank and the length; without a bank, it is what is switched in".into(),
             Self::BootRomSize { .. } => "give a boot ROM of the model, or none, or set the model to that of the boot ROM".into(),

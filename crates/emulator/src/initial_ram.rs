@@ -13,7 +13,7 @@ const RANDOM_STARTS: u64 = 16;
 /// What work RAM, high RAM and the cartridge's RAM hold at power-on. On hardware that is left to
 /// chance, and some games take their random numbers from it.
 ///
-/// A start state brings its own RAM, and a battery save takes the place of the cartridge's.
+/// A start state of the builder brings its own RAM, and a battery save takes the place of the cartridge's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum InitialRam {
@@ -22,9 +22,10 @@ pub enum InitialRam {
     Zeros,
     /// Every byte is FF, as some games expect of a cartridge that has never saved.
     Ones,
-    /// The bytes are random. An episode that starts at power-on gets its own work RAM and high RAM,
-    /// from the env's seed. Idle frames and a script are played beforehand, from each of 16 contents
-    /// that the swarm's seed gives, and the env's seed chooses among those.
+    /// The bytes are random. The swarm's seed gives 16 contents, from which any opening and idle
+    /// frames are played beforehand, and the env's seed picks one for each episode. An episode that
+    /// starts at power-on itself also gets its own work RAM and high RAM, from the env's seed, if every
+    /// game of the swarm was built with this setting and no start state.
     Random,
 }
 

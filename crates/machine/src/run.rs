@@ -144,12 +144,13 @@ impl Progress {
     };
 }
 
-/// Does some work that a run seldom needs, by a call through a pointer.
+/// Does some work by a call through a pointer. The work must make no other such call, or a GPU's
+/// assembler cannot tell how deep the stack gets.
 ///
-/// A GPU's assembler shares one set of registers among a chain of direct calls, and a deep chain
-/// makes the instruction loop spill. A function that is called through a pointer saves its own. Make
-/// `work` a `move` closure, since whatever it borrows must live in memory.
+/// The assembler shares one set of registers among a chain of direct calls, and a deep chain makes
+/// the instruction loop spill. A function that is called through a pointer saves its own. Make `work`
+/// a `move` closure, since whatever it borrows must live in memory.
 #[inline(always)]
-pub(crate) fn rarely<Work: FnOnce() -> T, T>(work: Work) -> T {
+pub(crate) fn through_pointer<Work: FnOnce() -> T, T>(work: Work) -> T {
     core::hint::black_box::<fn(Work) -> T>(|work| work())(work)
 }

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
 use crate::error::Result;
 
-/// A stretch of one env's sound, in stereo. `Sound()` is an empty one, and `+` joins two.
+/// A stretch of one env's sound, in stereo. It is empty unless it is given the bytes of `samples`. `+` joins two.
 #[pyclass(frozen, eq, module = "swarmboy")]
 #[derive(PartialEq)]
 pub struct Sound(pub swarmboy::Sound);
@@ -19,8 +20,20 @@ impl Sound {
     const SAMPLE_RATE: u32 = swarmboy::Sound::SAMPLE_RATE;
 
     #[new]
-    fn new() -> Self {
-        Self(swarmboy::Sound::default())
+    #[pyo3(signature = (samples=&[][..], /), text_signature = "(samples=b'', /)")]
+    fn new(samples: &[u8]) -> PyResult<Self> {
+        let (whole, []) = samples.as_chunks::<4>() else {
+            return Err(PyValueError::new_err("a sample has four bytes"));
+        };
+        Ok(Self(bytemuck::pod_collect_to_vec::<_, [i16; 2]>(whole).into()))
+    }
+
+    fn __getnewargs__(&self) -> (&[u8],) {
+        (bytemuck::cast_slice(self.0.samples()),)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Sound of {:.2} s>", self.0.duration().as_secs_f64())
     }
 
     /// The levels of the Game Boy's mixer, as a NumPy array [samples, 2] of int16 with the left ear first.

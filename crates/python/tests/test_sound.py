@@ -1,5 +1,6 @@
 """Sound, and what RAM holds at power-on, through Python."""
 
+import pickle
 import wave
 
 import numpy as np
@@ -30,6 +31,7 @@ def test_a_note_is_heard_saved_and_replayed(tuning_fork, tmp_path):
     assert (sound.samples.shape, sound.samples.dtype) == ((len(sound), 2), np.int16)
     spectrum = np.abs(np.fft.rfft(sound.filtered()[:, 0]))
     assert spectrum.argmax() * sound.SAMPLE_RATE / len(sound) == pytest.approx(440, abs=1)
+    assert pickle.loads(pickle.dumps(sound)) == sound
     sound.save(tmp_path / "a.wav")
     swarm.stop_recording(2).replay(tuning_fork, wav=tmp_path / "b.wav")
     assert (tmp_path / "a.wav").read_bytes() == (tmp_path / "b.wav").read_bytes()
@@ -45,6 +47,8 @@ def test_sound_that_was_not_taken_in_time_is_an_error():
         swarm.take_sound()
     with pytest.raises(IndexError):
         swarm.listen([2])
+    with pytest.raises(TypeError, match="not a mask"):
+        swarm.listen([True, False])
 
 
 def test_an_agent_sees_what_the_channels_play(tuning_fork, tmp_path):

@@ -88,14 +88,45 @@ fn measure(sh: &Shell, files: &[String]) -> Result<Table> {
             let mut figures = [0; FIGURES.len()];
             for (figure, (_, words)) in figures.iter_mut().zip(FIGURES) {
                 // The report lists the functions that a kernel calls after the kernel itself.
-                for (end, _) in entry.match_indices(words) {
-                    let number = entry[..end].rsplit(' ').next().unwrap_or_default();
-                    *figure += number.parse::<u32>().context("ptxas has changed its report")?;
-                }
+                *figure = figures_before(entry, words)?.iter().sum();
                 ensure!(entry.contains(words), "ptxas has not reported the{words} of {kernel}");
             }
+            check_stack(kernel, entry)?;
             table.insert(format!("{name} {kernel}"), figures);
         }
     }
     Ok(table)
+}
+
+/// Fails if the assembler has given a kernel less stack than it needs to call one of its functions.
+/// It does that in silence if a function that is called through a pointer makes such a call itself,
+/// and the kernel then faults.
+fn check_stack(kernel: &str, report: &str) -> Result<()> {
+    let mut frames = figures_before(report, " bytes stack frame")?.into_iter();
+    let least = frames.next().unwrap_or(0) + frames.max().unwrap_or(0);
+    let given = figures_before(report, " bytes cumulative stack size")?.pop().unwrap_or(0);
+    ensure!(
+        given >= least,
+        "{kernel} gets {given} bytes of stack, and needs at least {least}\n\
+         help: no work that is done `through_pointer` may use that again"
+    );
+    Ok(())
+}
+
+/// Returns the number before each place at which a report has some words.
+fn figures_before(report: &str, words: &str) -> Result<Vec<u32>> {
+    let number = |(end, _)| report[..end].rsplit(' ').next().unwrap_or_default().parse();
+    report
+        .match_indices(words)
+        .map(number)
+        .collect::<Result<_, _>>()
+        .context("ptxas has changed its report")
+}
+
+#[test]
+fn a_kernel_with_too_little_stack_is_refused() {
+    let report = |given| {
+        format!("x 344 bytes stack frame, {given} bytes cumulative stack size 80 bytes stack frame")
+    };
+    assert!(check_stack("run", &report(424)).is_ok() && check_stack("run", &report(344)).is_err());
 }

@@ -19,14 +19,14 @@ pub struct Listening {
 
 /// Sound.
 impl Swarm {
-    /// Collects the sound of some envs in every later step, in place of those that were listened to.
+    /// Collects the sound of some envs in every later step, and no longer that of any other env.
     /// With no envs, the swarm makes no sound, and pays nothing for it.
     ///
     /// Each env keeps the last `frames` frames of its sound for [`Self::take_sound`], in 2 to 5 KB for
     /// each. Its sound runs on across resets and loads. A call that changes nothing keeps what has been
     /// collected.
     ///
-    /// Fails if an env is listed twice, or the sound does not fit in memory.
+    /// Fails if an env is listed twice, if `frames` is over 900,000, or if the sound does not fit in memory.
     ///
     /// ```
     /// # use swarmboy::{Buttons, Cartridge, Swarm};
@@ -38,6 +38,9 @@ impl Swarm {
     /// # Ok::<(), swarmboy::Error>(())
     /// ```
     pub fn listen(&mut self, envs: impl IntoIterator<Item = usize>, frames: u32) -> Result<()> {
+        if frames > MOST_FRAMES {
+            return Err(Error::SoundTooLong { frames, limit: MOST_FRAMES });
+        }
         let (mut is_listed, mut listed) = (vec![false; self.envs()], Vec::new());
         for env in envs {
             self.check_env(env)?;
@@ -51,9 +54,6 @@ impl Swarm {
         let words = Speaker::HEAD_WORDS + samples.next_power_of_two();
         let speakers =
             if listed.is_empty() { Speakers::default() } else { Speakers { envs: listed, words } };
-        if frames > MOST_FRAMES {
-            return Err(speakers.no_room());
-        }
         if speakers != self.listening.speakers {
             self.engine.set_speakers(&speakers)?;
             self.listening = Listening { taken: vec![0; speakers.envs.len()], speakers };

@@ -58,6 +58,7 @@ macro_rules! contract_tests {
             the_boot_logo_comes_from_the_header
             a_deselected_half_of_the_joypad_lingers
             stop_holds_the_timer_and_the_lcd
+            a_wake_just_before_hblank_copies_one_block
             stepping_a_pointer_into_oam_corrupts_it_on_a_dmg_alone
             ram_starts_as_it_is_asked_to
         );

@@ -148,6 +148,21 @@ pub fn stepping_a_pointer_into_oam_corrupts_it_on_a_dmg_alone(backend: Backend) 
     assert!(oam("").unwrap().chunks(8).all(|row| row[2..] == [2, 3, 4, 5, 6, 7]));
 }
 
+/// Two switches of speed leave the LCD an odd number of dots from the processor.
+pub fn a_wake_just_before_hblank_copies_one_block(backend: Backend) {
+    let timer = [("rP1", 0x30), ("rIE", 4), ("rTAC", 5)].map(|(name, value)| put(name, value));
+    let switch = put("rIF", 0) + &put("$4D", 1) + "db $10, 0\n";
+    let start = [timer.concat(), switch].concat().repeat(2) + &put("$51", 0x50) + &put("$53", 0);
+    for delay in 46..51 {
+        let wait = put("rTIMA", 0) + &put("rIF", 0) + "halt\nnop\nldh a, [$55]\njr @";
+        let program = format!("di\n{start}{}ds {delay}\n{wait}", put("$55", 0xFF));
+        let [mut own, mut precise] = [backend, Backend::Precise]
+            .map(|backend| after_a_step(backend, rom("cgb $C0", &program), Buttons::NONE));
+        assert_eq!(own.registers(0).unwrap(), precise.registers(0).unwrap(), "{delay}");
+        assert!((0x7B..0x7F).contains(&own.registers(0).unwrap().a));
+    }
+}
+
 pub fn ram_starts_as_it_is_asked_to(backend: Backend) {
     let cartridge =
         Cartridge::from_bytes(rom("cartridge 3\nramsize 2", "ld a, $0A\nld [0], a\nhalt")).unwrap();
@@ -170,4 +185,9 @@ pub fn ram_starts_as_it_is_asked_to(backend: Backend) {
     assert!(random[1][0x2000..] == rams(InitialRam::Random, plain, 6)[0][0x2000..]);
     assert_eq!(std::collections::BTreeSet::from_iter(&random[0]).len(), 256);
     assert!(kinds(rams(InitialRam::Random, plain.idle_frames(30), 5)) > 5);
+
+    let settings = |initial_ram| builder(cartridge.clone(), backend, 1).initial_ram(initial_ram);
+    let unplayed = settings(InitialRam::Ones).build().unwrap().save_state(0).unwrap();
+    let mut swarm = settings(InitialRam::Random).start_state(unplayed.clone()).build().unwrap();
+    assert!(swarm.save_state(0).unwrap() == unplayed);
 }

@@ -63,7 +63,7 @@ pub fn sound_that_is_lost_or_cannot_be_kept_is_an_error(backend: Backend) {
     swarm.listen([1], 2).unwrap();
     assert!(explain(swarm.listen([0, 0], 2)).contains("env 0 is listed twice"));
     assert!(explain(swarm.listen([2], 2)).contains("numbered from 0 to 1"));
-    assert!(explain(swarm.listen([0], u32::MAX)).contains("no room for so much sound"));
+    assert!(explain(swarm.listen([0], u32::MAX)).contains("the limit is 900000"));
     swarm.step(&[Buttons::A; 2]).unwrap();
     assert!(explain(swarm.take_sound()).contains("env 1 has run about 25 frames"));
     swarm.step_with(&[Buttons::A; 2], Step::frames(2)).unwrap();

@@ -94,7 +94,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             VBK | SVBK if core.dma.active => {
                 // The rest of an OAM DMA comes from the new bank (Gambatte's `wrambankchange` tests).
                 let passed = core.dma.bytes_due(now + CYCLE);
-                self.rarely(move |console| console.copy_to_oam(passed, now));
+                self.reborrow().copy_to_oam(passed, now);
                 self.machine.core.dma.copied = passed as u8;
                 self.machine.write_colour_setting(address, value);
             }

@@ -5,7 +5,7 @@ use crate::cpu::Mode;
 use crate::devices::interrupts::Interrupts;
 use crate::machine::Machine;
 use crate::memories::Memories;
-use crate::run::{Limit, rarely};
+use crate::run::{Limit, through_pointer};
 use crate::screen::picture::{Picture, Scrolling};
 use crate::screen::{ChangeLog, Model, Screen};
 use crate::time::Time;
@@ -41,7 +41,7 @@ impl<'a, M: Model> Console<'a, M> {
             && let (Some(picture), Some(log)) = (picture, self.log.as_deref_mut())
         {
             let machine = &mut *self.machine;
-            rarely(move || machine.draw(log, picture, now));
+            through_pointer(move || machine.draw(log, picture, now));
         }
     }
 }
@@ -81,7 +81,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     #[inline(always)]
     pub(crate) fn catch_up(&mut self, now: Time) {
         if now.reached(self.machine.core.next_event) && !self.machine.run_plain_events(now) {
-            self.rarely(move |console| console.run_events(now));
+            self.reborrow().run_events(now);
         }
     }
 

@@ -27,7 +27,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             None if self.machine.is_locked(address, Access::Read, now) => return 0xFF,
             None => address,
             Some(Conflict::Collides(source)) => {
-                self.rarely(move |console| console.collide_with_dma(source, None, now));
+                self.reborrow().collide_with_dma(source, None, now);
                 return self.machine.read_for_dma(&self.cartridge, source);
             }
             Some(Conflict::Diverted(other)) => other,
@@ -52,13 +52,11 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             }
             None if machine.is_scanned(address, now) => {
                 let offset = usize::from(address % 0x100);
-                return self
-                    .rarely(move |console| console.write_oam_beside_scan(offset, value, now));
+                return self.reborrow().write_oam_beside_scan(offset, value, now);
             }
             None => address,
             Some(Conflict::Collides(source)) => {
-                return self
-                    .rarely(move |console| console.collide_with_dma(source, Some(value), now));
+                return self.reborrow().collide_with_dma(source, Some(value), now);
             }
             Some(Conflict::Diverted(other)) => other,
         };
@@ -69,7 +67,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     #[inline(always)]
     pub(crate) fn meet_scan(&mut self, address: u16, access: Access, now: Time) {
         if self.machine.is_scanned(address, now) {
-            self.rarely(move |console| console.corrupt_oam(access, now));
+            self.reborrow().corrupt_oam(access, now);
         }
     }
 

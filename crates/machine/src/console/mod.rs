@@ -12,7 +12,6 @@ use crate::cartridge::{Cartridge, ReadRam};
 use crate::devices::sound::speaker::Speaker;
 use crate::machine::Machine;
 use crate::memories::{Cgb, Dmg, Memories};
-use crate::run::rarely;
 use crate::screen::{ChangeLog, Screen};
 use crate::time::{ByTiming, CYCLE, Time};
 
@@ -67,13 +66,6 @@ impl<'a, M: Memories + ?Sized> Console<'a, M> {
             log: self.log.as_deref_mut(),
             speaker: self.speaker,
         }
-    }
-
-    /// Does some work on a copy of the console, as [`rarely`] does.
-    #[inline(always)]
-    pub(crate) fn rarely<T>(&mut self, work: impl FnOnce(&mut Console<M>) -> T) -> T {
-        let mut console = self.reborrow();
-        rarely(move || work(&mut console))
     }
 
     /// Gives the speaker, if there is one, the sound up to `now`. This must be done before anything

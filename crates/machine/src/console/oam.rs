@@ -65,7 +65,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     pub(super) fn start_dma(&mut self, page: u8, now: Time) {
         if self.machine.core.dma.active {
             let passed = self.machine.core.dma.bytes_due(now);
-            self.rarely(move |console| console.copy_to_oam(passed, now));
+            self.reborrow().copy_to_oam(passed, now);
         }
         let is_seen = self.machine.core.lcd.is_near_picture(self.machine.moment(now));
         self.machine.core.dma.start(page, is_seen, now);
@@ -112,7 +112,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     /// Applies an access by the processor to the bus on which DMA is reading `source`. What the
     /// processor writes reaches OAM too. A DMG's work RAM can only pull bits of it low, and a CGB's
     /// VRAM gives zeros to any such access (Gambatte's `oamdma_busypush` and `oamdma_busypop` tests).
-    #[inline]
+    #[inline(never)]
     pub(super) fn collide_with_dma(&mut self, source: u16, written: Option<u8>, now: Time) {
         let offset = usize::from(source % 0x100);
         let value = match (self.machine.is_cgb(), source, written) {
@@ -129,7 +129,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
 
     /// Applies an address from FE00 to FEFF on a DMG's bus. During the scan it mixes the row that
     /// the LCD is reading with those before it (Pan Docs, "OAM Corruption Bug"; Blargg's `oam_bug`).
-    #[inline]
+    #[inline(never)]
     pub(crate) fn corrupt_oam(&mut self, access: Access, now: Time) {
         let row = self.machine.core.lcd.row_being_scanned(self.machine.moment(now));
         let Some(row @ 1..ROWS) = row else { return };
@@ -139,8 +139,8 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             bytes.map_or(0, |&bytes| u16::from_le_bytes(bytes))
         };
         let (own, before, third) = (word(0, 0), word(1, 0), word(1, 2));
-        // The new first word goes into a row with the rest of the row before, and that into each of
-        // the rows that lie this far back.
+        // The result is a new first word, and the other three words of the row before. Bit n of
+        // `rows_back` says that it replaces the row that lies n before the one being read.
         let (first, rows_back): (u16, u32) = match (access, row % 4) {
             (Access::Write, _) => (majority(own, before, third), 0b1),
             (Access::Read, 1 | 3) => (before | own & third, 0b11),
@@ -166,7 +166,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     /// Writes a byte of a DMG's OAM that is not locked. In the first and the last machine cycle of the
     /// scan, the LCD has a row open too, and one of the two rows runs into the other (AGE's
     /// `oam-write-dmgC`; the mix of bits is that of SameBoy).
-    #[inline]
+    #[inline(never)]
     pub(super) fn write_oam_beside_scan(&mut self, offset: usize, value: u8, now: Time) {
         let row = self.machine.core.lcd.row_being_scanned(self.machine.moment(now));
         let (own, word, last) = (offset / ROW * ROW, offset & 6, Oam::BYTES - ROW);

@@ -8,7 +8,6 @@ use crate::lcd::registers::{WINDOW_DOT, WINDOW_TOP, WX, WY};
 use crate::lcd::{Landing, Reach, sprites::Oam};
 use crate::machine::Machine;
 use crate::memories::{Memories, OAM};
-use crate::run::rarely;
 use crate::screen::ChangeLog;
 use crate::time::{Time, Timing};
 
@@ -109,13 +108,8 @@ impl<M: Memories + ?Sized> Console<'_, M> {
 
     #[inline(always)]
     fn set_window_top(&mut self, [top, dot]: [u8; 2], now: Time) {
-        let registers = &self.machine.core.lcd.registers;
-        if [top, dot] != [WINDOW_TOP, WINDOW_DOT].map(|address| registers.get(address)) {
-            self.rarely(move |console| {
-                console.set_lcd_register(WINDOW_TOP, top, now);
-                console.set_lcd_register(WINDOW_DOT, dot, now);
-            });
-        }
+        self.set_lcd_register(WINDOW_TOP, top, now);
+        self.set_lcd_register(WINDOW_DOT, dot, now);
     }
 
     /// Gives a new value to a register that lines are drawn from.
@@ -152,14 +146,14 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     fn change(&mut self, address: u16, value: u8, now: Time) {
         let (machine, mut log) = (&mut *self.machine, self.log.as_deref_mut());
         if !machine.change::<false>(log.as_deref_mut(), address, value, now) {
-            rarely(move || machine.change::<true>(log, address, value, now));
+            machine.change::<true>(log, address, value, now);
         }
     }
 }
 
 impl<M: Memories + ?Sized> Machine<M> {
     /// Makes a change and returns true. Unless it `MAY_RUN_DOTS`, it refuses one that can alter the
-    /// length of the line that is being drawn.
+    /// length of the line that is being drawn, and then has few of a GPU's registers to save.
     #[inline(never)]
     fn change<const MAY_RUN_DOTS: bool>(
         &mut self,

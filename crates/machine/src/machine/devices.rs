@@ -6,7 +6,6 @@ use crate::devices::colour::KEY1;
 use crate::devices::divider::Divider;
 use crate::devices::interrupts::Interrupts;
 use crate::memories::Memories;
-use crate::run::rarely;
 use crate::time::{CYCLE, Speed, Time};
 
 /// The clocks for which the processor stays halted after it has switched its speed, unless an
@@ -120,8 +119,7 @@ impl<M: Memories + ?Sized> Machine<M> {
     pub(crate) fn sleep(&mut self, now: Time) -> bool {
         let pending = !self.core.interrupts.pending().is_empty();
         if self.core.status.cpu.mode == Mode::Stopped {
-            let machine = &mut *self;
-            rarely(move || machine.hold_divider(now));
+            self.hold_divider(now);
         }
         let wakes = match self.core.status.cpu.mode {
             Mode::Halted => pending || now.reached(self.wakes_by(now)),
@@ -188,10 +186,11 @@ impl<M: Memories + ?Sized> Machine<M> {
     fn wake_cgb(&mut self, now: Time) {
         self.core.cgb.is_switching_speed = false;
         if core::mem::take(&mut self.core.cgb.vram_dma.has_missed_hblank) {
-            let (moment, Self { core, memories, .. }) = (self.moment(now + CYCLE), &mut *self);
-            let vram_dma = &mut core.cgb.vram_dma;
-            vram_dma.is_due |=
-                vram_dma.follows_hblanks && core.lcd.is_in_hblank(&memories.oam, moment);
+            // An HBlank that begins in this cycle asks for its own block.
+            let moments = [now, now + CYCLE].map(|instant| self.moment(instant));
+            let Self { core, memories, .. } = self;
+            core.cgb.vram_dma.is_due |= core.cgb.vram_dma.follows_hblanks
+                && moments.into_iter().all(|moment| core.lcd.is_in_hblank(&memories.oam, moment));
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::course::{self, Course};
 use crate::cpu::Mode;
 use crate::devices::interrupts::Interrupts;
 use crate::lcd::Access;
-use crate::run::Limit;
+use crate::run::{Limit, through_pointer};
 use crate::screen::{Model, Screen};
 use crate::time::{CYCLE, Time};
 use crate::watchpoints::{Accesses, Trigger, Watchpoints};
@@ -77,8 +77,8 @@ pub(crate) fn step<M: Model>(
     now: Time,
     watchpoints: &Watchpoints,
 ) -> Time {
-    console
-        .rarely(move |console| sleep_or_interrupt(console, &mut Events, now))
+    let mut own = console.reborrow();
+    through_pointer(move || sleep_or_interrupt(&mut own, &mut Events, now))
         .unwrap_or_else(|| instruction(console, now, watchpoints))
 }
 
@@ -114,7 +114,8 @@ pub(crate) fn instruction<M: Model>(
     now: Time,
     watchpoints: &Watchpoints,
 ) -> Time {
-    console.rarely(move |console| watched_instruction(console, &mut Events, now, watchpoints))
+    let mut own = console.reborrow();
+    through_pointer(move || watched_instruction(&mut own, &mut Events, now, watchpoints))
 }
 
 #[inline(never)]

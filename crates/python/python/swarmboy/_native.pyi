@@ -127,11 +127,11 @@ class Recording:
 
 @final
 class Sound:
-    """A stretch of one env's sound, in stereo. `Sound()` is an empty one, and `+` joins two."""
+    """A stretch of one env's sound, in stereo. It is empty unless it is given the bytes of `samples`. `+` joins two."""
 
     SAMPLE_RATE: ClassVar[int]
     """The samples in a second, for each ear."""
-    def __new__(cls) -> Sound: ...
+    def __new__(cls, samples: bytes = b"", /) -> Sound: ...
     @property
     def samples(self) -> NDArray[np.int16]:
         """The levels of the mixer, as [samples, 2] with the left ear first. Silence is any steady level."""
