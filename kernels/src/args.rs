@@ -127,21 +127,20 @@ impl Global {
     ///
     /// # Safety
     ///
-    /// Each array that the selection has must have an element for the row.
+    /// Each array that the selection has must have an element for the row, and for the other of its pair if
+    /// the selection has pairs.
     #[inline(always)]
     pub unsafe fn selected(self, selection: Selection, row: usize) -> Option<u32> {
-        let Selection { mask, numbers, constant, bounds: [least, greatest], .. } = selection;
+        let Selection { mask, numbers, constant, bounds: [least, greatest], pairing } = selection;
         // SAFETY: an array is read only if there is one, and by this function's contract it has the row.
-        let (is_in, number) = unsafe {
-            (
-                mask.is_none() || *self.at(mask, row) != 0,
-                if numbers.is_none() {
-                    constant
-                } else {
-                    (*self.at(numbers, row)).try_into().ok()?
-                },
-            )
+        let alone = |row| unsafe {
+            let number = match numbers.is_none() {
+                true => constant,
+                false => (*self.at(numbers, row)).try_into().ok()?,
+            };
+            let is_in = mask.is_none() || *self.at(mask, row) != 0;
+            (is_in && (least..=greatest).contains(&number)).then_some(number)
         };
-        (is_in && (least..=greatest).contains(&number)).then_some(number)
+        pairing.join(row, alone)
     }
 }

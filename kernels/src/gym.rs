@@ -1,12 +1,12 @@
 //! The phases of a learning environment's step.
 
 use swarmboy_gym_core::kernel_args::{ObservePhase, RunPhase};
-use swarmboy_gym_core::{Given, Row, Rules, Sight, observe, run_phase};
+use swarmboy_gym_core::{Given, Phase, Row, Rules, Sight, observe, run_phase};
 use swarmboy_machine::program::Notes;
 use swarmboy_machine::{EnvView, Picture};
 
 use crate::args::Global;
-use crate::thread::{block, global_thread, share_of};
+use crate::thread::{block, global_thread, share_of, synchronize_warp};
 
 /// Carries out a phase for each env.
 ///
@@ -30,7 +30,7 @@ pub unsafe extern "ptx-kernel" fn phase(global: Global, args: RunPhase) {
             },
             captures: global.cells(batch.captures, env),
         };
-        let given = Given {
+        let given_to = |env| Given {
             action: if args.actions.is_none() { 0 } else { *global.at(args.actions, env) },
             reward: if args.rewards.is_none() { 0.0 } else { *global.at(args.rewards, env) },
             terminated: !args.terminated.is_none() && *global.at(args.terminated, env) != 0,
@@ -40,6 +40,12 @@ pub unsafe extern "ptx-kernel" fn phase(global: Global, args: RunPhase) {
             revives: args.revives,
         };
         let (rules, row) = borrow(global, &args, env);
+        let mut given = given_to(env);
+        if args.shape.is_linked != 0 && args.phase == Phase::Commit {
+            given = given.ending_with(given_to(env ^ 1), Row { env: env ^ 1, ..row });
+            // The partner is in this warp, and has read this env's results before they change.
+            synchronize_warp();
+        }
         run_phase(args.phase, &rules, &mut view, row, given);
     }
 }

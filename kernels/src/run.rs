@@ -3,12 +3,16 @@
 use core::cell::{Cell, RefCell};
 use core::slice;
 
-use swarmboy_machine::kernel_args::{GameDescriptor, Run, RunCourse, RunGeneral, Speakers};
+use swarmboy_machine::fast::Target;
+use swarmboy_machine::kernel_args::{
+    GameDescriptor, Run, RunCourse, RunGeneral, RunLinked, Speakers,
+};
 use swarmboy_machine::program::Notes;
-use swarmboy_machine::{Course, Screen, Speaker, Watchpoints, fast};
+use swarmboy_machine::{Course, Limit, Screen, Speaker, Watchpoints, fast, link};
 
+use crate::Model;
 use crate::args::Global;
-use crate::thread::global_thread;
+use crate::thread::{global_thread, synchronize_warp};
 use crate::warp::Warp;
 
 /// Begins a plan in each listed env, or goes on with the one that it has.
@@ -57,8 +61,90 @@ pub unsafe extern "ptx-kernel" fn run_course(global: Global, args: RunCourse) {
 /// The launch and the arrays must be as [`RunGeneral`] describes them.
 #[unsafe(no_mangle)]
 pub unsafe extern "ptx-kernel" fn run_general(global: Global, args: RunGeneral) {
-    let (run, list) = (&args.course.run, &args.watchlist);
     // SAFETY: by this kernel's contract the arrays cover each listed env, and no other thread has it.
+    unsafe {
+        with_everything(global, &args, |env, game, watchpoints, course, speaker| {
+            run_env(global, &args.course.run, env, game, watchpoints, Some(course), speaker)
+        })
+    }
+}
+
+/// Like [`run_general`], but for pairs of envs with a link cable between them.
+///
+/// # Safety
+///
+/// The launch and the arrays must be as [`RunLinked`] describes them.
+#[unsafe(no_mangle)]
+pub unsafe extern "ptx-kernel" fn run_linked(global: Global, args: RunLinked) {
+    let run = &args.0.course.run;
+    let machine = |env| global.machine(run.envs.machines, env);
+    // SAFETY: by this kernel's contract the arrays cover each listed env, and the two envs of a pair are
+    // in one warp. A lane borrows its own machine only between the second barrier and the next first, and
+    // the even lane borrows both only between the first and the second.
+    unsafe {
+        with_everything(global, &args.0, |env, game, watchpoints, course, speaker| {
+            let console = || global.console(run.envs, env, game).with_speaker(speaker);
+            begin_plan(global, run, env);
+            let (mut frames, mut has_ended) = (run.limit.frame_count(), true);
+            // Every lane goes round this one loop, so that all come to the same barriers and votes.
+            loop {
+                let is_done = has_ended && (frames == 0 || (*machine(env)).frames_left() == 0);
+                if has_ended && !is_done {
+                    link::begin_frame(&mut *machine(env));
+                }
+                // A lane also ends with its partner, so that it can never wait for one that has gone.
+                if Warp::of_partner(is_done) | is_done {
+                    break;
+                }
+                synchronize_warp();
+                has_ended =
+                    env % 2 == 0 && link::exchange([&mut *machine(env), &mut *machine(env + 1)]);
+                synchronize_warp();
+                has_ended |= Warp::of_partner(has_ended);
+                let limit = match has_ended {
+                    true => None,
+                    false => link::begin_turn(console(), screen(global, run, env)),
+                };
+                if Warp::count(limit.is_some()) > 0 {
+                    // A lane that has no turn runs for no time, and only keeps in step with the others.
+                    let (lane, limit) =
+                        (lane(global, run, game, |_| {}), limit.unwrap_or(Limit::turn(0)));
+                    lane.run::<Warp, _>(
+                        console(),
+                        screen(global, run, env),
+                        limit,
+                        watchpoints,
+                        Some(course),
+                    );
+                }
+                if has_ended {
+                    link::end_frame(&mut console(), Some(course));
+                    frames -= 1;
+                }
+            }
+        })
+    }
+}
+
+/// Calls `act` with this thread's env, if it has one, and with its game, watchpoints, course and speaker.
+///
+/// # Safety
+///
+/// The arrays must cover each listed env, and no other thread may use this one's rows of them.
+#[inline(always)]
+unsafe fn with_everything(
+    global: Global,
+    args: &RunGeneral,
+    act: impl for<'a> FnOnce(
+        usize,
+        GameDescriptor,
+        &Watchpoints<'a>,
+        &Course<'a>,
+        Option<&'a Speaker<'a>>,
+    ),
+) {
+    let (run, list) = (&args.course.run, &args.watchlist);
+    // SAFETY: by this function's contract, the env's rows exist and are this thread's.
     unsafe {
         if let Some(env) = own_env(global, run) {
             let course = course(global, &args.course, env, global.cells(list.hits, env));
@@ -76,8 +162,7 @@ pub unsafe extern "ptx-kernel" fn run_general(global: Global, args: RunGeneral) 
             let row = if row_of_env.is_none() { -1 } else { *global.at(row_of_env, env) };
             let speaker =
                 usize::try_from(row).ok().and_then(|row| Speaker::new(global.cells(rows, row)));
-            let game = global.game(run.envs, env);
-            run_env(global, run, env, game, &watchpoints, Some(&course), speaker.as_ref());
+            act(env, global.game(run.envs, env), &watchpoints, &course, speaker.as_ref());
         }
     }
 }
@@ -137,32 +222,66 @@ unsafe fn run_env<'a>(
     speaker: Option<&'a Speaker<'a>>,
 ) {
     // SAFETY: by this function's contract, every array of envs has an element for this one, which is
-    // this thread's. A game has the whole table of control words of its ROM.
+    // this thread's.
     unsafe {
+        begin_plan(global, args, env);
         let console = global.console(args.envs, env, game).with_speaker(speaker);
+        if console.machine.frames_left() == 0 {
+            return;
+        }
+        let (screen, mut effort) = (screen(global, args, env), 0);
+        let lane = lane(global, args, game, |work| effort += work.effort());
+        lane.run::<Warp, _>(console, screen, args.limit, watchpoints, course);
+        *global.at(args.efforts, env) = effort;
+    }
+}
+
+/// Gives an env its plan, if the launch has buttons.
+///
+/// # Safety
+///
+/// The arrays must cover `env`, and no other thread may use it.
+#[inline(always)]
+unsafe fn begin_plan(global: Global, args: &Run, env: usize) {
+    // SAFETY: by this function's contract, every array of envs has an element for this one.
+    unsafe {
         if !args.buttons.is_none() {
             let (buttons, mut plan) = (*global.at(args.buttons, env), args.plan);
             if !args.holds.is_none() {
                 plan = plan.holding(buttons, (*global.at(args.holds, env)).max(0) as u32);
             }
-            console
-                .machine
-                .begin(plan.for_env(buttons, global.selected(args.frames, env).unwrap_or(0)));
+            let frames = global.selected(args.frames, env).unwrap_or(0);
+            (*global.machine(args.envs.machines, env)).begin(plan.for_env(buttons, frames));
         }
-        if console.machine.frames_left() == 0 {
-            return;
-        }
-        let screen = (!args.pictures.is_none()).then(|| Screen {
+    }
+}
+
+/// # Safety
+///
+/// The arrays must cover `env`, and no other thread may use its picture or its log.
+#[inline(always)]
+unsafe fn screen<'a>(global: Global, args: &Run, env: usize) -> Option<Screen<'a, Model>> {
+    // SAFETY: by this function's contract, the picture and the log exist if there are pictures.
+    (!args.pictures.is_none()).then(|| unsafe {
+        Screen {
             picture: &mut *global.picture(args.pictures, env),
             log: &mut *global.at(args.logs, env),
-        });
-        let len = fast::Words::len(game.rom_bytes as usize);
-        let words = fast::Words::new(slice::from_raw_parts(global.at(game.words, 0), len));
-        let mut effort = 0;
-        let note = |work: fast::Work| effort += work.effort();
-        let (max_wait, near_event) = (args.max_wait.into(), args.near_event.into());
-        let lane = fast::Lane { words, max_wait, near_event, note };
-        lane.run::<Warp, _>(console, screen, args.limit, watchpoints, course);
-        *global.at(args.efforts, env) = effort;
-    }
+        }
+    })
+}
+
+/// # Safety
+///
+/// The game's array must have the whole table of control words of its ROM.
+#[inline(always)]
+unsafe fn lane<'a, Note: FnMut(fast::Work)>(
+    global: Global,
+    args: &Run,
+    game: GameDescriptor,
+    note: Note,
+) -> fast::Lane<'a, Note> {
+    let len = fast::Words::len(game.rom_bytes as usize);
+    // SAFETY: by this function's contract the table is there, and nothing writes to it.
+    let words = fast::Words::new(unsafe { slice::from_raw_parts(global.at(game.words, 0), len) });
+    fast::Lane { words, max_wait: args.max_wait.into(), near_event: args.near_event.into(), note }
 }

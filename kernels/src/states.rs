@@ -1,6 +1,6 @@
 //! Moving whole states, and beginning episodes.
 
-use swarmboy_machine::kernel_args::{BeginEpisodes, CopyRows, PickStarts};
+use swarmboy_machine::kernel_args::{BeginEpisodes, CopyRows, Pairing, PickStarts};
 use swarmboy_machine::{Episode, Span};
 
 use crate::args::Global;
@@ -43,8 +43,9 @@ pub unsafe extern "ptx-kernel" fn pick_starts(global: Global, args: PickStarts) 
                 0 => global.game(args.envs, env).starts,
                 len => Span { first: 0, len },
             };
-            let pick = (choices.first + Episode::of(*global.at(args.seeds, env)).start(choices.len))
-                as i32;
+            let seeded = if args.selection.pairing == Pairing::None { env } else { env & !1 };
+            let episode = Episode::of(*global.at(args.seeds, seeded));
+            let pick = (choices.first + episode.start(choices.len)) as i32;
             *global.at(args.picks, env) = global.selected(args.selection, env).map_or(-1, |_| pick);
         }
     }

@@ -32,3 +32,10 @@ fn thread() -> u32 {
     // SAFETY: the intrinsic only reads a special register, which every kernel has.
     unsafe { _thread_idx_x() as u32 }
 }
+
+/// Waits for all the lanes of the warp, and makes what each has written visible to the others.
+#[inline(always)]
+pub fn synchronize_warp() {
+    // SAFETY: the barrier changes nothing, and every lane that has not exited comes to it.
+    unsafe { core::arch::asm!("bar.warp.sync -1;", options(nostack)) };
+}

@@ -4,12 +4,21 @@ use core::arch::asm;
 
 use swarmboy_machine::fast::{Target, Word};
 
+use crate::thread::global_thread;
+
 /// The lanes of a warp that have an env. The others have exited, so no vote waits for them.
 pub struct Warp;
 
-impl Target for Warp {
+impl Warp {
+    /// Waits for all the lanes, and returns whether `condition` holds in the other lane of this one's pair.
     #[inline(always)]
-    fn count(condition: bool) -> u32 {
+    pub fn of_partner(condition: bool) -> bool {
+        Self::votes(condition) >> (global_thread() % 32 ^ 1) & 1 != 0
+    }
+
+    /// Waits for all the lanes, and returns a bit for each in which `condition` holds.
+    #[inline(always)]
+    fn votes(condition: bool) -> u32 {
         let votes: u32;
         // SAFETY: the vote touches only registers, and every lane that has not exited comes to it.
         unsafe {
@@ -20,7 +29,14 @@ impl Target for Warp {
                 options(nomem, nostack),
             );
         }
-        votes.count_ones()
+        votes
+    }
+}
+
+impl Target for Warp {
+    #[inline(always)]
+    fn count(condition: bool) -> u32 {
+        Self::votes(condition).count_ones()
     }
 
     #[inline(always)]

@@ -22,7 +22,8 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     let program = "import gymnasium, swarmboy; gymnasium.make_vec('swarmboy/Demo-v0', 2).reset()";
     cmd!(sh, "{python} -c {program}").run()?;
 
-    let libraries = ["array-api-compat", "jax", "moviepy", "ray", "stable-baselines3", "torchrl"];
+    let libraries =
+        ["array-api-compat", "jax", "moviepy", "pettingzoo", "ray", "stable-baselines3", "torchrl"];
     pip().args(libraries).args(["pytest", "playwright", "mypy", "ruff", python::PYBOY]).run()?;
     if args.gpu {
         pip().args(["cupy-cuda12x", "jax[cuda12]"]).run()?;

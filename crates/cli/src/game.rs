@@ -1,7 +1,7 @@
 //! The game that a command is given: a ROM, a game file or a name in the catalogue.
 
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use swarmboy::{Battery, Cartridge, InitialRam, Model, Script, State, Symbols};
 use swarmboy_gym::{Draft, Game, Setting};
@@ -11,13 +11,19 @@ use crate::failure::{Failure, Result};
 use crate::output::notice;
 use crate::{args, help};
 
-/// The command-line flags that set a game's opening: its model, a script of button presses, and the
+/// The command-line flags that set a game's opening: its model, its patches, a script of button presses, and the
 /// number of frames to play before the first step.
 #[derive(Clone, Default, clap::Args)]
 pub struct Opening {
     /// dmg or cgb, the Game Boy Color [default: a start state's, if there is one, or cgb if the game runs only on that]
     #[arg(long, value_parser = args::parse::<Model>, help_heading = help::START)]
     pub model: Option<Model>,
+    /// An IPS or BPS patch to apply to the ROM. Repeatable
+    #[arg(long = "patch", value_name = "FILE", help_heading = help::START)]
+    patches: Vec<PathBuf>,
+    /// A Game Genie code such as 00A-17B-C49, or a GameShark code such as 010238CD. Repeatable
+    #[arg(long = "cheat", value_name = "CODE", help_heading = help::START)]
+    cheats: Vec<String>,
     /// Presses as frame:button:frames-held, such as "300:start:8 420:a:8"
     #[arg(long, value_parser = args::parse::<Script>, help_heading = help::START)]
     script: Option<Script>,
@@ -36,6 +42,8 @@ pub struct Overrides<'a> {
     pub opening: Opening,
     pub frames_per_step: Option<u32>,
     pub hold: Option<u32>,
+    /// The second player's ROM, for a game file.
+    pub link: Option<&'a Path>,
 }
 
 /// Opens a game file, a game of the catalogue, a ROM file or a built-in ROM, and prints its warnings
@@ -52,11 +60,27 @@ pub fn open_with_warnings(name: &Path, flags: Overrides) -> Result<Game> {
     Ok(game)
 }
 
-/// Like [`open_with_warnings`], for a command that has `--model`. It says if the game could have run in
-/// colour.
+/// Like [`open_linked`], for a command that runs no link cable.
 pub fn open(name: &Path, flags: Overrides) -> Result<Game> {
+    let game = open_linked(name, None, flags)?;
+    game.check_unlinked("be used by this command")?;
+    Ok(game)
+}
+
+/// Like [`open_with_warnings`], and links the game to a `second` if one is named. A ROM as the second plays by the
+/// first's game file, if there is one. This says if the game could have run in colour.
+pub fn open_linked(name: &Path, second: Option<&Path>, flags: Overrides) -> Result<Game> {
     let is_left_open = flags.opening.model.is_none();
-    let game = open_with_warnings(name, flags)?;
+    let link = second.filter(|second| Game::is_named_by(name) && !Game::is_named_by(second));
+    let (frames_per_step, hold) = (flags.frames_per_step, flags.hold);
+    let mut game = open_with_warnings(name, Overrides { link, ..flags })?;
+    if let Some(second) = second.filter(|_| link.is_none()) {
+        let opening = Opening { model: Some(game.model), ..Opening::default() };
+        let second =
+            open(second, Overrides { opening, frames_per_step, hold, ..Overrides::default() })?;
+        game.files.extend(second.files.clone());
+        game.link = Some(second.into());
+    }
     let is_chosen =
         !game.states.is_empty() || game.settings().iter().any(|(key, _)| key == "model");
     if is_left_open && !is_chosen && game.model == Model::Dmg && game.cartridge.has_color() {
@@ -104,7 +128,10 @@ impl Overrides<'_> {
     pub fn into_options(self) -> Vec<(String, Setting)> {
         let path = |path: Option<&Path>| path.map(|path| Setting::Path(path.into()));
         let count = |count: Option<u32>| count.map(|count| Setting::Whole(count.into()));
+        let list = |list: Vec<Setting>| (!list.is_empty()).then_some(Setting::List(list));
         let options = [
+            ("patches", list(self.opening.patches.into_iter().map(Setting::Path).collect())),
+            ("cheats", list(self.opening.cheats.into_iter().map(Setting::Text).collect())),
             ("model", self.opening.model.map(|model| Setting::Text(model.name().into()))),
             ("states", path(self.state)),
             ("battery", path(self.battery)),
@@ -114,15 +141,21 @@ impl Overrides<'_> {
             ("start_frames", count(self.opening.start_frames)),
             ("frames_per_step", count(self.frames_per_step)),
             ("hold", count(self.hold)),
+            ("link", self.link.map(|rom| Setting::Table(vec![("rom".into(), named_rom(rom))]))),
         ];
         options.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
     }
 
     /// Returns the game of a bare ROM, to which the limits and the default hold of a game file do not apply.
     fn into_game(self, rom: &Path) -> Result<Game> {
-        let mut game = Game::new(cartridge(rom)?);
+        let Opening { patches, cheats, .. } = &self.opening;
+        let patched =
+            patches.iter().try_fold(cartridge(rom)?, |rom, path| rom.with_patch_file(path))?;
+        let mut game =
+            Game::new(cheats.iter().try_fold(patched, |rom, code| rom.with_cheat(code))?);
         game.name = stem(rom);
         game.files.push(rom.into());
+        game.files.extend(patches.iter().cloned());
         game.states.extend(self.state.map(State::open).transpose()?);
         game.set_model(self.opening.model);
         game.battery = self.battery.map(Battery::open).transpose()?;
@@ -138,6 +171,15 @@ impl Overrides<'_> {
         game.frames_per_step = self.frames_per_step.unwrap_or(game.frames_per_step);
         game.hold = self.hold.unwrap_or(game.hold);
         Ok(game)
+    }
+}
+
+/// Returns the setting for a ROM's file, or failing that for a built-in name.
+fn named_rom(rom: &Path) -> Setting {
+    if rom.is_file() {
+        Setting::Path(rom.into())
+    } else {
+        Setting::Text(rom.to_string_lossy().into())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use swarmboy_machine::{Location, Place, ROM_BANK};
+use swarmboy_machine::{Chip, Location, Place, ROM_BANK};
 
 use crate::{Cartridge, Error, Model, Region, Result, Variable};
 
@@ -14,12 +14,14 @@ pub struct AddressSpace {
     rom_bytes: usize,
     ram_bytes: usize,
     model: Model,
+    senses_tilt: bool,
 }
 
 impl AddressSpace {
     /// Returns the address space of a cartridge in a model of Game Boy.
     pub fn new(cartridge: &Cartridge, model: Model) -> Self {
-        Self { rom_bytes: cartridge.rom().len(), ram_bytes: cartridge.ram_bytes(), model }
+        let (rom_bytes, ram_bytes) = (cartridge.rom().len(), cartridge.ram_bytes());
+        Self { rom_bytes, ram_bytes, model, senses_tilt: cartridge.chip() == Chip::Mbc7 }
     }
 }
 
@@ -66,9 +68,8 @@ impl Address {
         };
         match (bank, address) {
             (_, ..0x8000) => {
-                // A ROM of 32 KiB is linked as one bank.
-                let is_flat = bank == 0 && space.rom_bytes == 2 * ROM_BANK;
-                let offset = if is_flat { address } else { bank * ROM_BANK + address % ROM_BANK };
+                // A game may be linked with 32 KiB in bank 0.
+                let offset = if bank == 0 { address } else { bank * ROM_BANK + address % ROM_BANK };
                 within(offset, space.rom_bytes, ROM_BANK, "ROM").map(Place::Rom)
             }
             (_, 0xA000..0xC000) => {
@@ -139,9 +140,12 @@ pub enum Register {
     PcBank,
     /// Twelve bytes that say what the game sounds like, with no samples made. Each of the four
     /// channels has three: its volume from 0 to 15, the MIDI number of its note, and how many notes it
-    /// has begun in the env's last step. The note is 0 if the other two are. A watchpoint captures
+    /// has begun in the env's last step. The note is 0 if the volume and the count are. A watchpoint captures
     /// zeros.
     Sound,
+    /// Two signed bytes: how far the right side and the bottom side of an MBC7 cartridge are tilted down,
+    /// with 112 for upright. Until they are written, the direction buttons tilt it by 56.
+    Tilt,
 }
 
 impl Register {
@@ -162,6 +166,7 @@ impl Register {
             Self::Pc => (offset_of!(Status, cpu.regs.pc), 2),
             Self::LockedUp => return vec![Place::LockedUp],
             Self::Sound => return (0..swarmboy_machine::VOICE_BYTES).map(Place::Voice).collect(),
+            Self::Tilt => return vec![Place::Tilt(0), Place::Tilt(1)],
             Self::PcBank => return vec![Place::PcBank(0), Place::PcBank(1)],
         };
         (offset..offset + len).map(|offset| Place::Status(offset as u32)).collect()
@@ -242,12 +247,16 @@ impl Addresses {
         let mut locations = Vec::new();
         for part in &self.0 {
             match *part {
+                Part::Register(Register::Tilt) if !space.senses_tilt => {
+                    let problem = "is only in a cartridge with an MBC7".into();
+                    return Err(Error::Address { address: "Tilt".into(), problem });
+                }
                 Part::Register(register) => {
                     locations.extend(register.places().into_iter().map(Location::from))
                 }
                 Part::Range(first, len) => {
                     let end = match (first.bank, usize::from(first.address)) {
-                        (Some(0), ..0x8000) if space.rom_bytes == 2 * ROM_BANK => 0x8000,
+                        (Some(0), ..0x8000) => 0x8000,
                         (Some(_), address @ ..0x8000) => (address + 1).next_multiple_of(ROM_BANK),
                         (Some(_), address @ ..0xC000) => (address + 1).next_multiple_of(RAM_BANK),
                         (Some(1..), ..0xE000) => 0xE000,

@@ -14,8 +14,9 @@ use crate::{
 pub struct SwarmBuilder {
     cartridge: Cartridge,
     model: Option<Model>,
-    /// The number of envs, or `None` for as many as fit.
+    /// The number of envs, if one has been set.
     envs: Option<usize>,
+    maximizes_envs: bool,
     cpu_envs: Option<usize>,
     limits: Limits,
     backend: Backend,
@@ -35,6 +36,8 @@ pub struct SwarmBuilder {
     interrupt: Interrupt,
     /// The settings of each game after the first.
     other_games: Vec<SwarmBuilder>,
+    /// The settings of the second machine of each pair, if the envs are linked.
+    partner: Option<Box<SwarmBuilder>>,
     annex_words: usize,
     layer_bytes: usize,
 }
@@ -44,7 +47,8 @@ impl SwarmBuilder {
         Self {
             cartridge,
             model: None,
-            envs: Some(1),
+            envs: None,
+            maximizes_envs: false,
             cpu_envs: None,
             limits: Limits::default(),
             backend: Backend::default(),
@@ -63,27 +67,28 @@ impl SwarmBuilder {
             watchpoints: Vec::new(),
             interrupt: Interrupt::default(),
             other_games: Vec::new(),
+            partner: None,
             annex_words: 0,
             layer_bytes: 0,
         }
     }
 
-    /// Sets the number of envs. The default is 1.
+    /// Sets the number of envs. The default is 1, or one pair if they are [linked](Self::link).
     pub fn envs(self, envs: usize) -> Self {
-        Self { envs: Some(envs), cpu_envs: None, ..self }
+        Self { envs: Some(envs), cpu_envs: None, maximizes_envs: false, ..self }
     }
 
     /// Sets one number of envs for a swarm that runs on a GPU, and another for one that ends up on
     /// the CPU.
     pub fn envs_by_backend(self, on_gpu: usize, on_cpu: usize) -> Self {
-        Self { envs: Some(on_gpu), cpu_envs: Some(on_cpu), ..self }
+        Self { envs: Some(on_gpu), cpu_envs: Some(on_cpu), maximizes_envs: false, ..self }
     }
 
     /// Sets the number of envs to as many as fit under the limit on VRAM use, or on the CPU to as
     /// many as fit in half the available RAM. Room is left for a picture in each env, even with
     /// [`Observation::None`].
     pub fn max_envs(self) -> Self {
-        Self { envs: None, cpu_envs: None, ..self }
+        Self { envs: None, cpu_envs: None, maximizes_envs: true, ..self }
     }
 
     /// Sets how full VRAM may get before the swarm's GPU monitor warns and releases unused memory,
@@ -204,9 +209,41 @@ impl SwarmBuilder {
     /// The games are numbered from 0, and each gets an equal run of the envs. A reset starts an env's
     /// own game again, and a state that is loaded or copied into an env brings its game with it.
     pub fn add_game(mut self, mut game: SwarmBuilder) -> Self {
+        // Building refuses a link among several games.
+        self.partner = self.partner.or(game.partner.take());
         let more = std::mem::take(&mut game.other_games);
         self.other_games.extend([game].into_iter().chain(more));
         self
+    }
+
+    /// Puts a link cable between each even env and the next. The even envs run this builder's game. The odd
+    /// ones run the cartridge, boot ROM, initial RAM, start states and battery save of `partner`, which may be
+    /// the same. docs/link.md has the whole of it.
+    ///
+    /// A pair steps, is reset, and is saved and restored as one, and a call that names either env acts on
+    /// both. Slots are paired in the same way, so the numbers of envs and of slots must be even.
+    ///
+    /// ```
+    /// use swarmboy::{Buttons, Cartridge, Swarm};
+    ///
+    /// let game = Swarm::builder(Cartridge::find("duel")?);
+    /// let mut swarm = game.clone().link(game).envs(8).build()?;
+    /// swarm.step(&[Buttons::START, Buttons::NONE].repeat(4))?;
+    /// assert!(swarm.save_state(0)?.is_pair());
+    /// # Ok::<(), swarmboy::Error>(())
+    /// ```
+    pub fn link(self, partner: SwarmBuilder) -> Self {
+        Self { partner: Some(partner.into()), ..self }
+    }
+
+    /// Returns these settings for one env, or for one pair if they are linked.
+    pub(crate) fn single(self) -> Self {
+        Self { envs: None, cpu_envs: None, maximizes_envs: false, ..self }
+    }
+
+    /// Links the envs to others of the same game, unless they are linked already.
+    pub(crate) fn linked_by_default(self) -> Self {
+        if self.partner.is_some() { self } else { self.clone().link(self) }
     }
 
     /// Reserves memory for a layer on top of the swarm: `annex_words` words that go with each state,
@@ -241,6 +278,17 @@ impl SwarmBuilder {
         self,
         script: &Script,
         frames: u32,
+        watch: impl FnMut(&mut Swarm, u32) -> Result<()>,
+    ) -> Result<Self> {
+        self.play_linked_opening([script; 2], frames, watch)
+    }
+
+    /// Like [`Self::play_opening`], but each side of a [link](Self::link) has its own script. Without a link,
+    /// only the first is played.
+    pub fn play_linked_opening(
+        mut self,
+        scripts: [&Script; 2],
+        frames: u32,
         mut watch: impl FnMut(&mut Swarm, u32) -> Result<()>,
     ) -> Result<Self> {
         if frames == 0 && self.start_states.is_none() && self.initial_ram == InitialRam::Random {
@@ -249,30 +297,34 @@ impl SwarmBuilder {
         }
         let backend = if self.backend == Backend::Precise { self.backend } else { Backend::Cpu };
         let (variation, other_games) = (Variation::default(), Vec::new());
-        let single = Self { backend, variation, slots: 0, other_games, ..self.clone() };
-        let (mut single, game) = (single.envs(1).build()?, self.game(0, self.model)?);
-        let mut reached = Vec::new();
-        for start in self.decode_start_states(&game)? {
-            single.load_state(0, &State::encode(&start, &game))?;
+        let mut single =
+            Self { backend, variation, slots: 0, other_games, ..self.clone() }.single().build()?;
+        let (sides, mut reached) = (single.envs(), Vec::new());
+        for start in single.first_starts() {
+            single.load_state(0, &start)?;
             for first in (0..frames).step_by(self.step.frames as usize) {
                 let end = first.saturating_add(self.step.frames).min(frames);
-                for (buttons, step) in script.steps(first..end) {
-                    single.step_with(&[buttons], step)?;
+                for (buttons, step) in Script::steps_of_each(&scripts[..sides], first..end) {
+                    single.step_with(&buttons, step)?;
                 }
                 watch(&mut single, end)?;
             }
             reached.push(single.save_state(0)?);
         }
-        // The battery is in those states already, and the game may have written to it since.
+        // The batteries are in those states already, and the games may have written to them since.
+        if let Some(partner) = &mut self.partner {
+            (partner.start_states, partner.battery) = (Some(reached.clone()), None);
+        }
         Ok(Self { start_states: Some(reached), battery: None, ..self })
     }
 
     /// Checks the settings, chooses the backend, allocates the envs and begins their first
     /// episodes. Fails if a setting is not valid, the envs do not fit, or a required GPU cannot be
     /// used.
-    pub fn build(self) -> Result<Swarm> {
+    pub fn build(mut self) -> Result<Swarm> {
         self.limits.check()?;
-        let envs = self.envs.unwrap_or(1);
+        let is_linked = self.take_partner()?;
+        let envs = self.envs.unwrap_or(1 + usize::from(is_linked));
         let threads = self.threads.unwrap_or_else(swarmboy_watchdog::cores);
         let counts = [
             ("envs", self.cpu_envs.unwrap_or(envs).min(envs)),
@@ -284,7 +336,7 @@ impl SwarmBuilder {
         }
         let (mut games, mut start_states) = (Vec::new(), Vec::new());
         for (settings, index) in [&self].into_iter().chain(&self.other_games).zip(0..) {
-            let game = settings.game(index, settings.model.or(self.model))?;
+            let game = Game { is_linked, ..settings.game(index, settings.model.or(self.model))? };
             if let Some(first @ &Game { model, .. }) = games.first()
                 && model != game.model
             {
@@ -293,8 +345,12 @@ impl SwarmBuilder {
             }
             let states = settings.decode_start_states(games.push_mut(game))?;
             self.variation.check(states.len())?;
-            start_states.extend(states);
+            start_states.push(states);
         }
+        if is_linked {
+            pair_up(&mut start_states)?;
+        }
+        let start_states = start_states.concat();
         let starts = self.variation.starts(&games, &start_states)?;
         let is_random =
             |game: &Self| game.initial_ram == InitialRam::Random && game.start_states.is_none();
@@ -315,16 +371,46 @@ impl SwarmBuilder {
             strict_gpu: self.strict_gpu,
             device: self.device,
             threads,
-            maximizes_envs: self.envs.is_none(),
+            maximizes_envs: self.maximizes_envs,
             cpu_envs: self.cpu_envs,
             limits: self.limits,
         };
         let step = self.step.draw(self.observation != Observation::None);
         let mut swarm =
             Swarm::new(placement.start(batch, &starts)?, start_states, step, self.interrupt);
+        if is_linked {
+            // Each slot begins with its own side of the first start.
+            swarm.save_slots(&vec![0; self.slots])?;
+        }
         swarm.seed(self.seed)?;
         swarm.reset()?;
         swarm.synchronize().map(|()| swarm)
+    }
+
+    /// Makes the partner, if there is one, the second game. Returns whether there was one.
+    fn take_partner(&mut self) -> Result<bool> {
+        let Some(mut partner) = self.partner.take() else { return Ok(false) };
+        if !self.other_games.is_empty()
+            || !partner.other_games.is_empty()
+            || partner.partner.is_some()
+        {
+            return Err(Error::link("a linked swarm has one game on each side, and no others"));
+        }
+        for (what, count) in
+            [("envs", self.envs), ("envs", self.cpu_envs), ("slots", Some(self.slots))]
+        {
+            if let Some(count) = count.filter(|count| count % 2 == 1) {
+                return Err(Error::link(format!(
+                    "linked {what} come in pairs, so there cannot be {count}"
+                )));
+            }
+        }
+        if partner.start_states.is_none() {
+            partner.start_states =
+                self.start_states.clone().filter(|states| states.iter().all(State::is_pair));
+        }
+        self.other_games.push(*partner);
+        Ok(true)
     }
 
     fn game(&self, index: u32, model: Option<Model>) -> Result<Game> {
@@ -336,7 +422,7 @@ impl SwarmBuilder {
             }
             rom => rom.clone().unwrap_or_default(),
         };
-        Ok(Game { index, cartridge: self.cartridge.clone(), model, boot_rom })
+        Ok(Game { index, cartridge: self.cartridge.clone(), model, boot_rom, is_linked: false })
     }
 
     /// Returns the start states with the battery in them, before any variation.
@@ -352,4 +438,16 @@ impl SwarmBuilder {
         }
         Ok(states)
     }
+}
+
+/// Gives the two sides of a link equally many start states. A side that has one uses it with each of the other's.
+fn pair_up(sides: &mut [Vec<Env>]) -> Result<()> {
+    let [first, second] = [0, 1].map(|side| sides[side].len());
+    if first != second && first.min(second) > 1 {
+        return Err(Error::link(format!(
+            "the two sides of the link have {first} and {second} start states, which do not pair up"
+        )));
+    }
+    sides.iter_mut().for_each(|states| states.resize(first.max(second), states[0].clone()));
+    Ok(())
 }

@@ -35,10 +35,18 @@ pub enum Error {
     #[error("{} {cause}", Subject(path, "the state"))]
     #[non_exhaustive]
     State { path: Option<PathBuf>, cause: StateError },
-    /// A `.sym` file has a malformed line, or no labels.
+    /// A symbol file has a malformed line, or no labels.
     #[error("{} {problem}", Subject(path, "the symbol file"))]
     #[non_exhaustive]
     Symbols { path: Option<PathBuf>, problem: String },
+    /// A patch is damaged or of an unknown format, or is for another ROM.
+    #[error("{} {problem}", Subject(path, "the patch"))]
+    #[non_exhaustive]
+    Patch { path: Option<PathBuf>, problem: String },
+    /// A cheat code is malformed, or is for another ROM.
+    #[error("the cheat {code:?} {problem}")]
+    #[non_exhaustive]
+    Cheat { code: String, problem: &'static str },
     /// A name that was looked up is not among the symbols.
     #[error("there is no symbol called {name:?}")]
     #[non_exhaustive]
@@ -205,6 +213,10 @@ pub enum Error {
     #[error("{:?} would run on a {}, and {:?} on a {}", games[0].0, games[0].1, games[1].0, games[1].1)]
     #[non_exhaustive]
     MixedModels { games: [(String, Model); 2] },
+    /// A setting or a call does not go with a link cable, or needs one.
+    #[error("{problem}")]
+    #[non_exhaustive]
+    Link { problem: String },
 }
 
 impl Error {
@@ -221,13 +233,15 @@ impl Error {
             }.into(),
             Self::Rom { cause, .. } => cause.help().into(),
             Self::State { cause, .. } => cause.help().into(),
-            Self::Symbols { .. } => "give the file that `rgblink -n` writes".into(),
+            Self::Symbols { .. } => "give the .sym file that `rgblink -n` writes, or GBDK's .noi file".into(),
+            Self::Patch { .. } => "give a whole IPS or BPS patch, and the version of the ROM that it was made for".into(),
+            Self::Cheat { .. } => "give one code for this game, such as 00A-17B-C49 or 010238CD".into(),
             Self::NoSuchSymbol { nearest: Some(nearest), .. } => format!("did you mean {nearest:?}?"),
             Self::NoSuchSymbol { .. } => "names are case-sensitive, and a local label is Parent.local".into(),
             Self::Battery { .. } => "give the .sav or .ram of this game".into(),
             Self::NoBattery => "this game saves nothing itself: use a state".into(),
             Self::Recording { .. } => "give a whole recording, of no later release than this".into(),
-            Self::ReplayDiffers { recorded_revision: EMULATION_REVISION } => "check that the boot ROM is the same, and otherwise report it".into(),
+            Self::ReplayDiffers { recorded_revision: EMULATION_REVISION } => "check that the boot ROM and any GameShark codes are the same, and otherwise report it".into(),
             Self::ReplayDiffers { .. } => "a fix of accuracy has changed this run: replay it with the release that recorded it".into(),
             Self::ListenedTwice { .. } => "list each env once".into(),
             Self::SoundLost { .. } => "take the sound more often, or listen with more frames".into(),
@@ -235,7 +249,7 @@ impl Error {
             Self::Video { .. } => "videos need ffmpeg on the PATH; a GIF and a WAV file do not".into(),
             Self::NotRecording { .. } => "call start_recording first".into(),
             Self::Length { .. } | Self::NoRoom { .. } | Self::Interrupted => return None,
-            Self::Variable { .. } | Self::Watchpoint { .. } | Self::WaitTooLong { .. } | Self::NoSuchGame { .. } => return None,
+            Self::Variable { .. } | Self::Watchpoint { .. } | Self::WaitTooLong { .. } | Self::NoSuchGame { .. } | Self::Link { .. } => return None,
             Self::Checkpoint { .. } => "give a whole checkpoint that was saved with the same settings".into(),
             Self::OutputRefused { remedy, .. } | Self::Expression { remedy, .. } => remedy.clone(),
             Self::NoSuchSlot { .. } => "build the swarm with more slots; they are numbered from 0".into(),
@@ -281,11 +295,16 @@ impl Error {
         }
     }
 
+    pub(crate) fn link(problem: impl Into<String>) -> Self {
+        Self::Link { problem: problem.into() }
+    }
+
     /// Names the file that is at fault.
     pub(crate) fn in_file(mut self, file: &std::path::Path) -> Self {
         if let Self::Rom { path, .. }
         | Self::State { path, .. }
         | Self::Symbols { path, .. }
+        | Self::Patch { path, .. }
         | Self::Checkpoint { path, .. }
         | Self::Recording { path, .. } = &mut self
         {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use bytemuck::NoUninit;
 use swarmboy_driver::{DeviceBuffer, DeviceSlice};
+use swarmboy_machine::kernel_args::Pairing;
 
 use crate::Buttons;
 
@@ -63,6 +64,11 @@ impl Selection<'_> {
             Self::Masked(mask, number) => mask.on_host()[row].then_some(number),
             Self::Each(numbers) => numbers.on_host()[row].try_into().ok(),
         }
+    }
+
+    /// Like [`Self::get`], but the two rows of a pair share the selection as `pairing` says.
+    pub fn joined(self, row: usize, pairing: Pairing) -> Option<u32> {
+        pairing.join(row, |row| self.get(row))
     }
 }
 

@@ -71,7 +71,7 @@ pub use recording::{EMULATION_REVISION, Recording};
 pub use region::Region;
 pub use script::Script;
 pub use sound::Sound;
-pub use state::{State, StateError};
+pub use state::{State, StateError, StateFormat};
 pub use status::{Activity, Registers, Status};
 pub use step::Step;
 pub use swarm::{Preview, StepOptions, Swarm};

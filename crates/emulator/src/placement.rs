@@ -88,15 +88,15 @@ impl Placement {
         batch.envs = self.cpu_envs.unwrap_or(batch.envs);
         if self.maximizes_envs {
             let drawing = with_screens(&batch);
-            batch.envs = cpu::memory_budget(&drawing, starts)
-                .map_or(MAX_ENVS_UNMEASURED, |budget| drawing.fitting_envs(&budget) / 2)
-                .max(1);
+            let envs = cpu::memory_budget(&drawing, starts)
+                .map_or(MAX_ENVS_UNMEASURED, |budget| drawing.fitting_envs(&budget) / 2);
+            batch.envs = batch.group_of(envs).start.max(batch.group());
         }
         let (backend, executor) = match self.backend {
             Backend::Precise => (Backend::Precise, Executor::Precise),
             _ => (Backend::Cpu, Executor::Fast),
         };
-        let threads = self.threads.min(batch.envs);
+        let threads = self.threads.min(batch.envs / batch.group());
         let reason = format!("{threads} thread{}; {why}", if threads == 1 { "" } else { "s" });
         Ok(Placed {
             engine: Engine::Cpu(Box::new(Cpu::new(batch, starts, executor, threads)?)),
@@ -117,8 +117,9 @@ impl Placement {
         let watchdog = Watchdog::builder(gpu).limits(self.limits).start()?;
         if self.maximizes_envs {
             let drawing = with_screens(&batch);
-            batch.envs =
-                drawing.fitting_envs(&Cuda::memory_budget(&watchdog, &drawing, starts)?).max(1);
+            batch.envs = drawing
+                .fitting_envs(&Cuda::memory_budget(&watchdog, &drawing, starts)?)
+                .max(batch.group());
         }
         let reason = format!("{}; {why}", device.name());
         Ok(Placed {

@@ -60,12 +60,23 @@ impl Script {
     /// Cuts a range of the script's frames into steps of unchanging buttons. Only the last step
     /// draws.
     pub fn steps(&self, frames: Range<u32>) -> impl Iterator<Item = (Buttons, Step)> {
-        let mut frame = frames.start;
+        Self::steps_of_each(&[self], frames).map(|(buttons, step)| (buttons[0], step))
+    }
+
+    /// Like [`Self::steps`], but a step has the buttons of each of several scripts.
+    pub(crate) fn steps_of_each<'a>(
+        scripts: &[&'a Self],
+        frames: Range<u32>,
+    ) -> impl Iterator<Item = (Vec<Buttons>, Step)> + use<'a> {
+        let (scripts, mut frame) = (scripts.to_vec(), frames.start);
         std::iter::from_fn(move || {
             let start = Some(frame).filter(|&start| start < frames.end)?;
-            let next_change = self.changes.range(start + 1..frames.end).next();
-            frame = next_change.map_or(frames.end, |(&frame, _)| frame);
-            Some((self.buttons_at(start), Step::frames(frame - start).draw(frame == frames.end)))
+            let changes = scripts
+                .iter()
+                .filter_map(|script| script.changes.range(start + 1..frames.end).next());
+            frame = changes.map(|(&frame, _)| frame).min().unwrap_or(frames.end);
+            let buttons = scripts.iter().map(|script| script.buttons_at(start)).collect();
+            Some((buttons, Step::frames(frame - start).draw(frame == frames.end)))
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The names in a `.sym` file.
+//! The names in a symbol file.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,10 +9,13 @@ use crate::{Address, Error, Result, files};
 
 const MAX_BYTES: usize = 64 << 20;
 
-/// The labels of a game, as RGBDS writes them: `01:4A2F Name` on each line.
+/// The labels of a game, as RGBDS writes them, with `01:4A2F Name` on each line, or as GBDK does in a
+/// `.noi` file, with `DEF _name 0x14A2F`.
 ///
 /// Names are case-sensitive, a local label is `Parent.local`, and if a name occurs twice the last
-/// one counts. Comments, exported constants and sections other than `[labels]` are ignored.
+/// one counts. A name that starts with a dot is known both as it is written and after the label before
+/// it. A location without a bank is an address in any bank. Comments, the boot ROM's labels and
+/// sections other than `[labels]` are ignored.
 ///
 /// ```
 /// use swarmboy::{Address, Symbols};
@@ -26,51 +29,21 @@ const MAX_BYTES: usize = 64 << 20;
 pub struct Symbols(BTreeMap<String, Address>);
 
 impl Symbols {
-    /// Reads the labels from a `.sym` file. Fails if the file cannot be read, has a malformed line
+    /// Reads the labels from a `.sym` or `.noi` file of up to 64 MiB. Fails if the file cannot be read, has a malformed line
     /// or has no labels.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Self::from_bytes(files::read(path, MAX_BYTES)?).map_err(|error| error.in_file(path))
     }
 
-    /// Parses the bytes of a `.sym` file: UTF-8, or UTF-16 with a byte order mark, with any line
+    /// Parses the bytes of a `.sym` or `.noi` file: UTF-8, or UTF-16 with a byte order mark, with any line
     /// endings. Fails if a line is malformed or there are no labels.
     pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self> {
-        let invalid = |problem: String| Error::Symbols { path: None, problem };
         let text = decode(bytes.as_ref()).replace("\r\n", "\n").replace('\u{FEFF}', "");
-        let (mut symbols, mut parent, mut in_labels) = (BTreeMap::new(), "", true);
-        for (line, number) in text.split(['\n', '\r']).zip(1..) {
-            let mut words = line
-                .split(';')
-                .next()
-                .unwrap_or_default()
-                .split(is_blank)
-                .filter(|word| !word.is_empty());
-            match (words.next(), words.next()) {
-                (Some(section), _) if section.starts_with('[') => {
-                    in_labels = section.eq_ignore_ascii_case("[labels]")
-                }
-                (Some(location), name) if in_labels => {
-                    let shown: String = line.trim().chars().take(60).collect();
-                    let malformed = || {
-                        invalid(format!(
-                            "has {shown:?} on line {number}, which is no BANK:ADDRESS NAME"
-                        ))
-                    };
-                    let (name, address) = name.zip(address(location)).ok_or_else(malformed)?;
-                    let full = if name.starts_with('.') {
-                        format!("{parent}{name}")
-                    } else {
-                        name.to_owned()
-                    };
-                    if !name.starts_with('.') {
-                        parent = name.split('.').next().unwrap_or(name);
-                    }
-                    symbols.extend(address.map(|address| (full, address)));
-                }
-                _ => {}
-            }
-        }
+        let is_noi = lines(&text).any(
+            |(_, words)| matches!(words[..], ["DEF", _, value, ..] if value.starts_with("0x")),
+        );
+        let symbols = if is_noi { read_noi(&text)? } else { read_sym(&text)? };
         if symbols.is_empty() { Err(invalid("has no labels".into())) } else { Ok(Self(symbols)) }
     }
 
@@ -117,7 +90,9 @@ impl Symbols {
         };
         let first = match numbers {
             Some(address) if !self.contains(base) => address,
-            None if !base.starts_with(|first: char| first.is_alphabetic() || first == '_') => {
+            None if !base
+                .starts_with(|first: char| first.is_alphabetic() || "_.".contains(first)) =>
+            {
                 return Err(invalid(
                     "is not a hexadecimal number up to FFFF, or a bank and one such as 01:A000",
                 ));
@@ -147,6 +122,79 @@ impl fmt::Display for Symbols {
     }
 }
 
+fn invalid(problem: String) -> Error {
+    Error::Symbols { path: None, problem }
+}
+
+fn malformed(number: usize, words: &[&str], form: &str) -> Error {
+    let shown: String = words.join(" ").chars().take(60).collect();
+    invalid(format!("has {shown:?} on line {number}, which is no {form}"))
+}
+
+/// Returns each line's number, and its words before any comment.
+fn lines(text: &str) -> impl Iterator<Item = (usize, Vec<&str>)> {
+    (1..).zip(text.split(['\n', '\r']).map(|line| {
+        let words = line.split(';').next().unwrap_or_default().split(is_blank);
+        words.filter(|word| !word.is_empty()).collect()
+    }))
+}
+
+fn read_sym(text: &str) -> Result<BTreeMap<String, Address>> {
+    let (mut symbols, mut parent, mut in_labels) = (BTreeMap::new(), "", true);
+    for (number, words) in lines(text) {
+        match words[..] {
+            [section, ..] if section.starts_with('[') => {
+                in_labels = section.eq_ignore_ascii_case("[labels]")
+            }
+            [location, name, ..] if in_labels => {
+                let address = address(location);
+                let address =
+                    address.ok_or_else(|| malformed(number, &words, "BANK:ADDRESS NAME"))?;
+                let joined = name.starts_with('.').then(|| format!("{parent}{name}"));
+                if joined.is_none() {
+                    parent = name.split('.').next().unwrap_or(name);
+                }
+                for name in [Some(name.to_owned()), joined, unescaped(name)].into_iter().flatten() {
+                    symbols.extend(address.map(|address| (name, address)));
+                }
+            }
+            // The specification keeps lines of one word for later use.
+            _ => {}
+        }
+    }
+    Ok(symbols)
+}
+
+/// Reads the `DEF` commands of a `.noi` file. The bits of a value from 16 up are its bank.
+fn read_noi(text: &str) -> Result<BTreeMap<String, Address>> {
+    let definitions = lines(text).filter(|(_, words)| words.first() == Some(&"DEF"));
+    let definition = |(number, words): (usize, Vec<&str>)| {
+        let value = words.get(2).and_then(|value| hex(value.strip_prefix("0x")?));
+        let value = value.ok_or_else(|| malformed(number, &words, "DEF NAME 0xVALUE"))?;
+        Ok((words[1].to_owned(), Address::banked((value >> 16) as u16, value as u16)))
+    };
+    definitions.map(definition).collect()
+}
+
+/// Returns a name with the characters that its `\uXXXX` and `\UXXXXXXXX` stand for, if it has any and
+/// they are valid.
+fn unescaped(name: &str) -> Option<String> {
+    let (first, escapes) = name.split_once('\\')?;
+    escapes.split('\\').try_fold(first.to_owned(), |mut name, part| {
+        let (digits, rest) = match part.split_at_checked(1)? {
+            ("u", rest) => rest.split_at_checked(4)?,
+            ("U", rest) => rest.split_at_checked(8)?,
+            _ => return None,
+        };
+        name.push(char::from_u32(hex(digits)?).filter(|&own| own >= '\u{A0}' && !is_blank(own))?);
+        Some(name + rest)
+    })
+}
+
+fn hex(digits: &str) -> Option<u32> {
+    u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
+}
+
 /// Returns whether a character is white space or Control-Z, which ends some old tools' text files.
 fn is_blank(character: char) -> bool {
     character.is_whitespace() || character == '\x1A'
@@ -164,16 +212,15 @@ fn decode(bytes: &[u8]) -> String {
 }
 
 /// Parses a label's location. Returns `None` if it is malformed, and `Some(None)` if it is no
-/// address in the game: a constant, which has no bank and seldom four digits, or a label of the
-/// boot ROM.
+/// address in the game: a constant above FFFF, a bank that no cartridge has, or the boot ROM.
 fn address(location: &str) -> Option<Option<Address>> {
-    let hex =
-        |digits: &str| u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'));
     let word = |digits| u16::try_from(hex(digits)?).ok();
     match location.split_once(':') {
         Some((bank, address)) if bank.eq_ignore_ascii_case("boot") => word(address).map(|_| None),
-        Some((bank, address)) => Some(Some(Address::banked(word(bank)?, word(address)?))),
-        None if location.len() == 4 => word(location).map(|address| Some(address.into())),
-        None => hex(location).map(|_| None),
+        Some((bank, address)) => {
+            let (bank, address) = (u16::try_from(hex(bank)?), word(address)?);
+            Some(bank.ok().map(|bank| Address::banked(bank, address)))
+        }
+        None => hex(location).map(|_| word(location).map(Address::from)),
     }
 }

@@ -83,11 +83,10 @@ impl Variable {
         }
     }
 
-    /// Returns the least and the greatest value that the variable can have. A decimal variable whose
-    /// bytes hold no decimal digits, as before a game sets it, counts each half of a byte up to 15.
+    /// Returns the least and the greatest value that the variable can have.
     pub fn bounds(self) -> RangeInclusive<i64> {
         let bits = 8 * self.bytes.clamp(1, 8);
-        let greatest = |digits: u32| (0..digits.min(16)).fold(0, |sum, _| sum * 10 + 15);
+        let greatest = |digits: u32| (0..digits.min(16)).fold(0, |sum, _| sum * 10 + 9);
         match self.encoding {
             Encoding::Bit => 0..=1,
             Encoding::BitCount => 0..=8 * i64::from(self.bytes),

@@ -1,7 +1,8 @@
 //! How the starts of episodes differ.
 
-use swarmboy_machine::{Limit, Plan, fast};
+use swarmboy_machine::Plan;
 
+use crate::engine::cpu::Executor;
 use crate::engine::{Env, Game};
 use crate::{Error, Result};
 
@@ -50,16 +51,18 @@ impl Variation {
     /// Returns every state that an episode may start from.
     pub(crate) fn starts(self, games: &[Game], states: &[Env]) -> Result<Vec<Env>> {
         self.check(states.len())?;
-        let idle = |env: &Env| {
-            let mut next = env.clone();
-            next.machine.begin(Plan::new(1, true));
-            games[env.machine.game as usize].with_console(&mut next, true, |console| {
-                fast::run(console, Limit::frames(1), &Default::default(), None, &[]);
-            });
-            Some(next)
-        };
-        let series =
-            |state| std::iter::successors(Some(state), idle).take(self.idle_frames as usize + 1);
-        Ok(states.iter().cloned().flat_map(series).collect())
+        // The starts of a pair are at the same place among those of each side.
+        let sides = 1 + usize::from(games[0].is_linked);
+        let (each, mut starts) = (states.len() / sides, vec![Vec::new(); sides]);
+        for index in 0..each {
+            let mut envs =
+                Vec::from_iter((0..sides).map(|side| states[side * each + index].clone()));
+            for frames in 0..=self.idle_frames {
+                envs.iter_mut().for_each(|env| env.machine.begin(Plan::new(frames.min(1), true)));
+                Executor::Fast.finish_plainly(games, &mut Vec::from_iter(&mut envs), frames > 0);
+                starts.iter_mut().zip(&envs).for_each(|(starts, env)| starts.push(env.clone()));
+            }
+        }
+        Ok(starts.concat())
     }
 }

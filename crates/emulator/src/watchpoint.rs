@@ -123,7 +123,13 @@ impl Watchpoint {
     /// Fails unless the watchpoint is valid for a cartridge in a model of Game Boy.
     #[doc(hidden)]
     pub fn check(&self, cartridge: &Cartridge, model: Model) -> Result<()> {
-        let game = Game { index: 0, cartridge: cartridge.clone(), model, boot_rom: Vec::new() };
+        let game = Game {
+            index: 0,
+            cartridge: cartridge.clone(),
+            model,
+            boot_rom: Vec::new(),
+            is_linked: false,
+        };
         Watchlist::new(vec![self.clone().in_game(0)], &[game]).map(drop)
     }
 

@@ -4,7 +4,7 @@
 use swarmboy::Cartridge;
 use swarmboy_roms::Builtin;
 
-const FROZEN: [(&str, &str); 23] = [
+const FROZEN: [(&str, &str); 28] = [
     ("demo", "90692ee6763c4746817c904c9195cdbd9399c85ea2252c44242e48120719cebd"),
     ("ALU_LOOP", "9ccfdd8a5458758edc37d2b2f690ff7b8b2f1116c0fe8c51afc12d8691c20115"),
     ("MEM_RWB", "1f4df4a5884c3e76b23e6a14699ae566d9eb0a3abe1b94c8f7200f326bc77774"),
@@ -28,6 +28,11 @@ const FROZEN: [(&str, &str); 23] = [
     ("JOYPAD", "ba764fd32314be6932883310df3405cd614167fee262f983fecc848729ad4da2"),
     ("CGB", "1fc3a937cd0e8f0612c4b51257d40d916f29a92e43a8d7f359694a8f185b93cc"),
     ("COLOURS", "a84ccca2ee136573e3d616a8e4989dbf1556ce21a08ca1d281b14edfcdc07d4c"),
+    ("MBC1_V2", "6104012e8cf3588634e9911720b5e841706df718be24f82a12bf09a277baf7a2"),
+    ("MBC2_V2", "a0a4a1ce8ca5923d919fa49d963cb07f532c76eee12f61387be3203189526050"),
+    ("MBC3_V2", "81353a6df499f289f32ef6a11d5d2b983c3add702c47b60b132f83a1fac2a918"),
+    ("MBC5_V2", "6dcd7c26dee8d21a4df30fd2fde5161d0ca416c6d2d7c0aa309e6e9127a62c42"),
+    ("duel", "6016dc8b6a8ba952ae30ce576c3c9288e4959c2682576c51c9541b0a2def06e6"),
 ];
 
 #[test]

@@ -45,6 +45,8 @@ fn padding_and_zips_give_the_same_rom() {
     for (what, file) in [
         ("zeros", [&rom[..], &[0; 1000]].concat()),
         ("ones", [&rom[..], &[0xFF; 1 << 20]].concat()),
+        ("a copier's header", [&[0; 512], &rom[..]].concat()),
+        ("zip with a copy", zip(&[("a.gb", &rom), ("old/a.gb", &rom)])),
         ("zip", zip(&[("Game.GB", &rom)])),
         (
             "zip with extras",
@@ -106,12 +108,16 @@ fn other_files_are_refused() {
         (b"<html>Not found</html>".into(), "is text, not a Game Boy ROM"),
         (noise, "has no valid cartridge header"),
         (vec![0; 1 << 15], "has no valid cartridge header"),
-        (rom("cartridge $22", "halt"), "needs an unsupported mapper: MBC7 (cartridge type 22)"),
+        (rom("cartridge $20", "halt"), "needs an unsupported mapper: MBC6 (cartridge type 20)"),
+        (patched(banked(), 0x104, &[0x01, 0x10, 0xCE, 0xEF]), "is an Analogue Pocket ROM"),
         (zip(&[("big.gb", &too_large)]), "is too large"),
         (too_large, "is too large: a Game Boy ROM has at most 8 MiB"),
         (zip(&[]), "holds no Game Boy ROM"),
         (zip(&[("readme.txt", b"hi")]), "holds no Game Boy ROM"),
-        (zip(&[("a.gb", &banked()), ("b.gb", &banked())]), "holds 2 ROMs: a.gb, b.gb; unpack it"),
+        (
+            zip(&[("a.gb", &banked()), ("b.gb", &rom("", "halt"))]),
+            "holds 2 ROMs: a.gb, b.gb; unpack it",
+        ),
         (zip(&[("a.gb", &banked())])[..100].into(), "is a zip that cannot be read"),
     ] {
         let error = explain(Cartridge::from_bytes(file).map(|_| expected));

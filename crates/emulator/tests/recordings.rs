@@ -77,3 +77,17 @@ fn damage_is_refused() {
         assert!(explain(Recording::from_bytes(&file)).contains(expected), "{expected}");
     }
 }
+
+/// The sample is of three steps of two frames of samples/talk.asm, after one, with A down on the first side.
+#[test]
+fn a_recording_of_a_pair_opens_whole_and_replays() {
+    let settings = common::link::talk(Backend::Cpu).frames_per_step(2);
+    let mut swarm = settings.clone().build().unwrap();
+    swarm.step(&[Buttons::A, Buttons::NONE]).unwrap();
+    swarm.start_recording(0).unwrap();
+    (0..3).for_each(|_| swarm.step(&[Buttons::A, Buttons::NONE]).unwrap());
+    let sample = std::fs::read("tests/samples/version-3.recording").unwrap();
+    let recording = Recording::from_bytes(&sample).unwrap();
+    assert!(recording.to_bytes() == sample && recording.start().is_pair());
+    common::assert_same(&mut swarm, &mut recording.replay(settings).unwrap());
+}

@@ -10,7 +10,7 @@ use swarmboy::{
     State, Swarm, SwarmBuilder, Symbols, TileGrid, Variable, Wait, Watchpoint,
 };
 
-use crate::{Result, Setting, file};
+use crate::{Error, Result, Setting, file};
 
 /// One of the things that an agent may be shown. [`Game::observed`] lists them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,6 +101,10 @@ pub struct Game {
     /// Whether a picture shows the darker pixel of the last two frames.
     pub pool_frames: bool,
 
+    /// The second player's game, if this one is for two. Each even env then plays this game and is
+    /// [linked](SwarmBuilder::link) to the next, which plays that one. Both episodes end as soon as either does.
+    pub link: Option<Box<Game>>,
+
     /// What a person should be told of the game's file, though it can be used.
     pub warnings: Vec<String>,
     /// The files that the game was read from.
@@ -160,6 +164,7 @@ impl Game {
             ram: Addresses::new(),
             frame_stack: 1,
             pool_frames: false,
+            link: None,
             warnings: Vec::new(),
             files: Vec::new(),
             settings: Vec::new(),
@@ -174,8 +179,8 @@ impl Game {
         Self::open_with(Some(name.as_ref()), Vec::new())
     }
 
-    /// Like [`Self::open`], but each of `options` takes the place of the key of its name. Variables
-    /// and hooks are added to those of the file. The option `script` also drops the file's
+    /// Like [`Self::open`], but each of `options` takes the place of the key of its name. Variables,
+    /// hooks and the keys of `link` are added to those of the file. The option `script` also drops the file's
     /// `start_frames`, and `states` drops both. A `frames_per_step` that is too short for the file's
     /// `hold` to release the buttons drops that. Without a `name`, the options are the whole game.
     pub fn open_with(name: Option<&Path>, options: Vec<(String, Setting)>) -> Result<Self> {
@@ -209,7 +214,7 @@ impl Game {
     }
 
     /// Returns the settings of a swarm for the game before its script is played: its cartridge, boot
-    /// ROM, battery save, states and step.
+    /// ROM, battery save, states, link and step.
     pub fn swarm_before_script(&self) -> SwarmBuilder {
         let mut swarm =
             Swarm::builder(self.cartridge.clone()).model(self.model).initial_ram(self.initial_ram);
@@ -222,7 +227,63 @@ impl Game {
         if !self.states.is_empty() {
             swarm = swarm.start_states(self.states.clone());
         }
+        if let Some(second) = &self.link {
+            swarm = swarm.link(second.swarm_before_script());
+        }
         swarm.frames_per_step(self.frames_per_step).hold(self.hold)
+    }
+
+    /// Returns how many frames lead to the start of an episode. With a link, it is the more of the two players'.
+    #[doc(hidden)]
+    pub fn opening_frames(&self) -> u32 {
+        self.players().map(|game| game.start_frames).fold(0, u32::max)
+    }
+
+    /// Plays each player's script, as [`SwarmBuilder::play_opening`] does.
+    #[doc(hidden)]
+    pub fn play_scripts(
+        &self,
+        swarm: SwarmBuilder,
+        watch: impl FnMut(&mut Swarm, u32) -> swarmboy::Result<()>,
+    ) -> swarmboy::Result<SwarmBuilder> {
+        let second = self.link.as_deref().unwrap_or(self);
+        swarm.play_linked_opening([&self.script, &second.script], self.opening_frames(), watch)
+    }
+
+    /// Fails if the game is for two, and says that such a game cannot do `what`.
+    #[doc(hidden)]
+    pub fn check_unlinked(&self, what: &str) -> Result<()> {
+        match self.link {
+            Some(_) => Err(Error::invalid(
+                format!("{} is a game for two, and so cannot {what}", self.name),
+                "",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails unless every step of a linked game is as long for one player as for the other.
+    pub(crate) fn check_link(&self) -> Result<()> {
+        let (Some(_), Some(first)) = (&self.link, self.actions.first()) else { return Ok(()) };
+        let problem = if self.players().any(|game| game.wait.is_some()) {
+            "neither player can have wait_while"
+        } else if self.players().any(|game| game.frames_per_step != self.frames_per_step) {
+            "both players need the same frames_per_step"
+        } else if self
+            .players()
+            .flat_map(|game| &game.actions)
+            .any(|action| action.len() != first.len())
+        {
+            "all actions need the same number of presses"
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid(format!("a linked pair runs the same frames, so {problem}"), ""))
+    }
+
+    /// Returns this game, and the second player's if there is one.
+    pub(crate) fn players(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.link.as_deref())
     }
 
     /// Returns the most frames that a step can take, with all its presses and its wait.

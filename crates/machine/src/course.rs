@@ -87,7 +87,7 @@ impl Course<'_> {
 
     /// Looks at the conditions at the end of a frame, and lengthens the plan if the step goes on.
     #[inline(never)]
-    fn decide<M: Model>(&self, console: &mut Console<M>, now: Time) {
+    pub(crate) fn decide<M: Model>(&self, console: &mut Console<M>, now: Time) {
         // Little is kept across these calls, since on a GPU that would take the sprint's registers.
         let holds = |console: &Console<M>, program: Span| {
             program.len > 0 && evaluate(program.of(self.code), console, &self.notes, now) != 0
@@ -134,6 +134,10 @@ pub(crate) fn pass_pause(
     course: Option<&Course>,
     now: Time,
 ) -> bool {
+    if console.machine.cheats[0] != [0; 4] && console.machine.frame_is_over(now) {
+        console.catch_up(now);
+        console.reborrow().apply_cheats();
+    }
     if let Some(course) = course
         && console.machine.frame_is_over(now)
         && course.has_work(console.machine)

@@ -41,6 +41,7 @@ kernels! {
     "run": Run,
     "run_course": RunCourse,
     "run_general": RunGeneral,
+    "run_linked": RunLinked,
     "observe": Observe,
     "observe_tiles": ObserveTiles,
     "gather": Gather,
@@ -184,7 +185,29 @@ pub struct Selection {
     /// kernel is given for each env or stored state. The kernel skips any whose number is outside
     /// these bounds.
     pub bounds: [u32; 2],
-    _padding: u32,
+    /// How the two rows of a pair share their mask and their numbers.
+    pub pairing: Pairing,
+}
+
+/// How the two envs or slots of a linked pair, which are rows 2n and 2n + 1, share a selection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
+#[repr(u32)]
+pub enum Pairing {
+    /// Each row is by itself.
+    None,
+    /// Both rows are selected if either is, with the greater of their numbers.
+    Count,
+    /// Like `Count`, but the number names a pair by either of its rows, and each row gets its own half.
+    Index,
+}
+
+impl Pairing {
+    /// Returns the number of a row, if it is selected, given what each row would have by itself.
+    #[inline(always)]
+    pub fn join(self, row: usize, alone: impl Fn(usize) -> Option<u32>) -> Option<u32> {
+        let joined = if self == Self::None { alone(row) } else { alone(row).max(alone(row ^ 1)) };
+        joined.map(|number| if self == Self::Index { number & !1 | row as u32 & 1 } else { number })
+    }
 }
 
 impl Selection {
@@ -195,7 +218,7 @@ impl Selection {
         numbers: Array::NONE,
         constant: 0,
         bounds: [0, u32::MAX],
-        _padding: 0,
+        pairing: Pairing::None,
     };
 
     /// Returns a selection of the envs, slots or start states whose byte of `mask` is not zero, and
@@ -356,6 +379,14 @@ pub struct RunGeneral {
     pub speakers: Speakers,
 }
 
+/// The arguments of the `run_linked` kernel, which is the `run_general` kernel for [pairs](crate::link).
+///
+/// The order must list whole pairs, each with its even env first, and `lanes` must be even. The two
+/// machines of a pair must be given the same number of frames.
+#[derive(Clone, Copy, NoUninit)]
+#[repr(transparent)]
+pub struct RunLinked(pub RunGeneral);
+
 /// The [speakers](crate::Speaker) of some envs of a batch.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
@@ -507,7 +538,7 @@ pub struct PickStarts {
     pub seeds: Array<u64>,
     /// Where the number of each env's start state goes, or -1 if the env is not selected.
     pub picks: Array<i32>,
-    /// The envs that are being reset.
+    /// The envs that are being reset. If it has pairs, both envs of each pick by the seed of the first.
     pub selection: Selection,
     /// 0 to pick a start state. Otherwise the pick is a number below this one, such as of frames to
     /// idle for.

@@ -56,6 +56,7 @@ mod course;
 mod view;
 mod watchpoints;
 
+pub mod link;
 pub mod precise;
 
 pub mod fast;
@@ -73,7 +74,7 @@ pub use devices::sound::speaker::{SAMPLE_RATE, Speaker};
 pub use devices::sound::voices::VOICE_BYTES;
 pub use episode::{Episode, mix, noise};
 pub use location::{Location, Place};
-pub use machine::{Core, DMG_MODE_PALETTES, Machine, Status, offset_of_memory};
+pub use machine::{Core, DMG_MODE_PALETTES, MAX_CHEATS, Machine, Status, offset_of_memory};
 pub use memories::{Cgb, Dmg, Memories};
 pub use run::{Limit, Plan, Progress};
 pub use screen::colour_picture::ColourPicture;

@@ -40,6 +40,8 @@ pub enum Place {
     /// One of the [bytes](crate::VOICE_BYTES) that say what the sound channels play. It can be read
     /// only between runs.
     Voice(u32),
+    /// How far an MBC7 cartridge is tilted along axis 0 or 1, as a signed byte.
+    Tilt(u32),
 }
 
 const KIND_SHIFT: u32 = 28;
@@ -56,6 +58,7 @@ impl From<Place> for Location {
             Place::PcBank(offset) => (5, offset),
             Place::Banked { bank, address } => (6, u32::from(bank) << 16 | u32::from(address)),
             Place::Voice(index) => (7, index),
+            Place::Tilt(axis) => (8, axis),
         };
         Self(kind << KIND_SHIFT | offset)
     }
@@ -80,6 +83,7 @@ impl Location {
             4 => Place::LockedUp,
             5 => Place::PcBank(offset),
             7 => Place::Voice(offset),
+            8 => Place::Tilt(offset),
             _ => Place::Banked { bank: (offset >> 16) as u8, address: offset as u16 },
         }
     }

@@ -83,6 +83,18 @@ impl Limit {
         Self { frames, dots: Self::MAX_DOTS }
     }
 
+    /// Returns the most frames that this limit lets a call run.
+    #[inline(always)]
+    pub const fn frame_count(self) -> u32 {
+        self.frames
+    }
+
+    /// Returns the limit of a linked machine's turn, which ends after `dots` or with the LCD's frame.
+    #[inline(always)]
+    pub const fn turn(dots: u32) -> Self {
+        Self { frames: 1, dots }
+    }
+
     /// Returns this limit on how much one call emulates, tightened so that the call also stops at
     /// the first instruction boundary that is `dots` or more into it.
     ///

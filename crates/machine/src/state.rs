@@ -7,6 +7,7 @@ use crate::cartridge::Cartridge;
 use crate::cartridge::clock::Clock;
 use crate::codec::{self, InvalidState, Reader, Writer, require, within};
 use crate::cpu::{Cpu, Mode};
+use crate::devices::cable::Cable;
 use crate::devices::colour::ColourRegisters;
 use crate::devices::divider::Divider;
 use crate::devices::dma::Dma;
@@ -156,6 +157,22 @@ const CGB_SECTIONS: &[Section] = &[
 /// How many of [`CGB_SECTIONS`] count as original sections of a Game Boy Color.
 const ORIGINAL_CGB_SECTIONS: usize = 4;
 
+/// Returns whether a machine has one of the [`OPTIONAL_SECTIONS`].
+type IsPresent = fn(&Machine) -> bool;
+
+/// The sections that few machines have, which follow those of a model.
+#[rustfmt::skip]
+const OPTIONAL_SECTIONS: &[(IsPresent, Section)] = &[
+    (|machine| machine.core.mapper.rare.0 != [0; _], section!(b"CHIP", (
+        |from, out| out.bytes(&from.machine.core.mapper.rare.0),
+        |to, input| to.machine.core.mapper.load_rare(input, to.cartridge),
+    ))),
+    (|machine| machine.core.is_linked, section!(b"LINK", (
+        |from, out| from.machine.core.cable.save(out, from.machine.core.dot()),
+        load_cable,
+    ))),
+];
+
 /// The picture's section. Version 1 has the pixels, and version 2 adds how they were scrolled.
 #[rustfmt::skip]
 const PICTURE: Section = section!(
@@ -179,7 +196,7 @@ pub struct Snapshot<'a> {
 impl Snapshot<'_> {
     /// Writes every section of a saved state, each after its tag, its version and its length.
     pub fn save(&self, out: &mut dyn Writer) {
-        for section in all_sections(self.machine) {
+        for section in sections(self.machine, |is_present| is_present(self.machine)) {
             let save = |out: &mut dyn Writer| {
                 section.versions.iter().for_each(|fields| (fields.save)(self, out))
             };
@@ -278,13 +295,13 @@ impl Loading<'_, '_> {
         // To pass over a section or a field would lose what a later release has stored there.
         for stored in stored_sections(body) {
             let StoredSection { tag, version, .. } = stored?;
-            let known = all_sections(self.machine).find(|section| section.tag == tag);
+            let known = sections(self.machine, |_| true).find(|section| section.tag == tag);
             if !known.is_some_and(|known| (1..=known.versions.len()).contains(&(version as usize)))
             {
                 return Err(InvalidState::UnknownSection { tag, version });
             }
         }
-        for section in all_sections(self.machine) {
+        for section in sections(self.machine, |_| true) {
             let mut found =
                 stored_sections(body).flatten().filter(|stored| stored.tag == section.tag);
             let Some(stored) = found.next() else { continue };
@@ -312,8 +329,14 @@ impl Loading<'_, '_> {
     }
 }
 
-fn all_sections(machine: &Machine) -> impl Iterator<Item = &'static Section> + use<> {
-    SECTIONS.iter().chain(if machine.is_cgb() { CGB_SECTIONS } else { &[] }).chain([&PICTURE])
+/// Returns the sections of a machine's model, with those of the optional ones that `includes` accepts.
+fn sections<Includes: Fn(IsPresent) -> bool>(
+    machine: &Machine,
+    includes: Includes,
+) -> impl Iterator<Item = &'static Section> + use<Includes> {
+    let optional = OPTIONAL_SECTIONS.iter().filter(move |(is_present, _)| includes(*is_present));
+    let of_model = SECTIONS.iter().chain(if machine.is_cgb() { CGB_SECTIONS } else { &[] });
+    of_model.chain(optional.map(|(_, section)| section)).chain([&PICTURE])
 }
 
 fn original_sections(machine: &Machine) -> impl Iterator<Item = &'static Section> + use<> {
@@ -366,6 +389,12 @@ fn load_speed(to: &mut Loading, input: &mut Reader) -> codec::Result<()> {
     require("speed switch", left.is_multiple_of(CYCLE) && (left == 0 || is_halted))?;
     (core.cgb.is_switching_speed, core.cgb.switch_end) = (left > 0, now + left - CYCLE);
     Ok(())
+}
+
+fn load_cable(to: &mut Loading, input: &mut Reader) -> codec::Result<()> {
+    let core = &mut to.machine.core;
+    (core.cable, core.is_linked) = (Cable::load(input, core.dot())?, true);
+    require("link cable", core.serial.set_progress(0) == 0)
 }
 
 fn save_ram(from: &Snapshot, out: &mut dyn Writer) {

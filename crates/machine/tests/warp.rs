@@ -6,6 +6,8 @@
 mod harness;
 #[allow(dead_code, unused_imports, reason = "this file uses some kinds of program")]
 mod programs;
+#[path = "programs/link.rs"]
+mod talk;
 
 use std::cell::Cell;
 use std::panic::Location;
@@ -15,7 +17,7 @@ use harness::{Executor, GameBoy, assert_same, config};
 use proptest::prelude::*;
 use swarmboy_machine::fast::{Host, Target, Word};
 use swarmboy_machine::kernel_args::LaunchSize;
-use swarmboy_machine::{Limit, Plan};
+use swarmboy_machine::{Limit, Plan, link};
 
 /// Where a lane has stopped.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,8 +80,12 @@ impl Target for Lane {
 }
 
 /// Runs one launch on a warp. Returns the envs, and how often a sprint went on without some lanes.
-fn launch(envs: Vec<GameBoy>, limit: Limit, max_wait: u32) -> (Vec<GameBoy>, u64) {
-    let mut lanes = Vec::from_iter(envs.into_iter().map(|mut env| {
+fn launch(
+    envs: Vec<GameBoy>,
+    limits: impl IntoIterator<Item = Limit>,
+    max_wait: u32,
+) -> (Vec<GameBoy>, u64) {
+    let mut lanes = Vec::from_iter(envs.into_iter().zip(limits).map(|(mut env, limit)| {
         Coroutine::new(move |yielder: &Yielder<u32, Wait>, _| {
             YIELDER.set(yielder);
             env.resume_on::<Lane>(limit, max_wait);
@@ -145,7 +151,8 @@ fn check_warp(seed: u64, is_cgb: bool, lanes: u64, size: LaunchSize, max_wait: u
             lane.machine.begin(own);
         }
         for _ in 0..frames.div_ceil(size.frames) {
-            let (envs, partial) = launch(warp, Limit::frames(size.frames), max_wait);
+            let (envs, partial) =
+                launch(warp, std::iter::repeat(Limit::frames(size.frames)), max_wait);
             (warp, partial_sprints) = (envs, partial_sprints + partial);
         }
         for (lane, (precise, env)) in precise.iter().zip(&warp).enumerate() {
@@ -155,12 +162,58 @@ fn check_warp(seed: u64, is_cgb: bool, lanes: u64, size: LaunchSize, max_wait: u
     assert!(partial_sprints > 0, "the lanes never diverged");
 }
 
+/// Runs one frame of linked pairs as the GPU's kernel does, where a lane without a turn runs for no time.
+fn linked_frame(
+    mut envs: Vec<GameBoy>,
+    run: impl Fn(Vec<GameBoy>, Vec<Limit>) -> Vec<GameBoy>,
+) -> Vec<GameBoy> {
+    envs.iter_mut().for_each(|env| link::begin_frame(&mut *env.machine));
+    let mut ended = vec![false; envs.len() / 2];
+    while ended.contains(&false) {
+        let mut limits = Vec::new();
+        for ([first, second], has_ended) in envs.as_chunks_mut().0.iter_mut().zip(&mut ended) {
+            *has_ended = *has_ended || link::exchange([&mut *first.machine, &mut *second.machine]);
+            let turns = [first, second].map(|env| if *has_ended { None } else { env.begin_turn() });
+            limits.extend(turns.map(|turn| turn.unwrap_or(Limit::turn(0))));
+        }
+        envs = run(envs, limits);
+    }
+    envs.iter_mut().for_each(GameBoy::end_linked_frame);
+    envs
+}
+
+fn check_linked_warp(seed: u64, is_cgb: bool, max_wait: u32) {
+    let [mut precise, mut warp] = [Executor::Precise, Executor::Predecoded].map(|executor| {
+        Vec::from_iter((0..6).map(|lane| {
+            let mut env = GameBoy::new(&talk::talkative(seed ^ lane, is_cgb), is_cgb, executor);
+            env.machine.set_linked(true);
+            env.machine.begin(Plan::new(4, true).holding((seed >> lane) as u8, 2));
+            env
+        }))
+    });
+    for frame in 0..4 {
+        warp = linked_frame(warp, |envs, limits| launch(envs, limits, max_wait).0);
+        precise = linked_frame(precise, |mut envs, limits| {
+            envs.iter_mut().zip(limits).for_each(|(env, limit)| env.resume(limit));
+            envs
+        });
+        for (lane, (precise, env)) in precise.iter().zip(&warp).enumerate() {
+            assert_same(precise, env, format!("frame {frame} of lane {lane}"));
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: config().cases.div_ceil(32), ..config() })]
 
     #[test]
     fn in_the_short_launches_of_a_gpu_with_a_time_limit(seed: u64, is_cgb: bool, lanes in 4..=32_u64, max_wait in 0..64_u32) {
         check_warp(seed, is_cgb, lanes, LaunchSize::SHORT, max_wait);
+    }
+
+    #[test]
+    fn in_linked_pairs(seed: u64, is_cgb: bool, max_wait in 0..64_u32) {
+        check_linked_warp(seed, is_cgb, max_wait);
     }
 
     #[test]

@@ -46,6 +46,7 @@ fn register(name: &str) -> PyResult<Register> {
         "pc" => Register::Pc,
         "locked_up" => Register::LockedUp,
         "sound" => Register::Sound,
+        "tilt" => Register::Tilt,
         "pc_bank" => Register::PcBank,
         _ => return Err(PyValueError::new_err(format!("there is no register called {name:?}"))),
     })

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyIterator, PyList};
-use swarmboy::{Backend, Swarm};
+use swarmboy::{Backend, Swarm, SwarmBuilder};
 
 use crate::addresses::Location;
 use crate::error::Result;
@@ -13,8 +13,8 @@ use crate::interrupt::ctrl_c_hook;
 /// Parses `source` if it is a file's bytes, and otherwise opens it as a path.
 fn read<T>(
     source: &Bound<PyAny>,
-    open: fn(PathBuf) -> swarmboy::Result<T>,
-    parse: fn(&[u8]) -> swarmboy::Result<T>,
+    open: impl FnOnce(PathBuf) -> swarmboy::Result<T>,
+    parse: impl FnOnce(&[u8]) -> swarmboy::Result<T>,
 ) -> Result<T> {
     Ok(match source.cast::<PyBytes>() {
         Ok(bytes) => parse(bytes.as_bytes())?,
@@ -23,16 +23,22 @@ fn read<T>(
 }
 
 /// A Game Boy ROM, from a path, a file's bytes, or a built-in name such as "demo". The file may be
-/// a zip that holds the ROM.
+/// a zip that holds the ROM. `patches` are IPS or BPS patches, and `cheats` are Game Genie or GameShark codes.
 #[pyclass(frozen, module = "swarmboy")]
 pub struct Cartridge(pub swarmboy::Cartridge);
 
 #[pymethods]
 impl Cartridge {
     #[new]
-    fn new(source: &Bound<PyAny>) -> Result<Self> {
-        read(source, swarmboy::Cartridge::find, |bytes| swarmboy::Cartridge::from_bytes(bytes))
-            .map(Self)
+    #[pyo3(signature = (source, patches=Vec::new(), cheats=Vec::new()), text_signature = "(source, patches=(), cheats=())")]
+    fn new(source: &Bound<PyAny>, patches: Vec<Bound<PyAny>>, cheats: Vec<String>) -> Result<Self> {
+        let mut rom = read(source, swarmboy::Cartridge::find, |bytes| {
+            swarmboy::Cartridge::from_bytes(bytes)
+        })?;
+        for patch in &patches {
+            rom = read(patch, |path| rom.with_patch_file(path), |bytes| rom.with_patch(bytes))?;
+        }
+        Ok(Self(cheats.iter().try_fold(rom, |rom, code| rom.with_cheat(code))?))
     }
 
     /// The game's title, from the cartridge header.
@@ -59,17 +65,23 @@ impl Cartridge {
         self.0.warnings().iter().map(ToString::to_string).collect()
     }
 
+    /// The GameShark codes, which the ROM's bytes do not show.
+    #[getter]
+    fn _ram_cheats(&self) -> Vec<String> {
+        self.0.ram_cheats()
+    }
+
     fn __bytes__(&self) -> &[u8] {
         self.0.rom()
     }
 
-    fn __getnewargs__(&self) -> (&[u8],) {
-        (self.0.rom(),)
+    fn __getnewargs__(&self) -> (&[u8], Vec<String>, Vec<String>) {
+        (self.0.rom(), Vec::new(), self.0.ram_cheats())
     }
 }
 
-/// The saved state of one env between two frames, from the path or the bytes of a Swarmboy or PyBoy
-/// state file.
+/// The saved state of one env between two frames, from the path or the bytes of a state file. That may also be
+/// PyBoy's, stable-retro's, or BESS as SameBoy writes it.
 #[pyclass(frozen, eq, module = "swarmboy")]
 #[derive(PartialEq)]
 pub struct State(pub swarmboy::State);
@@ -135,7 +147,7 @@ impl Battery {
     }
 }
 
-/// The labels of an RGBDS .sym file, from a path or its bytes. `symbols[name]` is (bank, address).
+/// The labels of an RGBDS .sym file or a GBDK .noi file, from a path or its bytes. `symbols[name]` is (bank, address).
 #[pyclass(frozen, module = "swarmboy")]
 pub struct Symbols(pub swarmboy::Symbols);
 
@@ -211,12 +223,12 @@ impl Recording {
 
     /// Replays the recording on the CPU, and returns the state at its end. With `gif`, also writes
     /// a GIF to that path, with a picture every `frames_per_picture` frames. With `wav`, also writes
-    /// the sound, and with `video` an .mp4, .mkv, .mov or .webm of both, which needs ffmpeg.
+    /// the sound, and with `video` an .mp4, .mkv, .mov or .webm of both, which needs ffmpeg. `link` is the second ROM of a pair, if that is another.
     ///
     /// Raises RuntimeError, after writing those files, unless the replay ends in the recorded state.
     /// Raises ValueError if one would replace a ROM, change a stored run or have another
     /// format's extension. Ctrl-C interrupts a replay.
-    #[pyo3(signature = (rom, *, gif=None, frames_per_picture=3, boot_rom=None, wav=None, video=None))]
+    #[pyo3(signature = (rom, *, gif=None, frames_per_picture=3, boot_rom=None, wav=None, video=None, link=None))]
     #[allow(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn replay(
         &self,
@@ -227,16 +239,17 @@ impl Recording {
         boot_rom: Option<Vec<u8>>,
         wav: Option<PathBuf>,
         video: Option<PathBuf>,
+        link: Option<&Bound<'_, PyAny>>,
     ) -> Result<State> {
-        let cartridge = match rom.cast::<Cartridge>() {
-            Ok(cartridge) => cartridge.get().0.clone(),
-            Err(_) => Cartridge::new(rom)?.0,
+        let side = |rom: &Bound<PyAny>| -> Result<_> {
+            let cartridge = match rom.cast::<Cartridge>() {
+                Ok(cartridge) => cartridge.get().0.clone(),
+                Err(_) => Cartridge::new(rom, Vec::new(), Vec::new())?.0,
+            };
+            Ok(boot_rom.iter().cloned().fold(Swarm::builder(cartridge), SwarmBuilder::boot_rom))
         };
-        let mut settings =
-            Swarm::builder(cartridge).backend(Backend::Cpu).interrupt_when(ctrl_c_hook()?);
-        if let Some(boot_rom) = boot_rom {
-            settings = settings.boot_rom(boot_rom);
-        }
+        let first = side(rom)?.backend(Backend::Cpu).interrupt_when(ctrl_c_hook()?);
+        let settings = link.map(side).transpose()?.into_iter().fold(first, SwarmBuilder::link);
         let gif = gif.as_deref().map(|path| (path, frames_per_picture));
         let replay = || self.0.replay_to_files(settings, gif, wav.as_deref(), video.as_deref());
         Ok(State(py.detach(replay)?.save_state(0)?))

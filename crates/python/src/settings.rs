@@ -29,6 +29,8 @@ pub struct Batch {
 #[pyo3(from_item_all)]
 pub struct Settings {
     games: Vec<Start>,
+    /// Whether the two games are the sides of a link.
+    linked: bool,
     symbols: Option<Py<Symbols>>,
     frames_per_step: u32,
     hold: u32,
@@ -114,7 +116,7 @@ impl Settings {
             })
         });
         let mut builder = games
-            .reduce(SwarmBuilder::add_game)
+            .reduce(if self.linked { SwarmBuilder::link } else { SwarmBuilder::add_game })
             .expect("the Python half gives at least one game")
             .frames_per_step(self.frames_per_step)
             .hold(self.hold)

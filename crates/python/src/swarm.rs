@@ -212,6 +212,10 @@ impl Swarm {
         self.run(py, |swarm| swarm.set_watchpoints(all)).map(|()| warnings)
     }
 
+    fn is_linked(&self) -> bool {
+        self.swarm().is_linked()
+    }
+
     fn backend_is_fallback(&self) -> bool {
         self.swarm().backend_is_fallback()
     }
@@ -437,8 +441,8 @@ impl Swarm {
         Ok(self.run(py, swarmboy::Swarm::all_sections_sha256)?.to_string())
     }
 
-    fn save_state(&mut self, py: Python, env: usize) -> Result<State> {
-        self.run(py, |swarm| swarm.save_state(env)).map(State)
+    fn save_state(&mut self, py: Python, env: usize, format: &str) -> Result<State> {
+        self.run(py, |swarm| swarm.export_state(env, format.parse()?)).map(State)
     }
 
     fn load_state(&mut self, py: Python, env: usize, state: &State) -> Result<()> {

@@ -73,16 +73,16 @@ builtins! {
     EiDelay = "EI_DELAY" from ["checks/harness.inc", "checks/ei_delay.asm"];
     /// `HALT`: checks waking from HALT with IME on and off, the HALT bug, and HALT after EI.
     Halt = "HALT" from ["checks/harness.inc", "checks/halt.asm"];
-    /// `MBC1`: checks both banking modes of the MBC1 mapper, with 2 MiB of ROM and 32 KiB of RAM.
-    Mbc1 = "MBC1" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc1.asm"];
+    /// `MBC1`: like `MBC1_V2`, but it fails, since it expects FF from disabled RAM. States may name it.
+    Mbc1 = "MBC1" from ["checks/harness.inc", "checks/mapper.inc", "checks/reads_ff.inc", "checks/ram_banks.inc", "checks/mbc1.asm"];
     /// `MBC1_MULTICART`: checks the wiring of an MBC1 that holds four games.
-    Mbc1Multicart = "MBC1_MULTICART" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc1_multicart.asm"];
-    /// `MBC2`: checks the MBC2 mapper's address decoding and its RAM of half-bytes.
-    Mbc2 = "MBC2" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc2.asm"];
-    /// `MBC3`: checks the MBC3 mapper's banks, and its real-time clock's latch, halt and carry.
-    Mbc3 = "MBC3" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc3.asm"];
-    /// `MBC5`: checks the MBC5 mapper's banking, with 8 MiB of ROM and 128 KiB of RAM.
-    Mbc5 = "MBC5" from ["checks/harness.inc", "checks/mapper.inc", "checks/mbc5.asm"];
+    Mbc1Multicart = "MBC1_MULTICART" from ["checks/harness.inc", "checks/mapper.inc", "checks/reads_ff.inc", "checks/ram_banks.inc", "checks/mbc1_multicart.asm"];
+    /// `MBC2`: like `MBC2_V2`, but it fails, since it expects FF from disabled RAM. States may name it.
+    Mbc2 = "MBC2" from ["checks/harness.inc", "checks/mapper.inc", "checks/reads_ff.inc", "checks/ram_banks.inc", "checks/mbc2.asm"];
+    /// `MBC3`: like `MBC3_V2`, but it fails, since it expects FF from disabled RAM. States may name it.
+    Mbc3 = "MBC3" from ["checks/harness.inc", "checks/mapper.inc", "checks/reads_ff.inc", "checks/ram_banks.inc", "checks/mbc3.asm"];
+    /// `MBC5`: like `MBC5_V2`, but it fails, since it expects FF from disabled RAM. States may name it.
+    Mbc5 = "MBC5" from ["checks/harness.inc", "checks/mapper.inc", "checks/reads_ff.inc", "checks/ram_banks.inc", "checks/mbc5.asm"];
     /// `DMA`: checks an OAM DMA's timing, restarts and sources, and when it blocks access to OAM.
     Dma = "DMA" from ["checks/harness.inc", "checks/dma.asm"];
     /// `LCD_TIMING`: checks the LCD's modes, when it blocks access to VRAM and OAM, LY, LYC and
@@ -108,6 +108,16 @@ builtins! {
     /// `COLOURS`: draws a test picture of a Game Boy Color's tile attributes, sprite priority and
     /// palettes, one of which changes within the frame.
     Colours = "COLOURS" from ["checks/stage.inc", "checks/colour.inc", "checks/colours.asm"];
+    /// `MBC1_V2`: checks both banking modes of the MBC1 mapper, with 2 MiB of ROM and 32 KiB of RAM.
+    Mbc1V2 = "MBC1_V2" from ["checks/harness.inc", "checks/mapper.inc", "checks/open_bus.inc", "checks/ram_banks.inc", "checks/mbc1.asm"];
+    /// `MBC2_V2`: checks the MBC2 mapper's address decoding and its RAM of half-bytes.
+    Mbc2V2 = "MBC2_V2" from ["checks/harness.inc", "checks/mapper.inc", "checks/open_bus.inc", "checks/ram_banks.inc", "checks/mbc2.asm"];
+    /// `MBC3_V2`: checks the MBC3 mapper's banks, and its real-time clock's latch, halt and carry.
+    Mbc3V2 = "MBC3_V2" from ["checks/harness.inc", "checks/mapper.inc", "checks/open_bus.inc", "checks/ram_banks.inc", "checks/mbc3.asm"];
+    /// `MBC5_V2`: checks the MBC5 mapper's banking, with 8 MiB of ROM and 128 KiB of RAM.
+    Mbc5V2 = "MBC5_V2" from ["checks/harness.inc", "checks/mapper.inc", "checks/open_bus.inc", "checks/ram_banks.inc", "checks/mbc5.asm"];
+    /// `duel`: a small game for two linked Game Boys, in which the first to hit a wall loses.
+    Duel = "duel" from ["duel.asm"];
 }
 
 impl Builtin {
@@ -122,18 +132,19 @@ impl Builtin {
     pub fn expectation(self) -> Option<Expectation> {
         let screen = |sha256| Some(Expectation::Screen { sha256 });
         match self {
-            Self::Demo | Self::AluLoop | Self::MemRwb | Self::Joypad => None,
+            Self::Demo | Self::AluLoop | Self::MemRwb | Self::Joypad | Self::Duel => None,
+            Self::Mbc1 | Self::Mbc2 | Self::Mbc3 | Self::Mbc5 => None,
             Self::Flags
             | Self::Stack
             | Self::Timer
             | Self::Interrupts
             | Self::EiDelay
             | Self::Halt
-            | Self::Mbc1
+            | Self::Mbc1V2
             | Self::Mbc1Multicart
-            | Self::Mbc2
-            | Self::Mbc3
-            | Self::Mbc5
+            | Self::Mbc2V2
+            | Self::Mbc3V2
+            | Self::Mbc5V2
             | Self::Dma
             | Self::LcdTiming
             | Self::Sound

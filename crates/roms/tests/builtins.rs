@@ -6,11 +6,11 @@ use swarmboy_roms::{Builtin, Expectation, demo};
 fn each_has_the_cartridge_that_its_name_implies_and_no_logo() {
     for builtin in Builtin::ALL {
         let (cartridge_type, kib) = match builtin {
-            Builtin::Mbc1 => (0x03, 2048),
+            Builtin::Mbc1 | Builtin::Mbc1V2 => (0x03, 2048),
             Builtin::Mbc1Multicart => (0x01, 1024),
-            Builtin::Mbc2 => (0x06, 128),
-            Builtin::Mbc3 => (0x10, 2048),
-            Builtin::Mbc5 => (0x1B, 8192),
+            Builtin::Mbc2 | Builtin::Mbc2V2 => (0x06, 128),
+            Builtin::Mbc3 | Builtin::Mbc3V2 => (0x10, 2048),
+            Builtin::Mbc5 | Builtin::Mbc5V2 => (0x1B, 8192),
             _ => (0x00, 32),
         };
         let rom = builtin.rom().into_bytes();
@@ -31,7 +31,8 @@ fn the_multicart_has_the_mark_that_loaders_look_for() {
 fn each_expectation_suits_its_program() {
     for builtin in Builtin::ALL {
         let expectation = builtin.expectation();
-        let checks_itself = builtin.rom().symbol("Pass.spin").is_some();
+        let checks_itself = builtin.rom().symbol("Pass.spin").is_some()
+            && Builtin::from_name(&format!("{}_V2", builtin.name())).is_none();
         assert_eq!(expectation == Some(Expectation::Registers), checks_itself, "{builtin:?}");
         if let Some(Expectation::Screen { sha256, .. }) = expectation {
             assert_eq!(sha256.len(), 64, "{builtin:?}");

@@ -1,12 +1,14 @@
 //! `swarmboy games`.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::json;
+use swarmboy_gym::Draft;
 use swarmboy_gym::catalogue::{self, ENTRIES, Entry};
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::output::{Output, notice};
 
 #[derive(clap::Subcommand)]
@@ -22,6 +24,17 @@ pub enum Args {
     Show {
         /// The game's name
         name: String,
+    },
+    /// Turn an integration of stable-retro into a game file, and name what cannot be converted
+    Import {
+        /// The folder with data.json, scenario.json, metadata.json, rom.sha and the states
+        folder: PathBuf,
+        /// The game's ROM [default: rom.gb or rom.gbc in the folder]
+        #[arg(long, value_name = "FILE")]
+        rom: Option<PathBuf>,
+        /// The new game file [default: the folder's name with .toml]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
     },
 }
 
@@ -50,6 +63,7 @@ pub fn run(args: Args, output: Output) -> Result {
     match args {
         Args::List => output.result(&Listing { games: ENTRIES.iter().map(Row::new).collect() }),
         Args::Fetch { names } => fetch(&names, output),
+        Args::Import { folder, rom, out } => import(&folder, rom.as_deref(), out, output),
         Args::Show { name } => {
             let entry = catalogue::find(&name)?;
             let Entry { name, title, author, licence, source, credits, text, .. } = entry;
@@ -68,6 +82,25 @@ fn fetch(names: &[String], output: Output) -> Result {
         notice(format_args!("{}: {}", entry.name, entry.fetch()?.display()));
     }
     output.result(&Listing { games: entries.into_iter().map(Row::new).collect() })
+}
+
+fn import(folder: &Path, rom: Option<&Path>, out: Option<PathBuf>, output: Output) -> Result {
+    let name = folder.canonicalize().ok().and_then(|folder| folder.file_name().map(Into::into));
+    let path =
+        out.unwrap_or_else(|| name.unwrap_or(PathBuf::from("game")).with_added_extension("toml"));
+    if path.exists() {
+        return Err(Failure::usage(
+            format!("{} exists already", path.display()),
+            "name a new file with --out",
+        ));
+    } else if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        return Err(Failure::usage("the name of a game file must end in .toml", "change --out"));
+    }
+    let (draft, notes) = Draft::from_retro(folder, rom, &path)?;
+    draft.save()?;
+    notes.iter().for_each(|note| notice(format_args!("note: {note}")));
+    let file = path.to_string_lossy();
+    output.result_as(&json!({"game_file": file, "notes": notes}), format!("wrote {file}"))
 }
 
 impl Row {

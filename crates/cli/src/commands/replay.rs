@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use swarmboy::files::Kind;
-use swarmboy::{Backend, Recording, Swarm};
+use swarmboy::{Backend, Recording, Swarm, SwarmBuilder};
 use swarmboy_verify::Bundle;
 
 use crate::args;
@@ -21,6 +21,9 @@ pub struct Args {
     /// The ROM or its game file, unless the bundle holds it or it is built in
     #[arg(long, value_name = "FILE", help_heading = help::START)]
     rom: Option<PathBuf>,
+    /// The second ROM of a linked pair's recording, if it is another than the first
+    #[arg(long, value_name = "ROM", requires = "rom", help_heading = help::START)]
+    link: Option<PathBuf>,
     /// Write a recording as a GIF, at the game's own speed
     #[arg(long, value_name = "GIF", help_heading = help::OUTPUT)]
     gif: Option<PathBuf>,
@@ -88,13 +91,25 @@ fn replay_recording(args: &Args, path: &Path, output: Output) -> Result {
         game.as_ref().map(|game| game.cartridge.clone()).or_else(|| recording.built_in_cartridge());
     let cartridge = cartridge
         .ok_or_else(|| Failure::usage("a recording does not hold its ROM", "give it with --rom"))?;
-    let inputs = [(Some(path), Kind::Recording), (args.rom.as_deref(), Kind::Other)];
+    let inputs = [
+        (Some(path), Kind::Recording),
+        (args.rom.as_deref(), Kind::Other),
+        (args.link.as_deref(), Kind::Other),
+    ];
     let [gif, wav, video] = [&args.gif, &args.wav, &args.video].map(Option::as_deref);
     files::check(&[(gif, Kind::Gif), (wav, Kind::Wav), (video, Kind::Video)], &inputs)?;
     let backend = args.dut_backend.as_deref().map_or(Ok(Backend::Cpu), args::parse)?;
     let mut settings = Swarm::builder(cartridge).backend(backend).device(args.backends.device);
-    if let Some(boot_rom) = game.and_then(|game| game.boot_rom) {
-        settings = settings.boot_rom(boot_rom);
+    let (boot_rom, second) = game.map_or((None, None), |game| (game.boot_rom, game.link));
+    settings = boot_rom.into_iter().fold(settings, SwarmBuilder::boot_rom);
+    let named = args.link.as_deref().map(|rom| game::open_with_warnings(rom, Overrides::default()));
+    if let Some(second) = named.transpose()?.or(second.map(|second| *second)) {
+        settings = settings.link(
+            second
+                .boot_rom
+                .into_iter()
+                .fold(Swarm::builder(second.cartridge), SwarmBuilder::boot_rom),
+        );
     }
     let gif = gif.map(|path| (path, args.frames_per_picture));
     let mut swarm = recording.replay_to_files(settings, gif, wav, video)?;

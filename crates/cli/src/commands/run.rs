@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use swarmboy::files::Kind;
 use swarmboy::image::Gif;
-use swarmboy::{Activity, Addresses, Buttons, InitialRam, Region, Registers, Sound, Swarm};
+use swarmboy::{
+    Activity, Addresses, Buttons, InitialRam, Region, Registers, Sound, StateFormat, Swarm,
+};
 use swarmboy_gym::{Autoreset, Game, Setting, VectorEnv};
 
 use crate::args::{self, Envs, Hardware, Typed};
@@ -25,7 +27,7 @@ pub struct Args {
     typed: Typed,
     /// A game file, a name from `games list`, a ROM, a zip that holds one, or a built-in name such as demo
     rom: PathBuf,
-    /// Start from this state, ours or PyBoy's, not from 0100. A script then counts its frames from the state
+    /// Start from this state: ours, PyBoy's, stable-retro's, or BESS as SameBoy writes it. A script then counts its frames from the state
     #[arg(long, value_name = "FILE", help_heading = help::START)]
     state: Option<PathBuf>,
     /// Put this battery save (.sav, or PyBoy's .ram) into the cartridge first
@@ -34,9 +36,12 @@ pub struct Args {
     /// What RAM holds at power-on: zeros, ff, or random, which depends on --seed [default: zeros]
     #[arg(long, value_name = "KIND", value_parser = args::parse::<InitialRam>, help_heading = help::START)]
     initial_ram: Option<InitialRam>,
-    /// An RGBDS .sym file, whose names --read may then use
+    /// An RGBDS .sym file or a GBDK .noi file, whose names --read may then use
     #[arg(long, value_name = "FILE", help_heading = help::START)]
     symbols: Option<PathBuf>,
+    /// Link each even env to the next, which runs this ROM, or this game file with its own start. --envs is then 2 by default
+    #[arg(long, value_name = "ROM", help_heading = help::START)]
+    link: Option<PathBuf>,
     #[command(flatten)]
     opening: Opening,
     /// Game Boys to run, or max for as many as fit
@@ -78,6 +83,10 @@ pub struct Args {
     /// Write env 0's state at the end
     #[arg(long, value_name = "FILE", help_heading = help::OUTPUT)]
     save_state: Option<PathBuf>,
+    /// The format of that state: swarmboy, bess for SameBoy and others, or pyboy
+    #[arg(long, default_value = "swarmboy", value_name = "FORMAT", requires = "save_state")]
+    #[arg(value_parser = args::parse::<StateFormat>, help_heading = help::OUTPUT)]
+    state_format: StateFormat,
     /// Write env 0's battery save at the end
     #[arg(long, value_name = "FILE", help_heading = help::OUTPUT)]
     save_battery: Option<PathBuf>,
@@ -88,8 +97,11 @@ pub struct Args {
     hardware: Hardware,
 }
 
-pub fn run(args: Args, output: Output) -> Result {
-    let game = game::open(&args.rom, args.overrides())?;
+pub fn run(mut args: Args, output: Output) -> Result {
+    let game = game::open_linked(&args.rom, args.link.as_deref(), args.overrides())?;
+    if game.link.is_some() {
+        args.envs = args.typed.get("envs", args.envs).unwrap_or(Envs::Count(2));
+    }
     let reads = args.read.iter().map(|text| Ok((text.trim(), Read::parse(text, &game)?)));
     let reads = reads.collect::<Result<Vec<_>>>()?;
     args.check_outputs(&game)?;
@@ -181,6 +193,7 @@ impl Args {
             opening: self.opening.clone(),
             frames_per_step: self.typed.get("frames_per_step", self.frames_per_step),
             hold: self.typed.get("hold", self.hold),
+            link: None,
         }
     }
 
@@ -206,10 +219,10 @@ impl Args {
 
     /// Builds the swarm of a bare ROM, and adds its opening to `gif`.
     fn presses(&self, game: &Game, gif: &mut Option<Film>) -> Result<Presses> {
-        let progress = Progress::new(game.start_frames.into(), "start frames");
+        let progress = Progress::new(game.opening_frames().into(), "start frames");
         let settings =
             self.hardware.applier()?(self.envs.apply(game.swarm_before_script().seed(self.seed)));
-        let opened = settings.play_opening(&game.script, game.start_frames, |single, played| {
+        let opened = game.play_scripts(settings, |single, played| {
             progress.set(played.into());
             gif.as_mut().map_or(Ok(()), |gif| gif.add(single))
         })?;
@@ -222,6 +235,7 @@ impl Args {
     fn episodes(&self, mut game: Game) -> Result<Episodes> {
         if let Policy::None = self.policy {
             game.actions = vec![vec![Buttons::NONE]];
+            game.link.iter_mut().for_each(|second| second.actions = game.actions.clone());
         }
         let place = self.hardware.applier()?;
         let env =
@@ -261,7 +275,7 @@ fn save_files(args: &Args, swarm: &mut Swarm, film: Film, sound: &Sound) -> Resu
         notice(format_args!("the recording ends with env 0's episode, before the run does"));
     }
     let results = [
-        args.save_state.as_ref().map(|path| swarm.save_state(0)?.save(path)),
+        args.save_state.as_ref().map(|path| swarm.export_state(0, args.state_format)?.save(path)),
         args.save_battery.as_ref().map(|path| swarm.battery(0)?.save(path)),
         args.record.as_ref().map(|path| swarm.stop_recording(0)?.save(path)),
         args.screenshot.as_ref().map(|path| swarm.screen(0)?.save_png(path)),

@@ -24,21 +24,28 @@ pub fn only_rom(zip: &[u8]) -> Result<Vec<u8>, RomError> {
     let files: Vec<String> =
         archive.file_names().filter(|name| is_content(name)).map(String::from).collect();
     let mut unpack = |name: &str| {
-        read_limited(archive.by_name(name).map_err(bad_zip)?, MAX_ROM_BYTES).map_err(bad_zip)
+        read_limited(archive.by_name(name).map_err(bad_zip)?, MAX_ROM_BYTES + header::COPIER_BYTES)
+            .map_err(bad_zip)
     };
+    let recognise = |rom: &[u8]| header::recognise(&rom[header::copier_bytes(rom)..]);
     let mut names: Vec<String> =
         files.iter().filter(|name| is_named_like_a_rom(name)).cloned().collect();
     if names.is_empty() {
         let only = files.len() == 1;
         let looks_right =
-            |name: &String| only || unpack(name).is_ok_and(|rom| header::recognise(&rom).is_ok());
+            |name: &String| only || unpack(name).is_ok_and(|rom| recognise(&rom).is_ok());
         names = files.into_iter().take(MAX_UNPACKED).filter(looks_right).collect();
+    }
+    // A zip may hold one ROM in several folders.
+    let mut sums = std::collections::BTreeSet::new();
+    if (2..=MAX_UNPACKED).contains(&names.len()) {
+        names.retain(|name| sums.insert(unpack(name).map(|rom| crate::Sha256::of(&rom).0).ok()));
     }
     match &names[..] {
         [] => Err(RomError::NoRomInZip),
         [name] => match unpack(name)? {
             rom if is_named_like_a_rom(name) => Ok(rom),
-            rom => match header::recognise(&rom) {
+            rom => match recognise(&rom) {
                 Err(RomError::NoHeader | RomError::Foreign { kind: "text" }) => {
                     Err(RomError::NoRomInZip)
                 }

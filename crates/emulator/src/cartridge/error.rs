@@ -56,7 +56,7 @@ impl RomError {
             }
             Self::ColorOnly => "set the model to cgb",
             Self::UnsupportedMapper { .. } => {
-                "use a cartridge with no mapper, MBC1, MBC2, MBC3 or MBC5"
+                "use a cartridge with no mapper, MBC1, MBC2, MBC3, MBC5, MBC7, MMM01, HuC1, HuC3 or the Pocket Camera"
             }
             Self::BadZip { .. } | Self::SeveralRomsInZip { .. } => {
                 "unpack it, and give the ROM that you want"
@@ -87,4 +87,10 @@ pub enum RomWarning {
     /// The game runs only on a Game Boy Color, and has been put into the original Game Boy.
     #[error("the game is for the Game Boy Color only, and the model is dmg, so it may not work")]
     ColorOnly,
+    /// The header names no mapper for a ROM that needs one, so the cartridge gets an MBC3.
+    #[error("the header names no mapper, but the ROM has over 32 KiB; giving it an MBC3")]
+    NoMapper,
+    /// The header names a cartridge with RAM and gives that no size, so it gets 8 KiB.
+    #[error("the header names a cartridge with RAM, but its RAM size is 0; giving it 8 KiB")]
+    NoRamSize,
 }

@@ -4,6 +4,7 @@ use swarmboy_machine::{Chip, ROM_BANK};
 
 use super::{MAX_ROM_BYTES, RomError, RomWarning};
 
+const ENTRY: usize = 0x100;
 const LOGO: usize = 0x104;
 const TITLE: usize = 0x134;
 pub const COLOR: usize = 0x143;
@@ -20,11 +21,17 @@ const LOGO_START: [u8; 4] = [0xCE, 0xED, 0x66, 0x66];
 pub const HAS_COLOR: u8 = 0x80;
 pub const COLOR_ONLY: u8 = 0xC0;
 pub const MIN_ROM_BYTES: usize = 2 * ROM_BANK;
+/// The size of the header that some copiers put in front of a ROM.
+pub const COPIER_BYTES: usize = 512;
+/// The cartridge types that have RAM beside their mapper.
+const WITH_RAM: &[u8] =
+    &[0x02, 0x03, 0x08, 0x09, 0x0C, 0x0D, 0x10, 0x12, 0x13, 0x1A, 0x1B, 0x1D, 0x1E, 0xFE, 0xFF];
 
 /// Files that get mistaken for a ROM: an offset, the bytes there, and what that makes it.
 const FOREIGN: &[(usize, &[u8], &str)] = &[
     (0x04, &[0x24, 0xFF, 0xAE, 0x51], "a Game Boy Advance ROM"),
     (0xC0, &[0x24, 0xFF, 0xAE, 0x51], "a Nintendo DS ROM"),
+    (LOGO, &[0x01, 0x10, 0xCE, 0xEF], "an Analogue Pocket ROM"),
     (0, b"NES\x1A", "a NES ROM"),
     (0, b"GBS\x01", "a GBS music file"),
     (0, b"PATCH", "an IPS patch"),
@@ -46,26 +53,43 @@ pub struct Header {
     /// The byte that pads a ROM whose file is shorter than the size that it runs at, `rom_bytes`.
     pub filler: u8,
     pub ram_bytes: usize,
+    /// Whether the ROM is a compilation that starts in its last 32 KiB, whose header this is.
+    pub has_menu_at_end: bool,
     pub warnings: Vec<RomWarning>,
 }
 
 impl Header {
-    pub fn read(rom: &[u8]) -> Result<Self, RomError> {
+    pub fn read(file: &[u8]) -> Result<Self, RomError> {
+        let menu = menu_at_end(file);
+        let (rom, mut warnings) = (menu.unwrap_or(file), Vec::new());
         recognise(rom)?;
-        let mut warnings = Vec::new();
         let (stored, computed) = (rom[CHECKSUM], checksum(rom));
         if stored != computed {
             warnings.push(RomWarning::HeaderChecksum { stored, computed });
         }
-        let chip = chip(rom)?;
-        let (rom_bytes, filler) = settle_size(rom, chip)?;
-        let is_multicart = chip == Chip::Mbc1 && rom_bytes == 1 << 20 && has_second_logo(rom);
-        let chip = if is_multicart { Chip::Mbc1Multicart } else { chip };
-        if declared_rom_bytes(rom) != Some(rom_bytes) || rom.len() < rom_bytes {
-            warnings.push(RomWarning::RomSize { code: rom[ROM_SIZE], bytes: rom.len() });
+        let chip = if menu.is_some() { Chip::Mmm01 } else { chip(rom)? };
+        let (rom_bytes, filler) =
+            if menu.is_some() { (file.len(), 0xFF) } else { settle_size(rom, chip)? };
+        let chip = match chip {
+            Chip::Mbc1 if rom_bytes == 1 << 20 && has_second_logo(rom) => Chip::Mbc1Multicart,
+            // MBC3 takes a plain number for any bank, which is what such ROMs write.
+            Chip::None if rom_bytes > MIN_ROM_BYTES => {
+                warnings.push(RomWarning::NoMapper);
+                Chip::Mbc3
+            }
+            chip => chip,
+        };
+        if declared_rom_bytes(rom) != Some(rom_bytes) || file.len() < rom_bytes {
+            warnings.push(RomWarning::RomSize { code: rom[ROM_SIZE], bytes: file.len() });
         }
         let ram_bytes = match chip {
             Chip::Mbc2 => 512,
+            Chip::Mbc7 => 256,
+            Chip::Camera => 128 << 10,
+            _ if rom[RAM_SIZE] == 0 && WITH_RAM.contains(&rom[KIND]) => {
+                warnings.push(RomWarning::NoRamSize);
+                8 << 10
+            }
             _ => declared_ram_bytes(rom).unwrap_or_else(|| {
                 warnings.push(RomWarning::RamSize { code: rom[RAM_SIZE] });
                 32 << 10
@@ -73,8 +97,41 @@ impl Header {
         };
         let title = rom[TITLE..=COLOR].iter().take_while(|byte| matches!(byte, b' '..=b'~'));
         let title = title.map(|&byte| char::from(byte)).collect::<String>().trim().into();
-        Ok(Self { title, chip, rom_bytes, filler, ram_bytes, warnings })
+        Ok(Self {
+            title,
+            chip,
+            rom_bytes,
+            filler,
+            ram_bytes,
+            has_menu_at_end: menu.is_some(),
+            warnings,
+        })
     }
+}
+
+/// Returns the last 32 KiB of a file, if they are the menu of an MMM01. Some menus call themselves an MBC3
+/// without RAM, as SameBoy knows, and the first game then does not.
+fn menu_at_end(file: &[u8]) -> Option<&[u8]> {
+    let (games, menu) = file.split_last_chunk::<MIN_ROM_BYTES>()?;
+    let first_kind =
+        *games.get(KIND).filter(|_| file.len().is_power_of_two() && file.len() <= MAX_ROM_BYTES)?;
+    let is_menu = matches!((first_kind, menu[KIND]), (_, 0x0B..=0x0D) | (..=0x03, 0x11));
+    (is_menu && is_certainly_a_rom(menu)).then_some(menu)
+}
+
+/// Fills up a file that ends just before the global checksum, which nothing checks.
+pub fn complete(file: &mut Vec<u8>) {
+    if (GLOBAL_CHECKSUM..END).contains(&file.len()) && file[LOGO..].starts_with(&LOGO_START) {
+        file.resize(END, 0);
+    }
+}
+
+/// Returns how many bytes a copier has put in front of a ROM, which is 0 for most files.
+pub fn copier_bytes(file: &[u8]) -> usize {
+    let has_one = file.len() % ROM_BANK == COPIER_BYTES
+        && recognise(&file[COPIER_BYTES..]).is_ok()
+        && !is_certainly_a_rom(file);
+    if has_one { COPIER_BYTES } else { 0 }
 }
 
 /// Succeeds if the bytes are meant as a Game Boy ROM. Homebrew may lack the logo and a patched ROM
@@ -119,7 +176,9 @@ pub fn is_certainly_a_rom(bytes: &[u8]) -> bool {
 fn is_plausible(rom: &[u8]) -> bool {
     let sizes = declared_rom_bytes(rom).is_some() && declared_ram_bytes(rom).is_some();
     let whole_banks = rom.len().is_multiple_of(ROM_BANK);
-    let evidence = [rom[CHECKSUM] == checksum(rom), sizes && chip(rom).is_ok(), whole_banks];
+    // Nearly every game begins with NOP and JP.
+    let jumps = rom[ENTRY..].starts_with(&[0x00, 0xC3]);
+    let evidence = [rom[CHECKSUM] == checksum(rom), sizes && chip(rom).is_ok(), whole_banks, jumps];
     evidence.into_iter().filter(|&holds| holds).count() >= 2 && !is_filler(rom)
 }
 
@@ -141,13 +200,13 @@ fn chip(rom: &[u8]) -> Result<Chip, RomError> {
         0x0F | 0x10 => Ok(Chip::Mbc3Clock),
         0x11..=0x13 => Ok(Chip::Mbc3),
         0x19..=0x1E => Ok(Chip::Mbc5),
-        0x0B..=0x0D => unsupported("MMM01"),
+        0x0B..=0x0D => Ok(Chip::Mmm01),
+        0x22 => Ok(Chip::Mbc7),
+        0xFC => Ok(Chip::Camera),
+        0xFE => Ok(Chip::Huc3),
+        0xFF => Ok(Chip::Huc1),
         0x20 => unsupported("MBC6"),
-        0x22 => unsupported("MBC7"),
-        0xFC => unsupported("Pocket Camera"),
         0xFD => unsupported("TAMA5"),
-        0xFE => unsupported("HuC3"),
-        0xFF => unsupported("HuC1"),
         _ => unsupported("unknown"),
     }
 }
@@ -195,6 +254,12 @@ fn settle_size(file: &[u8], chip: Chip) -> Result<(usize, u8), RomError> {
         |&filler: &u8| excess(file).wrapping_add(missing.wrapping_mul(filler.into())) == 0;
     let filler =
         [0x00, 0xFF].into_iter().find(restores).filter(|_| file.len().is_multiple_of(ROM_BANK));
+    // Some linkers do not pad. The header then gives the next size that it can, and the file ends with a
+    // bank, or has no checksum, or has that of its own bytes.
+    let is_unpadded = rounded == declared
+        && (file.len().is_multiple_of(ROM_BANK) && file.len() > MIN_ROM_BYTES
+            || stored == 0
+            || excess(file) == 0);
     let truncated = RomError::Truncated { bytes: file.len(), expected_bytes: declared };
-    filler.map(|filler| (declared, filler)).ok_or(truncated)
+    filler.or(is_unpadded.then_some(0xFF)).map(|filler| (declared, filler)).ok_or(truncated)
 }

@@ -3,6 +3,7 @@
 mod archive;
 mod error;
 mod header;
+mod patch;
 
 use std::fmt;
 use std::path::Path;
@@ -22,12 +23,19 @@ const MAX_FILE_BYTES: usize = 64 << 20;
 
 /// A Game Boy ROM and what its header says. Clones share one copy of the ROM.
 ///
-/// A cartridge may have no mapper, or MBC1 (with multicarts), MBC2, MBC3 (with its clock) or MBC5.
+/// A cartridge may have no mapper, or MBC1 (with multicarts), MBC2, MBC3 (with its clock), MBC5, MBC7,
+/// MMM01, HuC1, HuC3 or the Pocket Camera.
 #[derive(Clone)]
-pub struct Cartridge(Arc<Contents>);
+pub struct Cartridge {
+    contents: Arc<Contents>,
+    /// The bytes of each GameShark code.
+    ram_cheats: Vec<[u8; 4]>,
+}
 
 struct Contents {
     rom: Vec<u8>,
+    /// The ROM with its last 32 KiB moved to its start, if that is a menu.
+    with_menu_first: Option<Vec<u8>>,
     sha256: Sha256,
     header: Header,
 }
@@ -60,16 +68,22 @@ impl Cartridge {
         all.find(|cartridge| cartridge.sha256().to_string() == sha256)
     }
 
-    /// Makes a cartridge from the bytes of a ROM, or of a zip that holds one. Fails with a
-    /// [`RomError`] if they cannot be run.
+    /// Makes a cartridge from the bytes of a ROM, or of a zip that holds one. A copier's 512 bytes in
+    /// front of the ROM are dropped. Fails with a [`RomError`] if it cannot be run.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let mut rom = bytes.into();
         if archive::is_zip(&rom) {
             rom = archive::only_rom(&rom)?;
         }
+        rom.drain(..header::copier_bytes(&rom));
+        header::complete(&mut rom);
         let header = Header::read(&rom)?;
         rom.resize(header.rom_bytes, header.filler);
-        Ok(Self(Arc::new(Contents { sha256: Sha256::of(&rom), rom, header })))
+        let (games, menu) = rom.split_at(rom.len() - header::MIN_ROM_BYTES);
+        let with_menu_first = header.has_menu_at_end.then(|| [menu, games].concat());
+        let contents =
+            Arc::new(Contents { sha256: Sha256::of(&rom), rom, with_menu_first, header });
+        Ok(Self { contents, ram_cheats: Vec::new() })
     }
 
     /// Returns whether a file is beyond doubt a ROM, or a zip that holds one.
@@ -79,45 +93,47 @@ impl Cartridge {
             true => {
                 files::read(path, MAX_FILE_BYTES).is_ok_and(|zip| archive::only_rom(&zip).is_ok())
             }
-            false => header::is_certainly_a_rom(&start),
+            false => [0, header::COPIER_BYTES]
+                .iter()
+                .any(|&skipped| start.get(skipped..).is_some_and(header::is_certainly_a_rom)),
         })
     }
 
     /// Returns the ROM as it runs: without padding beyond its size, and filled up to a power of
     /// two.
     pub fn rom(&self) -> &[u8] {
-        &self.0.rom
+        &self.contents.rom
     }
 
     /// Returns the SHA-256 of [`Self::rom`], which ties a state to its game.
     pub fn sha256(&self) -> Sha256 {
-        self.0.sha256
+        self.contents.sha256
     }
 
     /// Returns the game's title from the cartridge header.
     pub fn title(&self) -> &str {
-        &self.0.header.title
+        &self.contents.header.title
     }
 
     /// Returns the size in bytes of the cartridge's RAM, of which each env has its own.
     pub fn ram_bytes(&self) -> usize {
-        self.0.header.ram_bytes
+        self.contents.header.ram_bytes
     }
 
     /// Returns the faults in the ROM's header that do not keep it from running.
     pub fn warnings(&self) -> &[RomWarning] {
-        &self.0.header.warnings
+        &self.contents.header.warnings
     }
 
     /// Returns whether the header says that the game uses the colours of a Game Boy Color.
     pub fn has_color(&self) -> bool {
-        self.rom()[header::COLOR] & header::HAS_COLOR != 0
+        self.mapped_rom()[header::COLOR] & header::HAS_COLOR != 0
     }
 
     /// Returns the model that the game runs on unless it is given another: a Game Boy Color if the
     /// header says that it needs one, and otherwise the original, even if the game has colour.
     pub fn usual_model(&self) -> Model {
-        if self.rom()[header::COLOR] == header::COLOR_ONLY { Model::Cgb } else { Model::Dmg }
+        if self.mapped_rom()[header::COLOR] == header::COLOR_ONLY { Model::Cgb } else { Model::Dmg }
     }
 
     /// Returns the warning that the game deserves on a model that it was not made for.
@@ -125,8 +141,19 @@ impl Cartridge {
         (model == Model::Dmg && self.usual_model() == Model::Cgb).then_some(RomWarning::ColorOnly)
     }
 
+    /// Returns whether the cartridge has RAM although its header gives that no size. A state or a save of
+    /// an earlier release has none of it.
+    pub(crate) fn has_unsized_ram(&self) -> bool {
+        self.warnings().contains(&RomWarning::NoRamSize)
+    }
+
+    /// Returns the ROM as a machine takes it, with the header at its start.
+    pub(crate) fn mapped_rom(&self) -> &[u8] {
+        self.contents.with_menu_first.as_deref().unwrap_or(self.rom())
+    }
+
     pub(crate) fn chip(&self) -> Chip {
-        self.0.header.chip
+        self.contents.header.chip
     }
 }
 

@@ -1,5 +1,6 @@
 //! The size and form of a swarm, and the memory that it takes.
 
+use swarmboy_machine::kernel_args::Pairing;
 use swarmboy_machine::{ChangeLog, Span};
 
 use super::{AnyMachine, AnyPicture, Env, Game, Watchlist};
@@ -42,9 +43,31 @@ impl Batch {
         &self.games[env.machine.game as usize]
     }
 
-    /// Returns the game that an env runs when the swarm is built. Each game has a run of envs.
+    /// Returns the game that an env runs when the swarm is built. Each game has a run of envs, unless
+    /// they are linked.
     pub fn first_game(&self, env: usize) -> usize {
-        env * self.games.len() / self.envs
+        if self.is_linked() { env % 2 } else { env * self.games.len() / self.envs }
+    }
+
+    /// Returns whether envs 2n and 2n + 1 have a link cable between them.
+    pub fn is_linked(&self) -> bool {
+        self.games[0].is_linked
+    }
+
+    /// Returns how many envs always run together: 2 if they are linked, and otherwise 1.
+    pub fn group(&self) -> usize {
+        1 + usize::from(self.is_linked())
+    }
+
+    /// Returns the envs or the slots that go with one: those of its pair, or itself alone.
+    pub fn group_of(&self, row: usize) -> std::ops::Range<usize> {
+        let first = row - row % self.group();
+        first..first + self.group()
+    }
+
+    /// Returns `pairing` if the envs are linked, and otherwise no pairing.
+    pub fn pairing(&self, pairing: Pairing) -> Pairing {
+        if self.is_linked() { pairing } else { Pairing::None }
     }
 
     /// Returns which of `starts`, which are in the order of their games, each game has.
@@ -63,6 +86,26 @@ impl Batch {
         let is_named = |game: &&Game| state.rom_sha256() == Some(game.cartridge.sha256());
         Ok(state
             .decode([likely].into_iter().chain(&self.games).find(is_named).unwrap_or(likely))?)
+    }
+
+    /// Decodes a state for an env or a slot, and returns it with the first row that it goes into. The
+    /// state of a pair fills both rows of a linked pair.
+    pub fn decode_for(&self, state: &State, row: usize, likely: u32) -> Result<(usize, Vec<Env>)> {
+        if !self.is_linked() {
+            return Ok((row, vec![self.decode(state, likely)?]));
+        }
+        let rows = if state.is_pair() { self.group_of(row) } else { row..row + 1 };
+        let envs = rows.clone().map(|row| state.decode(&self.games[row % 2]));
+        Ok((rows.start, envs.collect::<Result<_, _>>()?))
+    }
+
+    /// Returns the state of one env, or of the two of a pair.
+    pub fn encode(&self, envs: &[Env]) -> State {
+        let encode = |env| State::encode(env, self.game_of(env));
+        match envs {
+            [first, second] => State::join([first, second].map(encode)),
+            _ => encode(&envs[0]),
+        }
     }
 
     /// Returns the size in bytes of the largest cartridge RAM of any game.
@@ -103,8 +146,8 @@ impl Batch {
 
     /// Returns how many envs fit in a memory budget.
     pub fn fitting_envs(&self, budget: &MemoryBudget) -> usize {
-        (budget.available_bytes.saturating_sub(budget.shared_bytes) / self.bytes_per_env() as u64)
-            as usize
+        let room = budget.available_bytes.saturating_sub(budget.shared_bytes);
+        self.group_of((room / self.bytes_per_env() as u64) as usize).start
     }
 
     /// Fails unless the batch fits in a memory budget.

@@ -21,6 +21,8 @@ pub struct Game {
     pub model: Model,
     /// The boot ROM, or no bytes if the swarm has none.
     pub boot_rom: Vec<u8>,
+    /// Whether the game is one of the two whose envs are linked in pairs. Its index is then its side.
+    pub is_linked: bool,
 }
 
 impl Game {
@@ -47,13 +49,18 @@ impl Game {
     pub fn env_at_power_on(&self) -> Env {
         let (mut machine, picture) =
             (AnyMachine::power_on(self.model), AnyPicture::white(self.model));
-        machine.game = self.index;
+        (machine.game, machine.cheats) = (self.index, self.cartridge.cheats_of_machine());
         Env { machine, ram: vec![0; self.cartridge.ram_bytes()], picture, annex: Vec::new() }
     }
 
     pub fn with_ram<'a>(&'a self, ram: &'a mut [u8]) -> swarmboy_machine::Cartridge<'a> {
         let Self { cartridge, boot_rom, .. } = self;
-        swarmboy_machine::Cartridge { chip: cartridge.chip(), rom: cartridge.rom(), ram, boot_rom }
+        swarmboy_machine::Cartridge {
+            chip: cartridge.chip(),
+            rom: cartridge.mapped_rom(),
+            ram,
+            boot_rom,
+        }
     }
 
     pub fn console<'a>(&'a self, env: &'a mut Env) -> Console<'a> {
@@ -93,7 +100,7 @@ impl Game {
     /// Returns the ROM's table of control words, made on all cores. `diverted` are the offsets that
     /// are left to the precise executor, in order.
     pub fn predecode(&self, diverted: &[usize]) -> Vec<Word> {
-        let rom = self.cartridge.rom();
+        let rom = self.cartridge.mapped_rom();
         let mut words = vec![Word::zeroed(); Words::len(rom.len())];
         let is_diverted = |offset| diverted.binary_search(&offset).is_ok();
         let jobs = Vec::from_iter(fast::predecode(rom, &is_diverted, &mut words));
@@ -105,8 +112,9 @@ impl Game {
     pub fn fresh_env(&self) -> Env {
         let mut env = self.env_at_power_on();
         if self.boot_rom.is_empty() {
-            env.machine.skip_boot(self.cartridge.rom());
+            env.machine.skip_boot(self.cartridge.mapped_rom());
         }
+        env.machine.set_linked(self.is_linked);
         env
     }
 }

@@ -10,7 +10,8 @@ use swarmboy_machine::{PICTURE_TAG, Tag};
 use crate::{Buttons, Cartridge, Error, Result, Sha256, State, Step, files};
 
 pub(crate) const MAGIC: &[u8; 8] = b"SWBRECRD";
-const VERSION: u32 = 2;
+/// The latest version of the format, which only a pair needs.
+const VERSION: u32 = 3;
 const MAX_BYTES: usize = 1 << 30;
 
 /// The revision of the emulation, which rises with each change that can make the same buttons lead
@@ -18,11 +19,14 @@ const MAX_BYTES: usize = 1 << 30;
 pub const EMULATION_REVISION: u32 = 2;
 
 /// One env's run, as its start state and the buttons of each step, which replays exactly.
-/// [`Swarm::stop_recording`](crate::Swarm::stop_recording) returns one.
+/// [`Swarm::stop_recording`](crate::Swarm::stop_recording) returns one. That of a linked env holds its whole
+/// pair.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Recording {
     start: State,
     steps: Vec<(Buttons, Step)>,
+    /// The steps of the second machine of a pair, which have as many frames in all, or else none.
+    partner_steps: Vec<(Buttons, Step)>,
     revision: u32,
     end: End,
 }
@@ -54,7 +58,7 @@ impl Recording {
     /// `start` to the state `end`. Fails if a step has no frames, or if `end` is in an older format
     /// than [`Swarm::save_state`](crate::Swarm::save_state) gives.
     pub fn between(start: State, steps: Vec<(Buttons, Step)>, end: &State) -> Result<Self> {
-        let sections = end.sections().filter(|&(tag, _)| tag != PICTURE_TAG);
+        let sections = end.sections().filter(|(tag, _)| !tag.eq_ignore_ascii_case(&PICTURE_TAG));
         let hash = |(tag, bytes): (Tag, &[u8])| SectionHash {
             tag,
             len: bytes.len() as u32,
@@ -75,15 +79,22 @@ impl Recording {
         Self::ending(start, steps, End::Version1(end))
     }
 
-    fn ending(start: State, mut steps: Vec<(Buttons, Step)>, end: End) -> Result<Self> {
-        for (_, step) in &mut steps {
-            if step.frames == 0 {
-                return Err(Error::Zero { name: "frames per step" });
-            }
-            // Keep only what the file stores, so that a recording equals its reloaded copy.
-            *step = Step::frames(step.frames).hold(step.held_frames());
+    fn ending(start: State, steps: Vec<(Buttons, Step)>, end: End) -> Result<Self> {
+        if steps.iter().any(|(_, step)| step.frames == 0) {
+            return Err(Error::Zero { name: "frames per step" });
         }
-        Ok(Self { start, steps, revision: EMULATION_REVISION, end })
+        Ok(Self {
+            start,
+            steps: as_stored(steps),
+            partner_steps: Vec::new(),
+            revision: EMULATION_REVISION,
+            end,
+        })
+    }
+
+    /// Returns the recording with the steps of the second machine of its pair.
+    pub(crate) fn with_partner(self, steps: Vec<(Buttons, Step)>) -> Self {
+        Self { partner_steps: as_stored(steps), ..self }
     }
 
     /// Returns the path of the recording at `path`: `path` itself if that is a file, or the
@@ -139,14 +150,22 @@ impl Recording {
             };
             let state_bytes = word(input)? as usize;
             let (state, mut steps) = (input.split_off(..state_bytes)?, Vec::new());
+            let own_steps = if version < 3 { usize::MAX } else { word(input)? as usize };
             while let Some([buttons]) = take(input) {
                 let frames = word(input).filter(|&frames| frames > 0)?;
                 steps.push((Buttons::from_bits(buttons), Step::frames(frames).hold(word(input)?)));
             }
-            Some((state, steps, revision, end))
+            let partner_steps = steps.split_off(own_steps.min(steps.len()));
+            let is_whole = version < 3 || frames_of(&steps) == frames_of(&partner_steps);
+            is_whole.then_some((state, steps, partner_steps, revision, end))
         };
-        let (state, steps, revision, end) = read().ok_or_else(|| invalid("is not valid"))?;
-        Ok(Self { start: State::from_bytes(state)?, steps, revision, end })
+        let (state, steps, partner_steps, revision, end) =
+            read().ok_or_else(|| invalid("is not valid"))?;
+        let start = State::from_bytes(state)?;
+        match start.is_pair() || partner_steps.is_empty() {
+            true => Ok(Self { start, steps, partner_steps, revision, end }),
+            false => Err(invalid("is not valid")),
+        }
     }
 
     /// Encodes the recording as the bytes of its file.
@@ -158,14 +177,17 @@ impl Recording {
                 for SectionHash { tag, len, sha256 } in hashes {
                     end.extend([&tag[..], &len.to_le_bytes(), &sha256.0].concat());
                 }
-                (VERSION, end)
+                (if self.partner_steps.is_empty() { 2 } else { VERSION }, end)
             }
         };
         let state = self.start.as_bytes();
         let [version, revision, len] =
             [version, self.revision, state.len() as u32].map(u32::to_le_bytes);
         let mut bytes = [&MAGIC[..], &version, &revision, &end, &len, state].concat();
-        for (buttons, step) in &self.steps {
+        if !self.partner_steps.is_empty() {
+            bytes.extend((self.steps.len() as u32).to_le_bytes());
+        }
+        for (buttons, step) in self.steps.iter().chain(&self.partner_steps) {
             bytes.push(buttons.bits());
             bytes.extend([step.frames, step.held_frames()].map(u32::to_le_bytes).as_flattened());
         }
@@ -184,14 +206,15 @@ impl Recording {
         Cartridge::built_in_with_hash(&self.start.rom_sha256()?.to_string())
     }
 
-    /// Returns the buttons and the [`Step`] of each recorded step, in order.
+    /// Returns the buttons and the [`Step`] of each recorded step, in order. For a pair they are those of
+    /// its first machine.
     pub fn steps(&self) -> &[(Buttons, Step)] {
         &self.steps
     }
 
     /// Returns the length of the recording in frames.
     pub fn frames(&self) -> u64 {
-        self.steps.iter().map(|(_, step)| u64::from(step.frames)).sum()
+        frames_of(&self.steps)
     }
 
     /// Returns the [`EMULATION_REVISION`] of the release that made the recording.
@@ -206,6 +229,18 @@ impl SectionHash {
         section.and_then(|(_, bytes)| bytes.get(..self.len as usize)).map(Sha256::of)
             == Some(self.sha256)
     }
+}
+
+/// Keeps only what the file stores of some steps, so that a recording equals its reloaded copy.
+fn as_stored(steps: Vec<(Buttons, Step)>) -> Vec<(Buttons, Step)> {
+    let stored = |(buttons, step): (Buttons, Step)| {
+        (buttons, Step::frames(step.frames).hold(step.held_frames()))
+    };
+    steps.into_iter().map(stored).collect()
+}
+
+fn frames_of(steps: &[(Buttons, Step)]) -> u64 {
+    steps.iter().map(|(_, step)| u64::from(step.frames)).sum()
 }
 
 /// Removes the first `N` bytes, and returns them.

@@ -1,5 +1,6 @@
 //! Playing a recording again, and making a GIF, a sound or a video of it.
 
+use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::Path;
@@ -10,7 +11,7 @@ use swarmboy_machine::{HEIGHT, WIDTH};
 
 use super::{End, Recording};
 use crate::image::Gif;
-use crate::{Error, Result, Sound, Step, Swarm, SwarmBuilder, files};
+use crate::{Buttons, Error, Result, Sound, Step, StepOptions, Swarm, SwarmBuilder, files};
 
 /// The dots in a frame.
 const FRAME: u64 = 70_224;
@@ -20,9 +21,12 @@ const SOUND_FRAMES: u32 = 600;
 impl Recording {
     /// Replays the recording on a swarm of one env, built from `settings`, and returns that swarm.
     /// Fails with [`Error::ReplayDiffers`] unless the replay ends in the recorded state.
+    ///
+    /// A recording of a pair is replayed on two envs, which run the same game unless `settings` has a link.
+    /// Its pictures and its sound are those of the first.
     pub fn replay(&self, settings: SwarmBuilder) -> Result<Swarm> {
         let mut swarm = self.begin(settings)?;
-        self.steps.iter().try_for_each(|&(buttons, step)| swarm.step_with(&[buttons], step))?;
+        self.play(&mut swarm, u32::MAX, |_| Ok(()))?;
         self.check_end(swarm)
     }
 
@@ -126,7 +130,13 @@ impl Recording {
     }
 
     fn begin(&self, settings: SwarmBuilder) -> Result<Swarm> {
-        let mut swarm = settings.model_by_default(self.start.model()).envs(1).build()?;
+        let settings = if self.start.is_pair() { settings.linked_by_default() } else { settings };
+        let mut swarm = settings.model_by_default(self.start.model()).single().build()?;
+        if swarm.is_linked() && !self.start.is_pair() {
+            return Err(Error::link(
+                "the recording is of one Game Boy, and cannot be replayed with a link",
+            ));
+        }
         swarm.load_state(0, &self.start).map(|()| swarm)
     }
 
@@ -138,19 +148,40 @@ impl Recording {
         mut look: impl FnMut(&mut Swarm) -> Result<()>,
     ) -> Result<()> {
         let mut until_look = period;
-        for &(buttons, step) in &self.steps {
-            let mut done = 0;
-            while done < step.frames {
-                let frames = until_look.min(step.frames - done);
-                swarm.step_with(
-                    &[buttons],
-                    Step::frames(frames).hold(step.hold.saturating_sub(done)),
-                )?;
-                (done, until_look) = (done + frames, until_look - frames);
-                if until_look == 0 {
-                    look(swarm)?;
-                    until_look = period;
+        // Each side's steps, with what is left of the first of them.
+        let mut sides = Vec::from_iter(
+            [&self.steps, &self.partner_steps].map(|steps| VecDeque::from(steps.clone())),
+        );
+        sides.truncate(swarm.envs());
+        while !sides[0].is_empty() {
+            let presses = sides.iter().map(|steps| {
+                steps.front().copied().unwrap_or((Buttons::NONE, Step::frames(u32::MAX)))
+            });
+            let (buttons, steps): (Vec<_>, Vec<_>) = presses.unzip();
+            let frames = steps
+                .iter()
+                .map(|step| step.frames)
+                .fold(until_look.min(i32::MAX as u32), u32::min);
+            let holds = Vec::from_iter(steps.iter().map(|step| step.hold.min(frames) as i32));
+            swarm.step_with_options(
+                &buttons,
+                Step::frames(frames),
+                StepOptions::default().holds(&holds),
+            )?;
+            for steps in &mut sides {
+                if let Some((buttons, step)) =
+                    steps.pop_front().filter(|(_, step)| step.frames > frames)
+                {
+                    steps.push_front((
+                        buttons,
+                        Step::frames(step.frames - frames).hold(step.hold.saturating_sub(frames)),
+                    ));
                 }
+            }
+            until_look -= frames;
+            if until_look == 0 {
+                look(swarm)?;
+                until_look = period;
             }
         }
         if until_look == period { Ok(()) } else { look(swarm) }

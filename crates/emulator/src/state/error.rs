@@ -11,8 +11,8 @@ pub enum StateError {
     /// The file has no bytes.
     #[error("is empty")]
     Empty,
-    /// The file is neither a Swarmboy state nor a PyBoy state.
-    #[error("is neither a Swarmboy state nor a PyBoy state")]
+    /// The file is not a state of any format that is read.
+    #[error("is neither a Swarmboy state nor a PyBoy state, nor one of BESS or of Gambatte")]
     Foreign,
     /// The file is a Swarmboy state whose checksum does not match.
     #[error("is damaged or truncated: its checksum does not match")]
@@ -34,7 +34,7 @@ pub enum StateError {
     NeedsBootRom,
     /// The file looks like a PyBoy state, of a version that this release does not read.
     #[error(
-        "looks like a PyBoy state of version {version}, and this release reads 7 to 12, 14, 15 and 29"
+        "looks like a PyBoy state of version {version}, which none of its releases from 1.0.0 to 2.8.1 writes"
     )]
     #[non_exhaustive]
     UnknownPyBoyVersion { version: u8 },
@@ -64,23 +64,44 @@ pub enum StateError {
     #[error("was saved from a {saved}, and the model here is a {loaded}")]
     #[non_exhaustive]
     OtherModel { saved: Model, loaded: Model },
+    /// The file has over 4 MiB, before or after it is unpacked.
+    #[error("has over 4 MiB, which no state has")]
+    TooLarge,
+    /// The file is a state of BESS or of Gambatte, or a gzip, that ends early or holds an impossible value.
+    #[error("is a {format} state that is truncated or damaged: {problem}")]
+    #[non_exhaustive]
+    DamagedForeign { format: &'static str, problem: String },
+    /// The file is a BESS state that names another title or checksum than the ROM has.
+    #[error("was saved from another ROM, or another version of it, with the title {title:?}")]
+    #[non_exhaustive]
+    OtherGame { title: String },
+    /// PyBoy's format has no room for the machine's mapper, for a bank above 255, or for its boot ROM.
+    #[error(
+        "cannot be written for PyBoy, whose states have no room for its mapper, its bank or its boot ROM"
+    )]
+    NotForPyBoy,
 }
 
 impl StateError {
     pub(crate) fn help(&self) -> &'static str {
         match self {
-            Self::Foreign => "give a state that Swarmboy saved, or a file from PyBoy's save_state",
-            Self::Empty | Self::Damaged | Self::DamagedPyBoy { .. } | Self::Invalid { .. } => {
-                "copy the file again, or save the state anew"
+            Self::Foreign | Self::TooLarge => {
+                "give a whole state that Swarmboy, PyBoy, SameBoy or stable-retro saved"
             }
+            Self::NotForPyBoy => "write it as BESS, or in Swarmboy's own format",
+            Self::Empty
+            | Self::Damaged
+            | Self::DamagedPyBoy { .. }
+            | Self::DamagedForeign { .. }
+            | Self::Invalid { .. } => "copy the file again, or save the state anew",
             Self::UnknownVersion { .. }
             | Self::UnknownModel { .. }
             | Self::UnknownSection { .. } => "upgrade Swarmboy",
-            Self::OtherRom { .. } | Self::OtherCartridge { .. } => {
+            Self::OtherRom { .. } | Self::OtherGame { .. } | Self::OtherCartridge { .. } => {
                 "load it with the ROM that it was saved from"
             }
             Self::UnknownPyBoyVersion { .. } => {
-                "save it again with a PyBoy from 1.4.1 to 2.8.1, or upgrade Swarmboy"
+                "save it with one of those releases, or upgrade Swarmboy"
             }
             Self::Color | Self::OtherModel { .. } => {
                 "a swarm has one model: set it to the one that this was saved from, or use only files that were saved from its own"

@@ -1,18 +1,28 @@
 //! A saved machine. docs/formats.md describes its file.
 
+mod bess;
 mod error;
+mod gambatte;
+mod pair;
+mod portable;
 mod pyboy;
 
-use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
+use std::str::FromStr;
 
+use flate2::read::GzDecoder;
 use swarmboy_machine::{InvalidState, StoredSection};
 
+use self::bess::Bess;
 pub use self::error::StateError;
+use self::gambatte::Gambatte;
+use self::portable::Portable;
 use self::pyboy::PyBoyState;
+pub(crate) use self::pyboy::read_clock as read_pyboys_clock;
 use crate::engine::{Env, Game};
-use crate::{Model, Result, Sha256, files};
+use crate::image::Image;
+use crate::{Error, Model, Result, Sha256, files};
 
 pub(crate) const MAGIC: &[u8; 8] = b"SWBSTATE";
 const VERSION: u32 = 3;
@@ -23,13 +33,83 @@ const MODELS: [Model; 2] = [Model::Dmg, Model::Cgb];
 const HEADER_BYTES: usize = 48;
 /// The most bytes that are read: well above the largest state, whose cartridge has 128 KiB of RAM.
 const MAX_BYTES: usize = 4 << 20;
+const GZIP: &[u8] = b"\x1F\x8B\x08";
+
+/// A format that [`Swarm::export_state`](crate::Swarm::export_state) writes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum StateFormat {
+    /// Swarmboy's own, which alone loses nothing.
+    #[default]
+    Swarmboy,
+    /// BESS, which SameBoy and other emulators read.
+    Bess,
+    /// That of PyBoy 2.8.1.
+    PyBoy,
+}
+
+/// Parses `swarmboy`, `bess` or `pyboy`.
+impl FromStr for StateFormat {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match &*name.trim().to_ascii_lowercase() {
+            "swarmboy" => Ok(Self::Swarmboy),
+            "bess" => Ok(Self::Bess),
+            "pyboy" => Ok(Self::PyBoy),
+            _ => Err(Error::UnknownName {
+                what: "format of a state",
+                name: name.into(),
+                known: "swarmboy, bess, pyboy",
+            }),
+        }
+    }
+}
+
+/// A state of another emulator.
+enum Foreign<'a> {
+    Bess(Box<Bess<'a>>),
+    Gambatte(Gambatte<'a>),
+    PyBoy(Box<PyBoyState<'a>>),
+}
+
+impl<'a> Foreign<'a> {
+    fn parse(file: &'a [u8]) -> Result<Self, StateError> {
+        Ok(match file {
+            _ if bess::is_bess(file) => Self::Bess(Bess::parse(file)?.into()),
+            _ if gambatte::is_gambatte(file) => Self::Gambatte(Gambatte::parse(file)?),
+            _ => Self::PyBoy(PyBoyState::parse(file)?.into()),
+        })
+    }
+
+    fn model(&self) -> Model {
+        match self {
+            Self::Bess(state) => state.machine.model,
+            Self::Gambatte(state) => state.model(),
+            Self::PyBoy(state) => state.model(),
+        }
+    }
+
+    fn to_env(&self, game: &Game) -> Result<Env, StateError> {
+        let cartridge = &game.cartridge;
+        match self {
+            Self::Bess(state) => {
+                state.check_fits(cartridge).and_then(|()| state.machine.to_env(game))
+            }
+            Self::Gambatte(state) => state.machine(cartridge).to_env(game),
+            Self::PyBoy(state) => load(game, pyboy::TARGET_VERSION, &state.convert(cartridge)?),
+        }
+    }
+}
 
 /// The saved state of one env at the end of a frame, with its last picture and its cartridge's RAM.
 ///
 /// A state loads on any backend and in every later release, for the ROM that it was saved from.
 ///
-/// A state may also come from PyBoy 1.4.1 to 2.8.1. PyBoy's file does not name its game, so a wrong
-/// cartridge is noticed only if it would make the file another length.
+/// In a [linked](crate::SwarmBuilder::link) swarm, a state holds both machines of a pair.
+///
+/// A state may also come from PyBoy 1.0.0 to 2.8.1, from Gambatte as stable-retro has it, or from an emulator
+/// that writes BESS, such as SameBoy. Of those, only BESS names its game. Any may be compressed with gzip.
 ///
 /// Two states are equal if they hold the same fields with the same values, even in files of
 /// different formats.
@@ -40,7 +120,7 @@ pub struct State {
 }
 
 impl State {
-    /// Reads a Swarmboy or PyBoy state from a file. Fails if the file cannot be read, or with a
+    /// Reads a state of any of those formats from a file of up to 4 MiB. Fails if the file cannot be read, or with a
     /// [`StateError`] if it fails a check that needs no cartridge.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
@@ -52,10 +132,18 @@ impl State {
         files::write(path, files::Kind::State, &self.bytes)
     }
 
-    /// Makes a state from the bytes of a Swarmboy or PyBoy state file. Fails with a [`StateError`]
+    /// Makes a state from the bytes of its file. Fails with a [`StateError`]
     /// if they fail a check that needs no cartridge.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
-        let state = Self { bytes: bytes.into() };
+        let mut state = Self { bytes: bytes.into() };
+        if state.bytes.starts_with(GZIP) {
+            let unpacked = files::read_limited(GzDecoder::new(&state.bytes[..]), MAX_BYTES);
+            let damaged = |cause: std::io::Error| StateError::DamagedForeign {
+                format: "gzipped",
+                problem: cause.to_string(),
+            };
+            state.bytes = unpacked.map_err(damaged)?;
+        }
         state.check()?;
         Ok(state)
     }
@@ -69,12 +157,12 @@ impl State {
     pub fn model(&self) -> Model {
         match self.bytes.starts_with(MAGIC) {
             true => MODELS[u32::from_le_bytes(self.field(12)) as usize],
-            false => PyBoyState::parse(&self.bytes).expect("it has been checked").model(),
+            false => Foreign::parse(&self.bytes).expect("it has been checked").model(),
         }
     }
 
     /// Returns the [`Cartridge::sha256`](crate::Cartridge::sha256) of the state's game, or `None`
-    /// for a PyBoy state.
+    /// for another emulator's state. For a pair it is that of the first machine.
     pub fn rom_sha256(&self) -> Option<Sha256> {
         self.bytes.starts_with(MAGIC).then(|| Sha256(self.field(16)))
     }
@@ -82,8 +170,9 @@ impl State {
     fn check(&self) -> Result<(), StateError> {
         match &self.bytes[..] {
             [] => return Err(StateError::Empty),
+            bytes if bytes.len() > MAX_BYTES => return Err(StateError::TooLarge),
             bytes if !bytes.starts_with(MAGIC) && !MAGIC.starts_with(bytes) => {
-                return PyBoyState::parse(bytes).map(drop);
+                return Foreign::parse(bytes).map(drop);
             }
             bytes => match bytes.split_last_chunk() {
                 Some((body, sum)) if body.len() >= HEADER_BYTES && Sha256::of(body).0 == *sum => {}
@@ -98,7 +187,7 @@ impl State {
     }
 
     /// Returns the name and the bytes of each section of the state's file. A state in an older
-    /// format, or PyBoy's, has none.
+    /// format, or another emulator's, has none.
     #[doc(hidden)]
     pub fn sections(&self) -> impl Iterator<Item = ([u8; 4], &[u8])> {
         let has_sections = self.bytes.starts_with(MAGIC) && self.version() >= SECTIONED;
@@ -139,38 +228,68 @@ impl State {
             [MAGIC, &VERSION.to_le_bytes(), &model.to_le_bytes(), &game.cartridge.sha256().0];
         let mut bytes = header.concat();
         env.snapshot().save(&mut |more: &[u8]| bytes.extend_from_slice(more));
+        Self::sealed(bytes)
+    }
+
+    /// Returns the state of one env in a format.
+    pub(crate) fn export(env: Env, game: &Game, format: StateFormat) -> Result<Self, StateError> {
+        let (picture, cartridge) = (Image::of(&env.picture), &game.cartridge);
+        let bytes = match format {
+            StateFormat::Swarmboy => return Ok(Self::encode(&env, game)),
+            StateFormat::Bess => bess::write(&Portable::of(env, game), cartridge),
+            StateFormat::PyBoy if env.machine.is_booting() => return Err(StateError::NotForPyBoy),
+            StateFormat::PyBoy => pyboy::export(&Portable::of(env, game), &picture, cartridge)?,
+        };
+        Ok(Self { bytes })
+    }
+
+    /// Returns the state whose file is these bytes and their checksum.
+    fn sealed(mut bytes: Vec<u8>) -> Self {
         bytes.extend(Sha256::of(&bytes).0);
         Self { bytes }
     }
 
+    /// Returns an env of a game in this state. From the state of a pair, the second game of a linked swarm
+    /// takes the second machine, and any other game the first.
     pub(crate) fn decode(&self, game: &Game) -> Result<Env, StateError> {
-        let loaded = game.cartridge.sha256();
-        if self.model() != game.model && self.rom_sha256().is_none_or(|saved| saved == loaded) {
-            return Err(StateError::OtherModel { saved: self.model(), loaded: game.model });
-        }
-        let (version, body): (u32, Cow<[u8]>) = match self.rom_sha256() {
-            None => (
-                pyboy::TARGET_VERSION,
-                PyBoyState::parse(&self.bytes)?.convert(&game.cartridge)?.into(),
-            ),
+        let half =
+            self.is_pair().then(|| self.half(if game.is_linked { game.index as usize } else { 0 }));
+        let (state, loaded) = (half.as_ref().unwrap_or(self), game.cartridge.sha256());
+        let mut env = match state.rom_sha256() {
             Some(saved) if saved != loaded => return Err(StateError::OtherRom { saved, loaded }),
-            Some(_) => (self.version(), self.body().into()),
-        };
-        let mut env = game.env_at_power_on();
-        let (picture, cartridge) = (env.picture.make_mut(), &mut game.with_ram(&mut env.ram));
-        let loaded =
-            swarmboy_machine::load_state(version, &body, &mut env.machine, picture, cartridge);
-        loaded.map_err(|problem| match problem {
-            InvalidState::UnknownSection { tag, version } => {
-                StateError::UnknownSection { tag: tag.escape_ascii().to_string(), version }
+            _ if state.model() != game.model => {
+                return Err(StateError::OtherModel { saved: state.model(), loaded: game.model });
             }
-            problem => StateError::Invalid { problem: problem.to_string() },
-        })?;
+            Some(_) => load(game, state.version(), state.body())?,
+            None => Foreign::parse(&state.bytes)?.to_env(game)?,
+        };
         if env.machine.is_booting() && game.boot_rom.is_empty() {
             return Err(StateError::NeedsBootRom);
         }
+        env.machine.set_linked(game.is_linked);
         Ok(env)
     }
+}
+
+/// Returns an env of a game from the body of a state's file, in a version of the format.
+fn load(game: &Game, version: u32, body: &[u8]) -> Result<Env, StateError> {
+    let load = |ram_bytes: usize| {
+        let mut env = game.env_at_power_on();
+        let (picture, ram) = (env.picture.make_mut(), &mut env.ram[..ram_bytes]);
+        let cartridge = &mut game.with_ram(ram);
+        swarmboy_machine::load_state(version, body, &mut env.machine, picture, cartridge)
+            .map(|()| env)
+    };
+    let loaded = match load(game.cartridge.ram_bytes()) {
+        Err(_) if game.cartridge.has_unsized_ram() => load(0),
+        loaded => loaded,
+    };
+    loaded.map_err(|problem| match problem {
+        InvalidState::UnknownSection { tag, version } => {
+            StateError::UnknownSection { tag: tag.escape_ascii().to_string(), version }
+        }
+        problem => StateError::Invalid { problem: problem.to_string() },
+    })
 }
 
 impl PartialEq for State {

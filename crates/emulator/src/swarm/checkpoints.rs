@@ -10,6 +10,8 @@ use crate::{Checkpoint, Result, State, Swarm};
 
 /// The part with the numbers of envs, slots and annex words, and the hash of each game's ROM.
 const SHAPE: Tag = *b"SHAP";
+/// The empty part that says that the envs are linked in pairs.
+const LINKED: Tag = *b"LINK";
 const SEEDS: Tag = *b"SEED";
 const STARTS: Tag = *b"STRT";
 const ENVS: Tag = *b"ENVS";
@@ -34,6 +36,7 @@ impl Swarm {
             Part::new(SEEDS, &seeds),
             encode(batch, STARTS, &self.start_states),
         ];
+        parts.extend(batch.is_linked().then(|| Part::new(LINKED, &[])));
         for (tag, count, index) in self.stores() {
             for first in (0..count).step_by(PARTS_AT_ONCE * STATES_PER_PART) {
                 let states = self
@@ -58,12 +61,21 @@ impl Swarm {
     pub fn load_checkpoint(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         let (batch, part) =
             (self.engine.batch(), |tag| checkpoint.attachment(tag)?.ok_or_else(not_valid));
-        check_shape(batch, &part(SHAPE)?)?;
+        match (checkpoint.attachment(LINKED)?.is_some(), batch.is_linked()) {
+            (true, false) => return Err(invalid("is of linked envs, and the swarm's are not")),
+            (false, true) => {
+                return Err(invalid("is of envs that are not linked, and the swarm's are"));
+            }
+            _ => check_shape(batch, &part(SHAPE)?)?,
+        }
         let seeds =
             Vec::from_iter(part(SEEDS)?.as_chunks().0.iter().copied().map(u64::from_le_bytes));
         let starts = decode(batch, &part(STARTS)?)?;
+        let spans = batch.start_spans(&starts);
         let has_starts = starts.is_sorted_by_key(|env| env.machine.game)
-            && batch.start_spans(&starts).iter().all(|span| span.len > 0);
+            && spans
+                .iter()
+                .all(|span| span.len > 0 && (span.len == spans[0].len || !batch.is_linked()));
         let mut is_whole = has_starts && seeds.len() == batch.envs;
         for (tag, count, _) in self.stores() {
             let counts = map_all(batch, &checkpoint.parts(tag), |part| {

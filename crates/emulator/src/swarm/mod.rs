@@ -99,6 +99,11 @@ impl Swarm {
         self.engine.batch().games.iter().map(|game| &game.cartridge)
     }
 
+    /// Returns whether the envs are [linked](SwarmBuilder::link) in pairs.
+    pub fn is_linked(&self) -> bool {
+        self.engine.batch().is_linked()
+    }
+
     /// Returns the model of Game Boy that the envs are.
     pub fn model(&self) -> Model {
         self.engine.batch().model()
@@ -170,6 +175,15 @@ impl Swarm {
         match &mut self.engine {
             Engine::Cuda(cuda) => Ok(cuda),
             Engine::Cpu(_) => Err(Error::NotOnDevice { backend: self.backend }),
+        }
+    }
+
+    /// Fails if the envs are linked, and says that they cannot do `what`.
+    fn check_unlinked(&self, what: &str) -> Result<()> {
+        if self.is_linked() {
+            Err(Error::link(format!("linked envs cannot {what}")))
+        } else {
+            Ok(())
         }
     }
 

@@ -33,6 +33,7 @@ impl Swarm {
         step: Step,
         clocks: u64,
     ) -> Result<Preview> {
+        self.check_unlinked("be previewed")?;
         let (mut status, before) = (self.status(env)?, self.env(env)?);
         let (mut begun, last_frame) = (before.clone(), status.frames + u64::from(step.frames));
         begun.machine.begin(step.draw(false).plan().for_env(buttons.bits(), step.frames));

@@ -29,6 +29,7 @@ impl Swarm {
     /// many of the first envs as there are `buttons`. It is counted on the CPU, on copies of the envs.
     #[doc(hidden)]
     pub fn profile(&mut self, buttons: &[Buttons]) -> Result<Vec<Profile>> {
+        self.check_unlinked("be profiled")?;
         let mut envs = (0..buttons.len()).map(|env| self.env(env)).collect::<Result<Vec<_>>>()?;
         for (env, buttons) in envs.iter_mut().zip(buttons) {
             env.machine.begin(self.step.plan().for_env(buttons.bits(), self.step.frames));

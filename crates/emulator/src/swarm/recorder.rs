@@ -28,7 +28,7 @@ pub struct Planned {
 
 /// Recording.
 impl Swarm {
-    /// Begins a recording of an env, in place of any that it had.
+    /// Begins a recording of an env, or of its pair if it is linked, in place of any that it had.
     ///
     /// The recording runs from the next step until the env is reset, restored or written to, so it
     /// covers at most one episode. Meanwhile, each call that is given an array on the GPU waits for
@@ -44,7 +44,8 @@ impl Swarm {
                 "changes what the game does, so a recording of the buttons would not replay";
             return Err(Error::Watchpoint { address: hook.first, problem });
         }
-        self.recorders.insert(env, Recorder::default());
+        self.recorders
+            .extend(self.engine.batch().group_of(env).map(|env| (env, Recorder::default())));
         Ok(())
     }
 
@@ -52,9 +53,15 @@ impl Swarm {
     /// [`Self::start_recording`] has begun one.
     pub fn stop_recording(&mut self, env: usize) -> Result<Recording> {
         let state = self.save_state(env)?;
-        let Recorder { start, steps, end, .. } =
-            self.recorders.remove(&env).ok_or(Error::NotRecording { env })?;
-        Recording::between(start.unwrap_or_else(|| state.clone()), steps, &end.unwrap_or(state))
+        let mut sides =
+            self.engine.batch().group_of(env).filter_map(|env| self.recorders.remove(&env));
+        let Recorder { start, steps, end, .. } = sides.next().ok_or(Error::NotRecording { env })?;
+        let recording = Recording::between(
+            start.unwrap_or_else(|| state.clone()),
+            steps,
+            &end.unwrap_or(state),
+        )?;
+        Ok(recording.with_partner(sides.next().map(|partner| partner.steps).unwrap_or_default()))
     }
 
     /// Returns what each recorded env that takes part in a step is about to run, and notes its start
@@ -67,7 +74,10 @@ impl Swarm {
                     let hold = holds.map(|holds| self.element::<_, i32>(holds, env)).transpose()?;
                     let step =
                         work.step.hold(hold.map_or(work.step.hold, |hold| hold.max(0) as u32));
-                    let frames = self.number(frames, env)?.unwrap_or(0);
+                    let sides =
+                        self.engine.batch().group_of(env).map(|env| self.number(frames, env));
+                    let frames =
+                        sides.collect::<Result<Vec<_>>>()?.into_iter().flatten().max().unwrap_or(0);
                     (vec![step.plan().for_env(self.element(buttons, env)?, frames)], 0)
                 }
                 (None, course) => {
@@ -137,13 +147,13 @@ impl Swarm {
     /// Like [`Self::before_change`], but for one env.
     pub(super) fn before_change_of(&mut self, env: usize) -> Result<()> {
         self.changes.others += 1;
-        if self
-            .recorders
-            .get(&env)
-            .is_some_and(|recorder| recorder.start.is_some() && recorder.end.is_none())
-        {
-            let end = self.save_state(env)?;
-            self.recorders.entry(env).and_modify(|recorder| recorder.end = Some(end));
+        for env in self.engine.batch().group_of(env) {
+            let is_growing =
+                |recorder: &Recorder| recorder.start.is_some() && recorder.end.is_none();
+            if self.recorders.get(&env).is_some_and(is_growing) {
+                let end = self.save_state(env)?;
+                self.recorders.entry(env).and_modify(|recorder| recorder.end = Some(end));
+            }
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use crate::engine::{Env, StateIndex, Transfer};
 use crate::input::{Array, Selection};
-use crate::{Battery, Error, Input, Result, State, Swarm, Variation};
+use crate::{Battery, Error, Input, Result, State, StateFormat, Swarm, Variation};
 
 /// Episodes.
 impl Swarm {
@@ -60,13 +60,19 @@ impl Swarm {
     /// resetting any env. Fails if `states` is empty.
     ///
     /// In a swarm of several games, a state is for the game whose ROM it names, and a game that is
-    /// given no state keeps those that it has.
+    /// given no state keeps those that it has. In a linked swarm, a state is for both sides.
     pub fn set_start_states<'a>(
         &mut self,
         states: impl IntoIterator<Item = &'a State>,
     ) -> Result<()> {
         let (batch, mut all) = (self.engine.batch(), Vec::new());
-        let given = states.into_iter().map(|state| batch.decode(state, 0));
+        let states = Vec::from_iter(states);
+        let given = (0..batch.group()).flat_map(|side| {
+            states.iter().map(move |state| match batch.is_linked() {
+                true => Ok(state.decode(&batch.games[side])?),
+                false => batch.decode(state, 0),
+            })
+        });
         let given = given.collect::<Result<Vec<_>>>()?;
         batch.variation.check(given.len())?;
         for game in &batch.games {
@@ -76,6 +82,16 @@ impl Swarm {
             all.extend(source.iter().filter(is_own).cloned());
         }
         self.replace_start_states(all)
+    }
+
+    /// Returns the start states of the first game, or of the pairs.
+    pub(crate) fn first_starts(&self) -> Vec<State> {
+        let (batch, starts) = (self.engine.batch(), &self.start_states);
+        let each = starts.partition_point(|env| env.machine.game == 0);
+        let sides = |index| {
+            Vec::from_iter(starts.iter().skip(index).step_by(each).take(batch.group()).cloned())
+        };
+        (0..each).map(|index| batch.encode(&sides(index))).collect()
     }
 
     pub(super) fn replace_start_states(&mut self, states: Vec<Env>) -> Result<()> {
@@ -94,20 +110,40 @@ impl Swarm {
 
 /// States on the host.
 impl Swarm {
-    /// Returns a copy of one env's state, with its picture and its cartridge's RAM.
+    /// Returns a copy of one env's state, with its picture and its cartridge's RAM. If the env is linked, the
+    /// state holds its whole pair.
     pub fn save_state(&mut self, env: usize) -> Result<State> {
-        let env = self.env(env)?;
-        Ok(State::encode(&env, self.engine.batch().game_of(&env)))
+        self.check_env(env)?;
+        self.state_at(StateIndex::Env, env)
     }
 
-    /// Replaces one env's state, and with it the env's picture and observation. Fails if the state
-    /// is not valid for any of the swarm's cartridges.
+    /// Like [`Self::save_state`], but in a format that another emulator may load. Such a state holds one env
+    /// even if that is linked. It has the processor, the memories and the registers, but not how far a note,
+    /// a DMA or a line has come.
+    pub fn export_state(&mut self, env: usize, format: StateFormat) -> Result<State> {
+        if format == StateFormat::Swarmboy {
+            return self.save_state(env);
+        }
+        let env = self.env(env)?;
+        let game = self.engine.batch().game_of(&env);
+        Ok(State::export(env, game, format)?)
+    }
+
+    /// Replaces one env's state, and with it the env's picture and observation. The state of a pair replaces
+    /// both envs of a linked pair. Fails if the state is not valid for any of the swarm's cartridges.
     pub fn load_state(&mut self, env: usize, state: &State) -> Result<()> {
         self.check_env(env)?;
         let own_game = if self.cartridges().len() > 1 { self.game(env)? } else { 0 };
-        let state = self.engine.batch().decode(state, own_game as u32)?;
+        let (first, states) = self.engine.batch().decode_for(state, env, own_game as u32)?;
         self.before_change_of(env)?;
-        self.engine.set(StateIndex::Env(env), &[state])
+        self.engine.set(StateIndex::Env(first), &states)
+    }
+
+    /// Returns the state of an env or a slot, or of its pair.
+    fn state_at(&mut self, index: fn(usize) -> StateIndex, row: usize) -> Result<State> {
+        let rows = self.engine.batch().group_of(row);
+        let envs = self.engine.get(index(rows.start), rows.len())?;
+        Ok(self.engine.batch().encode(&envs))
     }
 
     /// Returns the battery-backed RAM of one env's cartridge, with its clock if it has one. Fails
@@ -190,16 +226,15 @@ impl Swarm {
     /// Returns a copy of the state in one of the swarm's slots, which hold saved states.
     pub fn slot(&mut self, slot: usize) -> Result<State> {
         self.check_slot(slot)?;
-        let state = self.engine.get(StateIndex::Slot(slot), 1)?.remove(0);
-        Ok(State::encode(&state, self.engine.batch().game_of(&state)))
+        self.state_at(StateIndex::Slot, slot)
     }
 
     /// Puts a state into one of the swarm's slots, from which envs can be restored. Fails if the
     /// state is not valid for the swarm's cartridge.
     pub fn set_slot(&mut self, slot: usize, state: &State) -> Result<()> {
         self.check_slot(slot)?;
-        let state = self.engine.batch().decode(state, 0)?;
-        self.engine.set(StateIndex::Slot(slot), &[state])
+        let (first, states) = self.engine.batch().decode_for(state, slot, 0)?;
+        self.engine.set(StateIndex::Slot(first), &states)
     }
 
     fn check_slot(&self, slot: usize) -> Result<()> {

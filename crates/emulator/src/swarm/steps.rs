@@ -166,6 +166,7 @@ impl Swarm {
     }
 
     fn course_of(&self, wait: &Wait) -> Result<Course> {
+        self.check_unlinked("wait on a condition, since a pair runs the same frames")?;
         let mut course = Course::default();
         for game in &self.engine.batch().games {
             let conditions = wait.compile(game.address_space(), None, &mut course.code)?;

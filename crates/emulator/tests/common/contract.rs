@@ -76,6 +76,23 @@ macro_rules! contract_tests {
             a_colour_boot_rom_lies_around_the_header
             a_colour_env_takes_at_most_110_kb
         );
+        $crate::contract_tests!(@each [$backend, $(#[$attribute])?] link:
+            a_pair_exchanges_what_two_sameboys_do
+            random_pairs_match_the_precise_backend
+            a_pair_goes_on_alike_after_any_stop
+            a_pair_is_reset_copied_and_stored_as_one
+            what_would_part_a_pair_is_refused
+        );
+        $crate::contract_tests!(@each [$backend, $(#[$attribute])?] mappers:
+            a_wrong_header_gets_what_its_game_needs
+            absent_or_disabled_ram_reads_the_open_bus
+            a_huc1_has_banks_and_a_dark_sensor
+            a_huc3_keeps_time
+            an_mbc7_senses_tilt_and_stores_words
+            an_mmm01_starts_in_its_menu_and_locks_a_game_in
+            the_camera_captures_its_fixed_picture
+            a_gameshark_code_writes_after_every_frame
+        );
     };
     (@each $settings:tt $module:ident: $($name:ident)*) => {
         $($crate::contract_tests!(@one $settings $module $name);)*

@@ -6,6 +6,8 @@ pub mod colour;
 pub mod contract;
 pub mod hardware;
 pub mod hooks;
+pub mod link;
+pub mod mappers;
 pub mod outputs;
 pub mod sound;
 pub mod training;

@@ -95,6 +95,7 @@ impl ReturnSearch {
     ) -> Result<Self> {
         policy.variables = game.variables.clone();
         policy.check()?;
+        game.check_unlinked("be searched")?;
         if game.reward.is_empty() {
             return Err(Error::NoReward);
         }

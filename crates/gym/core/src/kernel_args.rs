@@ -54,6 +54,8 @@ pub struct RunPhase {
     pub shape: Shape,
     /// How many envs there are.
     pub count: u32,
+    /// Bytes that fill the struct, so that it has no padding.
+    pub padding: [u8; 4],
     /// The phase to carry out.
     pub phase: Phase,
     /// Every env's [`Given::resets_at_once`](crate::Given::resets_at_once).

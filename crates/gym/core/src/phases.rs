@@ -50,6 +50,17 @@ pub struct Given {
     pub revives: bool,
 }
 
+impl Given {
+    /// Adds the end of a linked env's partner, since a pair's episodes end together. `given` and `row` are
+    /// the partner's. Its results may be from before [`Phase::Commit`] or from after it.
+    #[inline(always)]
+    pub fn ending_with(mut self, given: Self, row: Row) -> Self {
+        self.terminated |= given.terminated || row.get(Column::Terminated) != 0;
+        self.truncated |= given.truncated || row.get(Column::Truncated) != 0;
+        self
+    }
+}
+
 /// Carries out a phase for one env.
 #[inline(always)]
 pub fn run_phase(

@@ -56,6 +56,8 @@ pub struct Shape {
     pub element_bytes: u32,
     /// How many of the first envs draw their steps.
     pub drawn_envs: u32,
+    /// 1 if the envs are linked in pairs, and otherwise 0.
+    pub is_linked: u32,
 }
 
 impl Shape {

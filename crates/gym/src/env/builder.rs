@@ -21,7 +21,7 @@ pub struct EnvBuilder {
 impl EnvBuilder {
     pub(super) fn new(game: Game) -> Self {
         Self {
-            games: vec![game],
+            games: game.players().cloned().collect(),
             autoreset: Autoreset::default(),
             counts_stay: false,
             drawn_envs: 0,
@@ -31,7 +31,7 @@ impl EnvBuilder {
     /// Adds another game, which gets an equal run of the envs.
     ///
     /// The games must have the same number of actions, and show the same. They share the least of
-    /// their `idle_frames`, and DIV varies only if it does in all.
+    /// their `idle_frames`, and DIV varies only if it does in all. A game with a [link](Game::link) shares with none.
     pub fn add_game(mut self, game: Game) -> Self {
         self.games.push(game);
         self
@@ -58,12 +58,19 @@ impl EnvBuilder {
     /// Plays each game's script, builds the swarm and begins the first episodes. `swarm` is given the
     /// swarm's builder to set the number of envs, the backend, the seed, the slots and the like.
     pub fn build(self, swarm: impl Fn(SwarmBuilder) -> SwarmBuilder) -> Result<VectorEnv> {
+        let own_games = self.games.len() - usize::from(self.games[0].link.is_some());
+        if own_games > 1 {
+            self.games
+                .iter()
+                .try_for_each(|game| game.check_unlinked("share an env with other games"))?;
+        }
+        self.games[0].check_link()?;
         let tables = Tables::new(&self.games, self.drawn_envs)?;
         let mut settings = None::<SwarmBuilder>;
-        for game in &self.games {
+        for game in &self.games[..own_games] {
             let mut own = swarm(game.swarm_before_script());
-            if game.start_frames > 0 {
-                own = own.play_opening(&game.script, game.start_frames, |_, _| Ok(()))?;
+            if game.opening_frames() > 0 {
+                own = game.play_scripts(own, |_, _| Ok(()))?;
             }
             settings = Some(match settings {
                 Some(earlier) => earlier.add_game(own),

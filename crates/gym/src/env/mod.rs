@@ -99,7 +99,7 @@ impl VectorEnv {
         self.swarm.envs()
     }
 
-    /// Returns the games that the envs run.
+    /// Returns the games that the envs run. Those of a [link](Game::link) are its two players.
     pub fn games(&self) -> &[Game] {
         &self.settings.games
     }

@@ -82,6 +82,7 @@ impl Tables {
             frame_stack: first.frame_stack,
             element_bytes: observation.element_bytes() as u32,
             drawn_envs: if observation == Observation::None { drawn_envs } else { u32::MAX },
+            is_linked: first.link.is_some().into(),
         };
         let mut first_hook = 0;
         for game in games {

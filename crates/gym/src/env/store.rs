@@ -120,7 +120,11 @@ impl Store {
             swarm.for_each_env(|mut view, picture, observation| {
                 let (env, row) =
                     (view.index as usize, Row { results, layout, env: view.index as usize });
-                run_phase(phase, &rules, &mut view, row, inputs.of(env));
+                let mut given = inputs.of(env);
+                if tables.shape.is_linked != 0 && phase == Phase::Commit {
+                    given = given.ending_with(inputs.of(env ^ 1), Row { env: env ^ 1, ..row });
+                }
+                run_phase(phase, &rules, &mut view, row, given);
                 if observes {
                     let (machine, cartridge) = (&*view.console.machine, &view.console.cartridge);
                     let peek = |place| machine.peek(cartridge, place);
@@ -174,6 +178,7 @@ impl Store {
             truncated: put(truncated, stream, inputs.truncated)?,
             shape: tables.shape,
             count: swarm.envs() as u32,
+            padding: [0; 4],
             phase,
             resets_at_once: inputs.shared.resets_at_once,
             counts_stay: inputs.shared.counts_stay,

@@ -34,8 +34,13 @@ impl Draft {
         };
         let mut draft = Self::parse(&text, path)?;
         if absolute(folder) != absolute(draft.folder()) {
-            for key in ["rom", "boot_rom", "battery", "symbols", "states"] {
-                draft.set(&[key], files_in(draft.get(&[key]), folder))?;
+            for key in ["rom", "patches", "boot_rom", "battery", "symbols", "states"] {
+                for keys in [&[key][..], &["link", key]] {
+                    match draft.get(keys) {
+                        Setting::Default => {}
+                        paths => draft.set(keys, files_in(paths, folder))?,
+                    }
+                }
             }
         }
         Ok(draft)
@@ -46,7 +51,7 @@ impl Draft {
         Self::parse(&super::read_text(file)?, path)
     }
 
-    fn parse(text: &str, path: &Path) -> Result<Self> {
+    pub(super) fn parse(text: &str, path: &Path) -> Result<Self> {
         let document = text.parse().map_err(|error: toml_edit::TomlError| {
             Error::invalid(format!("the game file is not valid TOML: {}", error.message()), "")
         })?;

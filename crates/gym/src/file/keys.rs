@@ -15,6 +15,8 @@ pub const KEYS: &[&str] = &[
     "format",
     "rom",
     "rom_sha256",
+    "patches",
+    "cheats",
     "model",
     "boot_rom",
     "battery",
@@ -46,6 +48,7 @@ pub const KEYS: &[&str] = &[
     "ram",
     "frame_stack",
     "pool_frames",
+    "link",
 ];
 const ANY_COUNT: std::ops::RangeInclusive<u32> = 0..=u32::MAX;
 
@@ -64,6 +67,7 @@ pub fn game(table: Table) -> Result<Game> {
     let scope = memory::read_names(&table, &mut game)?;
     read_rules(&table, &scope, &mut game)?;
     read_observation(&table, &scope, &mut game)?;
+    table.read("link", |link| super::link::read(&table, link, &mut game))?;
     Ok(game)
 }
 
@@ -81,6 +85,22 @@ fn read_files(table: &Table) -> Result<Game> {
     table.read("rom_sha256", |value| {
         check_hash(value.text()?.trim(), &game.cartridge, files.first())
     })?;
+    table.read("patches", |value| {
+        value.each(|patch| {
+            game.cartridge = match patch.path()? {
+                Some(path) => game.cartridge.with_patch_file(files.push_mut(path))?,
+                None => game.cartridge.with_patch(patch.bytes())?,
+            };
+            Ok(())
+        })
+    })?;
+    table.read("cheats", |value| {
+        value.each(|code| {
+            game.cartridge = game.cartridge.with_cheat(code.text()?)?;
+            Ok(())
+        })
+    })?;
+    game.model = game.cartridge.usual_model();
     let open_boot_rom = |path: PathBuf| swarmboy::files::read(&path, 1 << 16);
     game.boot_rom = table.read("boot_rom", |value| {
         file(value, &mut files, open_boot_rom, |bytes| Ok(bytes.into()))
@@ -103,7 +123,11 @@ fn read_files(table: &Table) -> Result<Game> {
     for (key, setting) in table.settings() {
         let embedded = match &*key {
             "rom" => bytes(game.cartridge.rom()),
-            "rom_sha256" => continue,
+            // The embedded ROM has been patched.
+            "rom_sha256" | "patches" => continue,
+            "cheats" => {
+                Setting::List(game.cartridge.ram_cheats().into_iter().map(Setting::Text).collect())
+            }
             "boot_rom" => bytes(game.boot_rom.as_deref().unwrap_or_default()),
             "battery" => bytes(game.battery.as_ref().map_or(&[], Battery::as_bytes)),
             "symbols" => bytes(game.symbols.to_string().as_bytes()),

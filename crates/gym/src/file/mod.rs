@@ -2,7 +2,9 @@
 
 mod draft;
 mod keys;
+mod link;
 mod memory;
+mod retro;
 mod value;
 
 use std::path::Path;
@@ -16,13 +18,17 @@ use self::value::{Table, Value};
 use crate::{Error, Game, Result, catalogue};
 
 const MAX_BYTES: usize = 1 << 20;
-const DEMO: &str = include_str!("../../games/Demo.toml");
-const DEMO_ID: &str = "swarmboy/Demo-v0";
+/// The name, the id and the game file of each built-in game.
+const BUILT_IN: [(&str, &str, &str); 2] = [
+    ("Demo", "swarmboy/Demo-v0", include_str!("../../games/Demo.toml")),
+    ("Duel", "swarmboy/Duel-v0", include_str!("../../games/Duel.toml")),
+];
 /// The keys whose entries an option adds to those of the file, instead of replacing them all.
-const MERGED: [&str; 2] = ["variables", "hooks"];
+const MERGED: [&str; 3] = ["variables", "hooks", "link"];
 
 pub fn is_game(name: &Path) -> bool {
-    let is_known = |name: &str| name == DEMO_ID || catalogue::find(name).is_ok();
+    let is_known =
+        |name: &str| BUILT_IN.iter().any(|&(_, id, _)| id == name) || catalogue::find(name).is_ok();
     is_toml(name) || (!name.is_file() && name.to_str().is_some_and(is_known))
 }
 
@@ -110,8 +116,10 @@ fn look_up(name: &Path) -> Result<(Named<'_>, Option<String>)> {
         let folder = name.parent().unwrap_or(here);
         return Ok((Named::Text { text: read_text(name)?, shown, folder }, stem));
     }
-    if !name.is_file() && (shown.eq_ignore_ascii_case("demo") || shown == DEMO_ID) {
-        return built_in(DEMO, "Demo");
+    let own =
+        BUILT_IN.iter().find(|(title, id, _)| shown.eq_ignore_ascii_case(title) || shown == *id);
+    if let Some((title, _, text)) = own.filter(|_| !name.is_file()) {
+        return built_in(text, title);
     }
     match catalogue::find(&shown) {
         Ok(entry) if !name.is_file() => built_in(entry.text, entry.name),
@@ -125,7 +133,7 @@ fn look_up(name: &Path) -> Result<(Named<'_>, Option<String>)> {
 fn read_text(path: &Path) -> Result<String> {
     let (bytes, shown) = (swarmboy::files::read(path, MAX_BYTES)?, path.display());
     if bytes.len() > MAX_BYTES {
-        let problem = format!("{shown} is larger than 1 MiB, which no game file may be");
+        let problem = format!("{shown} is larger than 1 MiB, which is the limit");
         return Err(Error::invalid(problem, ""));
     }
     String::from_utf8(bytes).map_err(|error| {

@@ -9,7 +9,7 @@ use super::*;
 #[macro_export]
 macro_rules! contract_tests {
     ($backend:expr $(, #[$attribute:meta])?) => {
-        $crate::contract_tests!(@each [$backend, $(#[$attribute])?]
+        $crate::contract_tests!(@each [$backend, $(#[$attribute])?] contract:
             rewards_remember_their_episode
             a_full_visited_set_gives_nothing_and_says_so
             an_end_of_one_frame_is_not_missed
@@ -31,15 +31,20 @@ macro_rules! contract_tests {
             a_checkpoint_gives_the_same_future_on_the_cpu_and_back
             a_checkpoint_that_is_refused_changes_nothing
         );
+        $crate::contract_tests!(@each [$backend, $(#[$attribute])?] link:
+            the_first_to_crash_loses_the_duel
+            a_pair_ends_with_either_player
+            players_who_would_drift_apart_are_refused
+        );
     };
-    (@each $settings:tt $($name:ident)*) => {
-        $($crate::contract_tests!(@one $settings $name);)*
+    (@each $settings:tt $module:ident: $($name:ident)*) => {
+        $($crate::contract_tests!(@one $settings $module $name);)*
     };
-    (@one [$backend:expr, $(#[$attribute:meta])?] $name:ident) => {
+    (@one [$backend:expr, $(#[$attribute:meta])?] $module:ident $name:ident) => {
         #[test]
         $(#[$attribute])?
         fn $name() {
-            $crate::common::contract::$name($backend);
+            $crate::common::$module::$name($backend);
         }
     };
 }

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 pub mod contract;
+pub mod link;
 
 use swarmboy::{Backend, SwarmBuilder};
 use swarmboy_gym::{Autoreset, Error, Game, VectorEnv};

@@ -1,4 +1,4 @@
-//! MBC3's real-time clock. It follows the machine's clock, never the host's.
+//! A cartridge's real-time clock, with MBC3's registers. It follows the machine's clock, never the host's.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -11,6 +11,9 @@ const CONTROL: usize = 4;
 /// The bits that each register has: seconds, minutes, hours, days and control. Pan Docs ("Clock
 /// Counter Registers") gives the ranges, and the bits of the control register.
 const BITS: [u8; 5] = [0x3F, 0x3F, 0x1F, 0xFF, DAY_CARRY | HALT | DAY_BIT_8];
+
+/// The days after which the day counter sets its carry.
+pub(crate) const DAYS_COUNTED: u16 = 512;
 
 const DAY_BIT_8: u8 = 0x01;
 const HALT: u8 = 0x40;
@@ -95,6 +98,27 @@ impl Clock {
                 self.live[CONTROL] |= DAY_CARRY;
             }
         }
+    }
+
+    /// Returns the dots from the instant up to which the clock has been advanced, to `now`.
+    #[inline(always)]
+    pub fn dots_until(&self, now: DotTime) -> u32 {
+        now.since(self.synced)
+    }
+
+    /// Returns the minute of the day, and the days with their carry.
+    #[inline(always)]
+    pub fn minutes_and_days(&self) -> [u16; 2] {
+        let [_, minutes, hours, days, control] = self.live.map(u16::from);
+        [60 * hours + minutes, days | (control & 1) << 8 | (control >> 7) * DAYS_COUNTED]
+    }
+
+    /// Sets the clock to the start of a minute of a day below [`DAYS_COUNTED`].
+    #[inline(always)]
+    pub fn set_minutes_and_days(&mut self, minutes: u16, days: u16) {
+        self.live =
+            [0, minutes % 60, minutes / 60 % 24, days, days >> 8 & 1].map(|part| part as u8);
+        self.fraction = 0;
     }
 
     /// Returns the real-time clock's live and latched registers, as a cartridge's battery keeps

@@ -2,6 +2,7 @@
 
 pub(crate) mod clock;
 pub(crate) mod mapper;
+pub(crate) mod rare;
 
 use core::ops::Deref;
 
@@ -29,9 +30,25 @@ pub enum Chip {
     Mbc3Clock,
     /// MBC5.
     Mbc5,
+    /// HuC1, whose infrared sensor sees no light.
+    Huc1,
+    /// HuC3, with a clock of minutes and days.
+    Huc3,
+    /// MBC7, with a sensor of tilt, and an EEPROM of 256 bytes as its RAM.
+    Mbc7,
+    /// MMM01. The ROM must begin with the menu, which on the chip is the last 32 KiB.
+    Mmm01,
+    /// The Pocket Camera.
+    Camera,
 }
 
 impl Chip {
+    /// Returns whether this is one of the mappers that few games have, which come after MBC5 here.
+    #[inline(always)]
+    pub fn is_rare(self) -> bool {
+        self as u32 > Self::Mbc5 as u32
+    }
+
     /// Returns the bits of each byte of cartridge RAM that always read as one. Pan Docs ("A000–A1FF
     /// — Built-in RAM") leaves the upper half of MBC2's bytes undefined; Mooneye's `mbc2/ram` fails
     /// unless it reads as ones.

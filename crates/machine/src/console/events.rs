@@ -3,6 +3,7 @@
 use super::Console;
 use crate::cpu::Mode;
 use crate::devices::interrupts::Interrupts;
+use crate::lcd::beam::{CERTAIN_HBLANK, VRAM_READ_LOCK};
 use crate::machine::Machine;
 use crate::memories::Memories;
 use crate::run::{Limit, through_pointer};
@@ -40,17 +41,37 @@ impl<'a, M: Model> Console<'a, M> {
         if self.machine.core.cursor.is_active
             && let (Some(picture), Some(log)) = (picture, self.log.as_deref_mut())
         {
-            let machine = &mut *self.machine;
-            through_pointer(move || machine.draw(log, picture, now));
+            self.machine.draw_apart(log, picture, now, now);
         }
+    }
+
+    /// Draws the lines that the LCD has begun, as memory now stands, for a frame that is wanted from its
+    /// middle on.
+    #[inline(always)]
+    pub(crate) fn draw_begun_lines(&mut self, Screen { picture, log }: Screen<M>) {
+        let (now, lead) =
+            (self.machine.now(), self.machine.speed().clocks(CERTAIN_HBLANK - VRAM_READ_LOCK));
+        self.machine.draw_apart(log, picture, now, now + lead);
     }
 }
 
 impl<M: Model> Machine<M> {
+    /// Draws the lines that will have ended at `horizon`, in a function that has its own registers.
     #[inline(always)]
-    fn draw(&mut self, log: &mut ChangeLog, picture: &mut M::Picture, now: Time) {
+    fn draw_apart(
+        &mut self,
+        log: &mut ChangeLog,
+        picture: &mut M::Picture,
+        now: Time,
+        horizon: Time,
+    ) {
+        through_pointer(move || self.draw(log, picture, now, horizon));
+    }
+
+    #[inline(always)]
+    fn draw(&mut self, log: &mut ChangeLog, picture: &mut M::Picture, now: Time, horizon: Time) {
         let (is_in_dmg_mode, is_over) = (self.is_in_dmg_mode(), self.frame_is_over(now));
-        let lines = self.core.lcd.lines_ended(self.speed().dots(now));
+        let lines = self.core.lcd.lines_ended(self.speed().dots(horizon));
         let Self { core, memories, .. } = self;
         if core.lcd.shows_picture() {
             let (cursor, registers) = (&mut core.cursor, &mut core.lcd.registers);

@@ -3,7 +3,8 @@
 use core::mem::offset_of;
 
 use super::Console;
-use crate::cartridge::{Cartridge, ReadRam};
+use crate::cartridge::rare::TILT_OFFSET;
+use crate::cartridge::{Cartridge, Chip, ReadRam};
 use crate::cpu::{Flags, Mode, Registers};
 use crate::location::{Location, Place};
 use crate::machine::{Machine, Status};
@@ -53,6 +54,7 @@ impl<M: Memories + ?Sized> Machine<M> {
                 Banks::both(bank).index_of(address).map_or(0xFF, |index| self.byte(index))
             }
             Place::Voice(_) => 0,
+            Place::Tilt(axis) => byte(&self.core.mapper.rare.0, TILT_OFFSET as u32 + axis % 2),
             Place::LockedUp => (self.core.status.cpu.mode == Mode::Locked).into(),
             Place::PcBank(offset) => {
                 (self.core.mapper.rom_bank_at(self.core.status.cpu.regs.pc) >> (offset % 2 * 8))
@@ -114,6 +116,9 @@ impl<M: Memories + ?Sized> Console<'_, M> {
         let place = match place {
             Place::Bus(address @ 0xA000..0xC000) => {
                 self.machine.core.mapper.place_of(&self.cartridge, address).unwrap_or(place)
+            }
+            Place::Tilt(axis) if self.cartridge.chip == Chip::Mbc7 => {
+                return self.machine.core.mapper.set_tilt(axis, value);
             }
             _ => place,
         };

@@ -9,8 +9,8 @@ use crate::memories::Memories;
 use crate::time::Time;
 
 const P1: u16 = 0xFF00;
-const SB: u16 = 0xFF01;
-const SC: u16 = 0xFF02;
+pub(super) const SB: u16 = 0xFF01;
+pub(super) const SC: u16 = 0xFF02;
 const DIV: u16 = 0xFF04;
 const TIMA: u16 = 0xFF05;
 const TMA: u16 = 0xFF06;
@@ -103,6 +103,7 @@ impl<M: Memories + ?Sized> Console<'_, M> {
         let (timing, has_fast_clock) = (self.machine.timing(), self.machine.has_colour_features());
         let Machine { core, memories, serial_output, .. } = &mut *self.machine;
         match address {
+            SB | SC | IF | IE if core.is_linked => self.machine.write_linked(address, value, now),
             P1 => core.interrupts.requested |= core.joypad.write(value, timing.is_cgb(), now),
             SB | SC => {
                 if address == SB {
@@ -147,7 +148,8 @@ impl<M: Memories + ?Sized> Machine<M> {
             STAT => speed.time(core.lcd.stat_steady_until(moment)),
             LY => speed.time(core.lcd.ly_steady_until(moment)),
             P1 => core.joypad.steady_until(then),
-            SC | TMA | TAC | IF | LCDC..=WX | IE => then.never(),
+            SC | IF => self.cable_is_steady_until(then),
+            TMA | TAC | LCDC..=WX | IE => then.never(),
             KEY0..HRAM if self.is_cgb() && !matches!(address, BCPD | OCPD | PCM12 | PCM34) => {
                 then.never()
             }

@@ -2,6 +2,7 @@
 
 use super::Console;
 use super::io::{IF, touches_sound};
+use crate::cartridge::rare::Surroundings;
 use crate::devices::dma::Conflict;
 use crate::lcd::Access;
 use crate::machine::Machine;
@@ -33,6 +34,27 @@ impl<M: Memories + ?Sized> Console<'_, M> {
             Some(Conflict::Diverted(other)) => other,
         };
         self.machine.read_memory(&self.cartridge, address)
+    }
+
+    /// Returns whether only the precise executor can read an address in an instruction that ends at `end`.
+    #[inline(always)]
+    pub(crate) fn minds_read(&self, address: u16, end: Time) -> bool {
+        match address {
+            0xA000..0xC000 => !self.machine.core.mapper.surely_shows_ram(&self.cartridge),
+            _ => self.machine.is_unsettled(address, end),
+        }
+    }
+
+    /// Returns whether nothing drives the cartridge's bus when the processor reads an address at `now`.
+    #[inline(always)]
+    pub(crate) fn is_open_bus(&mut self, address: u16, now: Time) -> bool {
+        matches!(address, 0xA000..0xC000) && {
+            let (dot, is_cgb, core) =
+                (self.machine.speed().dots(now), self.machine.is_cgb(), &mut self.machine.core);
+            core.mapper.settle(dot);
+            !core.mapper.answers(&self.cartridge, address)
+                && core.dma.conflict(address, is_cgb, now).is_none()
+        }
     }
 
     /// Writes a byte as the processor does in the cycle at `now`. A write that meets a lock is lost.
@@ -74,13 +96,17 @@ impl<M: Memories + ?Sized> Console<'_, M> {
     /// Writes a byte with no regard to the locks of the LCD and of DMA.
     #[inline(always)]
     pub(crate) fn write_unlocked(&mut self, address: u16, value: u8, now: Time) {
-        let (banks, dot) = (self.machine.banks(), self.machine.speed().dots(now));
-        let Machine { core, memories, .. } = &mut *self.machine;
+        let (banks, speed) = (self.machine.banks(), self.machine.speed());
+        let (dot, Machine { core, memories, .. }) = (speed.dots(now), &mut *self.machine);
         match address {
             0xFF00.. => self.write_high_page(address, value, now),
             ..0x8000 => core.mapper.write_register(&self.cartridge, address, value, dot),
             0x8000..0xA000 => self.write_video(banks.vram_index(address), value, now),
-            0xA000..0xC000 => core.mapper.write_external(&mut self.cartridge, address, value, dot),
+            0xA000..0xC000 => {
+                let (buttons, is_double_speed) = (core.joypad.held, speed.is_double());
+                let around = Surroundings { now: dot, buttons, is_double_speed };
+                core.mapper.write_external(&mut self.cartridge, address, value, around)
+            }
             0xC000..0xFE00 => {
                 if let Some(byte) = memories.bytes_mut().get_mut(banks.wram_index(address)) {
                     *byte = value;

@@ -1,5 +1,7 @@
 //! A machine with its cartridge plugged in: the bus, and the events that run on it.
 
+mod cable;
+mod cheats;
 mod colour;
 mod events;
 mod inspect;
@@ -27,6 +29,28 @@ pub enum Either<'a> {
     Dmg(Console<'a, Dmg>, Option<Screen<'a, Dmg>>),
     /// A Game Boy Color.
     Cgb(Console<'a, Cgb>, Option<Screen<'a, Cgb>>),
+}
+
+impl Either<'_> {
+    /// Returns the console's machine.
+    pub fn machine(&mut self) -> &mut Machine {
+        match self {
+            Self::Dmg(console, _) => console.machine,
+            Self::Cgb(console, _) => console.machine,
+        }
+    }
+
+    /// Borrows the console and its screen again, for one call of an executor.
+    pub fn reborrow(&mut self) -> Either<'_> {
+        match self {
+            Self::Dmg(console, screen) => {
+                Either::Dmg(console.reborrow(), screen.as_mut().map(Screen::reborrow))
+            }
+            Self::Cgb(console, screen) => {
+                Either::Cgb(console.reborrow(), screen.as_mut().map(Screen::reborrow))
+            }
+        }
+    }
 }
 
 /// A machine and its cartridge, borrowed for a run or an access.

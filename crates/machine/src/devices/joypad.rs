@@ -20,7 +20,7 @@ const ACTIONS_LINGER: u32 = 12;
 pub(crate) struct Joypad {
     /// A bit for each button that is down: right, left, up, down, A, B, select and start, from bit
     /// 0.
-    held: u8,
+    pub held: u8,
     select: u8,
     /// The lines that a deselected half still pulls low, until `settles`.
     lingering: u8,

@@ -4,6 +4,7 @@
 //! next instant at which it must act by itself. Whoever calls one with an instant has first run all
 //! events up to that instant. A device's `settle` brings its fields up to an instant.
 
+pub(crate) mod cable;
 pub(crate) mod colour;
 pub(crate) mod divider;
 pub(crate) mod dma;

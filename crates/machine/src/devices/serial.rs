@@ -1,7 +1,9 @@
-//! SB and SC, with no cable plugged in, and a record of what was sent.
+//! SB and SC, a transfer with no cable plugged in, and a record of what was sent. With a cable, the
+//! transfer is [`super::cable`]'s.
 
 use bytemuck::{Pod, Zeroable};
 
+use super::cable::Role;
 use super::divider::Divider;
 use crate::codec::{self, Reader, Writer, within};
 use crate::time::Time;
@@ -14,7 +16,8 @@ const CLOCK_BIT: u32 = 7;
 /// The bit of SC with which a CGB runs the clock 32 times as fast, from [`FAST_CLOCK_BIT`].
 const FAST: u8 = 0x02;
 const FAST_CLOCK_BIT: u32 = 2;
-const HALF_PERIODS: u8 = 16;
+/// The edges of the serial clock in a transfer of one byte.
+pub(crate) const HALF_PERIODS: u8 = 16;
 
 /// The serial port's registers, and the progress of its transfer.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -24,7 +27,7 @@ pub(crate) struct Serial {
     synced: Time,
     /// The instant at which the serial transfer ends and requests the serial interrupt.
     pub next_event: Time,
-    sb: u8,
+    pub sb: u8,
     sc: u8,
     half_periods_left: u8,
     _padding: u8,
@@ -64,11 +67,37 @@ impl Serial {
         now: Time,
     ) -> Option<u8> {
         self.settle(divider, now);
-        self.sc = value & writable(has_fast_clock);
-        let sends = self.sc & !FAST == TRANSFERRING | INTERNAL_CLOCK;
-        self.half_periods_left = if sends { HALF_PERIODS } else { 0 };
+        let sent = self.set_control(value, has_fast_clock);
+        self.half_periods_left = if sent.is_some() { HALF_PERIODS } else { 0 };
         self.schedule(divider);
-        sends.then_some(self.sb)
+        sent
+    }
+
+    /// Like [`Self::write_sc`], but starts no transfer.
+    #[inline(always)]
+    pub fn set_control(&mut self, value: u8, has_fast_clock: bool) -> Option<u8> {
+        self.sc = value & writable(has_fast_clock);
+        (self.role() == Role::Clocking).then_some(self.sb)
+    }
+
+    /// Returns what SC asks the port to do.
+    #[inline(always)]
+    pub fn role(&self) -> Role {
+        match (self.sc & TRANSFERRING, self.sc & INTERNAL_CLOCK) {
+            (0, _) => Role::Idle,
+            (_, 0) => Role::Listening,
+            _ => Role::Clocking,
+        }
+    }
+
+    #[inline(always)]
+    pub fn end_transfer(&mut self) {
+        self.sc &= !TRANSFERRING;
+    }
+
+    /// Replaces the number of edges that are left of the transfer, and returns the old one.
+    pub fn set_progress(&mut self, half_periods: u8) -> u8 {
+        core::mem::replace(&mut self.half_periods_left, half_periods)
     }
 
     /// Applies a reset of the divider, which is an edge of the serial clock if its bit was high
@@ -96,8 +125,9 @@ impl Serial {
         (self.synced, self.next_event) = (now, now.never());
     }
 
+    /// Returns the bit of the divider whose falls are the edges of the serial clock.
     #[inline]
-    fn clock_bit(&self) -> u32 {
+    pub fn clock_bit(&self) -> u32 {
         if self.sc & FAST == 0 { CLOCK_BIT } else { FAST_CLOCK_BIT }
     }
 
@@ -112,7 +142,7 @@ impl Serial {
         self.half_periods_left = after as u8;
         let ended = before != 0 && after == 0;
         if ended {
-            self.sc &= !TRANSFERRING;
+            self.end_transfer();
         }
         ended
     }

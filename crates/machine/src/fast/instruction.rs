@@ -19,6 +19,10 @@ pub trait Port {
     fn minds_step(&self, _address: u32) -> bool {
         false
     }
+    /// Returns whether only the precise executor can read an address in an instruction that ends at `end`.
+    fn minds_read(&self, _address: u32, _end: Time) -> bool {
+        false
+    }
     /// Reads one byte at the instant `at`, or two of such RAM if `wide`. The caller ignores the other
     /// bits of the result.
     fn load(&mut self, address: u32, wide: bool, at: Time) -> u32;
@@ -99,6 +103,7 @@ impl Instruction {
         } else if op.is_refused()
             | (op.is_wide && !port.is_ram(address))
             | (op.only_steps() && port.minds_step(address))
+            | (op.loads && port.minds_read(address, *now + CYCLE * op.cycles))
         {
             return Outcome::Refused;
         }

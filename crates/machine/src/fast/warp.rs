@@ -144,11 +144,8 @@ fn reason(executor: &Executor<impl Model>, left: Leftover) -> Exit {
 fn between_sprints<T: Target>(executor: &mut Executor<impl Model>, left: Leftover) -> bool {
     match left {
         Leftover::Nothing | Leftover::Bundle => {}
-        Leftover::Instruction => executor.run_precisely(),
-        Leftover::Load(load) => {
-            latch(executor, load);
-            return true;
-        }
+        Leftover::Load(load) if latch(executor, load) => return true,
+        Leftover::Instruction | Leftover::Load(_) => executor.run_precisely(),
         Leftover::Store { address, value } => {
             executor.memory.store_indirect(address, value, executor.now - CYCLE);
             if (0x8000..0xA000).contains(&address) {
@@ -166,26 +163,30 @@ fn between_sprints<T: Target>(executor: &mut Executor<impl Model>, left: Leftove
 
 /// Makes the read of the instruction at PC through the bus, and leaves the byte in the latch for the
 /// next sprint. If the instruction polls a register, the rounds of its loop that only wait are
-/// skipped first.
+/// skipped first. Returns false instead if only the precise executor can make the read.
 #[inline(always)]
-fn latch(executor: &mut Executor<impl Model>, load: Load) {
+fn latch(executor: &mut Executor<impl Model>, load: Load) -> bool {
     let Executor { regs, memory, now, .. } = executor;
     let code = if load.may_poll { memory.code_in_bank(regs.pc) } else { None };
     let poll = code.and_then(|&code| Poll::parse(code, regs.pc));
     for _ in 0..POLL_READS {
         // A read follows the instruction's own bytes.
         let (at, end) = (*now + CYCLE * load.length, *now + load.clocks);
+        if memory.console.minds_read(load.address as u16, end) {
+            return false;
+        }
         memory.load_indirect(load.address, at);
         let (value, steady) = (memory.latch.value as u8, at.until(memory.latch.until));
         let skipped = poll.map_or(0, |poll| poll.wait(value, steady, now.until(memory.deadline)));
         if skipped == 0 {
             // However soon the byte changes, it holds for this instruction.
             memory.latch.until = end + end.until(memory.latch.until);
-            return;
+            break;
         }
         *now += skipped;
         memory.idle.invalidate(*now);
     }
+    true
 }
 
 /// After a write to VRAM at `address` that begins a [`RETRY`] loop, skips the rounds that are sure to meet

@@ -236,7 +236,7 @@ impl Lcd {
     /// Writes the line on which the window has been armed, and whether line 0 starts in it.
     pub fn save_window(&self, out: &mut dyn Writer, now: Moment) {
         let top = if self.has_met_window(now) { self.registers.get(WINDOW_TOP) } else { NO_LINE };
-        out.bytes(&[top, self.is_carried_into(0).into()]);
+        out.bytes(&[top, self.starts_in_window(now).into()]);
     }
 
     pub fn load_window(&mut self, input: &mut Reader, now: Moment) -> codec::Result<()> {

@@ -173,6 +173,12 @@ impl Lcd {
         }
     }
 
+    /// Returns whether a DMG starts line 0 in the window, unless that line is well under way at `now`.
+    #[inline(always)]
+    pub fn starts_in_window(&self, now: Moment) -> bool {
+        self.is_carried_into(0) && self.window_time(now) < FIRST_FETCH as i32
+    }
+
     /// Ends the frame's window as VBlank starts, and returns the next frame's [`WINDOW_TOP`]. What
     /// is carried over from the last line reaches line 0.
     #[inline(always)]

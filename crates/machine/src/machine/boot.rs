@@ -6,6 +6,7 @@ use bytemuck::Zeroable;
 use super::{CgbDevices, Core, LoopPass, Machine, Status};
 use crate::cartridge::mapper::Mapper;
 use crate::cpu::Cpu;
+use crate::devices::cable::Cable;
 use crate::devices::colour::ColourRegisters;
 use crate::devices::divider::Divider;
 use crate::devices::dma::Dma;
@@ -68,6 +69,7 @@ impl<M: Model> Machine<M> {
             serial_output: SerialOutput::zeroed(),
             progress: Progress::BEGUN,
             game: 0,
+            cheats: Zeroable::zeroed(),
             was_written: false,
             memories: M::zeroed(),
         }
@@ -159,7 +161,10 @@ impl Core {
             cursor: DrawCursor::new(false, Window::default()),
             boot_rom_mapped: true,
             is_blanked: false,
-            _padding: [0; _],
+            is_linked: false,
+            _padding: 0,
+            cable: Cable::new(dot, dot),
+            _to_end: [0; _],
             dma: Dma::new(now),
             lcd: Lcd::new(dot),
             divider: Divider::new(now, 0),

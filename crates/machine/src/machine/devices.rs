@@ -28,7 +28,7 @@ impl<M: Memories + ?Sized> Machine<M> {
         core.timer.settle(core.divider, now);
         core.serial.settle(core.divider, now);
         core.sound.settle(core.divider, timing, now);
-        core.mapper.clock.settle(dot);
+        core.mapper.settle(dot);
         core.dma.settle(now);
         core.joypad.settle(now);
         if is_cgb {
@@ -85,7 +85,9 @@ impl<M: Memories + ?Sized> Machine<M> {
         let old = core::mem::replace(&mut core.divider, Divider::new(now, 0));
         core.timer.reset_divider(old, now);
         core.sound.reset_divider(old, timing, now);
-        if core.serial.reset_divider(old, now) {
+        if core.is_linked {
+            self.post_divider_reset(old, now);
+        } else if core.serial.reset_divider(old, now) {
             core.interrupts.requested |= Interrupts::SERIAL;
         }
         self.find_next_event();

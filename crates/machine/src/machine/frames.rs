@@ -65,7 +65,7 @@ impl Core {
     pub(crate) fn resume(&mut self, limit: Limit) {
         self.stop_at = self.dot() + limit.dots;
         self.run.frames_in_call = limit.frames as u16;
-        if !self.run.frame_has_begun {
+        if !self.run.frame_has_begun && !self.is_linked {
             self.begin_frame();
         }
     }
@@ -84,19 +84,41 @@ impl Core {
 
     #[inline(always)]
     fn begin_frame(&mut self) {
-        let Plan { frames, hold, buttons, drawn_frames, .. } = self.run.left;
-        self.interrupts.requested |= self.joypad.hold(if hold > 0 { buttons } else { 0 });
+        self.press_buttons();
+        let Plan { frames, drawn_frames, .. } = self.run.left;
         let window = Window::new(self.lcd.is_carried_into(0));
         self.cursor = DrawCursor::new(frames <= drawn_frames.into(), window);
-        self.run.frame_has_begun = true;
+        self.begin_picture();
     }
 
+    /// Holds the buttons that the plan has for its current frame.
+    #[inline(always)]
+    pub(crate) fn press_buttons(&mut self) {
+        let Plan { hold, buttons, .. } = self.run.left;
+        self.interrupts.requested |= self.joypad.hold(if hold > 0 { buttons } else { 0 });
+    }
+
+    /// Notes that the cursor has been set for the LCD's frame, and returns whether it had been before.
+    #[inline(always)]
+    pub(crate) fn begin_picture(&mut self) -> bool {
+        core::mem::replace(&mut self.run.frame_has_begun, true)
+    }
+
+    /// Ends the LCD's frame. That is a frame of the plan too, unless the machine is one of a pair.
     #[inline(always)]
     fn end_frame(&mut self) {
-        self.status.frames += 1;
+        if !self.is_linked {
+            self.count_frame();
+        }
         self.run.frames_in_call -= 1;
+        self.lcd.start_next_frame();
+    }
+
+    /// Ends the plan's current frame.
+    #[inline(always)]
+    pub(crate) fn count_frame(&mut self) {
+        self.status.frames += 1;
         self.run.left.frames -= 1;
         self.run.left.hold = self.run.left.hold.saturating_sub(1);
-        self.lcd.start_next_frame();
     }
 }

@@ -10,8 +10,10 @@ use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 pub use self::boot::DMG_MODE_PALETTES;
 pub(crate) use self::devices::SWITCH_CLOCKS;
+use crate::cartridge::Chip;
 use crate::cartridge::mapper::Mapper;
 use crate::cpu::Cpu;
+use crate::devices::cable::Cable;
 use crate::devices::colour::{ColourRegisters, SVBK, VBK};
 use crate::devices::divider::Divider;
 use crate::devices::dma::Dma;
@@ -28,6 +30,9 @@ use crate::run::{Plan, Progress, Run};
 use crate::screen::{DrawCursor, Model};
 use crate::time::{DotTime, Speed, Time, Timing};
 
+/// The most GameShark codes that a machine can have.
+pub const MAX_CHEATS: usize = 32;
+
 /// One Game Boy of the model `M`, without its cartridge's memories and its
 /// [`Screen`](crate::Screen). The host and the GPU lay it out alike, so moving one is a copy.
 ///
@@ -43,6 +48,8 @@ pub struct Machine<M: ?Sized = dyn Memories> {
     pub progress: Progress,
     /// Which of its batch's games the machine runs. It is no part of a saved state.
     pub game: u32,
+    /// The bytes of each of the game's GameShark codes, and then zeros. They are no part of a saved state.
+    pub cheats: [[u8; 4]; MAX_CHEATS],
     /// Whether the machine has been written to from outside since a higher layer cleared this.
     pub was_written: bool,
     pub(crate) memories: M,
@@ -59,13 +66,15 @@ pub struct Core {
     /// The earliest of the devices' next events.
     pub(crate) next_event: Time,
     /// The instant at which the current call of an executor is cut short.
-    stop_at: DotTime,
+    pub(crate) stop_at: DotTime,
     pub(crate) interrupts: Controller,
     pub(crate) cursor: DrawCursor,
     pub(crate) boot_rom_mapped: bool,
     /// Whether the screen shows nothing because of STOP, while the processor is stopped.
     pub(crate) is_blanked: bool,
-    _padding: [u8; 2],
+    /// Whether a link cable is plugged in.
+    pub(crate) is_linked: bool,
+    _padding: u8,
     pub(crate) joypad: Joypad,
     pub(crate) dma: Dma,
     pub(crate) divider: Divider,
@@ -78,6 +87,8 @@ pub struct Core {
     _to_sound: [u8; 4],
     pub(crate) sound: Sound,
     pub(crate) cgb: CgbDevices,
+    pub(crate) cable: Cable,
+    _to_end: [u8; 4],
 }
 
 /// The devices that only a Game Boy Color has. Code for a DMG never looks at them.
@@ -126,6 +137,7 @@ impl<M: Model> Machine<M> {
         put(offset_of!(Self, serial_output), bytemuck::bytes_of(&self.serial_output));
         put(offset_of!(Self, progress), bytemuck::bytes_of(&self.progress));
         put(offset_of!(Self, game), bytemuck::bytes_of(&self.game));
+        put(offset_of!(Self, cheats), bytemuck::bytes_of(&self.cheats));
         put(offset_of!(Self, was_written), bytemuck::bytes_of(&self.was_written));
         put(offset_of!(Self, memories), self.memories.bytes());
     }
@@ -141,6 +153,7 @@ impl<M: Model> Machine<M> {
             serial_output: field(bytes, offset_of!(Self, serial_output))?,
             progress: field(bytes, offset_of!(Self, progress))?,
             game: field(bytes, offset_of!(Self, game))?,
+            cheats: field(bytes, offset_of!(Self, cheats))?,
             was_written: field(bytes, offset_of!(Self, was_written))?,
             memories: field(bytes, offset_of!(Self, memories))?,
         })
@@ -230,6 +243,22 @@ impl<M: Memories + ?Sized> Machine<M> {
     /// Sets the live and the latched registers of the cartridge's clock.
     pub fn set_cartridge_clock(&mut self, registers: [[u8; 5]; 2]) {
         self.core.mapper.clock.set_registers(registers);
+    }
+
+    /// Returns the minute of the day and the count of days of a HuC3's clock.
+    pub fn huc3_time(&self) -> [u16; 2] {
+        self.core.mapper.huc3_time()
+    }
+
+    /// Sets the minute of the day and the count of days of a HuC3's clock.
+    pub fn set_huc3_time(&mut self, time: [u16; 2]) {
+        self.core.mapper.set_huc3_time(time);
+    }
+
+    /// Returns the addresses and the values of the writes that bring a mapper from power-on to the state
+    /// of this machine's, which is a `chip`.
+    pub fn mapper_writes(&self, chip: Chip) -> [(u16, u8); 4] {
+        self.core.mapper.writes(chip)
     }
 
     /// Returns whether the boot ROM still lies over the cartridge.

@@ -125,6 +125,9 @@ fn watched_instruction<M: Model>(
     now: Time,
     watchpoints: &Watchpoints,
 ) -> Time {
+    if console.machine.core.is_linked && console.waits_to_read(now) {
+        return now;
+    }
     if watchpoints.table.is_empty() {
         return unwatched_instruction(console, clockwork, now).0;
     }
@@ -163,6 +166,7 @@ fn on_bus<M: Model, C: Clockwork<M>>(
             clockwork,
             now,
             accesses: Accesses::default(),
+            floating: 0xFF,
         },
     };
     act(&mut processor);
@@ -177,6 +181,20 @@ struct TimedBus<'a, M, C> {
     clockwork: &'a mut C,
     now: Time,
     accesses: Accesses,
+    /// What a read gets if nothing in the cartridge answers it. As in SameBoy, the cartridge's bus keeps a
+    /// byte for one machine cycle, and then fades to FF.
+    floating: u8,
+}
+
+impl<M: Model, C> TimedBus<'_, M, C> {
+    /// Ends a cycle in which a byte has passed to or from an address. A DMG's work RAM is on the
+    /// cartridge's bus too.
+    #[inline(always)]
+    fn end_access(&mut self, address: u16, value: u8) {
+        let end = if self.console.machine.is_cgb() { 0xC000 } else { 0xFE00 };
+        let is_on_bus = address < 0x8000 || (0xA000..end).contains(&address);
+        (self.now, self.floating) = (self.now + CYCLE, if is_on_bus { value } else { 0xFF });
+    }
 }
 
 impl<M: Model, C: Clockwork<M>> Bus for TimedBus<'_, M, C> {
@@ -191,8 +209,13 @@ impl<M: Model, C: Clockwork<M>> Bus for TimedBus<'_, M, C> {
         if C::TICKS {
             self.clockwork.catch_up(&mut self.console, self.now);
         }
+        if self.console.is_open_bus(address, self.now) {
+            let floating = self.floating;
+            self.idle();
+            return floating;
+        }
         let value = self.console.read(address, self.now);
-        self.idle();
+        self.end_access(address, value);
         value
     }
 
@@ -204,12 +227,12 @@ impl<M: Model, C: Clockwork<M>> Bus for TimedBus<'_, M, C> {
             self.clockwork.catch_up(&mut self.console, instant);
         }
         self.console.write(address, value, self.now);
-        self.idle();
+        self.end_access(address, value);
     }
 
     #[inline]
     fn idle(&mut self) {
-        self.now += CYCLE;
+        (self.now, self.floating) = (self.now + CYCLE, 0xFF);
     }
 
     #[inline]

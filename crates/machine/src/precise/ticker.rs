@@ -80,6 +80,9 @@ impl<'a, M: Model> Ticker<'a, M> {
                 let (window, shifter) = (&mut cursor.window, &mut log.shifter);
                 let mut canvas = Canvas { memories, is_in_dmg_mode, window, shifter, picture };
                 run(&mut core.lcd, memories, &mut |action, pipeline, registers| {
+                    if pipeline.line < cursor.lines_drawn {
+                        return;
+                    }
                     canvas.act(action, pipeline, registers);
                     if let Action::End { .. } = action {
                         cursor.lines_drawn = pipeline.line + 1;

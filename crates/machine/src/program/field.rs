@@ -62,8 +62,8 @@ impl Field {
         let value = (0..self.bytes).rev().fold(0_i64, |value, rank| {
             let byte = byte_at(self.offset(rank));
             let (radix, digit) = match self.encoding {
-                Encoding::Bcd => (100, (byte >> 4) * 10 + (byte & 15)),
-                Encoding::Digits => (10, byte & 15),
+                Encoding::Bcd => (100, (byte >> 4) % 10 * 10 + (byte & 15) % 10),
+                Encoding::Digits => (10, (byte & 15) % 10),
                 Encoding::BitCount => (1, byte.count_ones() as u8),
                 _ => (256, byte),
             };

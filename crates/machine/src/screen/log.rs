@@ -131,6 +131,7 @@ impl ChangeLog {
     ) {
         let Landing { line, dot } = landing;
         if let Some(dot) = dot
+            && line >= cursor.lines_drawn
             && (line, dot) != (cursor.marked_line, cursor.marked_dot)
         {
             (cursor.marked_line, cursor.marked_dot) = (line, dot);

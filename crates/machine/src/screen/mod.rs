@@ -158,3 +158,9 @@ pub struct Screen<'a, M: Model> {
     /// is working memory, which need be kept between calls only if one stops within a frame.
     pub log: &'a mut ChangeLog,
 }
+
+impl<M: Model> Screen<'_, M> {
+    pub(crate) fn reborrow(&mut self) -> Screen<'_, M> {
+        Screen { picture: self.picture, log: self.log }
+    }
+}

@@ -12,7 +12,7 @@ use swarmboy_machine::program::Notes;
 use swarmboy_machine::{
     Cartridge, Cgb, ChangeLog, Chip, ColourPicture, Console, Dmg, Either, Entry, GREYS,
     GreyPicture, Limit, Location, Machine, Mode, Model, Picture, Place, Plan, Point, Screen,
-    Snapshot, Span, Speaker, Trigger, Watchpoints, precise, stored_sections,
+    Snapshot, Span, Speaker, Trigger, Watchpoints, link, precise, stored_sections,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -228,6 +228,33 @@ impl GameBoy {
             }
             (Executor::Predecoded, Either::Cgb(console, screen)) => {
                 lane.run::<T, _>(console, screen, limit, watchpoints, None)
+            }
+        }
+    }
+
+    /// Readies a linked machine for its turn, and returns the limit of that if it may run.
+    pub fn begin_turn(&mut self) -> Option<Limit> {
+        let (log, cartridge) = (&mut *self.log, cartridge(&self.rom, &mut self.ram));
+        match &mut self.machine {
+            Hardware::Dmg(machine, picture) => link::begin_turn(
+                Console::new(&mut **machine, cartridge),
+                Some(Screen { picture, log }),
+            ),
+            Hardware::Cgb(machine, picture) => link::begin_turn(
+                Console::new(&mut **machine, cartridge),
+                Some(Screen { picture, log }),
+            ),
+        }
+    }
+
+    pub fn end_linked_frame(&mut self) {
+        let cartridge = cartridge(&self.rom, &mut self.ram);
+        match &mut self.machine {
+            Hardware::Dmg(machine, _) => {
+                link::end_frame(&mut Console::new(&mut **machine, cartridge), None)
+            }
+            Hardware::Cgb(machine, _) => {
+                link::end_frame(&mut Console::new(&mut **machine, cartridge), None)
             }
         }
     }

@@ -7,7 +7,7 @@
 ((4, 72, 80, 1), [5, 5, 5, 5])
 
 `make` and `make_vec` turn a game into a Gymnasium environment, and `Swarm` is the emulator beneath them. The
-modules `sb3`, `torchrl` and `puffer` adapt an environment to those libraries, and `ray` spreads one over
+modules `sb3`, `torchrl`, `puffer` and `pettingzoo` adapt an environment to those libraries, and `ray` spreads one over
 several GPUs. `watch` shows a training job in a browser.
 """
 

@@ -38,9 +38,11 @@ class Register(enum.Enum):
     """The ROM bank that PC is in, or 0 outside the ROM, as two bytes with the low one first."""
     SOUND = "sound"
     """Twelve bytes: each sound channel's volume, MIDI note, and count of notes begun in the last step."""
+    TILT = "tilt"
+    """Two signed bytes, x and y: the tilt that an MBC7 cartridge senses. Write them with `scatter`."""
 
 
-_REGISTER_BYTES = {Register.SP: 2, Register.PC: 2, Register.PC_BANK: 2, Register.SOUND: 12}
+_REGISTER_BYTES = {Register.SP: 2, Register.PC: 2, Register.PC_BANK: 2, Register.SOUND: 12, Register.TILT: 2}
 
 
 @dataclass(frozen=True)

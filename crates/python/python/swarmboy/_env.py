@@ -50,7 +50,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any]):
 
     Args:
         game: A game file, the name of a game of the catalogue, or a ROM. With a list of them, each game gets
-            an equal run of the envs.
+            an equal run of the envs. In a game with a `link`, each even env plays against the next.
         num_envs: The number of envs, or "max" for as many as fit.
         arrays: The library of the results: "numpy", "torch", "cupy" or "jax".
         autoreset_mode: Any of Gymnasium's three modes: "NextStep", "SameStep" or "Disabled".
@@ -361,7 +361,8 @@ def _open_games(games: Sequence[Any], options: dict[str, Any]) -> list[_native.G
         if isinstance(game, (str, os.PathLike)):
             opened.append(_native.Game(game, settings, None))
         else:
-            opened.append(_native.Game(None, {"rom": bytes(read(Cartridge, game))} | settings, None))
+            rom = read(Cartridge, game)
+            opened.append(_native.Game(None, {"rom": bytes(rom), "cheats": rom._ram_cheats} | settings, None))
         for warning in [*opened[-1].cartridge.warnings, *opened[-1].warnings]:
             warn(warning)
     return opened

@@ -31,6 +31,8 @@ def setting(key: str, value: Any, depth: int = 0) -> Any:
         return bool(value)
     if isinstance(value, Real):
         return int(value) if isinstance(value, Integral) else float(value)
+    if isinstance(value, Cartridge) and value._ram_cheats:
+        raise ValueError(f"option {key} takes only the ROM: give its GameShark codes as the key cheats")
     if isinstance(value, (bytes, bytearray, memoryview, Battery, Cartridge, State, Symbols)):
         return bytes(value)
     if hasattr(value, "read"):

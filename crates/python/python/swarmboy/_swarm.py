@@ -46,7 +46,7 @@ class Swarm:
         frames_per_step: The number of frames in a step.
         hold: The number of frames for which a step holds its buttons down. Buttons held to the end of a step
             stay down into the next, so a step of 8 frames or fewer warns unless `hold` is given.
-        state: The start state, Swarmboy's or PyBoy's, or a list of which each reset takes one. By default the
+        state: The start state, Swarmboy's or another emulator's, or a list of which each reset takes one. By default the
             envs start from power-on.
         battery: A .sav or .ram to put into the cartridge at the start.
         idle_frames: A reset starts from 0 to this many frames after the start state, by the env's seed.
@@ -64,6 +64,8 @@ class Swarm:
         model: "dmg" for the original Game Boy, or "cgb" for the Game Boy Color. By default it is the start
             state's, or else "dmg" unless the game runs only in colour.
         initial_ram: What RAM holds at power-on: "zeros", "ff", or "random", which depends on the seed.
+        linked: Whether a link cable joins each even env to the next. With a list of two ROMs, the odd envs run
+            the second. A pair steps, resets, and is saved and restored as one.
     """
 
     def __init__(
@@ -91,16 +93,21 @@ class Swarm:
         boot_rom: Source | None = None,
         model: str | None = None,
         initial_ram: str = "zeros",
+        linked: bool = False,
     ) -> None:
         batch = _arguments.batch(envs, backend, device, threads, strict_gpu, vram_guard, slots)
         given = {"frames_per_step": frames_per_step, "hold": hold, "idle_frames": idle_frames, "seed": seed}
         settings: dict[str, Any] = {name: count(name, value) for name, value in given.items()}
         if not isinstance(model, (str, type(None))):
             raise TypeError(f'model must be "dmg" or "cgb", and is {model!r}')
+        games = _read_games(rom, state, battery)
+        if linked and len(games) > 2:
+            raise ValueError(f"a link joins two games, and there are {len(games)}")
         settings |= {
+            "linked": bool(linked),
             "model": model,
             "initial_ram": str(initial_ram),
-            "games": _read_games(rom, state, battery),
+            "games": [games[0], games[-1]] if linked else games,
             "symbols": None if symbols is None else read(Symbols, symbols),
             "observation": _arguments.observation_form(observation),
             "boot_rom": None if boot_rom is None else _arguments.read_bytes(boot_rom),
@@ -122,7 +129,7 @@ class Swarm:
             raise ValueError(f"there are no arrays called {arrays!r}; use one of {', '.join(LIBRARIES)}")
         self._handle: _native.Swarm | None = build(batch)
         self.envs, self.backend, self.backend_reason, self.model, shape, size = self._handle.describe()
-        self.observation_shape = tuple(shape)
+        self.observation_shape, self.is_linked = tuple(shape), self._handle.is_linked()
         if self._handle.backend_is_fallback():
             message = f"this swarm runs on the CPU ({self.backend_reason})"
             warn(f'{message}. Pass backend="cpu" if that is meant', RuntimeWarning)
@@ -380,9 +387,12 @@ class Swarm:
         """
         return self._native.all_sections_sha256()
 
-    def save_state(self, env: int = 0) -> State:
-        """Returns a copy of one env's state, with its picture and its cartridge's RAM."""
-        return self._native.save_state(self._env(env))
+    def save_state(self, env: int = 0, format: Literal["swarmboy", "bess", "pyboy"] = "swarmboy") -> State:
+        """Returns a copy of one env's state, with its picture and its cartridge's RAM, or of its linked pair.
+
+        The other formats are for other emulators, and hold one env. SameBoy reads "bess".
+        """
+        return self._native.save_state(self._env(env), format)
 
     def load_state(self, env: int, state: State | Source) -> None:
         """Replaces one env's state, and with it the env's picture and observation.

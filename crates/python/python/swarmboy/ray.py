@@ -31,6 +31,8 @@ _SHARED = (
 class _Shard:
     def __init__(self, make_env: Callable[[int], GameVectorEnv], envs: int) -> None:
         self.env = make_env(envs)
+        if self.env.swarm.is_linked:
+            raise ValueError("shards take the envs in turn, which would part a linked pair")
         if self.env.num_envs != envs:
             raise ValueError("make_env must make as many envs as it is told")
 

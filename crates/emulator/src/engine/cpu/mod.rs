@@ -1,5 +1,6 @@
 //! The cpu and precise backends: envs in the host's memory, spread over threads.
 
+mod run;
 mod workers;
 
 use std::cell::{Cell, RefCell};
@@ -8,12 +9,14 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use swarmboy_driver::size;
+use swarmboy_machine::kernel_args::Pairing;
 use swarmboy_machine::program::Notes;
 use swarmboy_machine::{
     Console, Course, Either, EnvView, Episode, Limit, Picture, Plan, Span, Speaker, Watchpoints,
-    fast, precise,
 };
 
+pub use self::run::Executor;
+use self::run::Rules;
 use self::workers::{Entry, Job, WorkerPool};
 use super::{
     AnyPicture, Batch, Env, MemoryBudget, Operations, Places, Press, Speakers, StateIndex,
@@ -22,33 +25,6 @@ use super::{
 use crate::input::{Array, Selection};
 use crate::interrupt::Interrupt;
 use crate::{Error, Result, Sha256, Variation};
-
-/// How far an env runs between two checks of whether its step has been interrupted.
-const SLICE: Limit = Limit::frames(256);
-
-/// The choice of which emulator runs a swarm's envs on the CPU: the fast one, or the slow, precise
-/// one that serves as the reference.
-#[derive(Clone, Copy)]
-pub enum Executor {
-    Fast,
-    Precise,
-}
-
-impl Executor {
-    fn run<'b>(
-        self,
-        console: Either,
-        limit: Limit,
-        watchpoints: &Watchpoints<'b>,
-        course: Option<&Course<'b>>,
-        diverted: &[bool],
-    ) {
-        match self {
-            Self::Fast => fast::run(console, limit, watchpoints, course, diverted),
-            Self::Precise => precise::run(console, limit, watchpoints, course),
-        }
-    }
-}
 
 pub struct Cpu {
     pub batch: Batch,
@@ -81,7 +57,7 @@ impl Cpu {
         };
         let entries = (0..batch.envs).map(entry).collect();
         let observations = vec![0; batch.envs * batch.observation.bytes()];
-        let workers = WorkerPool { threads, entries, observations };
+        let workers = WorkerPool { threads, entries, observations, group: batch.group() };
         let (slots, watchlist) = (vec![starts[0].clone(); batch.slots], batch.watchlist.clone());
         let starts = starts.into();
         let mut cpu = Self {
@@ -120,6 +96,44 @@ impl Cpu {
     }
 }
 
+/// Calls `act` with what a step needs of one env: its console, and what the run looks out for.
+fn with_env(
+    entry: &mut Entry,
+    batch: &Batch,
+    diverted: &[Vec<bool>],
+    work: Work,
+    act: impl FnOnce(Either, &Rules),
+) {
+    let Entry { env, hits, captures, speaker, .. } = entry;
+    let (game, list, mut annex) =
+        (batch.game_of(env), &batch.watchlist, std::mem::take(&mut env.annex));
+    let notes = Notes { annex: cells(&mut annex), hits: cells(hits) };
+    let watchpoints = Watchpoints {
+        table: &list.table,
+        marks: &list.marks,
+        points: &list.points,
+        captured: &list.captured,
+        assignments: &list.assignments,
+        code: &list.code,
+        notes,
+        captures: cells(captures),
+    };
+    let mut earlier_picture =
+        work.course.filter(|course| course.pools).map(|_| AnyPicture::white(game.model));
+    let course = work.course.map(|course| Course {
+        conditions: course.conditions[game.index as usize],
+        code: &course.code,
+        presses: &course.presses,
+        notes,
+        earlier_picture: earlier_picture.as_mut().map(|picture| RefCell::new(picture.bytes_mut())),
+    });
+    let rules = Rules { watchpoints, course, diverted: &diverted[game.index as usize] };
+    game.with_speaker(env, work.step.draw, Speaker::new(cells(speaker)).as_ref(), |console| {
+        act(console, &rules)
+    });
+    env.annex = annex;
+}
+
 fn cells<T>(values: &mut [T]) -> &[Cell<T>] {
     Cell::from_mut(values).as_slice_of_cells()
 }
@@ -140,50 +154,42 @@ pub fn memory_budget(batch: &Batch, starts: &[Env]) -> Option<MemoryBudget> {
 impl Operations for Cpu {
     fn step(&mut self, work: Work, interrupt: &mut Interrupt) -> Result<()> {
         let (Self { batch, executor, diverted, workers, .. }, step) = (self, work.step);
-        let was_interrupted = workers.for_each_until(interrupt, |job, is_interrupted| {
-            let (Entry { env, hits, captures, speaker, .. }, index) = (job.entry, job.index);
-            let speaker = Speaker::new(cells(speaker));
-            hits.fill(0);
-            captures.fill(0);
-            if let Some(Press { buttons, frames, holds }) = work.press {
-                let hold = holds.map_or(step.hold, |holds| holds.on_host()[index].max(0) as u32);
-                let (buttons, frames) = (buttons.on_host()[index], frames.get(index).unwrap_or(0));
-                env.machine.begin(step.hold(hold).plan().for_env(buttons.bits(), frames));
+        let pairing = batch.pairing(Pairing::Count);
+        let was_interrupted = workers.for_each_until(interrupt, |jobs, is_interrupted| {
+            for Job { index, entry: Entry { env, hits, captures, .. }, .. } in &mut *jobs {
+                hits.fill(0);
+                captures.fill(0);
+                if let Some(Press { buttons, frames, holds }) = work.press {
+                    let hold =
+                        holds.map_or(step.hold, |holds| holds.on_host()[*index].max(0) as u32);
+                    let (buttons, frames) =
+                        (buttons.on_host()[*index], frames.joined(*index, pairing));
+                    env.machine
+                        .begin(step.hold(hold).plan().for_env(buttons.bits(), frames.unwrap_or(0)));
+                }
             }
-            let (game, list, mut annex) =
-                (batch.game_of(env), &batch.watchlist, std::mem::take(&mut env.annex));
-            let notes = Notes { annex: cells(&mut annex), hits: cells(hits) };
-            let watchpoints = Watchpoints {
-                table: &list.table,
-                marks: &list.marks,
-                points: &list.points,
-                captured: &list.captured,
-                assignments: &list.assignments,
-                code: &list.code,
-                notes,
-                captures: cells(captures),
-            };
-            let mut earlier_picture =
-                work.course.filter(|course| course.pools).map(|_| AnyPicture::white(game.model));
-            let course = work.course.map(|course| Course {
-                conditions: course.conditions[game.index as usize],
-                code: &course.code,
-                presses: &course.presses,
-                notes,
-                earlier_picture: earlier_picture
-                    .as_mut()
-                    .map(|picture| RefCell::new(picture.bytes_mut())),
-            });
-            let (diverted, runs) = (&diverted[game.index as usize], env.machine.frames_left() > 0);
-            while env.machine.frames_left() > 0 && !is_interrupted() {
-                game.with_speaker(env, step.draw, speaker.as_ref(), |console| {
-                    executor.run(console, SLICE, &watchpoints, course.as_ref(), diverted);
-                });
+            match jobs {
+                [first, ..] if first.entry.env.machine.frames_left() == 0 => return,
+                [first, second] => {
+                    with_env(first.entry, batch, diverted, work, |mut first, own| {
+                        with_env(second.entry, batch, diverted, work, |mut second, other| {
+                            executor.finish_pair(
+                                [first.reborrow(), second.reborrow()],
+                                (own, other),
+                                is_interrupted,
+                            )
+                        })
+                    })
+                }
+                _ => with_env(jobs[0].entry, batch, diverted, work, |console, rules| {
+                    executor.finish(console, rules, is_interrupted)
+                }),
             }
-            if step.draw && runs && env.machine.frames_left() == 0 {
-                batch.observation.write(env, job.observation);
+            for job in
+                jobs.iter_mut().filter(|job| step.draw && job.entry.env.machine.frames_left() == 0)
+            {
+                batch.observation.write(&job.entry.env, job.observation);
             }
-            env.annex = annex;
         });
         if was_interrupted { Err(Error::Interrupted) } else { Ok(()) }
     }
@@ -191,7 +197,7 @@ impl Operations for Cpu {
     fn resume(&mut self, env: usize, limit: Limit) -> Result<()> {
         let env = &mut self.workers.entries[env].env;
         self.batch.game_of(env).with_console(env, false, |console| {
-            self.executor.run(console, limit, &Watchpoints::default(), None, &[]);
+            self.executor.run(console, limit, &Rules::default());
         });
         Ok(())
     }
@@ -256,14 +262,15 @@ impl Operations for Cpu {
 
     fn reset(&mut self, envs: Selection) -> Result<()> {
         let Self { batch, starts, start_spans, workers, .. } = self;
-        workers.for_each(|Job { index, entry, observation }| {
-            if envs.get(index).is_some() {
-                let starts = start_spans[entry.env.machine.game as usize].of(starts);
-                entry.env.copy_from(
-                    &starts[Episode::of(entry.seed).start(starts.len() as u32) as usize],
-                );
-                entry.begin_episode(batch.variation);
-                batch.observation.write(&entry.env, observation);
+        workers.for_each(|jobs| {
+            let episode = Episode::of(jobs[0].entry.seed);
+            for Job { index, entry, observation } in jobs {
+                if envs.joined(*index, batch.pairing(Pairing::Count)).is_some() {
+                    let starts = start_spans[entry.env.machine.game as usize].of(starts);
+                    entry.env.copy_from(&starts[episode.start(starts.len() as u32) as usize]);
+                    entry.begin_episode(batch.variation);
+                    batch.observation.write(&entry.env, observation);
+                }
             }
         });
         Ok(())
@@ -271,29 +278,33 @@ impl Operations for Cpu {
 
     fn reset_from(&mut self, selection: Selection, variation: Variation) -> Result<()> {
         let Self { batch, executor, slots, workers, .. } = self;
-        workers.for_each(|Job { index, entry, observation }| {
-            let Some(slot) = selection.get(index) else { return };
-            let env = &mut entry.env;
-            env.copy_from(&slots[slot as usize]);
-            env.annex.clear();
-            if variation != Variation::default() {
-                let frames = Episode::of(entry.seed).start(variation.idle_frames + 1);
+        workers.for_each(|jobs| {
+            let frames = Episode::of(jobs[0].entry.seed).start(variation.idle_frames + 1);
+            for Job { index, entry: Entry { env, .. }, .. } in &mut *jobs {
+                let Some(slot) = selection.joined(*index, batch.pairing(Pairing::Index)) else {
+                    return;
+                };
+                env.copy_from(&slots[slot as usize]);
+                env.annex.clear();
                 env.machine.begin(Plan::new(frames, batch.has_screens));
-                while env.machine.frames_left() > 0 {
-                    batch.game_of(env).with_console(env, batch.has_screens, |console| {
-                        executor.run(console, SLICE, &Watchpoints::default(), None, &[]);
-                    });
-                }
-                entry.begin_episode(variation);
             }
-            batch.observation.write(&entry.env, observation);
+            let mut envs = Vec::from_iter(jobs.iter_mut().map(|job| &mut job.entry.env));
+            executor.finish_plainly(&batch.games, &mut envs, batch.has_screens && frames > 0);
+            for Job { entry, observation, .. } in jobs {
+                if variation != Variation::default() {
+                    entry.begin_episode(variation);
+                }
+                batch.observation.write(&entry.env, observation);
+            }
         });
         Ok(())
     }
 
     fn transfer(&mut self, transfer: Transfer, selection: Selection) -> Result<()> {
         let Self { batch, slots, workers, .. } = self;
-        let source = |row| selection.get(row).map(|source| source as usize);
+        let source = |row| {
+            selection.joined(row, batch.pairing(Pairing::Index)).map(|source| source as usize)
+        };
         let mut copies = BTreeMap::new();
         match transfer {
             Transfer::SlotsToEnvs => {}
@@ -311,10 +322,12 @@ impl Operations for Cpu {
                 return Ok(());
             }
         }
-        workers.for_each(|Job { index, entry: Entry { env, .. }, observation }| {
-            if let Some(source) = source(index) {
-                env.copy_from(copies.get(&source).unwrap_or_else(|| &slots[source]));
-                batch.observation.write(env, observation);
+        workers.for_each(|jobs| {
+            for Job { index, entry: Entry { env, .. }, observation } in jobs {
+                if let Some(source) = source(*index) {
+                    env.copy_from(copies.get(&source).unwrap_or_else(|| &slots[source]));
+                    batch.observation.write(env, observation);
+                }
             }
         });
         Ok(())

@@ -16,6 +16,8 @@ pub struct WorkerPool {
     pub threads: Option<rayon::ThreadPool>,
     pub entries: Vec<Entry>,
     pub observations: Vec<u8>,
+    /// How many consecutive envs a thread takes together.
+    pub group: usize,
 }
 
 /// An env, with the seed and the watchpoint results that stay when its state is replaced.
@@ -46,17 +48,17 @@ pub struct Job<'a> {
 }
 
 impl WorkerPool {
-    /// Calls `act` for each env.
-    pub fn for_each(&mut self, act: impl Fn(Job) + Sync) {
+    /// Calls `act` for each env by itself, or for each pair of linked envs.
+    pub fn for_each(&mut self, act: impl Fn(&mut [Job]) + Sync) {
         self.for_each_until(&mut Interrupt::default(), |job, _| act(job));
     }
 
-    /// Calls `act` for each env, with a function that says whether to give up. Only the calling
+    /// Like [`Self::for_each`], but also passes a function that says whether to give up. Only the calling
     /// thread polls `interrupt`. Returns whether the work was interrupted.
     pub fn for_each_until(
         &mut self,
         interrupt: &mut Interrupt,
-        act: impl Fn(Job, &mut dyn FnMut() -> bool) + Sync,
+        act: impl Fn(&mut [Job], &mut dyn FnMut() -> bool) + Sync,
     ) -> bool {
         let mut rest = &mut self.observations[..];
         let bytes = rest.len() / self.entries.len();
@@ -65,22 +67,22 @@ impl WorkerPool {
             entry,
             observation: rest.split_off_mut(..bytes).unwrap_or_default(),
         });
-        let stop = AtomicBool::new(false);
+        let (mut jobs, stop) = (Vec::from_iter(jobs), AtomicBool::new(false));
         let is_stopped = || stop.load(Ordering::Relaxed);
         let mut poll = || {
             stop.store(is_stopped() || interrupt.within_step(), Ordering::Relaxed);
             is_stopped()
         };
         let Some(threads) = &self.threads else {
-            jobs.for_each(|job| act(job, &mut poll));
+            jobs.chunks_mut(self.group).for_each(|jobs| act(jobs, &mut poll));
             return is_stopped();
         };
-        let (jobs, (running, ended)) = (Vec::from_iter(jobs), mpsc::channel::<()>());
+        let (jobs, (running, ended)) = (jobs.par_chunks_mut(self.group), mpsc::channel::<()>());
         threads.in_place_scope(|scope| {
             scope.spawn(|_| {
                 let _running = running;
                 // Envs differ widely in cost, so each is a job that an idle thread can take.
-                jobs.into_par_iter().with_max_len(1).for_each(|job| act(job, &mut { is_stopped }));
+                jobs.with_max_len(1).for_each(|jobs| act(jobs, &mut { is_stopped }));
             });
             while ended.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 poll();

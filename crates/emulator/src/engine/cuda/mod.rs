@@ -18,7 +18,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use rayon::prelude::*;
 use swarmboy_driver::{Device, DeviceBuffer, PinnedBuffer, size};
-use swarmboy_machine::kernel_args::{self, Envs};
+use swarmboy_machine::kernel_args::{self, Envs, Pairing};
 use swarmboy_machine::{ChangeLog, Limit};
 
 use self::buffers::{RowBuffer, StateBuffers};
@@ -157,6 +157,17 @@ impl Cuda {
         }
     }
 
+    /// Returns a selection as a kernel's argument, which linked envs or slots share as `pairing` says. A linked
+    /// swarm has even numbers of both, so a kernel finds the other row of each pair.
+    fn by_pairs(
+        &mut self,
+        selection: Selection,
+        pairing: Pairing,
+    ) -> Result<kernel_args::Selection> {
+        let selection = self.staging.selection(&self.kernels.stream, selection)?;
+        Ok(kernel_args::Selection { pairing: self.batch.pairing(pairing), ..selection })
+    }
+
     fn download<T: Pod>(&self, buffer: &DeviceBuffer<T>) -> Result<Vec<T>> {
         let mut values = vec![T::zeroed(); buffer.len()];
         self.kernels.stream.download(buffer.as_slice(), &mut values)?;
@@ -237,17 +248,17 @@ impl Operations for Cuda {
     }
 
     fn reset(&mut self, envs: Selection) -> Result<()> {
-        let selection = self.staging.selection(&self.kernels.stream, envs)?;
+        let selection = self.by_pairs(envs, Pairing::Count)?;
         self.begin_episodes(selection)
     }
 
     fn reset_from(&mut self, slots: Selection, variation: Variation) -> Result<()> {
-        let slots = self.staging.selection(&self.kernels.stream, slots)?;
+        let slots = self.by_pairs(slots, Pairing::Index)?;
         self.begin_episodes_from(slots.below(self.slots.len), variation)
     }
 
     fn transfer(&mut self, transfer: Transfer, selection: Selection) -> Result<()> {
-        let selection = self.staging.selection(&self.kernels.stream, selection)?;
+        let selection = self.by_pairs(selection, Pairing::Index)?;
         let sources = match transfer {
             Transfer::EnvsToSlots => return self.copy(&self.envs, &self.slots, selection),
             Transfer::SlotsToEnvs => {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use swarmboy_driver::{Device, LaunchConfig};
 use swarmboy_machine::kernel_args::{
-    Array, LaunchSize, Run, RunCourse, RunGeneral, Selection, Slice, Speakers,
+    Array, LaunchSize, Pairing, Run, RunCourse, RunGeneral, RunLinked, Selection, Slice, Speakers,
 };
 use swarmboy_machine::{Limit, Plan};
 
@@ -38,6 +38,8 @@ const COURSES: usize = 8;
 pub struct Runner {
     multiprocessors: usize,
     size: LaunchSize,
+    /// How many envs must be in one warp and in one launch together.
+    group: usize,
     order: Order,
     buttons: UploadBuffer,
     holds: UploadBuffer,
@@ -53,6 +55,7 @@ impl Runner {
         Ok(Self {
             multiprocessors: device.multiprocessors().max(1) as usize,
             size: if is_timed { LaunchSize::SHORT } else { LaunchSize::LONG },
+            group: batch.group(),
             order: Order::new(device, batch.envs)?,
             buttons: UploadBuffer::new(device, batch.envs)?,
             holds: UploadBuffer::new(device, size_of::<i32>() * batch.envs)?,
@@ -64,7 +67,9 @@ impl Runner {
     /// Returns how many envs to put in each warp. A warp runs every rare branch that any of its
     /// lanes takes, so it holds no more envs than it must.
     fn lanes(&self, envs: usize) -> u32 {
-        envs.div_ceil(self.multiprocessors * SPREAD_WARPS).min(WARP as usize) as u32
+        envs.div_ceil(self.multiprocessors * SPREAD_WARPS)
+            .next_multiple_of(self.group)
+            .min(WARP as usize) as u32
     }
 }
 
@@ -80,7 +85,7 @@ impl Cuda {
             assert_eq!(press.buttons.len(), self.envs.len);
             run.plan = step.plan();
             run.buttons = self.runner.buttons.put(&stream, press.buttons)?;
-            run.frames = self.staging.selection(&stream, press.frames)?.positive();
+            run.frames = self.by_pairs(press.frames, Pairing::Count)?.positive();
             if let Some(holds) = press.holds {
                 run.holds = self.runner.holds.put(&stream, holds)?;
             }
@@ -141,7 +146,7 @@ impl Cuda {
     ) -> Result<()> {
         let (envs, size, buttons) = (self.envs.len, self.runner.size, args.course.run.buttons);
         let most = self.runner.multiprocessors * size.envs_per_multiprocessor;
-        let per_launch = envs.div_ceil(envs.div_ceil(most));
+        let per_launch = envs.div_ceil(envs.div_ceil(most)).next_multiple_of(self.runner.group);
         for done in (0..frames.saturating_add(most_waited)).step_by(size.frames as usize) {
             let period =
                 if done < frames { INTERRUPTIBLE_FRAMES } else { INTERRUPTIBLE_WAITED_FRAMES };
@@ -154,7 +159,7 @@ impl Cuda {
             // SAFETY: `sort` and `launch` need arrays that cover every env, as this function's
             // contract says. `launch` also needs different envs, and the order lists each env once.
             unsafe {
-                if self.runner.lanes(envs) == WARP && done < frames {
+                if self.runner.lanes(envs) == WARP && done < frames && !self.batch.is_linked() {
                     self.runner.order.sort(
                         &self.kernels,
                         args.course.run.envs.machines,
@@ -236,9 +241,12 @@ impl Cuda {
         // SAFETY: each kernel needs one warp in each block and for each `lanes` envs, as this launch
         // has, and valid machines, which a swarm has from when it is built. By this function's
         // contract, no env is listed twice and the arrays cover the listed envs. The two kernels that
-        // need every env to run the first game are launched only if there is no other.
+        // need every env to run the first game are launched only if there is no other. Linked envs are never
+        // sorted, and their lanes and launches are whole pairs.
         unsafe {
-            if self.batch.games.len() > 1
+            if self.batch.is_linked() {
+                self.kernels.launch(config, RunLinked(args))
+            } else if self.batch.games.len() > 1
                 || !args.watchlist.table.is_empty()
                 || !args.speakers.rows.is_empty()
             {

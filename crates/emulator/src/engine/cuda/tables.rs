@@ -22,11 +22,16 @@ impl GameTables {
     /// Copies games to a GPU, with the instructions that `watchlist` watches diverted.
     pub fn new(device: &Device, games: &[Game], watchlist: &Watchlist) -> Result<Self> {
         let (mut buffers, mut descriptors) = (Vec::new(), Vec::new());
+        let mut previous = None;
         for game @ Game { cartridge, boot_rom, .. } in games {
+            // The two sides of a link are often one game, which then has one copy in the GPU's caches.
             let diverted = Vec::from_iter(watchlist.diverted_offsets(game));
-            let words = game.predecode(&diverted);
-            let roms = device.alloc_from(&[cartridge.rom(), boot_rom].concat())?;
-            let (roms, words) = buffers.push_mut((roms, device.alloc_from(&words)?));
+            let own = Some((cartridge.sha256(), boot_rom, diverted.clone()));
+            if std::mem::replace(&mut previous, own) != previous {
+                let roms = device.alloc_from(&[cartridge.mapped_rom(), boot_rom].concat())?;
+                buffers.push((roms, device.alloc_from(&game.predecode(&diverted))?));
+            }
+            let (roms, words) = buffers.last().expect("the first game has its own");
             descriptors.push(GameDescriptor {
                 roms: array(roms),
                 words: array(words),

@@ -19,7 +19,7 @@ pub struct Colour<'a> {
     dma: (u16, u16, u8, bool),
     /// What the LCD has for colour. The newest version leaves it out for a DMG cartridge.
     video: Option<Video<'a>>,
-    /// The registers from FF4C on, or in the newest version SVBK alone.
+    /// The registers from FF4C on, or from version 17 SVBK alone.
     pub high_io: &'a [u8],
 }
 
@@ -37,7 +37,7 @@ impl<'a> Colour<'a> {
         if input.version() < 8 {
             return Ok(None);
         }
-        input.skip_from(29, 1)?;
+        input.skip_from(17, 1)?;
         let [key1, speed] = input.array()?;
         if !input.flag()? {
             return Ok(None);

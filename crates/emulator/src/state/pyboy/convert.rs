@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use swarmboy_machine::{Chip, DMG_MODE_PALETTES, GREYS, SerialOutput, Writer};
 
-use super::{PIXELS, PyBoyState, RAM_BANK, Sound, clock_bytes, colour};
+use super::{PIXELS, PyBoyState, RAM_BANK, Sound, clock_bytes, colour, read_clock};
 use crate::{Cartridge, StateError};
 
 /// The version of Swarmboy's state format that a PyBoy state is converted to.
@@ -17,7 +17,7 @@ const LINE: i64 = 456;
 const FRAME: i64 = 154 * LINE;
 const VBLANK: i64 = 144 * LINE;
 /// Where a ROM's header gives its kind of cartridge.
-const KIND: usize = 0x147;
+pub(super) const KIND: usize = 0x147;
 
 impl PyBoyState<'_> {
     pub fn convert(&self, cartridge: &Cartridge) -> Result<Vec<u8>, StateError> {
@@ -72,7 +72,9 @@ impl PyBoyState<'_> {
         };
         let (saved, own) =
             (self.cartridge.ram.len() >> 10, cartridge.ram_bytes().max(RAM_BANK) >> 10);
-        let problem = if saved != own {
+        let problem = if cartridge.chip().is_rare() {
+            "PyBoy does not have this cartridge's mapper".into()
+        } else if saved != own {
             format!("it has {saved} KiB of cartridge RAM, where this cartridge takes {own}")
         } else if self.cartridge.extra.len() != extra {
             "it has another kind of mapper".into()
@@ -92,7 +94,7 @@ impl PyBoyState<'_> {
         out.u16(cpu.pc.wrapping_add(cpu.is_halted.into()));
         let mode = if cpu.is_halted && !cpu.is_waking { HALTED } else { RUNNING };
         out.bytes(&[mode, cpu.ime.into(), cpu.ei_delay.into()]);
-        // Version 7 has no IF, and is saved just as VBlank is requested.
+        // Versions 6 and 7 have no IF, and are saved just as VBlank is requested.
         let requested = cpu.requested.unwrap_or(self.lcd.registers[0] >> 7) & 0x1F;
         // Later versions store the choice of no buttons as that of all, which is far rarer.
         let p1 = if self.version >= 14 && self.io[0] == 0xCF { 0xFF } else { self.io[0] };
@@ -118,7 +120,7 @@ impl PyBoyState<'_> {
         // Dots since line 0 began.
         let position = match self.version {
             _ if lcd.is_starting => 0,
-            7 if is_on => VBLANK,
+            ..8 if is_on => VBLANK,
             8..14 if is_on => {
                 let mode_end = [LINE, LINE, 80, 250][usize::from(stat & 3)];
                 LINE * i64::from(ly) + mode_end
@@ -148,40 +150,8 @@ impl PyBoyState<'_> {
         };
         out.u16(rom_bank.into());
         out.bytes(&[upper, cartridge.ram_enabled.into(), advanced.into()]);
-        // Older versions store only the host's time at which the clock began, so it starts from
-        // zero.
-        let (clock, fraction) = match *cartridge.extra {
-            [
-                _,
-                _,
-                _,
-                _,
-                _,
-                _,
-                _,
-                _,
-                halt,
-                carry,
-                seconds,
-                minutes,
-                hours,
-                days,
-                day_8,
-                _,
-                _,
-                a,
-                b,
-                c,
-                ..,
-            ] => {
-                let control = day_8 & 1 | (halt & 1) << 6 | carry << 7;
-                (
-                    [seconds & 0x3F, minutes & 0x3F, hours & 0x1F, days, control],
-                    u32::from_le_bytes([a, b, c & 0x3F, 0]),
-                )
-            }
-            _ => ([0; 5], 0),
-        };
+        // A state does not say when it was saved, so the clock of an older version starts from zero.
+        let (clock, fraction) = read_clock(cartridge.extra, None).unwrap_or_default();
         out.bytes([clock; 2].as_flattened());
         out.u32(fraction);
     }

@@ -3,11 +3,15 @@
 //! These files have no magic number and no checksum. [`PyBoyState::parse`] finds their fields, and
 //! [`PyBoyState::convert`] writes those as a Swarmboy state, whose loader then checks them.
 
+mod clock;
 mod colour;
 mod convert;
+mod export;
 mod reader;
 mod sound;
 
+use self::clock::clock_bytes;
+pub(crate) use self::clock::read_clock;
 use self::colour::Colour;
 use self::reader::Reader;
 use self::sound::Sound;
@@ -15,11 +19,13 @@ use super::StateError;
 use crate::Model;
 
 pub use self::convert::TARGET_VERSION;
+pub use self::export::export;
 
-const VERSIONS: [u8; 9] = [7, 8, 9, 10, 11, 12, 14, 15, 29];
+const VERSIONS: [u8; 13] = [4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 15, 17, 29];
 /// No state of any version is shorter.
 const LEAST_BYTES: usize = 16 << 10;
 const PIXELS: usize = 160 * 144;
+static WHITE_SCREEN: [u8; 4 * PIXELS] = [0xFF; _];
 const RAM_BANK: usize = 0x2000;
 const SUPER_GAME_BOY_BYTES: usize = 10_379;
 
@@ -85,6 +91,7 @@ struct Lcd<'a> {
     mode_end: i64,
 }
 
+#[derive(Default)]
 struct Timer {
     divider: u16,
     tima: u8,
@@ -116,30 +123,39 @@ impl<'a> PyBoyState<'a> {
         let input = &mut Reader::new(bytes);
         let (version, is_booting) = (input.u8()?, input.flag()?);
         let mut colour = Colour::read_start(input)?;
-        let cpu = Cpu::read(input)?;
+        let mut cpu = Cpu::read(input)?;
         let dma = (version >= 29).then(|| Dma::read(input)).transpose()?;
-        let (lcd, newer_lines) = Lcd::read(input, colour.as_mut())?;
+        let (mut lcd, newer_lines) = Lcd::read(input, colour.as_mut())?;
         // 2.7.0 added one byte of sound and kept the version. All else of an original Game Boy is
         // even, and all that a Game Boy Color adds is odd.
         let has_volume =
             version > 15 || (version == 15 && (bytes.len() % 2 == 1) != colour.is_some());
         let sound = if version >= 14 { Sound::read(input, has_volume)? } else { None };
         let lines = newer_lines.map_or_else(|| input.bytes(5 * 144), Ok)?;
-        let screen = input.bytes(PIXELS * if version >= 10 { 5 } else { 4 })?;
+        let screen = match version {
+            ..6 => &WHITE_SCREEN,
+            6..10 => input.bytes(4 * PIXELS)?,
+            10.. => input.bytes(5 * PIXELS)?,
+        };
         input.skip_from(29, 1)?;
         let wram_bytes = if colour.is_some() { 0x8000 } else { 0x2000 };
         let (wram, _unusable, io, hram) =
             (input.bytes(wram_bytes)?, input.bytes(96)?, input.bytes(76)?, input.bytes(127)?);
-        let high_io = input.bytes(if version >= 29 { 1 } else { 52 })?;
+        let high_io = input.bytes(if version >= 17 { 1 } else { 52 })?;
         if let Some(colour) = &mut colour {
             colour.high_io = high_io;
         }
-        let timer = Timer::read(input)?;
-        let after_cartridge = 2
+        if version < 6 {
+            // These versions keep more of the registers with the memory.
+            (cpu.enabled, cpu.requested) = (input.u8()?, Some(io[0x0F]));
+            lcd.registers[4..7].copy_from_slice(&[io[0x41], io[0x44], io[0x45]]);
+        }
+        let timer = if version >= 5 { Timer::read(input)? } else { Timer::default() };
+        let after_cartridge = if version >= 7 { 2 } else { 0 }
             + if version >= 15 { 36 } else { 0 }
             + if version >= 29 { SUPER_GAME_BOY_BYTES } else { 0 };
         let cartridge = Cartridge::read(input, after_cartridge)?;
-        let held = !(input.below(16)? | input.below(16)? << 4);
+        let held = if version >= 7 { !(input.below(16)? | input.below(16)? << 4) } else { 0 };
         let serial = match version {
             ..15 => (io[1], io[2], io[2] & 0x81 == 0x81),
             _ => {
@@ -180,7 +196,8 @@ impl Cpu {
         let version = input.version();
         let (registers, sp, pc, ime) = (input.array()?, input.u16()?, input.u16()?, input.flag()?);
         let ei_delay = version >= 29 && input.u8()? != 0;
-        let (is_halted, _stopped, enabled) = (input.flag()?, input.flag()?, input.u8()?);
+        let (is_halted, _stopped) = (input.flag()?, input.flag()?);
+        let enabled = if version >= 6 { input.u8()? } else { 0 };
         let is_waking = version >= 8 && input.flag()?;
         let requested = (version >= 8).then(|| input.u8()).transpose()?;
         let clocks = if version >= 12 { input.i64()? } else { 0 };
@@ -213,13 +230,19 @@ impl<'a> Lcd<'a> {
         colour: Option<&mut Colour<'a>>,
     ) -> Result<(Self, Option<&'a [u8]>), StateError> {
         let version = input.version();
-        let (vram, oam, registers) = (input.bytes(0x2000)?, input.bytes(160)?, input.array()?);
-        input.skip_from(29, 1)?;
+        let (vram, oam) = (input.bytes(0x2000)?, input.bytes(160)?);
+        let registers = match version {
+            ..6 => {
+                input.array().map(|[a, b, c, d, e, f, g, h]| [a, b, c, d, 0, 0, 0, e, f, g, h])?
+            }
+            6.. => input.array()?,
+        };
+        input.skip_from(17, 1)?;
         let lines = (version >= 11).then(|| input.bytes(5 * 144)).transpose()?;
         let draws_colour = version >= 8 && input.flag()?;
         // More flags of the Game Boy Color, and whether a frame has just ended.
         input.skip_from(8, 1)?;
-        input.skip_from(29, 1)?;
+        input.skip_from(17, 1)?;
         input.skip_from(14, 1)?;
         let (is_first_frame, is_starting) =
             (version >= 14 && input.flag()?, version >= 14 && input.flag()?);
@@ -269,14 +292,5 @@ impl<'a> Cartridge<'a> {
             ram: input.bytes(rest - extra)?,
             extra: input.bytes(extra)?,
         })
-    }
-}
-
-/// Returns the bytes that the cartridge's clock takes in a version of the file.
-fn clock_bytes(version: u8) -> usize {
-    match version {
-        ..14 => 6,
-        14..29 => 10,
-        29.. => 33,
     }
 }

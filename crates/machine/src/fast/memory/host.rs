@@ -82,6 +82,11 @@ impl<M: Model> Port for Memory<'_, M> {
         !self.console.machine.is_cgb() && address >> 8 == 0xFE
     }
 
+    #[inline(always)]
+    fn minds_read(&self, address: u32, end: Time) -> bool {
+        self.console.minds_read(address as u16, end)
+    }
+
     #[inline(never)]
     fn load(&mut self, address: u32, wide: bool, at: Time) -> u32 {
         if wide {
