@@ -107,3 +107,55 @@ fn a_download_that_fails_says_which_file_to_put_where() {
         );
     }
 }
+
+#[test]
+fn a_linked_run_is_recorded_and_replayed() {
+    let folder = Folder::new();
+    folder.write("fix.ips", b"PATCH\0\x7F\xF0\0\x01\x07EOF");
+    folder.write("second.toml", b"rom = 'duel'\npatches = 'fix.ips'\nscript = '4:start:2'");
+    let run =
+        "run duel --link second.toml --steps 1 --policy none --read C001 --record a.rec --json";
+    let report = folder.swarmboy(run).json();
+    assert_eq!((&report["envs"], &report["env0"]["memory"]["C001"]), (&json!(2), &json!("05")));
+    folder.swarmboy("replay a.rec --rom duel --link second.toml").succeeds();
+    assert!(folder.swarmboy("replay a.rec").exits_with(2).stderr.contains("another ROM"));
+    let game =
+        &folder.swarmboy("run swarmboy/Duel-v0 --link duel --steps 50 --json").json()["game"];
+    assert_eq!(
+        (&game["returns"]["mean"].as_f64().unwrap().round(), &game["returns"]["max"]),
+        (&0.0, &json!(1.0))
+    );
+    assert!(
+        folder.swarmboy("scan swarmboy/Duel-v0").exits_with(2).stderr.contains("a game for two")
+    );
+}
+
+#[test]
+fn a_state_is_exported_with_a_cheat_in_force() {
+    let folder = Folder::new();
+    for format in ["bess", "pyboy"] {
+        folder
+            .swarmboy(&format!(
+                "run demo --steps 2 --cheat 016302C0 --save-state {format} --state-format {format}"
+            ))
+            .succeeds();
+        let report = folder
+            .swarmboy(&format!("run demo --state {format} --steps 0 --read C002 --json"))
+            .json();
+        assert_eq!(report["env0"]["memory"]["C002"], "63");
+    }
+}
+
+#[test]
+fn an_import_names_what_it_lacks_and_replaces_nothing() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("Bee.v0")).unwrap();
+    folder.write("Bee.v0/rom.gb", swarmboy::Cartridge::find("demo").unwrap().rom());
+    folder.write("Bee.v0/data.json", br#"{"info": {"lives": {"address": 49154, "type": "|u1"}}}"#);
+    assert!(folder.swarmboy("games import Bee.v0").succeeds().stderr.contains("no scenario.json"));
+    assert_eq!(
+        folder.swarmboy("run Bee.v0.toml --steps 30 --json").json()["game"]["variables"]["lives"],
+        5
+    );
+    assert!(folder.swarmboy("games import Bee.v0").exits_with(2).stderr.contains("exists already"));
+}

@@ -28,6 +28,11 @@ def test_ppo_trains_saves_loads_and_films(tmp_path):
     assert (tmp_path / "bee.gif").read_bytes().startswith(b"GIF89a")
 
 
+def test_self_play_trains_and_films(tmp_path):
+    assert "random play it wins" in last_line("self_play.py --pairs 2 --seconds 0.1 --gif duel.gif", tmp_path)
+    assert (tmp_path / "duel.gif").read_bytes().startswith(b"GIF89a")
+
+
 def test_the_throughput_is_compared(tmp_path):
     assert "SameStep" in last_line("throughput.py --envs 2 --warmup 1 --steps 1", tmp_path)
 

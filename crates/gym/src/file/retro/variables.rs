@@ -100,15 +100,12 @@ impl Variables {
 
 impl Entry {
     fn variable(&self, model: Model) -> Result<Variable, String> {
-        // Gambatte shows the first bank of each memory, and after FFFF the later banks of work RAM.
+        // Gambatte shows the first bank of each memory.
         let (address, is_colour) = (self.address as u16, model == Model::Cgb);
         let first = match self.address {
             0xA000..0xC000 => Address::banked(0, address),
             0x8000..0xA000 if is_colour => Address::banked(0, address),
             0xD000..0xE000 if is_colour => Address::banked(1, address),
-            0x1_0000..0x1_6000 if is_colour => {
-                Address::banked(2 + (address >> 12), 0xD000 | address & 0xFFF)
-            }
             0x8000..0xE000 | 0xFE00..0xFEA0 | 0xFF80..=0xFFFF => address.into(),
             other => return Err(format!("its address, {other:#X}, is not in RAM")),
         };
