@@ -24,7 +24,7 @@ pub fn the_first_to_crash_loses_the_duel(backend: Backend) {
         "{rows:?}"
     );
     // In each pair, one player steers into the upper wall a move before the other, and in the last both do at once.
-    let is_early = |env: usize| env % 4 == 0 || env % 4 == 3 || env >= 30;
+    let is_early = |env: usize| env.is_multiple_of(4) || env % 4 == 3 || env >= 30;
     let mut ends = vec![None; 32];
     for step in 1..14 {
         env.step(&Vec::from_iter(

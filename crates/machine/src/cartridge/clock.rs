@@ -110,7 +110,7 @@ impl Clock {
     #[inline(always)]
     pub fn minutes_and_days(&self) -> [u16; 2] {
         let [_, minutes, hours, days, control] = self.live.map(u16::from);
-        [60 * hours + minutes, days | (control & 1) << 8 | (control >> 7) * DAYS_COUNTED]
+        [60 * hours + minutes, days | (control & 1) << 8 | ((control >> 7) * DAYS_COUNTED)]
     }
 
     /// Sets the clock to the start of a minute of a day below [`DAYS_COUNTED`].

@@ -164,8 +164,7 @@ fn handle<M: Model, const INDEX: usize>(
     }
     let (address, end) = (instruction.address(regs), now + CYCLE * op.cycles);
     let (memory, slow_path) = (&mut executor.memory, slow_path_of::<INDEX>(bytes, pc));
-    let is_common = !op.is_refused()
-        && !(op.only_steps() && memory.minds_step(address))
+    let is_common = !(op.is_refused() || op.only_steps() && memory.minds_step(address))
         && slow_path.is_none_or(|path| path == SlowPath::MayIdle);
     let loaded = match (op.loads, instruction.stores()) {
         (false, false) => Some(0),

@@ -214,8 +214,9 @@ impl<M: Memories + ?Sized> Machine<M> {
     #[inline(always)]
     pub fn fill_ram(&mut self, byte: impl Fn(usize) -> u8) {
         let banks = if self.is_cgb() { 8 } else { 2 };
-        for area in
-            (0..banks).map(|bank| wram(bank)..wram(bank) + WRAM_BANK).chain([HRAM..HRAM + 0x7F])
+        for area in (0..banks)
+            .map(|bank| wram(bank)..wram(bank) + WRAM_BANK)
+            .chain(core::iter::once(HRAM..HRAM + 0x7F))
         {
             let bytes = self.memories.bytes_mut().get_mut(area.clone()).unwrap_or_default();
             bytes.iter_mut().zip(area).for_each(|(own, index)| *own = byte(index));

@@ -26,7 +26,7 @@ pub(crate) fn read_clock(bytes: &[u8], saved_at: Option<f64>) -> Option<([u8; 5]
         }
         _ => return None,
     };
-    let flags = (rest[0] & 1) * HALTED | (rest[1] & 1) * CARRY;
+    let flags = ((rest[0] & 1) * HALTED) | ((rest[1] & 1) * CARRY);
     if let [_, _, seconds, minutes, hours, days, day_8, _, _, a, b, c, ..] = *rest {
         let registers = [seconds & 0x3F, minutes & 0x3F, hours & 0x1F, days, day_8 & 1 | flags];
         return Some((registers, u32::from_le_bytes([a, b, c & 0x3F, 0])));

@@ -32,7 +32,7 @@ impl Huc3 {
     #[inline(always)]
     pub fn read(&self) -> u8 {
         // The controller is never busy, and the top bit is not wired.
-        0x80 | if self.mode == RESPONSE { self.command & 0x70 | self.response % 16 } else { 1 }
+        0x80 | if self.mode == RESPONSE { self.command & 0x70 | (self.response % 16) } else { 1 }
     }
 
     #[inline(always)]

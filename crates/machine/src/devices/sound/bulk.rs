@@ -43,8 +43,8 @@ impl Sound {
         let start = 2 * u32::from(self.step) + u32::from(!first_rises);
         let is_timed = [0, 1, 2, 3].map(|at| self.register(at, CONTROL) & LENGTH_ENABLE != 0);
         let mut end = start + most;
-        for channel in 0..4 {
-            if is_timed[channel] && self.is_playing(channel) && self.lengths[channel] > 0 {
+        for (channel, is_timed) in is_timed.into_iter().enumerate() {
+            if is_timed && self.is_playing(channel) && self.lengths[channel] > 0 {
                 end = end.min(LENGTHS.after(start, u32::from(self.lengths[channel]) - 1));
             }
         }

@@ -26,7 +26,7 @@ impl Sound {
         let is_routed = self.registers[NR51] >> channel & 0x11 != 0;
         let volume = match channel {
             _ if !self.is_playing(channel) || !is_routed => 0,
-            WAVE => (0x0307_0F00_u32 >> (self.registers[NR32] >> 5 & 3) * 8) as u8,
+            WAVE => (0x0307_0F00_u32 >> ((self.registers[NR32] >> 5 & 3) * 8)) as u8,
             _ => self.envelopes[channel].volume,
         };
         let (steps, nr43) = (0x800 - u32::from(self.frequency(channel)), self.registers[NR43]);
@@ -49,7 +49,7 @@ fn note(period: u32) -> u8 {
     let (ratio, mut boundary) = (period << zeros >> 16, FIRST_BOUNDARY);
     let mut semitones = 12 * (31 - zeros);
     while ratio > boundary {
-        (boundary, semitones) = (boundary * SEMITONE >> 15, semitones + 1);
+        (boundary, semitones) = ((boundary * SEMITONE) >> 15, semitones + 1);
     }
     HIGHEST_NOTE.saturating_sub(semitones).max(1) as u8
 }

@@ -88,7 +88,7 @@ impl Wave {
     #[inline(always)]
     pub fn trigger(&mut self, frequency: u16, was_playing: bool, timing: Timing) {
         if was_playing && self.left == 1 {
-            match usize::from((self.position + 1) / 2 % 16) {
+            match usize::from(self.position.div_ceil(2) % 16) {
                 _ if timing.is_cgb() => {}
                 next @ ..4 => self.ram[0] = self.ram[next],
                 next => (0..4).for_each(|at| self.ram[at] = self.ram[(next & !3 | at) % 16]),
