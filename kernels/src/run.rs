@@ -63,9 +63,14 @@ pub unsafe extern "ptx-kernel" fn run_course(global: Global, args: RunCourse) {
 pub unsafe extern "ptx-kernel" fn run_general(global: Global, args: RunGeneral) {
     // SAFETY: by this kernel's contract the arrays cover each listed env, and no other thread has it.
     unsafe {
-        with_everything(global, &args, |env, game, watchpoints, course, speaker| {
-            run_env(global, &args.course.run, env, game, watchpoints, Some(course), speaker)
-        })
+        with_everything(
+            global,
+            &args,
+            #[inline(always)]
+            |env, game, watchpoints, course, speaker| {
+                run_env(global, &args.course.run, env, game, watchpoints, Some(course), speaker)
+            },
+        )
     }
 }
 
@@ -82,51 +87,57 @@ pub unsafe extern "ptx-kernel" fn run_linked(global: Global, args: RunLinked) {
     // in one warp. A lane borrows its own machine only between the second barrier and the next first, and
     // the even lane borrows both only between the first and the second.
     unsafe {
-        with_everything(global, &args.0, |env, game, watchpoints, course, speaker| {
-            let console = || global.console(run.envs, env, game).with_speaker(speaker);
-            begin_plan(global, run, env);
-            let (mut frames, mut has_ended) = (run.limit.frame_count(), true);
-            // Every lane goes round this one loop, so that all come to the same barriers and votes.
-            loop {
-                let is_done = has_ended && (frames == 0 || (*machine(env)).frames_left() == 0);
-                if has_ended && !is_done {
-                    link::begin_frame(&mut *machine(env));
+        with_everything(
+            global,
+            &args.0,
+            #[inline(always)]
+            |env, game, watchpoints, course, speaker| {
+                let console = || global.console(run.envs, env, game).with_speaker(speaker);
+                begin_plan(global, run, env);
+                let (mut frames, mut has_ended) = (run.limit.frame_count(), true);
+                // Every lane goes round this one loop, so that all come to the same barriers and votes.
+                loop {
+                    let is_done = has_ended && (frames == 0 || (*machine(env)).frames_left() == 0);
+                    // A lane also ends with its partner, so that it can never wait for one that has gone.
+                    if Warp::of_partner(is_done) | is_done {
+                        break;
+                    }
+                    if has_ended {
+                        link::begin_frame(&mut *machine(env));
+                    }
+                    synchronize_warp();
+                    has_ended = env % 2 == 0
+                        && link::exchange([&mut *machine(env), &mut *machine(env + 1)]);
+                    synchronize_warp();
+                    has_ended |= Warp::of_partner(has_ended);
+                    let limit = match has_ended {
+                        true => None,
+                        false => link::begin_turn(console(), screen(global, run, env)),
+                    };
+                    if Warp::count(limit.is_some()) > 0 {
+                        // A lane that has no turn runs for no time, and only keeps in step with the others.
+                        let (lane, limit) =
+                            (lane(global, run, game, |_| {}), limit.unwrap_or(Limit::turn(0)));
+                        lane.run::<Warp, _>(
+                            console(),
+                            screen(global, run, env),
+                            limit,
+                            watchpoints,
+                            Some(course),
+                        );
+                    }
+                    if has_ended {
+                        link::end_frame(&mut console(), Some(course));
+                        frames -= 1;
+                    }
                 }
-                // A lane also ends with its partner, so that it can never wait for one that has gone.
-                if Warp::of_partner(is_done) | is_done {
-                    break;
-                }
-                synchronize_warp();
-                has_ended =
-                    env % 2 == 0 && link::exchange([&mut *machine(env), &mut *machine(env + 1)]);
-                synchronize_warp();
-                has_ended |= Warp::of_partner(has_ended);
-                let limit = match has_ended {
-                    true => None,
-                    false => link::begin_turn(console(), screen(global, run, env)),
-                };
-                if Warp::count(limit.is_some()) > 0 {
-                    // A lane that has no turn runs for no time, and only keeps in step with the others.
-                    let (lane, limit) =
-                        (lane(global, run, game, |_| {}), limit.unwrap_or(Limit::turn(0)));
-                    lane.run::<Warp, _>(
-                        console(),
-                        screen(global, run, env),
-                        limit,
-                        watchpoints,
-                        Some(course),
-                    );
-                }
-                if has_ended {
-                    link::end_frame(&mut console(), Some(course));
-                    frames -= 1;
-                }
-            }
-        })
+            },
+        )
     }
 }
 
 /// Calls `act` with this thread's env, if it has one, and with its game, watchpoints, course and speaker.
+/// `act` must be inlined, or the executor would lose what [`Global`] knows of its addresses.
 ///
 /// # Safety
 ///

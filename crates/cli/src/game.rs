@@ -42,8 +42,6 @@ pub struct Overrides<'a> {
     pub opening: Opening,
     pub frames_per_step: Option<u32>,
     pub hold: Option<u32>,
-    /// The second player's ROM, for a game file.
-    pub link: Option<&'a Path>,
 }
 
 /// Opens a game file, a game of the catalogue, a ROM file or a built-in ROM, and prints its warnings
@@ -71,13 +69,23 @@ pub fn open(name: &Path, flags: Overrides) -> Result<Game> {
 /// first's game file, if there is one. This says if the game could have run in colour.
 pub fn open_linked(name: &Path, second: Option<&Path>, flags: Overrides) -> Result<Game> {
     let is_left_open = flags.opening.model.is_none();
-    let link = second.filter(|second| Game::is_named_by(name) && !Game::is_named_by(second));
-    let (frames_per_step, hold) = (flags.frames_per_step, flags.hold);
-    let mut game = open_with_warnings(name, Overrides { link, ..flags })?;
-    if let Some(second) = second.filter(|_| link.is_none()) {
-        let opening = Opening { model: Some(game.model), ..Opening::default() };
-        let second =
-            open(second, Overrides { opening, frames_per_step, hold, ..Overrides::default() })?;
+    let (frames_per_step, hold, has_state) =
+        (flags.frames_per_step, flags.hold, flags.state.is_some());
+    let mut game = open_with_warnings(name, flags)?;
+    if let Some(second) = second {
+        // The flags that describe a start are the first player's, but a script cannot lead on from a state.
+        let script = has_state.then(Script::default);
+        let opening = Opening { model: Some(game.model), script, ..Opening::default() };
+        let shared = Overrides { opening, frames_per_step, hold, ..Overrides::default() };
+        let second = match Game::is_named_by(name) && !Game::is_named_by(second) {
+            true => {
+                let link = ("link".into(), Setting::Table(vec![("rom".into(), named_rom(second))]));
+                let options = [shared.into_options(), vec![link]].concat();
+                *Game::open_with(Some(name), options)?.link.expect("it has been given one")
+            }
+            false => open_with_warnings(second, shared)?,
+        };
+        second.check_unlinked("be the second player of another")?;
         game.files.extend(second.files.clone());
         game.link = Some(second.into());
     }
@@ -141,7 +149,6 @@ impl Overrides<'_> {
             ("start_frames", count(self.opening.start_frames)),
             ("frames_per_step", count(self.frames_per_step)),
             ("hold", count(self.hold)),
-            ("link", self.link.map(|rom| Setting::Table(vec![("rom".into(), named_rom(rom))]))),
         ];
         options.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
     }

@@ -117,6 +117,10 @@ fn a_linked_run_is_recorded_and_replayed() {
         "run duel --link second.toml --steps 1 --policy none --read C001 --record a.rec --json";
     let report = folder.swarmboy(run).json();
     assert_eq!((&report["envs"], &report["env0"]["memory"]["C001"]), (&json!(2), &json!("05")));
+    folder.write("first.toml", b"rom = 'duel'\nidle_frames = 0");
+    let run =
+        "run first.toml --link duel --script 4:start:2 --steps 1 --policy none --read C001 --json";
+    assert_eq!(folder.swarmboy(run).json()["env0"]["memory"]["C001"], "05");
     folder.swarmboy("replay a.rec --rom duel --link second.toml").succeeds();
     assert!(folder.swarmboy("replay a.rec").exits_with(2).stderr.contains("another ROM"));
     let game =

@@ -196,7 +196,7 @@ fn a_battery_save_goes_in_and_comes_out() {
 fn writes_to_the_latch_of_a_clock_that_is_not_there_log_nothing() {
     let folder = Folder::new();
     let rom = swarmboy_roms::assemble(
-        "cartridge $13\norg $100\njp again\norg $150\nagain:\ninc a\nld [$6000], a\njr again",
+        "cartridge $11\norg $100\njp again\norg $150\nagain:\ninc a\nld [$6000], a\njr again",
     );
     folder.write("game.gb", rom.unwrap().bytes());
     let stderr = folder.swarmboy("run game.gb --steps 2").succeeds().stderr;
@@ -254,4 +254,21 @@ fn ram_starts_as_the_flag_or_the_game_file_says() {
     assert_ne!(ram("demo --initial-ram random"), ram("demo --initial-ram random --seed 1"));
     let stderr = folder.swarmboy("run demo --initial-ram rand").exits_with(2).stderr;
     assert!(stderr.contains("zeros, ff, random"), "{stderr}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_batch_beyond_the_address_space_is_refused_and_the_largest_runs() {
+    let limited = |envs| {
+        let script = format!(
+            "ulimit -v 700000; exec \"$0\" run demo --backend cpu --threads 2 --steps 1 --frames-per-step 1 --envs {envs}"
+        );
+        common::finish(std::process::Command::new("sh").args([
+            "-c",
+            &script,
+            env!("CARGO_BIN_EXE_swarmboy"),
+        ]))
+    };
+    assert!(limited("30000").exits_with(2).stderr.contains("use at most"));
+    limited("max").succeeds();
 }

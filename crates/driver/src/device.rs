@@ -138,7 +138,7 @@ impl Device {
     }
 
     /// Makes the GPU's primary context current on this thread, for another library to use. This
-    /// crate's own calls bind the context by themselves.
+    /// crate's own calls need no such thing, and leave the current context as they find it.
     pub fn bind_to_thread(&self) -> Result<()> {
         self.0.context.bind()
     }

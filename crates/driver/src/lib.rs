@@ -3,7 +3,7 @@
 //! The NVIDIA driver is opened on first use, so one binary runs with or without a GPU. A [`Device`]
 //! makes everything else: [`DeviceBuffer`]s and [`PinnedBuffer`]s, [`Stream`]s that order copies
 //! and launches, [`Event`]s, [`Pool`]s, and [`Module`]s compiled from PTX or, by [`nvrtc`], from
-//! CUDA C++. Programs written for the cudarc crate can use the [`cudarc`] module instead.
+//! CUDA C++. Programs written for the cudarc crate can use [`cudarc_0_19`] instead, or [`cudarc`] for its 0.13.
 //!
 //! ```
 //! use swarmboy_driver::Device;
@@ -33,7 +33,7 @@
 //! - A method whose name ends in `_async` queues its work and returns, as do `launch`, `record`
 //!   and `wait`. The others have finished when they return.
 //! - Every type is `Send` and `Sync`. Each call into the driver, including those made on drop,
-//!   makes its device's primary context current on the calling thread and leaves it so.
+//!   makes its device's primary context current on the calling thread, and then the caller's again.
 //! - Streams do not wait for each other unless told to with [`Stream::wait`]. Memory that two of
 //!   them use at once holds unspecified values, which is why elements must be [`bytemuck::Pod`].
 //!
@@ -66,9 +66,11 @@
 
 mod buffer;
 pub mod cudarc;
+pub mod cudarc_0_19;
 mod device;
 mod error;
 mod event;
+mod graph;
 mod inventory;
 mod launch;
 mod module;
@@ -85,6 +87,7 @@ pub use buffer::DeviceBuffer;
 pub use device::{Device, MemoryInfo};
 pub use error::{Error, Result};
 pub use event::Event;
+pub use graph::Graph;
 pub use inventory::DeviceInfo;
 pub use launch::{ByValue, KernelArg, KernelArgs, LaunchConfig};
 pub use module::{Function, Module};

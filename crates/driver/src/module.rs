@@ -14,7 +14,7 @@ use crate::{Device, Error, Result, sys};
 /// blocks until the device's queued work is done.
 #[derive(Clone, Debug)]
 pub struct Module {
-    raw: Arc<sys::Module>,
+    pub(crate) raw: Arc<sys::Module>,
     ordinal: u32,
     /// Each kernel's C++ name, with its mangled symbol in the module.
     aliases: Arc<[(String, String)]>,
@@ -69,7 +69,20 @@ impl Function {
     /// Lets launches of this kernel ask for up to `bytes` of dynamic shared memory per block, where
     /// the limit is otherwise 48 KiB. Fails if the GPU has less than `bytes`.
     pub fn allow_shared_bytes(&self, bytes: u32) -> Result<()> {
-        self.raw.allow_shared_bytes(bytes)
+        const MAX_DYNAMIC_SHARED_SIZE_BYTES: i32 = 8;
+        self.raw.set_attribute(MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes.try_into().unwrap_or(i32::MAX))
+    }
+
+    /// Returns how many blocks of this kernel one multiprocessor can run at once, if each has this many
+    /// threads and bytes of dynamic shared memory.
+    pub fn active_blocks(&self, threads_per_block: u32, shared_bytes: u32) -> Result<u32> {
+        self.raw.active_blocks(threads_per_block, shared_bytes as usize)
+    }
+
+    /// Returns the fewest blocks, and the threads in each, with which this kernel occupies the whole GPU as
+    /// fully as it can, if each block has this many bytes of dynamic shared memory.
+    pub fn best_occupancy(&self, shared_bytes: u32) -> Result<(u32, u32)> {
+        self.raw.best_launch(None, shared_bytes as usize, 0)
     }
 
     /// Returns the kernel's `CUfunction`, which is valid until the last clone of this function is

@@ -365,7 +365,7 @@ fn a_blocking_copy_has_ended_even_when_its_wait_fails() {
 /// queued work still uses.
 #[test]
 fn any_call_may_fail() {
-    const MORE_THAN_THE_CALLS_MADE: usize = 120;
+    const MORE_THAN_THE_CALLS_MADE: usize = 200;
     for nth in 1..=MORE_THAN_THE_CALLS_MADE {
         Gpu::new().fail_nth("*", nth, 12_345).run(|| {
             let outcome = Device::open(0).and_then(|device| {
@@ -381,4 +381,43 @@ fn any_call_may_fail() {
             }
         });
     }
+}
+
+#[test]
+fn every_call_leaves_the_callers_context_current() {
+    let current = || {
+        let mut context = std::ptr::null_mut();
+        // SAFETY: the driver writes one handle, to the local `context`.
+        unsafe { cust::sys::cuCtxGetCurrent(&mut context) };
+        context.cast()
+    };
+    Gpu::new().devices(2).run(|| {
+        let callers = Device::open(0).unwrap();
+        assert_eq!(current(), std::ptr::null_mut());
+        callers.bind_to_thread().unwrap();
+        for check in [
+            contract::resources_may_be_dropped_with_work_queued,
+            contract::pinned_memory_round_trips,
+            contract::events_time_a_stream,
+            contract::a_pool_reuses_memory_until_it_is_trimmed,
+            contract::running_out_of_memory_leaves_the_device_usable,
+            contract::a_graph_repeats_what_was_captured,
+        ] {
+            check(&Device::open(1).unwrap()).unwrap();
+            assert_eq!(current(), callers.raw_context());
+        }
+    });
+}
+
+#[test]
+fn cudarc_0_19_copies_between_gpus() {
+    use swarmboy_driver::cudarc_0_19::driver::CudaContext;
+    check(Gpu::new().devices(2), |_| {
+        let [first, second] =
+            [0, 1].map(|ordinal| CudaContext::new(ordinal).unwrap().default_stream());
+        let there = first.clone_htod(&[1_u8, 2]).unwrap();
+        assert_eq!(second.clone_dtoh(&second.clone_dtod(&there).unwrap()).unwrap(), [1, 2]);
+        assert!(matches!(second.clone_dtoh(&there).unwrap_err().0, Error::WrongDevice { .. }));
+        Ok(())
+    });
 }

@@ -83,6 +83,15 @@ fn a_rom_without_its_empty_last_bank_is_restored_with_a_warning() {
 }
 
 #[test]
+fn a_rom_that_ends_at_a_bank_runs_and_may_be_truncated() {
+    let cartridge = Cartridge::from_bytes(&banked()[..96 << 10]).unwrap();
+    assert!(matches!(
+        cartridge.warnings(),
+        [RomWarning::MayBeTruncated { missing_bytes: 0x8000, .. }, _]
+    ));
+}
+
+#[test]
 fn a_padded_multicart_is_still_one() {
     let rom = rom(
         "cartridge 1",

@@ -4,7 +4,7 @@ mod common;
 
 use common::{builder, explain, scene};
 use proptest::prelude::*;
-use swarmboy::Backend;
+use swarmboy::{Backend, Cartridge};
 
 fn crc(bytes: &[u8]) -> [u8; 4] {
     let mut crc = flate2::Crc::new();
@@ -19,11 +19,14 @@ fn number(value: usize) -> Vec<u8> {
     }
 }
 
-/// Returns a BPS patch from the scene to `target`, with these actions.
-fn bps(target: &[u8], actions: &[u8]) -> Vec<u8> {
-    let source = scene();
-    let sizes = [number(source.rom().len()), number(target.len()), number(2)].concat();
-    let body = [b"BPS1", &sizes[..], b"hi", actions, &crc(source.rom()), &crc(target)].concat();
+fn with_copier_header() -> Cartridge {
+    Cartridge::from_bytes([&[0; 512], scene().rom()].concat()).unwrap()
+}
+
+/// Returns a BPS patch with these actions.
+fn bps(source: &[u8], target: &[u8], actions: &[u8]) -> Vec<u8> {
+    let sizes = [number(source.len()), number(target.len()), number(2)].concat();
+    let body = [b"BPS1", &sizes[..], b"hi", actions, &crc(source), &crc(target)].concat();
     [&body[..], &crc(&body)].concat()
 }
 
@@ -48,7 +51,7 @@ fn every_action() -> (Vec<u8>, Vec<u8>) {
         number(0x100 << 1),
         rest,
     ];
-    (bps(&target, &actions.concat()), target)
+    (bps(scene().rom(), &target, &actions.concat()), target)
 }
 
 const IPS: &[u8] = b"PATCH\0\x10\0\0\x02\x07\x08\0\x10\x02\0\0\0\x03\x09EOF";
@@ -61,6 +64,17 @@ fn patches_and_codes_give_the_patched_rom() {
     // The scene has 21 at 4000 in bank 2 alone.
     assert!(scene().with_cheat("3E0-00B-6EE").unwrap().rom() == changed(0x8000, &[0x3E]));
     assert!(scene().with_cheat(" 3e1 50f\n").unwrap().rom() == changed(0x150, &[0x3E]));
+}
+
+#[test]
+fn a_bps_patch_may_be_of_the_rom_or_of_its_whole_file() {
+    let (patch, target) = every_action();
+    assert!(with_copier_header().with_patch(patch).unwrap().rom() == target);
+    for file in [[&[0; 512], scene().rom()].concat(), [scene().rom(), &[0xFF; 700]].concat()] {
+        let patch =
+            bps(&file, &target, &[number((target.len() - 1) << 2 | 1), target.clone()].concat());
+        assert!(Cartridge::from_bytes(file).unwrap().with_patch(patch).unwrap().rom() == target);
+    }
 }
 
 #[test]
@@ -82,6 +96,8 @@ fn bad_patches_and_codes_are_refused() {
         (common::demo().with_patch(&patch), "another"),
         (scene().with_cheat("3E0-00B-000"), "no bank has the byte"),
         (scene().with_cheat("3E0-00"), "is not 6 or 9 hexadecimal digits"),
+        (common::demo().with_cheat("0163A0A0"), "this one has none"),
+        (with_copier_header().with_patch(IPS), "the copier's 512 bytes"),
         (scene().with_cheat("01630040"), "has an address outside"),
     ] {
         let error = explain(result);
@@ -92,7 +108,7 @@ fn bad_patches_and_codes_are_refused() {
 proptest! {
     #[test]
     fn any_patch_applies_or_is_refused(bytes in prop::collection::vec(prop_oneof![0..4_u8, 0x80..0x90_u8, any::<u8>()], 0..24)) {
-        for patch in [[b"PATCH", &bytes[..], b"EOF"].concat(), bps(scene().rom(), &bytes)] {
+        for patch in [[b"PATCH", &bytes[..], b"EOF"].concat(), bps(scene().rom(), scene().rom(), &bytes)] {
             assert!(scene().with_patch(patch).err().is_none_or(|error| error.is_bad_input()));
         }
     }

@@ -9,7 +9,7 @@ use swarmboy::{Backend, Buttons};
 use swarmboy_gym::{Autoreset, Draft, Error};
 
 const DATA: &str = r#"{"info": {"x": {"address": 49153, "type": "|i1"}, "lives left": {"address": 49157, "type": "|u1", "mask": 7},
-    "score": {"address": 49152, "type": ">d2"}, "odd": {"address": 49152, "type": "><u4"}, "rom": {"address": 256, "type": "|u1"}}}"#;
+    "score": {"address": 49152, "type": ">d2"}, "last": {"address": 65535, "type": "<u2"}, "odd": {"address": 49152, "type": "><u4"}, "rom": {"address": 256, "type": "|u1"}}}"#;
 
 /// Imports a folder that has the toy game, [`DATA`] and these files.
 fn import(files: &[(&str, &str)]) -> Result<(swarmboy_gym::Game, Vec<String>), Error> {
@@ -31,7 +31,7 @@ fn rewards_and_ends_follow_the_scenario() {
         + r#"{
         "reward": {"variables": {"x": {"reward": 2, "penalty": 0.5}}, "time": {"reward": -0.25}},
         "done": {"condition": "all", "variables": {"lives left": {}},
-                 "nodes": {"far": {"variables": {"x": {"op": "negative-equal", "reference": 2}}}}}}"#;
+                 "nodes": {"far": {"variables": {"x": {"op": "negative-equal", "reference": 2.0}}}}}}"#;
     let (game, _) = import(&[("scenario.json", &scenario)]).unwrap();
     let (up, left, right) = (Buttons::UP, Buttons::LEFT, Buttons::RIGHT);
     assert_eq!(
@@ -67,6 +67,7 @@ fn what_is_not_converted_is_named() {
         "the end is not",
         "><u4",
         "0x100",
+        "0xFFFF",
         "for \"odd\"",
         "\"near\"",
         "\"note\\n\"",

@@ -162,10 +162,10 @@ fn check_warp(seed: u64, is_cgb: bool, lanes: u64, size: LaunchSize, max_wait: u
     assert!(partial_sprints > 0, "the lanes never diverged");
 }
 
-/// Runs one frame of linked pairs as the GPU's kernel does, where a lane without a turn runs for no time.
+/// Runs one frame of linked pairs. `run` is given each env's turn, if it has one.
 fn linked_frame(
     mut envs: Vec<GameBoy>,
-    run: impl Fn(Vec<GameBoy>, Vec<Limit>) -> Vec<GameBoy>,
+    run: impl Fn(Vec<GameBoy>, Vec<Option<Limit>>) -> Vec<GameBoy>,
 ) -> Vec<GameBoy> {
     envs.iter_mut().for_each(|env| link::begin_frame(&mut *env.machine));
     let mut ended = vec![false; envs.len() / 2];
@@ -174,7 +174,7 @@ fn linked_frame(
         for ([first, second], has_ended) in envs.as_chunks_mut().0.iter_mut().zip(&mut ended) {
             *has_ended = *has_ended || link::exchange([&mut *first.machine, &mut *second.machine]);
             let turns = [first, second].map(|env| if *has_ended { None } else { env.begin_turn() });
-            limits.extend(turns.map(|turn| turn.unwrap_or(Limit::turn(0))));
+            limits.extend(turns);
         }
         envs = run(envs, limits);
     }
@@ -192,9 +192,15 @@ fn check_linked_warp(seed: u64, is_cgb: bool, max_wait: u32) {
         }))
     });
     for frame in 0..4 {
-        warp = linked_frame(warp, |envs, limits| launch(envs, limits, max_wait).0);
+        // On a GPU, a lane without a turn runs for no time.
+        let no_time = |turn: Option<Limit>| turn.unwrap_or(Limit::turn(0));
+        warp = linked_frame(warp, |envs, turns| {
+            launch(envs, turns.into_iter().map(no_time), max_wait).0
+        });
         precise = linked_frame(precise, |mut envs, limits| {
-            envs.iter_mut().zip(limits).for_each(|(env, limit)| env.resume(limit));
+            envs.iter_mut()
+                .zip(limits)
+                .for_each(|(env, turn)| turn.into_iter().for_each(|limit| env.resume(limit)));
             envs
         });
         for (lane, (precise, env)) in precise.iter().zip(&warp).enumerate() {

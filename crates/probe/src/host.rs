@@ -31,18 +31,16 @@ pub fn variable(name: &str) -> Option<String> {
 }
 
 /// Returns the host's total RAM and how much of it this process can still get, both in bytes and
-/// within a container's limit. Returns `None` where the available RAM is unknown.
+/// within the limits of a container or of `ulimit`. Returns `None` where the available RAM is unknown.
 pub fn host_memory() -> Option<(u64, u64)> {
     let system = System::new_with_specifics(
         RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
     );
     let (total, available) =
         (system.total_memory(), Some(system.available_memory()).filter(|&bytes| bytes > 0)?);
-    Some(match system.cgroup_limits() {
-        Some(group) => (
-            total.min(group.total_memory),
-            available.min(group.total_memory.saturating_sub(group.rss)),
-        ),
-        None => (total, available),
-    })
+    let limits = crate::memory_limits::all("/".as_ref()).into_iter();
+    Some(
+        limits
+            .fold((total, available), |least, limit| (least.0.min(limit.0), least.1.min(limit.1))),
+    )
 }

@@ -21,6 +21,7 @@ mod error;
 mod gpu;
 mod host;
 mod lock;
+mod memory_limits;
 mod sample;
 mod surface;
 mod tools;

@@ -52,7 +52,7 @@ pub struct Memory {
 pub enum MemorySource {
     /// The reading comes from NVML, NVIDIA's management library.
     Nvml,
-    /// The reading comes from CUDA, because NVML is absent or refuses, as it does under MIG.
+    /// The reading comes from CUDA, because NVML is absent, refuses, or describes the whole card under MIG.
     Cuda,
     /// The reading is of the host's available RAM, which an integrated GPU shares.
     HostRam,
@@ -112,7 +112,10 @@ impl Gpu {
     /// Where NVML cannot tell, an integrated GPU reports the host's RAM, and any other GPU is
     /// opened so that CUDA can be asked. Fails if the GPU is lost or if CUDA fails too.
     pub fn memory(&self) -> Result<Memory> {
-        if let Some(info) = self.query_nvml(|device| device.memory_info())? {
+        // Under MIG, NVML describes the whole card, of which CUDA has a part. On an integrated GPU it may give 0.
+        let is_of_this_gpu = |total| (1..=self.info().total_bytes / 2 * 3).contains(&total);
+        let info = self.query_nvml(|device| device.memory_info())?;
+        if let Some(info) = info.filter(|info| is_of_this_gpu(info.total)) {
             return Ok(Memory {
                 used_bytes: info.used,
                 ..Memory::new(info.total, info.free, MemorySource::Nvml)

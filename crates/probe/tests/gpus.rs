@@ -83,6 +83,16 @@ fn memory_falls_back_to_cuda_and_on_an_integrated_gpu_to_the_hosts_ram() {
 }
 
 #[test]
+fn a_total_that_is_the_whole_cards_or_zero_is_not_believed() {
+    fake::with_nvml().memory(500 << 20).run(|| {
+        let memory = sample().memory.unwrap();
+        assert_eq!((memory.source, memory.total_bytes), (MemorySource::Cuda, 500 << 20));
+    });
+    let integrated = fake::with_nvml().set("FAKE_NVML_MIB", "0").set("FAKE_CUDA_INTEGRATED", "1");
+    integrated.run(|| assert_eq!(sample().memory.unwrap().source, MemorySource::HostRam));
+}
+
+#[test]
 fn a_lost_gpu_is_an_error() {
     fake::with_nvml().set("FAKE_NVML_FAIL", "=15").run(|| {
         assert!(matches!(Gpu::find(0).unwrap().sample(), Err(Error::GpuLost)));

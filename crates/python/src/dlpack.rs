@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::{ptr, slice};
 
-use pyo3::exceptions::{PyBufferError, PyValueError};
+use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
@@ -14,8 +14,8 @@ use swarmboy::driver::{self, Device, DeviceBuffer, DeviceSlice, Stream};
 
 use crate::error::Result;
 
-/// The name of a capsule that nobody has taken the tensor from.
-const UNUSED: &CStr = c"dltensor";
+/// The version of DLPack that this speaks. Arrays of before version 1 are given and taken too.
+const VERSION: (u32, u32) = (1, 0);
 const CUDA: i32 = 2;
 // The kinds of element.
 const INT: u8 = 0;
@@ -23,7 +23,7 @@ const UINT: u8 = 1;
 const FLOAT: u8 = 2;
 const BOOL: u8 = 6;
 
-/// DLPack's `DLManagedTensor`.
+/// DLPack's `DLTensor`.
 #[repr(C)]
 struct Tensor {
     data: u64,
@@ -36,8 +36,70 @@ struct Tensor {
     /// The stride of each axis in elements, or null if the tensor is contiguous.
     strides: *const i64,
     byte_offset: u64,
+}
+
+/// DLPack's `DLManagedTensorVersioned`.
+#[repr(C)]
+struct Versioned {
+    version: [u32; 2],
     owner: *mut c_void,
-    deleter: Option<unsafe extern "C" fn(*mut Tensor)>,
+    deleter: Option<unsafe extern "C" fn(*mut Self)>,
+    flags: u64,
+    tensor: Tensor,
+}
+
+/// DLPack's `DLManagedTensor`, from before version 1.
+#[repr(C)]
+struct Unversioned {
+    tensor: Tensor,
+    owner: *mut c_void,
+    deleter: Option<unsafe extern "C" fn(*mut Self)>,
+}
+
+/// A tensor with its owner, as a capsule holds it.
+trait Managed: Sized {
+    /// The name of a capsule that nobody has taken the tensor from.
+    const UNUSED: &CStr;
+
+    fn new(tensor: Tensor, owner: *mut c_void) -> Self;
+
+    fn owner(&self) -> *mut c_void;
+
+    /// Returns what a capsule holds, or null if it is no unused capsule of this kind.
+    fn within(capsule: *mut ffi::PyObject) -> *mut Self {
+        // SAFETY: both callers are attached to Python and hold the object. Its pointer is asked for only if it is
+        // a capsule of this name.
+        unsafe {
+            match ffi::PyCapsule_IsValid(capsule, Self::UNUSED.as_ptr()) {
+                0 => ptr::null_mut(),
+                _ => ffi::PyCapsule_GetPointer(capsule, Self::UNUSED.as_ptr()).cast(),
+            }
+        }
+    }
+}
+
+impl Managed for Versioned {
+    const UNUSED: &CStr = c"dltensor_versioned";
+
+    fn new(tensor: Tensor, owner: *mut c_void) -> Self {
+        Self { version: VERSION.into(), owner, deleter: Some(delete), flags: 0, tensor }
+    }
+
+    fn owner(&self) -> *mut c_void {
+        self.owner
+    }
+}
+
+impl Managed for Unversioned {
+    const UNUSED: &CStr = c"dltensor";
+
+    fn new(tensor: Tensor, owner: *mut c_void) -> Self {
+        Self { tensor, owner, deleter: Some(delete) }
+    }
+
+    fn owner(&self) -> *mut c_void {
+        self.owner
+    }
 }
 
 /// Makes the later work on the CUDA stream `second` wait until the work now queued on the stream
@@ -79,14 +141,28 @@ impl<T> Borrowed<T> {
         T: 'static,
     {
         let options = [("stream", stream.as_raw().addr())].into_py_dict(array.py())?;
-        let capsule = array.call_method("__dlpack__", (), Some(&options))?;
-        // SAFETY: `capsule` is a live object, and the thread is attached to Python. The call
-        // returns null for anything but a capsule named "dltensor", which by DLPack's rules holds a
-        // valid tensor for as long as the capsule lives.
+        let versioned = options.copy()?;
+        versioned.set_item("max_version", VERSION)?;
+        let capsule = match array.call_method("__dlpack__", (), Some(&versioned)) {
+            // That is how a library of before version 1 refuses the keyword.
+            Err(error) if error.is_instance_of::<PyTypeError>(array.py()) => {
+                array.call_method("__dlpack__", (), Some(&options))
+            }
+            capsule => capsule,
+        }?;
+        // SAFETY: by DLPack's rules, a capsule of either name holds a valid tensor for as long as it lives. Every
+        // later version begins with its number too, and nothing else is read of one.
         let tensor = unsafe {
-            ffi::PyCapsule_GetPointer(capsule.as_ptr(), UNUSED.as_ptr()).cast::<Tensor>().as_ref()
+            match Versioned::within(capsule.as_ptr()) {
+                managed if managed.is_null() => {
+                    Unversioned::within(capsule.as_ptr()).as_ref().map(|old| &old.tensor)
+                }
+                managed => ((*managed).version[0] == VERSION.0).then(|| &(*managed).tensor),
+            }
         };
-        let tensor = tensor.ok_or_else(|| PyErr::fetch(array.py()))?;
+        let tensor = tensor.ok_or_else(|| {
+            PyBufferError::new_err("the array has no DLPack capsule of version 1 or earlier")
+        })?;
         let axes = |values: *const i64| match values.is_null() {
             true => &[][..],
             // SAFETY: `values` is the tensor's shape or strides and is not null, so by DLPack's
@@ -163,12 +239,10 @@ impl DeviceArray {
         &self,
         py: Python<'py>,
         stream: Option<isize>,
-        max_version: Option<Bound<'py, PyAny>>,
+        max_version: Option<(u32, u32)>,
         dl_device: Option<(i32, u32)>,
         copy: Option<bool>,
     ) -> Result<Bound<'py, PyAny>> {
-        // Every consumer takes the first form of capsule.
-        drop(max_version);
         if copy == Some(true) || dl_device.is_some_and(|device| device != self.__dlpack_device__())
         {
             return Err(PyBufferError::new_err("it is handed over only in place").into());
@@ -182,7 +256,7 @@ impl DeviceArray {
         let shape = Vec::from_iter(self.shape.iter().map(|&len| len as i64));
         let strides = (1..=shape.len()).map(|axis| shape[axis..].iter().product()).collect();
         let owner = Box::new(Owner { _buffer: self.buffer.clone(), shape, strides });
-        let tensor = Box::into_raw(Box::new(Tensor {
+        let tensor = Tensor {
             data: self.buffer.device_ptr(),
             device: [CUDA, self.device.ordinal() as i32],
             rank: self.shape.len() as i32,
@@ -192,38 +266,46 @@ impl DeviceArray {
             shape: owner.shape.as_ptr(),
             strides: owner.strides.as_ptr(),
             byte_offset: 0,
-            owner: Box::into_raw(owner).cast(),
-            deleter: Some(delete),
-        }));
-        // SAFETY: the thread is attached to Python, the name is static, and `PyCapsule_New` returns
-        // a new reference or null. The tensor is deleted once: by the capsule or its consumer, or
-        // here if no capsule was made.
-        unsafe {
-            let capsule =
-                ffi::PyCapsule_New(tensor.cast(), UNUSED.as_ptr(), Some(delete_if_unused));
-            Ok(Bound::from_owned_ptr_or_err(py, capsule).inspect_err(|_| delete(tensor))?)
-        }
+        };
+        Ok(match max_version {
+            Some((1.., _)) => capsule::<Versioned>(py, tensor, owner),
+            _ => capsule::<Unversioned>(py, tensor, owner),
+        }?)
+    }
+}
+
+fn capsule<Form: Managed>(py: Python, tensor: Tensor, owner: Box<Owner>) -> PyResult<Bound<PyAny>> {
+    let managed = Box::into_raw(Box::new(Form::new(tensor, Box::into_raw(owner).cast())));
+    // SAFETY: the thread is attached to Python, the name is static, and `PyCapsule_New` returns
+    // a new reference or null. The tensor is deleted once: by the capsule or its consumer, or
+    // here if no capsule was made.
+    unsafe {
+        let capsule = ffi::PyCapsule_New(
+            managed.cast(),
+            Form::UNUSED.as_ptr(),
+            Some(delete_if_unused::<Form>),
+        );
+        Bound::from_owned_ptr_or_err(py, capsule).inspect_err(|_| delete(managed))
     }
 }
 
 /// # Safety
 ///
-/// `tensor` must come from [`DeviceArray::__dlpack__`], and must not have been deleted before.
-unsafe extern "C" fn delete(tensor: *mut Tensor) {
-    // SAFETY: by this function's contract, the tensor and its owner both came from `Box::into_raw`
-    // in `__dlpack__`, and neither has been freed.
-    drop(unsafe { Box::from_raw(Box::from_raw(tensor).owner.cast::<Owner>()) });
+/// `managed` must come from [`capsule`], and must not have been deleted before.
+unsafe extern "C" fn delete<Form: Managed>(managed: *mut Form) {
+    // SAFETY: by this function's contract, it and its owner both came from `Box::into_raw`, and neither has been
+    // freed.
+    drop(unsafe { Box::from_raw(Box::from_raw(managed).owner().cast::<Owner>()) });
 }
 
 /// # Safety
 ///
-/// Only Python may call this, as the destructor of a capsule from [`DeviceArray::__dlpack__`].
-unsafe extern "C" fn delete_if_unused(capsule: *mut ffi::PyObject) {
-    // SAFETY: Python passes a capsule that is still valid. A consumer that takes the tensor renames
-    // the capsule, so under its first name the capsule still owns a tensor that nobody has deleted.
-    unsafe {
-        if ffi::PyCapsule_IsValid(capsule, UNUSED.as_ptr()) != 0 {
-            delete(ffi::PyCapsule_GetPointer(capsule, UNUSED.as_ptr()).cast());
-        }
+/// Only Python may call this, as the destructor of a [`capsule`].
+unsafe extern "C" fn delete_if_unused<Form: Managed>(capsule: *mut ffi::PyObject) {
+    let managed = Form::within(capsule);
+    if !managed.is_null() {
+        // SAFETY: a consumer that takes the tensor renames the capsule, so under its first name the capsule still
+        // owns a tensor that nobody has deleted.
+        unsafe { delete(managed) };
     }
 }

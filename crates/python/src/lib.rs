@@ -12,6 +12,7 @@ mod error;
 mod files;
 mod game;
 mod interrupt;
+mod metrics;
 mod settings;
 mod sound;
 mod swarm;
@@ -40,6 +41,7 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<files::Cartridge>()?;
     module.add_class::<files::Checkpoint>()?;
     module.add_class::<game::Game>()?;
+    module.add_class::<metrics::Metrics>()?;
     module.add_class::<files::Recording>()?;
     module.add_class::<files::State>()?;
     module.add_class::<files::Symbols>()?;

@@ -22,18 +22,20 @@ mod event;
 #[cfg(feature = "metrics")]
 mod metrics;
 mod policy;
+#[cfg(feature = "metrics")]
+mod server;
 mod statistics;
 mod watchdog;
 
 pub use baseline::{Baseline, Temperature};
 pub use error::{Error, Result};
 pub use event::Event;
-#[cfg(feature = "metrics")]
-pub use metrics::{Metrics, MetricsServer};
 pub use policy::{Band, Limits};
 pub use statistics::Summary;
 pub use swarmboy_probe::{Gpu, Sample};
 pub use watchdog::{Hook, Watchdog, WatchdogBuilder};
+#[cfg(feature = "metrics")]
+pub use {metrics::Metrics, server::MetricsServer};
 
 // For the other crates of this workspace only.
 #[doc(hidden)]

@@ -1,15 +1,12 @@
 //! Metrics for Prometheus.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, thread};
 
-use prometheus::{GaugeVec, Histogram, HistogramOpts, Opts, Registry, TextEncoder};
+use prometheus::{GaugeVec, Histogram, HistogramOpts, IntCounter, Opts, Registry, TextEncoder};
 use swarmboy_probe::{Gpu, Sample};
-use tiny_http::{Header, Response, Server};
 
-use crate::{Error, Result};
+use crate::{Error, MetricsServer, Result};
 
 /// A gauge's name, its help text, and a function that gives its value if the GPU reports it.
 type Gauge = (&'static str, &'static str, fn(&Sample) -> Option<f64>);
@@ -35,13 +32,18 @@ const GAUGES: [Gauge; 9] = [
     }),
     ("gpu_throttled", "Whether heat or a hardware brake slows it.", |s| s.throttled.map(f64::from)),
 ];
+const COUNTERS: [(&str, &str); 3] = [
+    ("env_steps_total", "Steps that all the envs have taken."),
+    ("episodes_total", "Episodes that have ended."),
+    ("lock_ups_total", "Episodes that have ended on an illegal opcode."),
+];
 /// The upper bounds of the step histogram's buckets, in seconds. One of them is 5 s, the threshold
 /// of the alert in `prometheus/alerts.yml`.
 const STEP_BUCKETS: [f64; 14] =
     [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0];
 
-/// Prometheus metrics: the readings of some GPUs, and a histogram of the caller's step times.
-/// Clones share the histogram.
+/// Prometheus metrics: the readings of some GPUs, and the step times and the counts of a training run.
+/// Clones share those.
 ///
 /// ```
 /// use swarmboy_watchdog::{Gpu, Metrics};
@@ -57,13 +59,7 @@ const STEP_BUCKETS: [f64; 14] =
 pub struct Metrics {
     gpus: Vec<Gpu>,
     steps: Histogram,
-}
-
-/// An HTTP server from [`Metrics::serve`], which answers at `/metrics` until it is dropped.
-#[must_use = "the server stops when this is dropped"]
-pub struct MetricsServer {
-    server: Arc<Server>,
-    address: SocketAddr,
+    counters: [IntCounter; 3],
 }
 
 impl Metrics {
@@ -71,12 +67,22 @@ impl Metrics {
     pub fn new(gpus: Vec<Gpu>) -> Self {
         let options = HistogramOpts::new("step_duration_seconds", "Time that a step took.")
             .buckets(STEP_BUCKETS.into());
-        Self { gpus, steps: Histogram::with_opts(options).expect("the buckets rise") }
+        let counters =
+            COUNTERS.map(|(name, help)| IntCounter::new(name, help).expect("the names are valid"));
+        Self { gpus, steps: Histogram::with_opts(options).expect("the buckets rise"), counters }
     }
 
     /// Records the duration of one step in the histogram `step_duration_seconds`.
     pub fn observe_step(&self, duration: Duration) {
         self.steps.observe(duration.as_secs_f64());
+    }
+
+    /// Adds to the counters `env_steps_total`, `episodes_total` and `lock_ups_total` of a training run.
+    pub fn count(&self, env_steps: u64, episodes: u64, lock_ups: u64) {
+        self.counters
+            .iter()
+            .zip([env_steps, episodes, lock_ups])
+            .for_each(|(counter, more)| counter.inc_by(more));
     }
 
     /// Samples the GPUs now, and returns all the metrics in Prometheus's text format. A reading
@@ -99,53 +105,16 @@ impl Metrics {
         add("gpu_up", "Whether the GPU answers.", &|sample| Some(sample.is_some().into()));
         GAUGES.iter().for_each(|(name, help, value)| add(name, help, &|sample| value(sample?)));
         registry.register(Box::new(self.steps.clone())).expect("the names differ");
+        for counter in &self.counters {
+            registry.register(Box::new(counter.clone())).expect("the names differ");
+        }
         TextEncoder::new().encode_to_string(&registry.gather()).expect("no family is empty")
     }
 
     /// Starts serving the metrics over HTTP at `/metrics`, from a background thread and with no
     /// authentication. Fails with [`Error::Listen`] if `address` cannot be bound.
     pub fn serve(&self, address: SocketAddr) -> Result<MetricsServer> {
-        let server = Arc::new(
-            Server::http(address)
-                .map_err(|cause| Error::Listen { address, cause: cause.to_string() })?,
-        );
-        let (metrics, listener) = (self.clone(), Arc::clone(&server));
-        thread::spawn(move || {
-            let kind =
-                Header::from_bytes("Content-Type", prometheus::TEXT_FORMAT).expect("it is ASCII");
-            for request in listener.incoming_requests() {
-                let response = match request.url().split('?').next() {
-                    Some("/metrics") => {
-                        Response::from_string(metrics.render()).with_header(kind.clone())
-                    }
-                    _ => {
-                        Response::from_string("the metrics are at /metrics\n").with_status_code(404)
-                    }
-                };
-                // Responding fails if the client has disconnected, which is no reason to stop.
-                let _ = request.respond(response);
-            }
-        });
-        Ok(MetricsServer { address: server.server_addr().to_ip().unwrap_or(address), server })
-    }
-}
-
-impl MetricsServer {
-    /// Returns the address that the server listens on. If port 0 was asked for, the address has the
-    /// port that the system chose.
-    pub fn address(&self) -> SocketAddr {
-        self.address
-    }
-}
-
-impl Drop for MetricsServer {
-    fn drop(&mut self) {
-        self.server.unblock();
-    }
-}
-
-impl fmt::Debug for MetricsServer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("MetricsServer").field(&self.address).finish()
+        MetricsServer::start(self.clone(), address)
+            .map_err(|cause| Error::Listen { address, cause: cause.to_string() })
     }
 }

@@ -78,8 +78,13 @@ impl WatchdogBuilder {
         let weak = Arc::downgrade(&shared);
         thread::spawn(move || {
             while dropped.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
-                // The only error of `poll` is a lost GPU, which it has already sent as an event.
-                let _ = weak.upgrade().map(|shared| Watchdog(shared).poll());
+                // A hook may block, and a trim waits for the GPU, so the sampling must not wait for those.
+                let release_apart = |watchdog: &Watchdog| {
+                    let watchdog = watchdog.clone();
+                    thread::spawn(move || watchdog.release_memory());
+                };
+                // The only error is a lost GPU, which has already been sent as an event.
+                let _ = weak.upgrade().map(|shared| Watchdog(shared).sample(release_apart));
             }
         });
         Ok(Watchdog(shared))
@@ -138,11 +143,16 @@ impl Watchdog {
     /// Samples the GPU now, acts on the sample as the background thread does, and returns it. Fails
     /// only if the GPU is lost.
     pub fn poll(&self) -> Result<Sample> {
+        self.sample(Self::release_memory)
+    }
+
+    /// Samples the GPU and acts on the sample, with `release` if a backoff begins.
+    fn sample(&self, release: fn(&Self)) -> Result<Sample> {
         // Reading under the lock keeps an older reading from overtaking a newer one.
         let mut state = self.state();
         let sample = self.gpu().sample();
         let events = state.conditions.after_sample(sample.as_ref().ok(), self.limits());
-        self.dispatch(state, &events);
+        self.dispatch(state, &events, release);
         Ok(sample?)
     }
 
@@ -189,13 +199,13 @@ impl Watchdog {
         let memory = self.gpu().memory()?;
         let events = state.conditions.after_memory(memory, self.limits());
         let available_bytes = state.conditions.available_bytes(memory, self.limits());
-        self.dispatch(state, &events);
+        self.dispatch(state, &events, Self::release_memory);
         Ok((memory, available_bytes))
     }
 
-    /// Sends `events` to the subscribers and warns on stderr. Then unlocks the state, and frees
-    /// memory if a backoff has begun.
-    fn dispatch(&self, mut state: MutexGuard<State>, events: &[Event]) {
+    /// Sends `events` to the subscribers and warns on stderr. Then unlocks the state, and calls
+    /// `release` if a backoff has begun.
+    fn dispatch(&self, mut state: MutexGuard<State>, events: &[Event], release: fn(&Self)) {
         for &event in events {
             state.subscribers.retain(|subscriber| subscriber.send(event).is_ok());
             if event.is_warning() && !self.0.settings.quiet {
@@ -205,7 +215,7 @@ impl Watchdog {
         }
         drop(state);
         if events.iter().any(|event| matches!(event, Event::Backoff { .. })) {
-            self.release_memory();
+            release(self);
         }
     }
 

@@ -6,6 +6,7 @@
 mod fake;
 
 use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -18,6 +19,12 @@ const MIB: u64 = 1 << 20;
 /// Starts a watchdog that samples only when the test calls it.
 fn watchdog() -> Watchdog {
     Watchdog::builder(Gpu::find(0).unwrap()).interval(Duration::MAX).start().unwrap()
+}
+
+fn get(address: SocketAddr, path: &str) -> std::io::Result<String> {
+    let (mut stream, mut text) = (TcpStream::connect(address)?, String::new());
+    write!(stream, "GET {path} HTTP/1.0\r\n\r\n")?;
+    stream.read_to_string(&mut text).map(|_| text)
 }
 
 fn baseline() -> Baseline {
@@ -162,15 +169,14 @@ fn metrics_are_served_and_leave_out_what_is_not_reported() {
         let metrics = Metrics::new(Gpu::all().unwrap());
         metrics.observe_step(Duration::from_secs(6));
         let server = metrics.serve("127.0.0.1:0".parse().unwrap()).unwrap();
-        let get = |path| {
-            let (mut stream, mut text) = (std::net::TcpStream::connect(server.address()).unwrap(), String::new());
-            write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
-            stream.read_to_string(&mut text).unwrap();
-            text
-        };
+        // These clients say nothing or half a request, and must not keep the next one out.
+        let mut idle = Vec::from_iter((0..600).map(|_| TcpStream::connect(server.address()).unwrap()));
+        write!(idle[599], "GET /met").unwrap();
+        let get = |path| get(server.address(), path).unwrap();
         let text = get("/metrics");
         assert!(text.contains("gpu_temperature_celsius{gpu_id=\"1\",uuid=\"GPU-01010101-0101-0101-0101-010101010101\"} 41\n"), "{text}");
         assert!(text.contains("bucket{le=\"5\"} 0\n") && text.contains("bucket{le=\"10\"} 1\n") && !text.contains("gpu_power"));
+        assert_eq!(idle[0].read(&mut [0]).unwrap_or(0), 0, "the oldest has been closed");
         assert!(get("/").starts_with("HTTP/1.0 404") && metrics.serve(server.address()).is_err());
     });
 }
@@ -212,5 +218,59 @@ fn a_backoff_trims_the_pools() {
             watchdog.poll().unwrap();
             assert_eq!(pool.usage().unwrap().reserved_bytes, reserved);
         }
+    });
+}
+
+#[test]
+fn the_sampler_goes_on_while_memory_is_being_released() {
+    let folder = tempfile::tempdir().unwrap();
+    fake::with_changing_memory(folder.path()).run(|| {
+        let watchdog =
+            Watchdog::builder(Gpu::find(0).unwrap()).interval(Duration::ZERO).start().unwrap();
+        let (events, _hook) =
+            (watchdog.subscribe(), watchdog.on_backoff(|| std::thread::sleep(Duration::MAX)));
+        for (used, expected) in [(800, "backing off"), (950, "refusing allocations")] {
+            fake::set_used_mib(used);
+            assert!(
+                events
+                    .recv_timeout(Duration::from_secs(60))
+                    .unwrap()
+                    .to_string()
+                    .ends_with(expected)
+            );
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs prometheus on the PATH"]
+fn prometheus_has_an_answer_to_each_query_of_the_dashboard() {
+    fake::with_nvml().run(|| {
+        let (metrics, folder) = (Metrics::new(Gpu::all().unwrap()), tempfile::tempdir().unwrap());
+        let server = metrics.serve("127.0.0.1:0".parse().unwrap()).unwrap();
+        let config = format!("scrape_configs: [{{job_name: run, scrape_interval: 1s, static_configs: [{{targets: ['{}']}}]}}]", server.address());
+        std::fs::write(folder.path().join("prometheus.yml"), config).unwrap();
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let mut prometheus = Command::new("prometheus")
+            .args(["--config.file=prometheus.yml", "--storage.tsdb.path=data", &format!("--web.listen-address={address}")])
+            .current_dir(&folder)
+            .spawn()
+            .unwrap();
+        let dashboard: serde_json::Value = serde_json::from_str(include_str!("../prometheus/dashboard.json")).unwrap();
+        let targets = dashboard["panels"].as_array().unwrap().iter().filter_map(|panel| panel["targets"].as_array());
+        let mut queries = Vec::from_iter(targets.flatten().map(|target| target["expr"].as_str().unwrap().replace("$__rate_interval", "1m")));
+        let count = queries.len();
+        for _ in 0..120 {
+            metrics.observe_step(Duration::from_millis(40));
+            metrics.count(4096, 7, 1);
+            queries.retain(|query| {
+                let encoded = String::from_iter(query.bytes().map(|byte| format!("%{byte:02X}")));
+                let answer = get(address, &format!("/api/v1/query?query={encoded}")).unwrap_or_default();
+                !answer.contains("\"value\":[") || answer.contains("NaN")
+            });
+            std::thread::sleep(Duration::from_millis(if queries.is_empty() { 0 } else { 500 }));
+        }
+        prometheus.kill().and_then(|()| prometheus.wait()).unwrap();
+        assert!(count > 10 && queries.is_empty(), "{queries:#?}");
     });
 }

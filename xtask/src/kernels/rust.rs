@@ -47,6 +47,15 @@ pub fn build(sh: &Shell, name: &str) -> Result<String> {
             missing.join("\n")
         );
     }
+    if ptx
+        .split(".func")
+        .skip(1)
+        .any(|text| text.split(".entry").next().is_some_and(|body| body.contains("vote.sync")))
+    {
+        bail!(
+            "the executor lies in a function of its own, where its loads and stores are slower\nhelp: mark that function #[inline(always)]"
+        );
+    }
     let mut parts = ptx.split(RUN_ENTRY);
     let head = parts.next().unwrap_or_default().to_owned();
     Ok(parts.fold(head, |text, kernel| {

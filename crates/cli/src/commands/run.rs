@@ -193,7 +193,6 @@ impl Args {
             opening: self.opening.clone(),
             frames_per_step: self.typed.get("frames_per_step", self.frames_per_step),
             hold: self.typed.get("hold", self.hold),
-            link: None,
         }
     }
 

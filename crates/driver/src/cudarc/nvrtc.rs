@@ -43,7 +43,7 @@ impl Ptx {
         self.text().unwrap_or_else(|error| panic!("{error}")).into_owned()
     }
 
-    pub(super) fn text(&self) -> crate::Result<Cow<'_, str>> {
+    pub(crate) fn text(&self) -> crate::Result<Cow<'_, str>> {
         match &self.0 {
             Source::Text(text) => Ok(text.into()),
             Source::File(path) => match fs::read_to_string(path) {

@@ -64,6 +64,10 @@ uninhabited! {
         [retain(u32) -> Self]
         fn bind() -> Result<()>;
         fn as_raw() -> *mut c_void;
+        fn limit(i32) -> Result<usize>;
+        fn set_limit(i32, usize) -> Result<()>;
+        fn cache_config() -> Result<i32>;
+        fn set_cache_config(i32) -> Result<()>;
         fn memory() -> Result<MemoryInfo>;
         fn synchronize() -> Result<()>;
     }
@@ -83,11 +87,18 @@ uninhabited! {
     }
     Module {
         [from_ptx(&Arc<Context>, &CStr) -> Self, #[unsafe] from_image(&Arc<Context>, &[u8]) -> Self]
+        fn global(&CStr) -> Result<(u64, usize)>;
+    }
+    Graph {
+        []
     }
     Function {
         [find(&Arc<Module>, &CStr) -> Option<Self>]
         fn as_raw() -> *mut c_void;
-        fn allow_shared_bytes(u32) -> Result<()>;
+        fn attribute(i32) -> Result<i32>;
+        fn set_attribute(i32, i32) -> Result<()>;
+        fn active_blocks(u32, usize) -> Result<u32>;
+        fn best_launch(Option<extern "C" fn(i32) -> usize>, usize, u32) -> Result<(u32, u32)>;
     }
     Pool {
         [new(&Arc<Context>, u32) -> Option<Self>]
@@ -100,6 +111,9 @@ uninhabited! {
         [new(&Arc<Context>) -> Self, #[unsafe] borrow(&Arc<Context>, *mut c_void) -> Self]
         fn as_raw() -> *mut c_void;
         fn synchronize() -> Result<()>;
+        fn begin_capture() -> Result<()>;
+        fn end_capture() -> Result<Graph>;
+        #[unsafe] fn launch_graph(&Graph) -> Result<()>;
         fn finish_host_copy() -> Result<()>;
         fn record(&Event) -> Result<()>;
         fn wait(&Event) -> Result<()>;

@@ -1,6 +1,6 @@
 //! Untyped owners of the driver's resources: the one layer that depends on the `cuda` feature.
 //!
-//! Each owner holds its context, and binds it on entry and on drop.
+//! Each owner holds its context, and makes it current for the length of each call and of its drop.
 
 #[cfg(not(feature = "cuda"))]
 mod absent;

@@ -2,6 +2,7 @@
 //! on the fake, which keeps the fake true to the real one.
 
 mod cudarc;
+mod cudarc_0_19;
 mod sharing;
 
 use std::thread;
@@ -13,6 +14,7 @@ use swarmboy_driver::{
 };
 
 pub use self::cudarc::*;
+pub use self::cudarc_0_19::*;
 pub use self::sharing::*;
 
 /// Hands the names of this module's checks to a macro that makes tests of them.
@@ -46,6 +48,11 @@ macro_rules! for_each_check {
             cudarc_views_touch_only_their_range,
             cudarc_launches_on_both_streams,
             cudarc_passes_padded_structs,
+            cudarc_0_19_copies_views_and_variables,
+            cudarc_0_19_orders_the_uses_of_memory_across_streams,
+            cudarc_0_19_times_a_launch_and_describes_it,
+            a_graph_repeats_what_was_captured,
+            occupancy_falls_with_larger_blocks,
         }
     };
 }
@@ -335,5 +342,34 @@ pub fn a_faulting_kernel_is_reported_by_later_calls(device: &Device) -> Result<(
     let error = stream.synchronize().unwrap_err();
     assert!(error.help().is_some_and(|help| help.starts_with("a kernel faulted")), "{error:?}");
     assert_eq!(device.warm_up().unwrap_err().code(), error.code());
+    Ok(())
+}
+
+pub fn a_graph_repeats_what_was_captured(device: &Device) -> Result<()> {
+    let (stream, scale, values) =
+        (device.stream()?, kernel(device, "scale")?, device.alloc_from(&[1.0_f32; 2])?);
+    assert!(stream.capture(|| stream.synchronize()).is_err());
+    // SAFETY: `scale` takes a pointer, an `f32` and a `u32` count, which is the buffer's length. The buffer and the
+    // function outlive the graph.
+    unsafe {
+        let graph = stream.capture(|| {
+            stream.launch(&scale, LaunchConfig::new(1, 2), (&values, 3.0_f32, 2_u32))
+        })?;
+        assert_eq!(read(&stream, values.as_slice())?, [1.0; 2]);
+        stream.launch_graph(&graph)?;
+        stream.launch_graph(&graph)?;
+    }
+    assert_eq!(read(&stream, values.as_slice())?, [9.0; 2]);
+    Ok(())
+}
+
+pub fn occupancy_falls_with_larger_blocks(device: &Device) -> Result<()> {
+    let scale = kernel(device, "scale")?;
+    let (blocks, threads) = scale.best_occupancy(0)?;
+    assert_eq!(blocks, scale.active_blocks(threads, 0)? * device.multiprocessors());
+    assert!(
+        scale.active_blocks(128, 0)?
+            > scale.active_blocks(1024, 0)?.max(scale.active_blocks(128, 48 << 10)?)
+    );
     Ok(())
 }

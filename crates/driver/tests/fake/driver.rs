@@ -40,6 +40,7 @@ const INVALID_HANDLE: c_int = 400;
 const NOT_FOUND: c_int = 500;
 const NOT_READY: c_int = 600;
 const LAUNCH_FAILED: c_int = 719;
+const CAPTURE_INVALIDATED: c_int = 901;
 
 const ALIGNMENT: usize = 256;
 const GARBAGE: u8 = 0xA5;
@@ -148,6 +149,11 @@ exports! {
         CURRENT_CONTEXT.set(context);
         Ok(())
     }
+    fn cuCtxGetCurrent(context: Out<Handle>) { write(context, CURRENT_CONTEXT.get()) }
+    fn cuCtxGetLimit(value: Out<usize>, limit: c_int) { write(value, *driver.setting(limit)?) }
+    fn cuCtxSetLimit(limit: c_int, value: usize) { driver.setting(limit).map(|old| *old = value) }
+    fn cuCtxGetCacheConfig(config: Out<c_int>) { write(config, *driver.setting(-1)? as c_int) }
+    fn cuCtxSetCacheConfig(config: c_int) { driver.setting(-1).map(|old| *old = config as usize) }
     fn cuCtxSynchronize() {
         // The newest stream goes first, which is the order least likely to be meant.
         let streams: Vec<_> = driver.queues.keys().rev().copied().collect();
@@ -241,6 +247,26 @@ exports! {
         driver.queue(stream, move |driver| driver.run_until(position)).map(drop)
     }
 
+    fn cuStreamBeginCapture_v2(stream: Handle, mode: c_int) {
+        driver.get(stream)?;
+        driver.capture = Some((stream, Some(Vec::new())));
+        Ok(())
+    }
+    fn cuStreamEndCapture(stream: Handle, graph: Out<Handle>) {
+        let (_, work) = driver.capture.take().expect("a stream that is being captured");
+        write(graph, driver.create(Resource::Graph(work.ok_or(CAPTURE_INVALIDATED)?))?)
+    }
+    fn cuGraphInstantiateWithFlags(executable: Out<Handle>, graph: Handle, flags: u64) {
+        let work = driver.graph(graph)?;
+        write(executable, driver.create(Resource::Graph(work))?)
+    }
+    fn cuGraphLaunch(executable: Handle, stream: Handle) {
+        let work = driver.graph(executable)?;
+        driver.queue(stream, move |driver| work.iter().for_each(|work| work(driver))).map(drop)
+    }
+    fn cuGraphDestroy(graph: Handle) { driver.destroy(graph) }
+    fn cuGraphExecDestroy(executable: Handle) { driver.destroy(executable) }
+
     fn cuEventCreate(event: Out<Handle>, flags: c_uint) {
         write(event, driver.create(Resource::Event(None))?)
     }
@@ -300,6 +326,30 @@ exports! {
         require(ptx.contains(&format!(".entry {name}(")), NOT_FOUND)?;
         driver.functions.push((module, name));
         write(function, driver.functions.len())
+    }
+    // Every variable has 16 bytes, which go with the process.
+    fn cuModuleGetGlobal_v2(address: Out<Handle>, bytes: Out<usize>, module: Handle, name: *const c_char) {
+        // SAFETY: `cuModuleGetGlobal` requires `name` to be a C string.
+        let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
+        let Resource::Module(ptx) = driver.get(module)? else { panic!("not a module") };
+        require(ptx.contains(&format!(" {name}[")), NOT_FOUND)?;
+        write(address, driver.create(Resource::Variable([0; 16]))?)?;
+        write(bytes, 16)
+    }
+    fn cuFuncGetAttribute(value: Out<c_int>, attribute: c_int, function: Handle) {
+        driver.context()?;
+        write(value, if attribute == 0 { 1024 } else { 8 })
+    }
+    fn cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: Out<c_int>, function: Handle, threads: c_int, shared: usize) {
+        driver.context()?;
+        write(blocks, (1536 / threads).min(((100 << 10) / shared.max(1)) as c_int))
+    }
+    fn cuOccupancyMaxPotentialBlockSize(
+        blocks: Out<c_int>, threads: Out<c_int>, function: Handle, shared_for: Handle, shared: usize, limit: c_int
+    ) {
+        driver.context()?;
+        write(blocks, 8)?;
+        write(threads, 768)
     }
     fn cuFuncSetAttribute(function: Handle, attribute: c_int, value: c_int) {
         require(value <= 99 << 10, INVALID_VALUE)

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::c_int;
+use std::sync::Arc;
 use std::{env, fs};
 
-use crate::{ALIGNMENT, CURRENT_CONTEXT, Handle, LAUNCH_FAILED, Outcome, require};
+use crate::{
+    ALIGNMENT, CAPTURE_INVALIDATED, CURRENT_CONTEXT, Handle, LAUNCH_FAILED, Outcome, require,
+};
 
-pub type Work = Box<dyn FnOnce(&mut Driver) + Send>;
+pub type Work = Arc<dyn Fn(&mut Driver) + Send + Sync>;
 /// A stream, and how many pieces of work it had been given.
 type Position = (Handle, usize);
 
@@ -25,6 +28,8 @@ pub enum Resource {
     Stream,
     Event(Option<Position>),
     Module(String),
+    Variable([u8; 16]),
+    Graph(Vec<Work>),
 }
 
 /// A buffer from a pool.
@@ -84,6 +89,9 @@ pub struct Driver {
     pub queues: BTreeMap<Handle, Queue>,
     /// Handles are never reused, so a stale one is always noticed.
     last_handle: Handle,
+    /// The stream that is being captured, with its work so far unless a wait has spoilt that.
+    pub capture: Option<(Handle, Option<Vec<Work>>)>,
+    settings: BTreeMap<c_int, usize>,
     pub faulted: bool,
     ledger: String,
 }
@@ -155,6 +163,7 @@ impl Driver {
         );
         let memory = match resource {
             Resource::Buffer(bytes) => bytes.as_mut_slice(),
+            Resource::Variable(bytes) => bytes,
             Resource::Pinned { storage, bytes } => {
                 let padding = start - storage.as_ptr().addr();
                 &mut storage[padding..][..*bytes]
@@ -186,13 +195,17 @@ impl Driver {
     pub fn queue(
         &mut self,
         stream: Handle,
-        work: impl FnOnce(&mut Self) + Send + 'static,
+        work: impl Fn(&mut Self) + Send + Sync + 'static,
     ) -> Outcome<Position> {
         // Null is the default stream, which always exists.
         self.context()?;
         assert!(stream == 0 || matches!(self.get(stream)?, Resource::Stream), "not a stream");
+        if let Some((_, captured)) = self.capture.as_mut().filter(|capture| capture.0 == stream) {
+            captured.as_mut().ok_or(CAPTURE_INVALIDATED)?.push(Arc::new(work));
+            return Ok((stream, 0));
+        }
         let queue = self.queues.entry(stream).or_default();
-        queue.pending.push_back(Box::new(work));
+        queue.pending.push_back(Arc::new(work));
         Ok((stream, queue.started + queue.pending.len()))
     }
 
@@ -220,6 +233,10 @@ impl Driver {
     }
 
     pub fn drain(&mut self, stream: Handle) -> Outcome {
+        self.capture
+            .iter_mut()
+            .filter(|capture| capture.0 == stream)
+            .for_each(|capture| capture.1 = None);
         let end = self.queue(stream, |_| {})?;
         self.wait_for(end)
     }
@@ -244,6 +261,19 @@ impl Driver {
         }
     }
 
+    pub fn graph(&mut self, graph: Handle) -> Outcome<Vec<Work>> {
+        match self.get(graph)? {
+            Resource::Graph(work) => Ok(work.clone()),
+            _ => panic!("not a graph"),
+        }
+    }
+
+    /// Returns a limit or another setting of the context, which is 0 until it is set.
+    pub fn setting(&mut self, key: c_int) -> Outcome<&mut usize> {
+        self.context()?;
+        Ok(self.settings.entry(key).or_default())
+    }
+
     pub fn write_ledger(&mut self) {
         let Some(path) = env::var_os("FAKE_CUDA_LEDGER") else {
             return;
@@ -256,6 +286,8 @@ impl Driver {
             Resource::Stream => "stream\n",
             Resource::Event(_) => "event\n",
             Resource::Module(_) => "module\n",
+            Resource::Variable(_) => "",
+            Resource::Graph(_) => "graph\n",
         });
         let ledger = contexts.chain(resources).collect();
         if self.ledger != ledger {

@@ -93,4 +93,8 @@ pub enum RomWarning {
     /// The header names a cartridge with RAM and gives that no size, so it gets 8 KiB.
     #[error("the header names a cartridge with RAM, but its RAM size is 0; giving it 8 KiB")]
     NoRamSize,
+    /// The file is shorter than its header says, and its checksum does not show that only padding is missing.
+    #[error("the file may be truncated: {} bytes are missing, and its checksum does not match", missing_bytes.separate_with_commas())]
+    #[non_exhaustive]
+    MayBeTruncated { missing_bytes: usize },
 }

@@ -68,8 +68,11 @@ impl Header {
             warnings.push(RomWarning::HeaderChecksum { stored, computed });
         }
         let chip = if menu.is_some() { Chip::Mmm01 } else { chip(rom)? };
-        let (rom_bytes, filler) =
-            if menu.is_some() { (file.len(), 0xFF) } else { settle_size(rom, chip)? };
+        let (rom_bytes, filler) = if menu.is_some() {
+            (file.len(), 0xFF)
+        } else {
+            settle_size(rom, chip, &mut warnings)?
+        };
         let chip = match chip {
             Chip::Mbc1 if rom_bytes == 1 << 20 && has_second_logo(rom) => Chip::Mbc1Multicart,
             // MBC3 takes a plain number for any bank, which is what such ROMs write.
@@ -227,7 +230,11 @@ fn declared_ram_bytes(rom: &[u8]) -> Option<usize> {
 
 /// Decides between the file's size and the header's. Returns the ROM's size, and the byte to pad
 /// the file with.
-fn settle_size(file: &[u8], chip: Chip) -> Result<(usize, u8), RomError> {
+fn settle_size(
+    file: &[u8],
+    chip: Chip,
+    warnings: &mut Vec<RomWarning>,
+) -> Result<(usize, u8), RomError> {
     let rounded = file.len().next_power_of_two().max(MIN_ROM_BYTES);
     let declared = declared_rom_bytes(file).unwrap_or(rounded);
     if let Some(beyond) = file.get(declared..) {
@@ -260,6 +267,9 @@ fn settle_size(file: &[u8], chip: Chip) -> Result<(usize, u8), RomError> {
         && (file.len().is_multiple_of(ROM_BANK) && file.len() > MIN_ROM_BYTES
             || stored == 0
             || excess(file) == 0);
+    if filler.is_none() && excess(file) != 0 {
+        warnings.push(RomWarning::MayBeTruncated { missing_bytes: declared - file.len() });
+    }
     let truncated = RomError::Truncated { bytes: file.len(), expected_bytes: declared };
     filler.or(is_unpadded.then_some(0xFF)).map(|filler| (declared, filler)).ok_or(truncated)
 }

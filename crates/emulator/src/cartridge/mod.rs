@@ -34,6 +34,9 @@ pub struct Cartridge {
 
 struct Contents {
     rom: Vec<u8>,
+    /// What the file had before the ROM and after it, which a patch may count on.
+    copier_header: Vec<u8>,
+    padding: Vec<u8>,
     /// The ROM with its last 32 KiB moved to its start, if that is a menu.
     with_menu_first: Option<Vec<u8>>,
     sha256: Sha256,
@@ -75,14 +78,21 @@ impl Cartridge {
         if archive::is_zip(&rom) {
             rom = archive::only_rom(&rom)?;
         }
-        rom.drain(..header::copier_bytes(&rom));
+        let copier_header = Vec::from_iter(rom.drain(..header::copier_bytes(&rom)));
         header::complete(&mut rom);
         let header = Header::read(&rom)?;
+        let padding = rom.get(header.rom_bytes..).unwrap_or_default().into();
         rom.resize(header.rom_bytes, header.filler);
         let (games, menu) = rom.split_at(rom.len() - header::MIN_ROM_BYTES);
         let with_menu_first = header.has_menu_at_end.then(|| [menu, games].concat());
-        let contents =
-            Arc::new(Contents { sha256: Sha256::of(&rom), rom, with_menu_first, header });
+        let contents = Arc::new(Contents {
+            sha256: Sha256::of(&rom),
+            rom,
+            copier_header,
+            padding,
+            with_menu_first,
+            header,
+        });
         Ok(Self { contents, ram_cheats: Vec::new() })
     }
 

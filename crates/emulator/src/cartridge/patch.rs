@@ -4,7 +4,7 @@ use std::path::Path;
 
 use swarmboy_machine::{MAX_CHEATS, ROM_BANK};
 
-use super::{Cartridge, MAX_ROM_BYTES};
+use super::{Cartridge, Contents, MAX_ROM_BYTES};
 use crate::{Error, Result, files};
 
 const MAX_PATCH_BYTES: usize = 16 << 20;
@@ -30,10 +30,16 @@ impl Cartridge {
     /// Fails if the patch is damaged, or if its result cannot be run. A BPS patch also fails on another
     /// ROM than its own, but an IPS patch does not say which ROM it is for.
     pub fn with_patch(&self, patch: impl AsRef<[u8]>) -> Result<Self> {
+        let Contents { copier_header, rom, padding, .. } = &*self.contents;
         let patched = match patch.as_ref() {
             patch if patch.len() > MAX_PATCH_BYTES => Err("has over 16 MiB"),
-            [b'P', b'A', b'T', b'C', b'H', records @ ..] => ips(self.rom(), records),
-            patch if patch.starts_with(b"BPS1") => bps(self.rom(), patch),
+            patch if patch.starts_with(b"PATCH") && !copier_header.is_empty() => Err(
+                "does not say whether it counts the copier's 512 bytes that this ROM's file begins with",
+            ),
+            [b'P', b'A', b'T', b'C', b'H', records @ ..] => ips(rom, records),
+            patch if patch.starts_with(b"BPS1") => bps(rom, patch).or_else(|problem| {
+                bps(&[&copier_header[..], rom, padding].concat(), patch).or(Err(problem))
+            }),
             patch if patch.starts_with(b"UPS1") => Err("is a UPS patch, and not IPS or BPS"),
             patch if patch.starts_with(b"PK") => Err("is a zip, which must be unpacked first"),
             _ => Err("is neither an IPS nor a BPS patch"),
@@ -63,7 +69,11 @@ impl Cartridge {
         let digits = digits.unwrap_or_default();
         if let Ok(digits) = digits[..].try_into() {
             let mut cartridge = self.clone();
-            cartridge.ram_cheats.push(game_shark(digits).map_err(refusal)?);
+            let &mut [.., high] =
+                cartridge.ram_cheats.push_mut(game_shark(digits).map_err(refusal)?);
+            if high < 0xC0 && self.ram_bytes() == 0 {
+                return Err(refusal("writes to the cartridge's RAM, and this one has none"));
+            }
             let is_room = cartridge.ram_cheats.len() <= MAX_CHEATS;
             return is_room
                 .then_some(cartridge)

@@ -137,6 +137,15 @@ impl Recording {
                 "the recording is of one Game Boy, and cannot be replayed with a link",
             ));
         }
+        let second = self.start.half(1).rom_sha256();
+        let fits = [self.start.rom_sha256(), second].into_iter().zip(swarm.cartridges());
+        if Vec::from_iter(fits.map(|(saved, own)| saved == Some(own.sha256()))) == [true, false]
+            && swarm.is_linked()
+        {
+            return Err(Error::link(
+                "the second Game Boy of the recording ran another ROM, which must be given as the link",
+            ));
+        }
         swarm.load_state(0, &self.start).map(|()| swarm)
     }
 

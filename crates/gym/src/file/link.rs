@@ -37,7 +37,7 @@ pub fn read(file: &Table, link: &Value, first: &mut Game) -> Result<()> {
 
     second.warnings.retain(|warning| !first.warnings.contains(warning));
     first.warnings.append(&mut second.warnings);
-    first.files.append(&mut second.files);
+    first.files.extend(second.files.clone());
     first.link = Some(second.into());
     first.check_link()
 }

@@ -14,7 +14,7 @@ use swarmboy::{Addresses, Cartridge, Expression, Variable, Watchpoint};
 pub use self::draft::Draft;
 use self::memory::Scope;
 pub use self::value::Setting;
-use self::value::{Table, Value};
+use self::value::{Kind, Table, Value};
 use crate::{Error, Game, Result, catalogue};
 
 const MAX_BYTES: usize = 1 << 20;
@@ -38,7 +38,13 @@ pub fn open(name: Option<&Path>, options: Vec<(String, Setting)>) -> Result<Game
         None => (Table::default(), None),
     };
     let outdated = outdated_by(&options);
-    table.0.retain(|value| !outdated.contains(&&*value.key));
+    let is_kept = |value: &Value| !outdated.contains(&&*value.key);
+    table.0.retain(is_kept);
+    for value in table.0.iter_mut().filter(|value| value.key == "link") {
+        if let Kind::Table(link) = &mut value.kind {
+            link.0.retain(|value| is_kept(value) || !outdated.contains(&"script"));
+        }
+    }
     // A file that releases its buttons goes on doing so in a shorter step.
     let frames =
         |key| table.read(key, |value| value.count(0..=u32::MAX)).ok().flatten().map(i64::from);
@@ -51,7 +57,12 @@ pub fn open(name: Option<&Path>, options: Vec<(String, Setting)>) -> Result<Game
         table.0.retain(|value| value.key != "hold");
     }
     for (key, setting) in options {
-        let value = Value::of_option(&key, setting);
+        // A link with no keys of its own keeps those of the file's.
+        let is_plain_link = key == "link" && setting == Setting::Bool(true);
+        let value = Value::of_option(
+            &key,
+            if is_plain_link { Setting::Table(Vec::new()) } else { setting },
+        );
         table.set(value, MERGED.contains(&&*key));
     }
     let mut game = keys::game(table)?;

@@ -9,8 +9,10 @@ use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use super::serial::HALF_PERIODS;
 use crate::codec::{self, InvalidState, Reader, Writer, require, within};
-use crate::lcd::beam::FRAME;
 use crate::time::DotTime;
+
+/// The most dots from a state's present to the end of its pair's frame, which is three frames.
+const LATEST_FRAME_END: u32 = 3 * 70_224;
 
 /// What a serial port does on the cable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Zeroable, NoUninit, CheckedBitPattern)]
@@ -134,7 +136,7 @@ impl Cable {
         let mut dots = |most: u32| {
             within(NAME, input.u32()? as i32, -(most as i32)..=most as i32).map(i32::cast_unsigned)
         };
-        let frame_end = now + dots(3 * FRAME)?;
+        let frame_end = now + dots(LATEST_FRAME_END)?;
         let mut edges =
             || Ok(Edges { next: now + dots(512)?, half_period: within(NAME, dots(256)?, ..=256)? });
         let (edges, posted_edges) = (edges()?, edges()?);

@@ -3,6 +3,7 @@
 //! | Variable | Meaning | Default |
 //! |---|---|---|
 //! | `FAKE_NVML_USED` | A file that holds the MiB in use, of 1,000. Ten more are reserved | 100 |
+//! | `FAKE_NVML_MIB` | The bytes that it reports for each of those MiB | 1,048,576 |
 //! | `FAKE_NVML_CELSIUS` | The temperature of CUDA's GPU 0. Each next one is 1 C warmer | 40 |
 //! | `FAKE_NVML_THROTTLE` | The bits of the throttle reasons | 0 |
 //! | `FAKE_NVML_PID` | Another process on the GPU | |
@@ -98,7 +99,7 @@ queries! {
     fn nvmlDeviceGetMemoryInfo_v2(_device) -> [u64; 5] {
         let file = env::var("FAKE_NVML_USED").ok().and_then(|path| std::fs::read_to_string(path).ok());
         let used = file.and_then(|text| text.parse().ok()).unwrap_or(100);
-        [0, 1000, 10, 990 - used, used].map(|mib| mib * MIB)
+        [0, 1000, 10, 990 - used, used].map(|mib| mib * number("FAKE_NVML_MIB").unwrap_or(MIB))
     }
     fn nvmlDeviceGetUtilizationRates(_device) -> [u32; 2] { [if number("FAKE_NVML_PID").is_some() { 60 } else { 0 }, 7] }
     fn nvmlDeviceGetTemperature(device, u32) -> u32 { number("FAKE_NVML_CELSIUS").unwrap_or(40) as u32 + device as u32 - 1 }

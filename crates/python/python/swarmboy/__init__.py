@@ -8,7 +8,7 @@
 
 `make` and `make_vec` turn a game into a Gymnasium environment, and `Swarm` is the emulator beneath them. The
 modules `sb3`, `torchrl`, `puffer` and `pettingzoo` adapt an environment to those libraries, and `ray` spreads one over
-several GPUs. `watch` shows a training job in a browser.
+several GPUs. `watch` shows a training job in a browser, and `ServeMetrics` to Prometheus.
 """
 
 import gymnasium
@@ -16,6 +16,7 @@ import gymnasium
 from . import _native, demo
 from ._addresses import Addresses, Register, Span, Watchpoint
 from ._env import GameVectorEnv, make_vec
+from ._metrics import ServeMetrics
 from ._native import (
     EMULATION_REVISION,
     Battery,
@@ -45,6 +46,7 @@ __all__ = [
     "GameVectorEnv",
     "Recording",
     "Register",
+    "ServeMetrics",
     "Sound",
     "Span",
     "State",

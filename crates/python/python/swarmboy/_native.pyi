@@ -14,6 +14,7 @@ __all__ = [
     "DeviceArray",
     "Env",
     "Game",
+    "Metrics",
     "Recording",
     "Sound",
     "State",
@@ -210,6 +211,13 @@ class Env:
     def observations(swarm: Swarm, on_device: bool) -> bytearray | DeviceArray: ...
 
 @final
+class Metrics:
+    def __new__(cls, host: str, port: int, device: int | None) -> Metrics: ...
+    def url(self) -> str: ...
+    def observe_step(self, seconds: float) -> None: ...
+    def count(self, env_steps: int, episodes: int, lock_ups: int) -> None: ...
+
+@final
 class Addresses:
     def __new__(cls, parts: Sequence[tuple[_Location, int] | str]) -> Addresses: ...
 
@@ -220,7 +228,7 @@ class DeviceArray:
         self,
         *,
         stream: int | None = None,
-        max_version: object = None,
+        max_version: tuple[int, int] | None = None,
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object: ...

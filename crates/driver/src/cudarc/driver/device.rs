@@ -35,6 +35,8 @@ impl CudaDevice {
         stream: impl FnOnce(&Device) -> crate::Result<Stream>,
     ) -> Result<Arc<Self>> {
         let device = Device::open(ordinal.try_into().unwrap_or(u32::MAX))?;
+        // As in cudarc, the caller may go on with raw calls.
+        device.bind_to_thread()?;
         let (stream, pool) = (stream(&device)?, device.pool()?);
         Ok(Arc::new(Self { device, stream, pool, modules: RwLock::default() }))
     }

@@ -46,6 +46,13 @@ numbers!(bool, i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize, f
 #[cfg(feature = "f16")]
 numbers!(half::f16, half::bf16);
 
+// SAFETY: an array is only its elements, each of which may be copied by its bound.
+unsafe impl<T: DeviceRepr, const N: usize> DeviceRepr for [T; N] {
+    fn is_borrow() -> bool {
+        T::is_borrow()
+    }
+}
+
 // SAFETY: an array is only its elements, and all-zero bytes are valid for each by its bound.
 unsafe impl<T: ValidAsZeroBits, const N: usize> ValidAsZeroBits for [T; N] {}
 

@@ -64,12 +64,17 @@ macro_rules! forwarded_functions {
 functions! {
     cuDeviceGetUuid(uuid: *mut [u8; 16], device: c_int);
     cuFuncSetAttribute(function: Ptr, attribute: c_int, value: c_int);
+    cuGraphExecDestroy(executable: Ptr);
+    cuGraphInstantiateWithFlags(executable: *mut Ptr, graph: Ptr, flags: u64);
+    cuGraphLaunch(executable: Ptr, stream: Ptr);
     cuMemAllocFromPoolAsync(address: *mut Address, bytes: usize, pool: Ptr, stream: Ptr);
     cuMemPoolCreate(pool: *mut Ptr, properties: *const c_void);
     cuMemPoolDestroy(pool: Ptr);
     cuMemPoolGetAttribute(pool: Ptr, attribute: c_int, value: *mut u64);
     cuMemPoolSetAttribute(pool: Ptr, attribute: c_int, value: *const u64);
     cuMemPoolTrimTo(pool: Ptr, bytes_to_keep: usize);
+    cuStreamBeginCapture_v2(stream: Ptr, mode: c_int);
+    cuStreamEndCapture(stream: Ptr, graph: *mut Ptr);
     cuTensorMapEncodeTiled(
         map: Ptr, element: c_int, rank: c_uint, address: Address, sizes: *const u64,
         strides: *const u64, box_sizes: *const u32, steps: *const u32, interleave: c_int,

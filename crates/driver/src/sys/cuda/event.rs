@@ -15,7 +15,7 @@ pub struct Event {
 
 impl Event {
     pub fn new(context: &Arc<Context>) -> Result<Self> {
-        context.bind()?;
+        let _current = context.enter()?;
         let mut handle = Handle::NULL;
         // SAFETY: the driver writes one handle, to the local `handle`.
         unsafe { api::cuEventCreate(&mut handle.0, CUevent_flags::CU_EVENT_DEFAULT as u32)? };
@@ -23,13 +23,13 @@ impl Event {
     }
 
     pub fn synchronize(&self) -> Result<()> {
-        self.context.bind()?;
+        let _current = self.context.enter()?;
         // SAFETY: the event is live, since only `drop` destroys it.
         unsafe { api::cuEventSynchronize(self.handle.0) }
     }
 
     pub fn is_done(&self) -> Result<bool> {
-        self.context.bind()?;
+        let _current = self.context.enter()?;
         // SAFETY: the event is live, since only `drop` destroys it.
         match unsafe { api::cuEventQuery(self.handle.0) } {
             Ok(()) => Ok(true),
@@ -39,7 +39,7 @@ impl Event {
     }
 
     pub fn milliseconds_since(&self, start: &Event) -> Result<f32> {
-        self.context.bind()?;
+        let _current = self.context.enter()?;
         let mut milliseconds = 0.0;
         // SAFETY: both events are borrowed and so live, and the driver writes one float, to the
         // local `milliseconds`.
@@ -50,7 +50,7 @@ impl Event {
 
 impl Drop for Event {
     fn drop(&mut self) {
-        if self.context.bind().is_ok() {
+        if let Ok(_current) = self.context.enter() {
             // SAFETY: `self` owns the event, whose handle is not used after `drop`. The driver
             // keeps a pending event until it is done.
             let _ = unsafe { api::cuEventDestroy_v2(self.handle.0) };

@@ -23,7 +23,7 @@ impl DeviceMemory {
     pub fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
         let mut address = 0;
         if bytes > 0 {
-            context.bind()?;
+            let _current = context.enter()?;
             // SAFETY: `cuda_malloc` leaves the memory uninitialised. The host never dereferences
             // it, and whatever a copy reads from it is valid as bytes.
             address = through_cust(|| unsafe { cuda_malloc::<u8>(bytes) })?.as_raw();
@@ -40,7 +40,10 @@ impl Drop for DeviceMemory {
     fn drop(&mut self) {
         // `cuMemFree` is not promised to wait for queued work. If the wait fails, that work may
         // still be running, so the memory is left to go with the context.
-        if self.address != 0 && self.context.synchronize().is_ok() {
+        if self.address != 0
+            && let Ok(_current) = self.context.enter()
+            && self.context.synchronize().is_ok()
+        {
             // SAFETY: the address came from `cuda_malloc` in `new`, and is freed only here. The
             // device has just finished all the work that could use it.
             let _ = unsafe { cuda_free(DevicePointer::<u8>::from_raw(self.address)) };
@@ -59,7 +62,7 @@ impl HostMemory {
     pub fn zeroed(context: &Arc<Context>, bytes: usize) -> Result<Self> {
         let mut start = ptr::without_provenance_mut(ALIGNMENT);
         if bytes > 0 {
-            context.bind()?;
+            let _current = context.enter()?;
             // SAFETY: `cuda_malloc_locked` leaves the memory uninitialised, and the next statement
             // fills it before anything can read it.
             start = through_cust(|| unsafe { cuda_malloc_locked::<u8>(bytes) })?;
@@ -79,7 +82,9 @@ impl HostMemory {
 
 impl Drop for HostMemory {
     fn drop(&mut self) {
-        if self.bytes > 0 && self.context.bind().is_ok() {
+        if self.bytes > 0
+            && let Ok(_current) = self.context.enter()
+        {
             // SAFETY: the pointer came from `cuda_malloc_locked` in `zeroed`, and is freed only
             // here. `PinnedBuffer`, the only owner, drops this only after waiting for its copies.
             let _ = unsafe { cuda_free_locked(self.as_ptr()) };

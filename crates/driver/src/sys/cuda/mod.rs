@@ -7,6 +7,7 @@
 mod api;
 mod context;
 mod event;
+mod graph;
 mod inventory;
 mod library;
 mod memory;
@@ -21,6 +22,7 @@ use std::ptr;
 
 pub use context::{Context, device_count};
 pub use event::Event;
+pub use graph::Graph;
 pub use inventory::{device_info, driver_version};
 pub use memory::{DeviceMemory, HostMemory};
 pub use module::{Function, Module};

@@ -44,7 +44,7 @@ impl Module {
         let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(LOG_BYTES - 1)];
         let mut handle = Handle::NULL;
 
-        context.bind()?;
+        let _current = context.enter()?;
         // SAFETY: by this function's contract, `image` ends in NUL or is a whole binary, so the
         // driver reads only within it. `options` and `values` are equally long, and the log's
         // stated size is less than `log`'s.
@@ -59,6 +59,22 @@ impl Module {
         };
         outcome.map_err(|error| with_log(error, &log))?;
         Ok(Self { context: context.clone(), handle })
+    }
+
+    /// Returns the address and the size of a `__device__` or `__constant__` variable.
+    pub fn global(&self, name: &CStr) -> Result<(u64, usize)> {
+        let (_current, mut address, mut bytes) = (self.context.enter()?, 0_u64, 0_usize);
+        // SAFETY: the module is live, a `CStr` ends in NUL, and the driver writes an address and a size, to the
+        // two locals.
+        unsafe {
+            api::cuModuleGetGlobal_v2(
+                (&raw mut address).cast(),
+                (&raw mut bytes).cast(),
+                self.handle.0,
+                name.as_ptr(),
+            )?
+        };
+        Ok((address, bytes))
     }
 }
 
@@ -75,7 +91,9 @@ fn with_log(error: Error, log: &[u8]) -> Error {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        if self.context.synchronize().is_ok() {
+        if let Ok(_current) = self.context.enter()
+            && self.context.synchronize().is_ok()
+        {
             // SAFETY: `self` owns the module, and each `Function` holds an `Arc` of it, so no
             // handle is used again. The device has just finished any queued kernels.
             let _ = unsafe { api::cuModuleUnload(self.handle.0) };
@@ -91,7 +109,7 @@ pub struct Function {
 
 impl Function {
     pub fn find(module: &Arc<Module>, name: &CStr) -> Result<Option<Self>> {
-        module.context.bind()?;
+        let _current = module.context.enter()?;
         let mut handle = Handle::NULL;
         // SAFETY: the module is borrowed and so live, a `CStr` ends in NUL, and the driver writes
         // one handle, to the local `handle`.
@@ -106,11 +124,59 @@ impl Function {
         self.handle.0
     }
 
-    pub fn allow_shared_bytes(&self, bytes: u32) -> Result<()> {
-        const MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
-        self.module.context.bind()?;
-        let bytes = c_int::try_from(bytes).unwrap_or(c_int::MAX);
+    /// Returns the value of a `CUfunction_attribute`.
+    pub fn attribute(&self, attribute: c_int) -> Result<c_int> {
+        let (_current, mut value) = (self.module.context.enter()?, 0);
+        // SAFETY: `self.module` keeps the function live, and the driver writes one `int`, to the local `value`.
+        unsafe {
+            api::cuFuncGetAttribute((&raw mut value).cast(), attribute, self.handle.0)
+                .map(|()| value)
+        }
+    }
+
+    pub fn set_attribute(&self, attribute: c_int, value: c_int) -> Result<()> {
+        let _current = self.module.context.enter()?;
         // SAFETY: the function's handle is live, since `self.module` keeps its module loaded.
-        unsafe { api::cuFuncSetAttribute(self.handle.0, MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes) }
+        unsafe { api::cuFuncSetAttribute(self.handle.0, attribute, value) }
+    }
+
+    pub fn active_blocks(&self, threads: u32, shared_bytes: usize) -> Result<u32> {
+        let (_current, mut blocks) = (self.module.context.enter()?, 0_u32);
+        let (out, threads) =
+            ((&raw mut blocks).cast(), c_int::try_from(threads).unwrap_or(c_int::MAX));
+        // SAFETY: `self.module` keeps the function live, and the driver writes one `int`, to the local `blocks`.
+        unsafe {
+            api::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                out,
+                self.handle.0,
+                threads,
+                shared_bytes,
+            )?
+        };
+        Ok(blocks)
+    }
+
+    /// Returns the blocks and the threads in each that fill the GPU best. `shared_bytes_for` takes the place of
+    /// `shared_bytes`, and a `limit` of 0 on the threads is none.
+    pub fn best_launch(
+        &self,
+        shared_bytes_for: Option<extern "C" fn(c_int) -> usize>,
+        shared_bytes: usize,
+        limit: u32,
+    ) -> Result<(u32, u32)> {
+        let (_current, mut blocks, mut threads) = (self.module.context.enter()?, 0_u32, 0_u32);
+        // SAFETY: `self.module` keeps the function live, the callback has the type that the driver calls, and the
+        // driver writes one `int` to each local.
+        unsafe {
+            api::cuOccupancyMaxPotentialBlockSize(
+                (&raw mut blocks).cast(),
+                (&raw mut threads).cast(),
+                self.handle.0,
+                shared_bytes_for.map_or(ptr::null_mut(), |callback| callback as *mut c_void),
+                shared_bytes,
+                c_int::try_from(limit).unwrap_or(0),
+            )?;
+        }
+        Ok((blocks, threads))
     }
 }

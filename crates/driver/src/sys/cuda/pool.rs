@@ -35,7 +35,7 @@ impl Pool {
         const PINNED: c_int = 1;
         const ON_DEVICE: c_int = 1;
         let (mut device, mut supported): (c_int, c_int) = (0, 0);
-        context.bind()?;
+        let _current = context.enter()?;
         // SAFETY: each call writes one `int`, to a local `c_int`. A driver that does not know the
         // attribute returns an error.
         unsafe {
@@ -69,7 +69,12 @@ impl Pool {
         // SAFETY: the pool and the stream are borrowed and so live, and the driver writes one
         // address, to the local `address`.
         unsafe {
-            api::cuMemAllocFromPoolAsync(&mut address, bytes, self.handle.0, stream.bind()?)?
+            api::cuMemAllocFromPoolAsync(
+                &mut address,
+                bytes,
+                self.handle.0,
+                stream.enter()?.handle,
+            )?
         };
         Ok(address)
     }
@@ -83,13 +88,13 @@ impl Pool {
     pub unsafe fn free(&self, stream: &Stream, address: u64) -> Result<()> {
         // SAFETY: the stream is borrowed and so live. By this function's contract, `address` is a
         // live allocation whose every remaining use comes before the free on `stream`.
-        unsafe { api::cuMemFreeAsync(address, stream.bind()?) }
+        unsafe { api::cuMemFreeAsync(address, stream.enter()?.handle) }
     }
 
     /// Returns the bytes of GPU memory that a memory pool has in use, and the bytes that it has
     /// taken from the device.
     pub fn usage(&self) -> Result<[u64; 2]> {
-        self.context.bind()?;
+        let _current = self.context.enter()?;
         let mut values = [0; 2];
         for (attribute, value) in [USED_BYTES, RESERVED_BYTES].into_iter().zip(&mut values) {
             // SAFETY: the pool is live until `drop`, and the driver writes either attribute as one
@@ -101,6 +106,7 @@ impl Pool {
 
     pub fn trim(&self) -> Result<()> {
         // Memory counts as free only once the host has seen its stream pass the free.
+        let _current = self.context.enter()?;
         self.context.synchronize()?;
         // SAFETY: the pool is live until `drop`, and trimming releases only unused memory.
         unsafe { api::cuMemPoolTrimTo(self.handle.0, 0) }
@@ -109,7 +115,9 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        if self.context.synchronize().is_ok() {
+        if let Ok(_current) = self.context.enter()
+            && self.context.synchronize().is_ok()
+        {
             // SAFETY: `self` owns the pool, whose handle is not used after `drop`. The device has
             // just finished all the work that could use the pool.
             let _ = unsafe { api::cuMemPoolDestroy(self.handle.0) };

@@ -6,19 +6,26 @@ use std::sync::Arc;
 
 use cust::sys::CUstream_flags;
 
+use super::context::Restore;
 use super::{Context, Event, Function, Handle, api};
 use crate::Result;
 
 #[derive(Debug)]
 pub struct Stream {
-    context: Arc<Context>,
+    pub(super) context: Arc<Context>,
     handle: Handle,
     is_owned: bool,
 }
 
+/// A stream whose context is current.
+pub(super) struct Entered {
+    pub handle: *mut c_void,
+    _current: Restore,
+}
+
 impl Stream {
     pub fn new(context: &Arc<Context>) -> Result<Self> {
-        context.bind()?;
+        let _current = context.enter()?;
         let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         let mut handle = Handle::NULL;
         // SAFETY: the driver writes one handle, to the local `handle`.
@@ -39,16 +46,16 @@ impl Stream {
         self.handle.0
     }
 
-    /// Makes the stream's context current, and returns the handle to call the driver with. The
-    /// handle is live while `self` is: an owned stream is destroyed only on drop, and a borrowed
-    /// one outlives `self` by the contract of [`Self::borrow`].
-    pub(super) fn bind(&self) -> Result<*mut c_void> {
-        self.context.bind().map(|()| self.handle.0)
+    /// Makes the stream's context current for as long as the result lives. Its handle is live while `self` is: an
+    /// owned stream is destroyed only on drop, and a borrowed one outlives `self` by the contract of
+    /// [`Self::borrow`].
+    pub(super) fn enter(&self) -> Result<Entered> {
+        Ok(Entered { handle: self.handle.0, _current: self.context.enter()? })
     }
 
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the stream's handle is live while `self` is borrowed.
-        unsafe { api::cuStreamSynchronize(self.bind()?) }
+        unsafe { api::cuStreamSynchronize(self.enter()?.handle) }
     }
 
     /// Blocks until a copy to or from borrowed host memory is done. The memory may be pinned, and
@@ -62,12 +69,12 @@ impl Stream {
 
     pub fn record(&self, event: &Event) -> Result<()> {
         // SAFETY: the stream and the event are both borrowed, so their handles are live.
-        unsafe { api::cuEventRecord(event.handle.0, self.bind()?) }
+        unsafe { api::cuEventRecord(event.handle.0, self.enter()?.handle) }
     }
 
     pub fn wait(&self, event: &Event) -> Result<()> {
         // SAFETY: the stream and the event are both borrowed, so their handles are live.
-        unsafe { api::cuStreamWaitEvent(self.bind()?, event.handle.0, 0) }
+        unsafe { api::cuStreamWaitEvent(self.enter()?.handle, event.handle.0, 0) }
     }
 
     /// Queues a copy from the host to the device.
@@ -81,7 +88,7 @@ impl Stream {
         }
         // SAFETY: the stream is live while `self` is borrowed. By this function's contract, both
         // sides hold `bytes` and nothing writes `from` until the copy is done.
-        unsafe { api::cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.bind()?) }
+        unsafe { api::cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, self.enter()?.handle) }
     }
 
     /// Queues a copy from the device to the host.
@@ -95,7 +102,7 @@ impl Stream {
         }
         // SAFETY: the stream is live while `self` is borrowed. By this function's contract, both
         // sides hold `bytes` and nothing touches `to` until the copy is done.
-        unsafe { api::cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.bind()?) }
+        unsafe { api::cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, self.enter()?.handle) }
     }
 
     /// Queues a copy within the device.
@@ -109,7 +116,7 @@ impl Stream {
         }
         // SAFETY: the stream is live while `self` is borrowed. By this function's contract, the two
         // sides do not overlap, and hold `bytes` until the copy is done.
-        unsafe { api::cuMemcpyDtoDAsync_v2(to, from, bytes, self.bind()?) }
+        unsafe { api::cuMemcpyDtoDAsync_v2(to, from, bytes, self.enter()?.handle) }
     }
 
     /// Queues filling device memory with zeros.
@@ -123,7 +130,7 @@ impl Stream {
         }
         // SAFETY: the stream is live while `self` is borrowed. By this function's contract,
         // `address` holds `bytes` until the fill is done.
-        unsafe { api::cuMemsetD8Async(address, 0, bytes, self.bind()?) }
+        unsafe { api::cuMemsetD8Async(address, 0, bytes, self.enter()?.handle) }
     }
 
     /// Queues a kernel launch on this stream.
@@ -157,7 +164,7 @@ impl Stream {
                 block[1],
                 block[2],
                 shared_bytes,
-                self.bind()?,
+                self.enter()?.handle,
                 parameters,
                 ptr::null_mut(),
             )
@@ -168,11 +175,11 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         if self.is_owned
-            && let Ok(handle) = self.bind()
+            && let Ok(stream) = self.enter()
         {
             // SAFETY: `self` owns the stream, whose handle is not used after `drop`. The driver
             // finishes the queued work before it releases the stream.
-            let _ = unsafe { api::cuStreamDestroy_v2(handle) };
+            let _ = unsafe { api::cuStreamDestroy_v2(stream.handle) };
         }
     }
 }

@@ -22,7 +22,7 @@ pub fn encode_tensor_map(
         TensorElement::Tf32 => 11,
     };
     let mut map: TensorMap = bytemuck::Zeroable::zeroed();
-    context.bind()?;
+    let _current = context.enter()?;
     // SAFETY: `TensorMap` has the size and alignment of `CUtensorMap`. For a rank of two the driver
     // reads two sizes, one stride, two box sizes and two steps, which is what it is given.
     // `address` is stored and not dereferenced.

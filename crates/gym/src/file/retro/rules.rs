@@ -52,7 +52,7 @@ enum Measurement {
 struct Rule {
     measurement: Option<Measurement>,
     op: Option<String>,
-    reference: i64,
+    reference: f64,
     reward: f32,
     penalty: f32,
     #[serde(flatten)]
@@ -137,16 +137,20 @@ impl Rule {
     }
 
     fn compare(&self, value: &str) -> Result<String, String> {
+        if !self.reward.is_finite() || !self.penalty.is_finite() {
+            return Err("its weight is too large".into());
+        }
+        let given = self.reference as i64;
         let (operator, reference) = match self.op.as_deref() {
             None => return Ok(value.into()),
             Some("sign") => return Ok(format!("min(max({value}, -1), 1)")),
-            Some("equal") => ("==", self.reference),
-            Some("negative-equal") => ("==", self.reference.wrapping_neg()),
-            Some("not-equal") => ("!=", self.reference),
-            Some("less-than") => ("<", self.reference),
-            Some("greater-than") => (">", self.reference),
-            Some("less-or-equal") => ("<=", self.reference),
-            Some("greater-or-equal") => (">=", self.reference),
+            Some("equal") => ("==", given),
+            Some("negative-equal") => ("==", given.wrapping_neg()),
+            Some("not-equal") => ("!=", given),
+            Some("less-than") => ("<", given),
+            Some("greater-than") => (">", given),
+            Some("less-or-equal") => ("<=", given),
+            Some("greater-or-equal") => (">=", given),
             Some("nonzero") => ("!=", 0),
             Some("zero") => ("==", 0),
             Some("positive") => (">", 0),

@@ -24,6 +24,9 @@ const RESERVED: &[&str] = &[
     "hits",
     STEP,
 ];
+/// The memories that stable-retro can read.
+const MEMORIES: [std::ops::Range<u64>; 5] =
+    [0x8000..0xA000, 0xA000..0xC000, 0xC000..0xE000, 0xFE00..0xFEA0, 0xFF80..0x1_0000];
 pub const STEP: &str = "each_step";
 
 #[derive(Deserialize)]
@@ -100,20 +103,26 @@ impl Variables {
 
 impl Entry {
     fn variable(&self, model: Model) -> Result<Variable, String> {
-        // Gambatte shows the first bank of each memory.
-        let (address, is_colour) = (self.address as u16, model == Model::Cgb);
-        let first = match self.address {
-            0xA000..0xC000 => Address::banked(0, address),
-            0x8000..0xA000 if is_colour => Address::banked(0, address),
-            0xD000..0xE000 if is_colour => Address::banked(1, address),
-            0x8000..0xE000 | 0xFE00..0xFEA0 | 0xFF80..=0xFFFF => address.into(),
-            other => return Err(format!("its address, {other:#X}, is not in RAM")),
-        };
         let unknown = || format!("a game file has no type like {:?}", self.r#type);
         let &[order @ (b'<' | b'>' | b'=' | b'|'), kind, width @ b'1'..=b'8'] =
             self.r#type.as_bytes()
         else {
             return Err(unknown());
+        };
+        let last = self.address.saturating_add((width - b'1').into());
+        if !MEMORIES.iter().any(|memory| memory.contains(&self.address) && memory.contains(&last)) {
+            return Err(format!(
+                "its bytes from {:#X} do not lie in one kind of RAM",
+                self.address
+            ));
+        }
+        // Gambatte shows the first bank of each memory.
+        let first = match (self.address as u16, model) {
+            (first @ 0xA000..0xC000, _) | (first @ ..0xA000, Model::Cgb) => {
+                Address::banked(0, first)
+            }
+            (first @ 0xD000..0xE000, Model::Cgb) => Address::banked(1, first),
+            (first, _) => first.into(),
         };
         let variable = Variable::from(first).bytes((width - b'0').into());
         let variable = if order == b'>' { variable.big_endian() } else { variable };
