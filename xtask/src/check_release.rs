@@ -88,9 +88,7 @@ fn describe(sh: &Shell, checkout: &Path, work: &Path, name: &str) -> Result<Path
 
 /// Builds the tool unless it is there, and returns its path.
 fn install_semver_checks(sh: &Shell) -> Result<PathBuf> {
-    let root = sh
-        .var_os("SWARMBOY_TOOLS")
-        .map_or_else(|| crate::root().join("target/tools"), PathBuf::from);
+    let root = crate::tools(sh);
     // Optimising it would take several times as long as all that it is asked to do.
     cmd!(sh, "cargo install --quiet --locked --root {root} cargo-semver-checks@{SEMVER_CHECKS}")
         .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")

@@ -4,6 +4,7 @@ mod bench_gpu;
 mod check;
 mod check_embedding;
 mod check_gpu;
+mod check_platforms;
 mod check_python;
 mod check_release;
 mod gate;
@@ -14,7 +15,7 @@ mod sm83;
 mod source;
 mod verify_gpu;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -32,6 +33,8 @@ enum Task {
     Lint,
     /// Build a new project against the last commit, by git URL, with and without CUDA
     CheckEmbedding(check_embedding::Args),
+    /// Type-check the workspace for Windows and macOS. Needs Linux and micromamba
+    CheckPlatforms,
     /// Build the Python package, install it in a new environment, and run pytest, ruff and mypy
     CheckPython(check_python::Args),
     /// Check the library crates against the last release with cargo-semver-checks, and package them
@@ -71,6 +74,7 @@ fn run(task: Task) -> Result<()> {
         Task::Check => check::lint(&sh).and_then(|()| check::test(&sh)),
         Task::Lint => check::lint(&sh),
         Task::CheckEmbedding(args) => check_embedding::run(&sh, &args),
+        Task::CheckPlatforms => check_platforms::run(&sh),
         Task::CheckPython(args) => check_python::run(&sh, &args),
         Task::CheckRelease => check_release::run(&sh),
         Task::CheckGpu(args) => check_gpu::run(&sh, &args),
@@ -87,6 +91,11 @@ fn run(task: Task) -> Result<()> {
 /// The top of the repository.
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the repository")
+}
+
+/// Returns the folder into which tools are installed.
+fn tools(sh: &Shell) -> PathBuf {
+    sh.var_os("SWARMBOY_TOOLS").map_or_else(|| root().join("target/tools"), PathBuf::from)
 }
 
 fn sha256(bytes: &[u8]) -> String {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use swarmboy_driver::Error;
 use swarmboy_driver::cudarc::nvrtc::{CompileOptions, compile_ptx, compile_ptx_with_opts};
-use swarmboy_driver::nvrtc::{self, Nvrtc, Program};
+use swarmboy_driver::nvrtc::{Nvrtc, Program};
 
 const ROOT: &str = r#"extern "C" __global__ void root(float* x) { *x = sqrtf(*x); }"#;
 
@@ -50,11 +50,11 @@ fn the_search_goes_from_the_toolkit_to_conda_and_pip() {
         gpu.set(name, folder.path().join(place))
     });
     computer.clone().set("SWARMBOY_NVRTC", "").run(|| {
-        let own = |found: nvrtc::Location| {
+        let own = |found: swarmboy_driver::nvrtc::Location| {
             Some(found.path.strip_prefix(variable("HOME")).ok()?.to_owned())
         };
         assert_eq!(
-            nvrtc::locate().into_iter().filter_map(own).collect::<Vec<_>>(),
+            swarmboy_driver::nvrtc::locate().into_iter().filter_map(own).collect::<Vec<_>>(),
             COPIES.map(Path::new)
         );
     });

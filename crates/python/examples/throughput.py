@@ -55,7 +55,9 @@ def main() -> None:
                     bare.reset()
                     frames = rate(bare, bare.step, buttons, args.warmup)
                     bare_rate = bare_rate or frames
-                    print(f"bare steps on {own.backend}, with the sound of {heard} envs: {frames:,.0f} frames/s")
+                    print(
+                        f"bare steps on {own.backend}, with the sound of {heard} envs: {frames:,.0f} frames/s"
+                    )
         frames = rate(own, env.step, actions, args.warmup)
         print(f"{mode} through Gymnasium: {frames:,.0f} frames/s, {frames / bare_rate:.1%} of that")
         env.close()

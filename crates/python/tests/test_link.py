@@ -31,7 +31,9 @@ def test_a_game_for_two_is_a_vector_env():
     wins = 0
     for actions in np.random.default_rng(0).integers(4, size=(60, 6)):
         _, rewards, terminated, *_ = env.step(actions)
-        assert np.array_equal(rewards[::2], -rewards[1::2]) and np.array_equal(terminated[::2], terminated[1::2])
+        assert np.array_equal(rewards[::2], -rewards[1::2]) and np.array_equal(
+            terminated[::2], terminated[1::2]
+        )
         wins += (rewards == 1).sum()
     assert wins > 5
     with pytest.raises(ValueError, match="come in pairs"):

@@ -15,13 +15,20 @@ import swarmboy
 @pytest.mark.parametrize(("mode", "episodes"), [("SameStep", 12), ("NextStep", 6), ("Disabled", 2)])
 def test_a_runs_metrics_are_served(mode, episodes, patched_rom):
     # The first instruction is an illegal one, so every episode ends in its first step.
-    env = swarmboy.ServeMetrics(swarmboy.make_vec(patched_rom(0x100, b"\xdd"), 2, autoreset_mode=mode), port=0)
+    env = swarmboy.ServeMetrics(
+        swarmboy.make_vec(patched_rom(0x100, b"\xdd"), 2, autoreset_mode=mode), port=0
+    )
     env.reset()
     for step in range(6):
         time.sleep(step == 5)
         env.step([0, 0])
     text = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(env.url).read().decode()
-    for line in ["env_steps_total 12", "step_duration_seconds_count 6", f"episodes_total {episodes}", f"lock_ups_total {episodes}"]:
+    for line in [
+        "env_steps_total 12",
+        "step_duration_seconds_count 6",
+        f"episodes_total {episodes}",
+        f"lock_ups_total {episodes}",
+    ]:
         assert f"\n{line}\n" in text, text
     env.close()
 
@@ -54,5 +61,7 @@ def test_both_versions_of_dlpack_are_given_and_taken(tmp_path):
     source, driver = Path(__file__).parents[2] / "driver/tests/fake/driver.rs", tmp_path / "driver"
     subprocess.run(["rustc", "--edition=2024", "--crate-type=cdylib", "-o", driver, source], check=True)
     variables = os.environ | {"SWARMBOY_CUDA_DRIVER": str(driver), "SWARMBOY_NVML": "none"}
-    run = subprocess.run([sys.executable, "-c", DLPACK], env=variables, capture_output=True, text=True, check=False)
+    run = subprocess.run(
+        [sys.executable, "-c", DLPACK], env=variables, capture_output=True, text=True, check=False
+    )
     assert run.stdout == "the array must be contiguous, of 4-byte integers\n" * 2, run.stderr

@@ -362,7 +362,10 @@ class Swarm:
         listed = list(range(self.envs) if envs is None else envs)
         if any(isinstance(env, bool | np.bool_) for env in listed):
             raise TypeError("envs must be the numbers of envs, and not a mask")
-        self._native.listen([self._env(env) for env in listed], count("frames", self.frames_per_step if frames is None else frames))
+        self._native.listen(
+            [self._env(env) for env in listed],
+            count("frames", self.frames_per_step if frames is None else frames),
+        )
 
     def take_sound(self) -> list[Sound]:
         """Returns the sound that each env has made since the last call, in the order given to `listen`.

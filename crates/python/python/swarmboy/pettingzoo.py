@@ -59,7 +59,9 @@ class SwarmParallelEnv(ParallelEnv):  # type: ignore[misc]
             raise RuntimeError("there is no episode under way: call reset")
         if actions.keys() != {*_PLAYERS}:
             raise ValueError(f"the actions must be those of {' and '.join(_PLAYERS)}")
-        observations, *results, info = self.vector.step(np.reshape([actions[player] for player in _PLAYERS], 2))
+        observations, *results, info = self.vector.step(
+            np.reshape([actions[player] for player in _PLAYERS], 2)
+        )
         if results[1].any() or results[2].any():
             self.agents = []
         rows = [*(result.tolist() for result in results), each_env(info, 2)]
