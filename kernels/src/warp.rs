@@ -13,7 +13,7 @@ impl Warp {
     /// Waits for all the lanes, and returns whether `condition` holds in the other lane of this one's pair.
     #[inline(always)]
     pub fn of_partner(condition: bool) -> bool {
-        Self::votes(condition) >> (global_thread() % 32 ^ 1) & 1 != 0
+        Self::votes(condition) >> ((global_thread() % 32) ^ 1) & 1 != 0
     }
 
     /// Waits for all the lanes, and returns a bit for each in which `condition` holds.

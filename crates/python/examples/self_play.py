@@ -8,6 +8,7 @@ Each even env is linked to the next. Both players see the game from their own si
 import argparse
 import time
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -19,7 +20,7 @@ SIGHT, HORIZON, DISCOUNT = 5, 8, 0.9
 SIDE, OTHER_CYCLE = 2 * SIGHT + 1, 5
 
 
-def look(tiles: Tensor, info: dict) -> Tensor:
+def look(tiles: Tensor, info: dict[str, Any]) -> Tensor:
     """Returns the walls and the other cycle in a square around each player's own."""
     near = torch.arange(-SIGHT, SIGHT + 1, device=tiles.device)
     rows = (info["variables"]["y"][:, None] + near).clamp(0, 17)
@@ -29,10 +30,10 @@ def look(tiles: Tensor, info: dict) -> Tensor:
     return torch.cat([square != 0, square == OTHER_CYCLE], 1).float()
 
 
-def decide(agent: nn.Module, seen: Tensor) -> tuple[torch.distributions.Categorical, Tensor]:
-    """Returns the chances of the actions, and the value."""
+def decide(agent: nn.Module, seen: Tensor) -> tuple[Tensor, Tensor]:
+    """Returns the log-probability of each action, and the value."""
     out = agent(seen)
-    return torch.distributions.Categorical(logits=out[:, :4], validate_args=False), out[:, 4]
+    return out[:, :4].log_softmax(1), out[:, 4]
 
 
 def train(env: swarmboy.GameVectorEnv, agent: nn.Module, seconds: float) -> None:
@@ -43,18 +44,19 @@ def train(env: swarmboy.GameVectorEnv, agent: nn.Module, seconds: float) -> None
     while time.perf_counter() - start < seconds:
         taken = []
         for _ in range(HORIZON):
-            chances, value = decide(agent, seen)
-            tiles, reward, ended, _, info = env.step(action := chances.sample())
+            logs, value = decide(agent, seen)
+            action = logs.exp().multinomial(1)
+            tiles, reward, ended, _, info = env.step(action[:, 0])
             # A draw is a crash too, and would otherwise be a cheap way out.
             reward = reward - (info["final_info"]["variables"]["outcome"] == 3) * 0.5
-            taken.append((chances.log_prob(action), chances.entropy(), value, reward, ended))
+            taken.append((logs.gather(1, action)[:, 0], -(logs.exp() * logs).sum(1), value, reward, ended))
             seen = look(tiles, info)
         target, loss = decide(agent, seen)[1].detach(), torch.zeros((), device=seen.device)
         for chosen, entropy, value, reward, ended in reversed(taken):
             target = reward + DISCOUNT * ~ended * target
             loss += (0.5 * (target - value) ** 2 - chosen * (target - value).detach() - 0.01 * entropy).mean()
         optimiser.zero_grad()
-        loss.backward()
+        torch.autograd.backward(loss)
         optimiser.step()
         steps += HORIZON * env.num_envs
     print(f"trained for {steps:,} steps")
@@ -67,7 +69,7 @@ def evaluate(env: swarmboy.GameVectorEnv, agent: nn.Module, gif: Path | None) ->
     if gif:
         env.swarm.start_recording(0)
     while not info["variables"]["outcome"].all():
-        actions = decide(agent.to(tiles.device), look(tiles, info))[0].logits.argmax(1)
+        actions = decide(agent.to(tiles.device), look(tiles, info))[0].argmax(1)
         actions[1::2].random_(4)
         tiles, *_, info = env.step(actions)
     if gif:

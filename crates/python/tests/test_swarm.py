@@ -171,11 +171,13 @@ def test_a_forked_swarm_raises_and_does_not_hang():
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
 
 
-def test_every_register_has_as_many_columns_as_bytes():
-    swarm = swarmboy.Swarm("demo")
+def test_every_register_has_as_many_columns_as_bytes(patched_rom):
+    # Only an MBC7 has a tilt.
+    with pytest.warns(UserWarning, match="checksum"):
+        swarm = swarmboy.Swarm(patched_rom(0x147, b"\x22"))
     for register in swarmboy.Register:
         addresses = swarmboy.Addresses([register])
-        width = {"SP": 2, "PC": 2, "PC_BANK": 2, "SOUND": 12}.get(register.name, 1)
+        width = {"SP": 2, "PC": 2, "PC_BANK": 2, "SOUND": 12, "TILT": 2}.get(register.name, 1)
         assert swarm.gather(addresses).shape == (1, len(addresses)) == (1, width)
 
 

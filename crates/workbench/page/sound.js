@@ -36,7 +36,8 @@ on("sound", ({ rate, samples }) => {
   if (queuedUntil > context.currentTime + MOST_LEAD) return;
   if (queuedUntil < context.currentTime) queuedUntil = context.currentTime + LEAST_LEAD;
   const buffer = new AudioBuffer({ length: levels.length / 2, numberOfChannels: 2, sampleRate: rate });
-  for (const [index, level] of levels.entries()) buffer.getChannelData(index % 2)[index >> 1] = level / 0x10000;
+  for (const [index, level] of levels.entries())
+    buffer.getChannelData(index % 2)[index >> 1] = level / 0x10000;
   const source = new AudioBufferSourceNode(context, { buffer });
   source.connect(speaker);
   source.start(queuedUntil);

@@ -31,11 +31,11 @@ pub mod nvrtc;
 /// Declares an error type that wraps this crate's. The driver's and NVRTC's are distinct types,
 /// since a program may implement `From` for both.
 macro_rules! wrapped_error {
-    ($(#[$doc:meta])* $name:ident) => {
+    ($(#[$doc:meta])* $name:ident $(, #[$from:ident])?) => {
         $(#[$doc])*
         #[derive(Clone, PartialEq, Eq, thiserror::Error)]
         #[error(transparent)]
-        pub struct $name(#[from] pub crate::Error);
+        pub struct $name($(#[$from])? pub crate::Error);
 
         /// Prints the message and the remedy, since `main` and `unwrap` show an error with `Debug`.
         impl std::fmt::Debug for $name {
@@ -49,4 +49,4 @@ macro_rules! wrapped_error {
         }
     };
 }
-use wrapped_error;
+pub(crate) use wrapped_error;

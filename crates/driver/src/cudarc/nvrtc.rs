@@ -9,7 +9,7 @@ use crate::nvrtc::{Nvrtc, Program};
 
 super::wrapped_error! {
     /// An error from compiling CUDA C++: NVRTC was not found, or it rejected the program.
-    CompileError
+    CompileError, #[from]
 }
 
 /// PTX text, or the path of a file that holds it.

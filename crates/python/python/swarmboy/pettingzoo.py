@@ -28,7 +28,8 @@ class SwarmParallelEnv(ParallelEnv):  # type: ignore[misc]
     def __init__(self, game: Game = "Duel", **options: Any) -> None:
         for key in options.keys() & _FIXED.keys():
             raise TypeError(f"a single pair has no option {key}: use make_vec")
-        self.vector = GameVectorEnv(game, **{"link": {}, "threads": 1} | options | _FIXED)
+        options = {"link": True, "threads": 1} | options
+        self.vector = GameVectorEnv(game, **options, **_FIXED)
         if not self.vector.swarm.is_linked:
             raise ValueError("a game for two needs its link")
         self.render_mode = self.vector.render_mode

@@ -17,7 +17,7 @@ pub use self::view::{CudaView, CudaViewMut};
 
 super::wrapped_error! {
     /// An error from a call into the CUDA driver, or from this crate's checks of the arguments.
-    DriverError
+    DriverError, #[from]
 }
 
 type Result<T> = std::result::Result<T, DriverError>;

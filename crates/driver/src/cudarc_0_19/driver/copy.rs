@@ -10,6 +10,7 @@ use super::order::LastUse;
 use super::slice::Span;
 use super::{
     CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceRepr, HostSlice, Result, ValidAsZeroBits,
+    Wrap,
 };
 use crate::device::allocation_size;
 use crate::stream::same_length;
@@ -47,7 +48,7 @@ impl CudaStream {
     ) -> Result<()> {
         let (address, _use) = dst.span().lend(self)?;
         // SAFETY: `dst` holds these bytes, and is freed only after this use.
-        unsafe { self.stream.raw.zero(address, dst.num_bytes()) }.map_err(Into::into)
+        unsafe { self.stream.raw.zero(address, dst.num_bytes()) }.wrap()
     }
 
     /// Allocates a copy of the host's elements on the device.
@@ -127,12 +128,16 @@ impl CudaStream {
         let ((from, _read), (to, _written)) = (src.lend(self)?, dst.lend(self)?);
         // SAFETY: both hold `bytes`, and are freed only after this use. The exclusive borrow of `dst` keeps them
         // from overlapping.
-        unsafe { self.stream.raw.copy(from, to, bytes) }.map_err(Into::into)
+        unsafe { self.stream.raw.copy(from, to, bytes) }.wrap()
     }
 
     fn allocate<T>(self: &Arc<Self>, len: usize) -> Result<CudaSlice<T>> {
         let last_use = LastUse::new(&self.context)?;
-        let buffer = self.context.pool.alloc_async(&self.stream, allocation_size::<T>(len)?)?;
+        let buffer = self
+            .context
+            .pool
+            .alloc_async(&self.stream, allocation_size::<T>(len).wrap()?)
+            .wrap()?;
         // The memory exists only once the stream has come this far.
         drop(last_use.begin(self)?);
         Ok(CudaSlice {
@@ -159,8 +164,8 @@ impl CudaStream {
         let ((to, _use), pinned) =
             (to.lend(self)?, pinned.map(|last| last.begin(self)).transpose()?);
         // SAFETY: this function's contract is the same, and `to` is freed only after this use.
-        unsafe { self.stream.raw.upload(from, to, bytes)? };
-        Ok(pinned.map_or_else(|| self.stream.raw.finish_host_copy(), |_| Ok(()))?)
+        unsafe { self.stream.raw.upload(from, to, bytes).wrap()? };
+        pinned.map_or_else(|| self.stream.raw.finish_host_copy(), |_| Ok(())).wrap()
     }
 
     /// Queues a copy to the host, and waits for it unless that memory is `pinned`.
@@ -178,12 +183,12 @@ impl CudaStream {
         let ((from, _use), pinned) =
             (from.lend(self)?, pinned.map(|last| last.begin(self)).transpose()?);
         // SAFETY: this function's contract is the same, and `from` is freed only after this use.
-        unsafe { self.stream.raw.download(from, to, bytes)? };
-        Ok(pinned.map_or_else(|| self.stream.raw.finish_host_copy(), |_| Ok(()))?)
+        unsafe { self.stream.raw.download(from, to, bytes).wrap()? };
+        pinned.map_or_else(|| self.stream.raw.finish_host_copy(), |_| Ok(())).wrap()
     }
 }
 
 fn bytes_to_copy<T>(source_len: usize, destination_len: usize) -> Result<usize> {
-    same_length(source_len, destination_len.min(source_len))?;
+    same_length(source_len, destination_len.min(source_len)).wrap()?;
     Ok(source_len * size_of::<T>())
 }

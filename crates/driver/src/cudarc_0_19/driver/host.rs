@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::{fmt, slice};
 
 use super::order::LastUse;
-use super::{CudaContext, DeviceRepr, Result, ValidAsZeroBits};
+use super::{CudaContext, DeviceRepr, Result, ValidAsZeroBits, Wrap};
 use crate::device::allocation_size;
 use crate::sys::HostMemory;
 
@@ -75,10 +75,9 @@ impl CudaContext {
         len: usize,
     ) -> Result<PinnedHostSlice<T>> {
         let last_use = LastUse::new(self)?;
-        let memory = ManuallyDrop::new(HostMemory::zeroed(
-            self.device.context(),
-            allocation_size::<T>(len)?,
-        )?);
+        let memory = ManuallyDrop::new(
+            HostMemory::zeroed(self.device.context(), allocation_size::<T>(len).wrap()?).wrap()?,
+        );
         Ok(PinnedHostSlice { memory, len, context: self.clone(), last_use, element: PhantomData })
     }
 }

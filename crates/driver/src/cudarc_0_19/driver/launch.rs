@@ -7,7 +7,7 @@ use super::slice::sealed::Spans;
 use super::sys::CUevent_flags;
 use super::{
     CudaEvent, CudaFunction, CudaSlice, CudaStream, CudaView, CudaViewMut, DeviceRepr,
-    LaunchConfig, Result,
+    LaunchConfig, Result, Wrap,
 };
 
 /// A launch whose arguments are being added with [`PushKernelArg::arg`].
@@ -98,7 +98,7 @@ impl LaunchArgs<'_> {
         let config = crate::LaunchConfig { grid, block, shared_bytes: cfg.shared_mem_bytes };
         // SAFETY: `parameters` holds the address of each argument, which is still borrowed. By this function's
         // contract they match the kernel's parameters, and the kernel stays within their memory.
-        unsafe { self.stream.stream.launch_raw(&self.function.0, config, &parameters)? };
+        unsafe { self.stream.stream.launch_raw(&self.function.0, config, &parameters).wrap()? };
         Ok(start.zip(mark()?))
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::order::LastUse;
 use super::slice::Span;
 use super::sys::{CUfunction_attribute, CUoccupancy_flags};
-use super::{CudaContext, CudaStream, CudaViewMut, Result};
+use super::{CudaContext, CudaStream, CudaViewMut, Result, Wrap};
 use crate::cudarc::nvrtc::Ptx;
 use crate::device::same_device;
 use crate::module::c_string;
@@ -30,7 +30,7 @@ pub struct CudaFunction(pub(super) Function);
 impl CudaContext {
     /// Compiles PTX for this GPU and loads it.
     pub fn load_module(self: &Arc<Self>, ptx: Ptx) -> Result<Arc<CudaModule>> {
-        let module = self.device.load_ptx(&ptx.text()?)?;
+        let module = self.device.load_ptx(&ptx.text().wrap()?).wrap()?;
         Ok(Arc::new(CudaModule {
             module,
             ordinal: self.device.ordinal(),
@@ -42,7 +42,7 @@ impl CudaContext {
 impl CudaModule {
     /// Finds a kernel by its name.
     pub fn load_function(self: &Arc<Self>, fn_name: &str) -> Result<CudaFunction> {
-        Ok(CudaFunction(self.module.function(fn_name)?))
+        Ok(CudaFunction(self.module.function(fn_name).wrap()?))
     }
 
     /// Returns the bytes of a `__constant__` or `__device__` variable.
@@ -51,8 +51,9 @@ impl CudaModule {
         name: &str,
         stream: &'a Arc<CudaStream>,
     ) -> Result<CudaViewMut<'a, u8>> {
-        same_device(self.ordinal, stream.stream.ordinal)?;
-        let (address, len) = self.module.raw.global(&c_string("variable name", name)?)?;
+        same_device(self.ordinal, stream.stream.ordinal).wrap()?;
+        let (address, len) =
+            self.module.raw.global(&c_string("variable name", name).wrap()?).wrap()?;
         let region = Region { address, len, ordinal: self.ordinal };
         Ok(CudaViewMut(Span { region, stream, last_use: &self.last_use }, PhantomData))
     }
@@ -70,12 +71,12 @@ macro_rules! attributes {
 impl CudaFunction {
     /// Returns one of the kernel's attributes.
     pub fn get_attribute(&self, attribute: CUfunction_attribute) -> Result<i32> {
-        Ok(self.0.raw.attribute(attribute as i32)?)
+        self.0.raw.attribute(attribute as i32).wrap()
     }
 
     /// Sets one of the kernel's attributes.
     pub fn set_attribute(&self, attribute: CUfunction_attribute, value: i32) -> Result<()> {
-        Ok(self.0.raw.set_attribute(attribute as i32, value)?)
+        self.0.raw.set_attribute(attribute as i32, value).wrap()
     }
 
     attributes! {
@@ -102,7 +103,7 @@ impl CudaFunction {
         dynamic_smem_size: usize,
         _flags: Option<CUoccupancy_flags>,
     ) -> Result<u32> {
-        Ok(self.0.raw.active_blocks(block_size, dynamic_smem_size)?)
+        self.0.raw.active_blocks(block_size, dynamic_smem_size).wrap()
     }
 
     /// Returns the fewest blocks, and the threads in each, that occupy the GPU as fully as the kernel can.
@@ -113,11 +114,10 @@ impl CudaFunction {
         block_size_limit: u32,
         _flags: Option<CUoccupancy_flags>,
     ) -> Result<(u32, u32)> {
-        Ok(self.0.raw.best_launch(
-            Some(block_size_to_dynamic_smem_size),
-            dynamic_smem_size,
-            block_size_limit,
-        )?)
+        self.0
+            .raw
+            .best_launch(Some(block_size_to_dynamic_smem_size), dynamic_smem_size, block_size_limit)
+            .wrap()
     }
 
     /// Returns this kernel as a [`Function`] of this crate's own API. cudarc has no such method.

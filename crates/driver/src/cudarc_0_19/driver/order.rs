@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{CudaContext, CudaStream, Result};
+use super::{CudaContext, CudaStream, Result, Wrap};
 use crate::device::same_device;
 use crate::{Event, Stream};
 
@@ -24,25 +24,25 @@ pub struct SyncOnDrop<'a> {
 
 impl LastUse {
     pub fn new(context: &CudaContext) -> Result<Self> {
-        Ok(Self { end: context.device.event()?, stream: Mutex::new(None) })
+        Ok(Self { end: context.device.event().wrap()?, stream: Mutex::new(None) })
     }
 
     /// Makes a stream's later work wait for the last use, and returns the mark of the next.
     pub fn begin<'a>(&'a self, stream: &'a CudaStream) -> Result<SyncOnDrop<'a>> {
-        same_device(stream.stream.ordinal, self.end.ordinal)?;
+        same_device(stream.stream.ordinal, self.end.ordinal).wrap()?;
         self.hold_up(&stream.stream).map(|_| SyncOnDrop { last: self, stream })
     }
 
     /// Blocks until the last use is done.
     pub fn synchronize(&self) -> Result<()> {
-        Ok(self.end.synchronize()?)
+        self.end.synchronize().wrap()
     }
 
     /// Makes a stream's later work wait for the last use, unless that was its own.
     pub fn hold_up(&self, stream: &Stream) -> Result<MutexGuard<'_, Option<Stream>>> {
         let last = self.stream.lock().unwrap_or_else(PoisonError::into_inner);
         if last.as_ref().is_some_and(|last| last.as_raw() != stream.as_raw()) {
-            stream.wait(&self.end)?;
+            stream.wait(&self.end).wrap()?;
         }
         Ok(last)
     }
@@ -53,7 +53,7 @@ impl Drop for SyncOnDrop<'_> {
         // Another thread may have used the memory since this use began, and the event must cover that too.
         let stream = &self.stream.stream;
         let recorded = self.last.hold_up(stream).and_then(|mut last| {
-            stream.record(&self.last.end)?;
+            stream.record(&self.last.end).wrap()?;
             *last = Some(stream.clone());
             Ok(())
         });

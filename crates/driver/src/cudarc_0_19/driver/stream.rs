@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::sys::CUevent_flags;
-use super::{CudaContext, Result};
+use super::{CudaContext, Result, Wrap};
 use crate::{Event, Stream};
 
 /// A queue of allocations, copies and launches. Work on another stream's memory waits for that memory's last use.
@@ -34,12 +34,12 @@ impl CudaContext {
 
     /// Creates a stream that does not wait for the default one.
     pub fn new_stream(self: &Arc<Self>) -> Result<Arc<CudaStream>> {
-        Ok(Arc::new(CudaStream { stream: self.device.stream()?, context: self.clone() }))
+        Ok(Arc::new(CudaStream { stream: self.device.stream().wrap()?, context: self.clone() }))
     }
 
     /// Creates an event that has not been recorded.
     pub fn new_event(self: &Arc<Self>, _flags: Option<CUevent_flags>) -> Result<CudaEvent> {
-        Ok(CudaEvent { event: self.device.event()?, context: self.clone() })
+        Ok(CudaEvent { event: self.device.event().wrap()?, context: self.clone() })
     }
 }
 
@@ -62,7 +62,7 @@ impl CudaStream {
 
     /// Makes this stream's later work wait for an event, which may be of another GPU.
     pub fn wait(&self, event: &CudaEvent) -> Result<()> {
-        Ok(self.stream.raw.wait(&event.event.raw)?)
+        self.stream.raw.wait(&event.event.raw).wrap()
     }
 
     /// Returns a new event at the end of the work queued so far.
@@ -73,7 +73,7 @@ impl CudaStream {
 
     /// Blocks until the work queued so far is done.
     pub fn synchronize(&self) -> Result<()> {
-        Ok(self.stream.synchronize()?)
+        self.stream.synchronize().wrap()
     }
 
     /// Returns this stream as a [`Stream`] of this crate's own API. cudarc has no such method.
@@ -90,17 +90,17 @@ impl CudaEvent {
 
     /// Moves the event to the end of the work queued so far on a stream.
     pub fn record(&self, stream: &CudaStream) -> Result<()> {
-        Ok(stream.stream.record(&self.event)?)
+        stream.stream.record(&self.event).wrap()
     }
 
     /// Blocks until the work before the event is done.
     pub fn synchronize(&self) -> Result<()> {
-        Ok(self.event.synchronize()?)
+        self.event.synchronize().wrap()
     }
 
     /// Blocks until both events are done, and returns the milliseconds from this one to `end`.
     pub fn elapsed_ms(&self, end: &Self) -> Result<f32> {
-        Ok(end.event.elapsed_since(&self.event)?.as_secs_f32() * 1e3)
+        Ok(end.event.elapsed_since(&self.event).wrap()?.as_secs_f32() * 1e3)
     }
 
     /// Returns whether the work before the event is known to be done, without blocking.
