@@ -5,14 +5,16 @@ use std::panic::{self, AssertUnwindSafe};
 use crate::device::same_device;
 use crate::{Result, Stream, sys};
 
-/// A CUDA graph: the copies and launches that [`Stream::capture`] has seen, which one call queues again.
+/// A CUDA graph: the launches, fills and copies within the device that [`Stream::capture`] has seen, which one call queues again.
 ///
 /// ```no_run
 /// # let device = swarmboy_driver::Device::open(0)?;
 /// let (stream, mut buffer) = (device.stream()?, device.alloc_from(&[1_u32; 64])?);
-/// let graph = stream.capture(|| stream.zero_async(buffer.as_mut_slice()))?;
-/// // SAFETY: the graph uses only `buffer`, which is still there.
-/// unsafe { stream.launch_graph(&graph)? };
+/// // SAFETY: the graph only fills `buffer`, which is still there when it runs.
+/// unsafe {
+///     let graph = stream.capture(|| stream.zero_async(buffer.as_mut_slice()))?;
+///     stream.launch_graph(&graph)?;
+/// }
 /// # Ok::<(), swarmboy_driver::Error>(())
 /// ```
 #[derive(Debug)]
@@ -25,8 +27,13 @@ impl Stream {
     /// Calls `queue`, and returns the work that it queues on this stream as a graph, without running it.
     ///
     /// A call that waits or allocates from the device fails within `queue`, and so does the capture. The stream
-    /// can be used again afterwards in any case. Graphs need a driver of CUDA 11.4 or later.
-    pub fn capture(&self, queue: impl FnOnce() -> Result<()>) -> Result<Graph> {
+    /// can be used again afterwards in any case. The capture also fails if any thread waits for the whole device
+    /// meanwhile, as trimming a pool or dropping a buffer does. Graphs need a driver of CUDA 11.4 or later.
+    ///
+    /// # Safety
+    ///
+    /// `queue` must not allocate or drop a pool's buffer, or copy pinned memory. Those count on their work being run.
+    pub unsafe fn capture(&self, queue: impl FnOnce() -> Result<()>) -> Result<Graph> {
         self.raw.begin_capture()?;
         let (queued, graph) =
             (panic::catch_unwind(AssertUnwindSafe(queue)), self.raw.end_capture());
@@ -39,7 +46,7 @@ impl Stream {
     /// # Safety
     ///
     /// The buffers and the functions that the graph uses must not have been dropped. If any is a pool's, this
-    /// must be the stream that it was allocated for. Pinned memory must not be used until the work is done.
+    /// must be the stream that it was allocated for.
     pub unsafe fn launch_graph(&self, graph: &Graph) -> Result<()> {
         same_device(self.ordinal, graph.ordinal)?;
         // SAFETY: the work was sound to run when it was captured, and by this function's contract all that it uses is

@@ -17,15 +17,19 @@ fn control_groups(root: &Path) -> Vec<(u64, u64)> {
     let (groups, mut limits) = (read(&root.join("proc/self/cgroup")), Vec::new());
     for line in groups.lines() {
         let (mount, limit, used, group) = match Vec::from_iter(line.splitn(3, ':'))[..] {
-            [_, "", group] => ("sys/fs/cgroup", "memory.max", "anon ", group),
-            [_, "memory", group] => {
-                ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss ", group)
-            }
+            [_, "", group] => ("sys/fs/cgroup", "memory.max", ["anon ", "shmem "], group),
+            [_, "memory", group] => (
+                "sys/fs/cgroup/memory",
+                "memory.limit_in_bytes",
+                ["total_rss ", "total_shmem "],
+                group,
+            ),
             _ => continue,
         };
         for group in Path::new(group.trim_start_matches('/')).ancestors() {
             let folder = root.join(mount).join(group);
-            let used = number_after(&read(&folder.join("memory.stat")), used).unwrap_or(0);
+            let counts = read(&folder.join("memory.stat"));
+            let used = used.iter().filter_map(|kind| number_after(&counts, kind)).sum();
             limits.extend(
                 number_after(&read(&folder.join(limit)), "")
                     .map(|limit| (limit, limit.saturating_sub(used))),
@@ -78,7 +82,7 @@ mod tests {
             ("proc/self/cgroup", "0::/job/step\n"),
             ("sys/fs/cgroup/job/step/memory.max", "max\n"),
             ("sys/fs/cgroup/job/memory.max", "1000\n"),
-            ("sys/fs/cgroup/job/memory.stat", "file 600\nanon_thp 7\nanon 300\n"),
+            ("sys/fs/cgroup/job/memory.stat", "file 600\nanon_thp 7\nanon 200\nshmem 100\n"),
         ];
         assert_eq!(limits_in(&version_2), [(1000, 700)]);
         // A container sees its own group as the root, under the name that the host has for it.

@@ -12,7 +12,7 @@ import pytest
 import swarmboy
 
 
-@pytest.mark.parametrize(("mode", "episodes"), [("SameStep", 12), ("NextStep", 6), ("Disabled", 2)])
+@pytest.mark.parametrize(("mode", "episodes"), [("SameStep", 12), ("NextStep", 6), ("Disabled", 4)])
 def test_a_runs_metrics_are_served(mode, episodes, patched_rom):
     # The first instruction is an illegal one, so every episode ends in its first step.
     env = swarmboy.ServeMetrics(
@@ -22,6 +22,8 @@ def test_a_runs_metrics_are_served(mode, episodes, patched_rom):
     for step in range(6):
         time.sleep(step == 5)
         env.step([0, 0])
+        if step == 3:
+            env.reset()
     text = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(env.url).read().decode()
     for line in [
         "env_steps_total 12",

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io;
 use std::net::SocketAddr;
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use axum::Router;
@@ -26,24 +27,25 @@ const MAX_CONNECTIONS: usize = 128;
 #[must_use = "the server stops when this is dropped"]
 pub struct MetricsServer {
     address: SocketAddr,
-    /// Never sends. Dropping this sender ends the server's thread.
-    _shutdown: oneshot::Sender<()>,
+    /// The server's thread, and the sender whose drop ends it.
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
 impl MetricsServer {
     pub(crate) fn start(metrics: Metrics, address: SocketAddr) -> io::Result<Self> {
+        let listener = std::net::TcpListener::bind(address)?;
+        listener.set_nonblocking(true)?;
+        let (address, (shutdown, dropped)) = (listener.local_addr()?, oneshot::channel());
+        // The runtime comes last, since it cannot be dropped within the caller's own.
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .max_blocking_threads(2)
             .build()?;
-        let listener = std::net::TcpListener::bind(address)?;
-        listener.set_nonblocking(true)?;
-        let (address, (shutdown, dropped)) = (listener.local_addr()?, oneshot::channel());
         let entered = runtime.enter();
         runtime.spawn(accept(TcpListener::from_std(listener)?, routes(metrics)));
         drop(entered);
-        std::thread::spawn(move || runtime.block_on(dropped));
-        Ok(Self { address, _shutdown: shutdown })
+        let thread = std::thread::spawn(move || _ = runtime.block_on(dropped));
+        Ok(Self { address, running: Some((shutdown, thread)) })
     }
 
     /// Returns the address that the server listens on. If port 0 was asked for, the address has the
@@ -53,7 +55,17 @@ impl MetricsServer {
     }
 }
 
-// The sender is never used, so a panic cannot leave it in a state that anyone sees.
+impl Drop for MetricsServer {
+    /// Returns once the port is free.
+    fn drop(&mut self) {
+        if let Some((shutdown, thread)) = self.running.take() {
+            drop(shutdown);
+            let _ = thread.join();
+        }
+    }
+}
+
+// Only `drop` uses the sender and the thread, so a panic cannot leave them in a state that anyone sees.
 impl std::panic::UnwindSafe for MetricsServer {}
 impl std::panic::RefUnwindSafe for MetricsServer {}
 

@@ -178,6 +178,9 @@ fn metrics_are_served_and_leave_out_what_is_not_reported() {
         assert!(text.contains("bucket{le=\"5\"} 0\n") && text.contains("bucket{le=\"10\"} 1\n") && !text.contains("gpu_power"));
         assert_eq!(idle[0].read(&mut [0]).unwrap_or(0), 0, "the oldest has been closed");
         assert!(get("/").starts_with("HTTP/1.0 404") && metrics.serve(server.address()).is_err());
+        let address = server.address();
+        drop(server);
+        assert!(metrics.serve(address).is_ok());
     });
 }
 

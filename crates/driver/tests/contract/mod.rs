@@ -348,10 +348,10 @@ pub fn a_faulting_kernel_is_reported_by_later_calls(device: &Device) -> Result<(
 pub fn a_graph_repeats_what_was_captured(device: &Device) -> Result<()> {
     let (stream, scale, values) =
         (device.stream()?, kernel(device, "scale")?, device.alloc_from(&[1.0_f32; 2])?);
-    assert!(stream.capture(|| stream.synchronize()).is_err());
     // SAFETY: `scale` takes a pointer, an `f32` and a `u32` count, which is the buffer's length. The buffer and the
     // function outlive the graph.
     unsafe {
+        assert!(stream.capture(|| stream.synchronize()).is_err());
         let graph = stream.capture(|| {
             stream.launch(&scale, LaunchConfig::new(1, 2), (&values, 3.0_f32, 2_u32))
         })?;

@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from . import _native
 from ._arguments import count
 from ._env import GameVectorEnv
+from ._results import Results
 
 
 class ServeMetrics(VectorWrapper):
@@ -35,6 +36,7 @@ class ServeMetrics(VectorWrapper):
         self._metrics: _native.Metrics | None = _native.Metrics(host, port, device)
         self.url = self._metrics.url()
         self._stays_ended = inner.autoreset_mode == AutoresetMode.DISABLED
+        self._inner = inner
         self._ended: Any = None
         self._counts: list[Any] = [0, 0]
         self._stepped_at, self._fetched_at = time.perf_counter(), float("-inf")
@@ -43,7 +45,8 @@ class ServeMetrics(VectorWrapper):
         """Resets the env."""
         observations, info = self.env.reset(seed=seed, options=options)
         if self._ended is not None:
-            self._ended = self._ended & (info["episode_length"] > 0)
+            with self._inner.swarm._library.current():
+                self._ended = self._ended & ~Results(self._inner._layout)["restarted"]
         self._stepped_at = time.perf_counter()
         return observations, info
 

@@ -51,8 +51,9 @@ pub fn warm_2x2_us(device: &Device, blas: &Blas, stream: &Stream) -> Result<f64>
 }
 
 /// Returns the host's median time to launch a GPU kernel, in microseconds: first through a
-/// `Stream`, then by calling `cuLaunchKernel` directly.
+/// `Stream`, then by calling `cuLaunchKernel` directly. The GPU's context is current for both.
 pub fn launches_us(device: &Device, stream: &Stream) -> Result<[f64; 2]> {
+    device.bind_to_thread()?;
     let failed = |cause: &dyn std::fmt::Display| Error::measuring("cuLaunchKernel", cause);
     let system = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
     let name = env::var_os("SWARMBOY_CUDA_DRIVER")
@@ -80,7 +81,7 @@ pub fn launches_us(device: &Device, stream: &Stream) -> Result<[f64; 2]> {
     };
     // SAFETY: `parameters` points at two addresses and a `u32`, which match `empty.ptx` and outlive
     // the call, and the kernel touches no memory. `empty` and `stream` keep both handles live, and
-    // the `synchronize` before each sample makes their context current.
+    // their context has been made current above.
     let raw = || match unsafe {
         raw_launch(
             raw_function,

@@ -126,8 +126,8 @@ impl CudaStream {
             };
         }
         let ((from, _read), (to, _written)) = (src.lend(self)?, dst.lend(self)?);
-        // SAFETY: both hold `bytes`, and are freed only after this use. The exclusive borrow of `dst` keeps them
-        // from overlapping.
+        // SAFETY: both hold `bytes`, and are freed only after this use. They overlap only if both are views of
+        // a module's variable, whose bytes are then unspecified.
         unsafe { self.stream.raw.copy(from, to, bytes) }.wrap()
     }
 

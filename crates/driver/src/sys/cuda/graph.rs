@@ -15,7 +15,7 @@ pub struct Graph {
 impl Stream {
     /// Makes the stream keep what is queued on it from now on, in place of running that.
     pub fn begin_capture(&self) -> Result<()> {
-        /// The mode in which other threads may go on allocating and waiting.
+        /// The mode in which other threads may go on allocating.
         const THREAD_LOCAL: c_int = 1;
         // SAFETY: the stream is live while `self` is borrowed.
         unsafe { api::cuStreamBeginCapture_v2(self.enter()?.handle, THREAD_LOCAL) }
