@@ -188,7 +188,9 @@ unsafe fn own_env(global: Global, args: &Run) -> Option<usize> {
     let place = global_thread() / 32 * args.lanes + lane;
     // SAFETY: the place is below `count`.
     (lane < args.lanes && place < args.count)
-        .then(|| unsafe { *global.at(args.order, place as usize) } as usize)
+        .then(|| unsafe { *global.at(args.order, place as usize) })
+        .filter(|&env| env != fast::NO_ENV)
+        .map(|env| env as usize)
 }
 
 /// # Safety

@@ -1,6 +1,6 @@
 //! Where a thread is in its launch.
 
-use core::arch::nvptx::{_block_dim_x, _block_idx_x, _thread_idx_x};
+use core::arch::nvptx::{_block_dim_x, _block_idx_x, _grid_dim_x, _thread_idx_x};
 
 /// Returns the thread's number among all those of the launch.
 #[inline(always)]
@@ -13,6 +13,15 @@ pub fn global_thread() -> u32 {
 pub fn share_of(len: usize) -> impl Iterator<Item = usize> {
     let indices = core::iter::successors(Some(thread()), |index| Some(index + block_size()));
     indices.map(|index| index as usize).take_while(move |&index| index < len)
+}
+
+/// Returns this thread's part of `0..len`, which all the threads of the launch share.
+#[inline(always)]
+pub fn share_of_launch(len: u32) -> impl Iterator<Item = u32> {
+    // SAFETY: the intrinsic only reads a special register, which every kernel has.
+    let threads = unsafe { _grid_dim_x() } as u32 * block_size();
+    core::iter::successors(Some(global_thread()), move |index| Some(index + threads))
+        .take_while(move |&index| index < len)
 }
 
 #[inline(always)]

@@ -65,6 +65,33 @@ fn lanes_whose_logs_overflow_draw_and_resume() {
     }
 }
 
+/// One env in 16 has all four action buttons down at first, and then never rests. The others halt for good.
+#[test]
+#[ignore = "needs an NVIDIA GPU: cargo xtask check-gpu"]
+fn envs_run_once_each_when_the_busy_ones_have_empty_lanes_beside_them() {
+    let program = "
+        di
+        ld a, $10
+        ldh [rP1], a
+        ld b, 0
+    .settle:
+        dec b
+        jr nz, .settle
+        ldh a, [rP1]
+        and $0F
+        jr z, .busy
+        xor a
+        ldh [rIE], a
+        halt
+    .busy:
+        inc de
+        ld a, e
+        ld [$C000], a
+        jr .busy";
+    let multiprocessors = swarmboy::driver::Device::open(0).unwrap().multiprocessors();
+    check_against_cpu(common::rom("", program), Model::Dmg, 130 * multiprocessors as usize, 4);
+}
+
 #[test]
 #[ignore = "needs an NVIDIA GPU: cargo xtask check-gpu"]
 fn a_batch_of_several_launches_runs_every_env() {

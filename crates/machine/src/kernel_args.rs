@@ -9,7 +9,7 @@ use bytemuck::{NoUninit, Pod, Zeroable};
 
 use crate::cartridge::Chip;
 use crate::course::Conditions;
-use crate::fast::Word;
+use crate::fast::{GroupPlaces, Word};
 use crate::location::Location;
 use crate::program::Instruction;
 use crate::run::{Limit, Plan};
@@ -300,7 +300,7 @@ pub struct Rows {
     pub stride: u64,
 }
 
-/// The arguments of the `run` kernel, which runs envs, `lanes` of them to a warp and one warp to a
+/// The arguments of the `run` kernel, which runs envs, at most `lanes` to a warp and one warp to a
 /// block. Every array of envs has an element for each env that `order` lists.
 ///
 /// Every env must run `game`.
@@ -329,8 +329,8 @@ pub struct Run {
     /// The array in which the kernel notes the effort of each env that it runs, in passes of
     /// a sprint.
     pub efforts: Array<u32>,
-    /// The numbers of the `count` envs to run, in the order in which they fill the warps. No env is
-    /// listed twice.
+    /// The numbers of the envs to run, in the order in which they fill the warps. No env is listed
+    /// twice, and [`NO_ENV`](crate::fast::NO_ENV) leaves a lane empty.
     pub order: Array<u32>,
     /// How many frames the envs are to run, how long they hold their buttons and whether they draw,
     /// which takes effect only if there are `buttons`. Each env's own buttons and number of frames
@@ -338,9 +338,9 @@ pub struct Run {
     pub plan: Plan,
     /// The most frames and dots for which this launch of the kernel runs each env.
     pub limit: Limit,
-    /// How many envs `order` lists.
+    /// How many places `order` has.
     pub count: u32,
-    /// How many lanes of each warp have an env.
+    /// How many places of `order` each warp takes.
     pub lanes: u32,
     /// How long a warp's lanes may wait, on average, for the others to leave the branch-free
     /// instruction loop, in sixteenths of a pass of that loop.
@@ -424,16 +424,19 @@ pub struct Batch {
 pub struct LaunchSize {
     /// The most frames in a launch.
     pub frames: u32,
-    /// The most envs in a launch, for each multiprocessor. A multiprocessor holds 512 at once.
+    /// The most envs in a launch, for each multiprocessor. The last launch also has the order's spare
+    /// places, which busy envs may have pushed other envs into.
     pub envs_per_multiprocessor: usize,
 }
 
 impl LaunchSize {
+    /// How many envs a multiprocessor runs at once, at the 128 registers that a thread takes.
+    pub const RESIDENT_ENVS: usize = 512;
     /// The size of a launch on a system where a kernel may run for any time.
     pub const LONG: Self = Self { frames: 32, envs_per_multiprocessor: 2048 };
     /// The size of a launch on a system that resets a GPU whose kernel takes 2 s, as Windows does.
     /// A frame with no idle time takes up to 20 ms.
-    pub const SHORT: Self = Self { frames: 8, envs_per_multiprocessor: 512 };
+    pub const SHORT: Self = Self { frames: 8, envs_per_multiprocessor: Self::RESIDENT_ENVS };
 }
 
 /// The arguments of the `observe` kernel, which makes observations from pictures, one env in each
@@ -568,8 +571,8 @@ pub struct BeginEpisodes {
 }
 
 /// The arrays of a counting sort that orders envs by [`group`](crate::fast::group), so that envs
-/// with the same buttons and a similar amount of work share a warp. Three kernels run on them in
-/// turn: [`CountGroups`], [`PlaceGroups`] and [`ListGroups`].
+/// that will behave alike share a warp. Three kernels run on them in turn: [`CountGroups`],
+/// [`PlaceGroups`] and [`ListGroups`].
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct Sort {
@@ -580,35 +583,37 @@ pub struct Sort {
     pub buttons: Array<u8>,
     /// The machine of each env.
     pub machines: Array<Machine>,
-    /// The array that receives each env's group number, which is the key by which envs with the
-    /// same buttons and a similar amount of work are sorted into the same warps.
+    /// The array that receives each env's group number, which is the key of the sort.
     pub groups: Array<u16>,
-    /// The array in which the sort of envs counts the envs of each group. All counts are zero
-    /// before the sort.
+    /// The words of a [`GroupCounts`](crate::fast::GroupCounts). All are zero before the sort.
     pub counts: Array<u32>,
-    /// The array that receives where each group of similar envs starts when the envs are sorted
-    /// into warps.
-    pub starts: Array<u32>,
-    /// Where the sorted numbers of the envs go.
+    /// The array that receives the places of each group in the order.
+    pub group_places: Array<GroupPlaces>,
+    /// Where the sorted numbers of the envs go. It has `envs + spare` places.
     pub order: Array<u32>,
     /// How many envs are sorted into groups.
     pub envs: u64,
+    /// How many places of the order stay empty. Those that are not beside busy envs are at its end.
+    pub spare: u32,
+    /// How many of the envs the GPU runs at once.
+    pub resident: u32,
 }
 
-/// The arguments of the first kernel of the sort of envs, which notes each env's group and counts
-/// the envs of each group, one env in each thread.
+/// The arguments of the first kernel of the sort of envs, which empties the order, notes each env's
+/// group and counts the envs of each group. It has a thread for each place of the order.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(transparent)]
 pub struct CountGroups(pub Sort);
 
 /// The arguments of the second kernel of the counting sort that puts similar envs into the same
-/// warps. Each thread works out where one group of envs starts in the sorted order.
+/// warps. Each thread works out the places of one group in the sorted order.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(transparent)]
 pub struct PlaceGroups(pub Sort);
 
 /// The arguments of the last kernel of the counting sort that puts similar envs into the same
-/// warps. It lists the envs group by group, one env in each thread.
+/// warps. It lists the envs group by group. Any number of threads take the envs in turn, so the fewer
+/// there are, the closer each group comes to being in the order of its envs' numbers.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(transparent)]
 pub struct ListGroups(pub Sort);

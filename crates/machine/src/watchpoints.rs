@@ -212,7 +212,7 @@ impl Watchpoints<'_> {
     ) {
         for access in [accesses.0 >> 32, accesses.0] {
             let (bits, address) = ((access >> 16) as u8, access as u16);
-            if self.is_marked(address.into(), bits) {
+            if mark(self.marks.first_chunk(), address.into()) & bits != 0 {
                 let trigger =
                     if bits == Trigger::Read as u8 { Trigger::Read } else { Trigger::Write };
                 console.catch_up(now);
@@ -221,12 +221,6 @@ impl Watchpoints<'_> {
                 console.machine.core.status.cpu.regs.pc = next;
             }
         }
-    }
-
-    /// Returns whether the mark of an address has any of the bits of `triggers`.
-    #[inline(always)]
-    fn is_marked(&self, address: u32, triggers: u8) -> bool {
-        self.marks.get(address as usize).is_some_and(|mark| mark & triggers != 0)
     }
 
     /// Acts on every watchpoint on the byte at `address`, and returns whether one of them asks for

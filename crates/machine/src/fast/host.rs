@@ -96,14 +96,15 @@ impl Specialised<'_> {
             in_rom => in_rom,
         };
         match code.first_chunk() {
-            Some(&bytes) if !(marks.is_some() && is_marked(*regs, *marks, bytes)) => Handlers::ALL
-                [usize::from(bytes[0])](
-                executor,
-                regs.high,
-                regs.pc,
-                executor.now,
-                code,
-            ),
+            Some(&bytes) if !marks.is_some_and(|marks| is_marked(*regs, marks, bytes)) => {
+                Handlers::ALL[usize::from(bytes[0])](
+                    executor,
+                    regs.high,
+                    regs.pc,
+                    executor.now,
+                    code,
+                )
+            }
             _ => run_precisely(executor),
         }
     }
@@ -112,8 +113,8 @@ impl Specialised<'_> {
 /// Returns whether the instruction at PC, which starts with `bytes`, may hit a watchpoint outside
 /// the ROM's code.
 #[inline(never)]
-fn is_marked(regs: RegisterFile, marks: Option<&Marks>, bytes: [u8; 3]) -> bool {
-    let instruction = Instruction::new(bytes);
+fn is_marked(regs: RegisterFile, marks: &Marks, bytes: [u8; 3]) -> bool {
+    let (instruction, marks) = (Instruction::new(bytes), Some(marks));
     mark(marks, regs.pc) & Trigger::Run as u8 != 0
         || mark(marks, instruction.address(regs)) & instruction.triggers() != 0
 }

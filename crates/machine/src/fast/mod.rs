@@ -34,7 +34,7 @@ mod warp;
 mod word;
 mod work;
 
-pub use self::grouping::{GROUPS, group};
+pub use self::grouping::{GROUPS, GroupCounts, GroupPlaces, NO_ENV, group};
 pub use self::host::run;
 pub use self::instruction::{Instruction, Outcome, Port};
 pub use self::predecode::{Words, predecode};

@@ -61,25 +61,26 @@ pub struct Runner {
 impl Runner {
     pub fn new(device: &Device, batch: &Batch) -> Result<Self> {
         let is_timed = device.info().has_kernel_timeout || cfg!(windows);
+        let multiprocessors = device.multiprocessors().max(1) as usize;
+        // Sorting pays once the warps are full, and it would part linked pairs.
+        let is_sorted = lanes(batch.envs, multiprocessors, 1) == WARP && !batch.is_linked();
         Ok(Self {
-            multiprocessors: device.multiprocessors().max(1) as usize,
+            multiprocessors,
             size: if is_timed { LaunchSize::SHORT } else { LaunchSize::LONG },
             group: batch.group(),
-            order: Order::new(device, batch.envs)?,
+            order: Order::new(device, batch.envs, is_sorted)?,
             buttons: UploadBuffer::new(device, batch.envs)?,
             holds: UploadBuffer::new(device, size_of::<i32>() * batch.envs)?,
             courses: VecDeque::new(),
             earlier_pictures: None,
         })
     }
+}
 
-    /// Returns how many envs to put in each warp. A warp runs every rare branch that any of its
-    /// lanes takes, so it holds no more envs than it must.
-    fn lanes(&self, envs: usize) -> u32 {
-        envs.div_ceil(self.multiprocessors * SPREAD_WARPS)
-            .next_multiple_of(self.group)
-            .min(WARP as usize) as u32
-    }
+/// Returns how many envs to put in each warp, in whole groups. A warp runs every rare branch that any
+/// of its lanes takes, so it holds no more envs than it must.
+fn lanes(envs: usize, multiprocessors: usize, group: usize) -> u32 {
+    envs.div_ceil(multiprocessors * SPREAD_WARPS).next_multiple_of(group).min(WARP as usize) as u32
 }
 
 impl Cuda {
@@ -130,15 +131,15 @@ impl Cuda {
 
     /// Queues continuing one env's plan up to `limit`, without watchpoints or drawing.
     pub(super) fn run_one(&mut self, env: usize, limit: Limit) -> Result<()> {
-        let envs = self.envs.len;
-        assert!(env < envs, "there is no env {env}");
-        self.kernels.stream.upload(&[env as u32], self.runner.order.envs.slice_mut(envs..)?)?;
+        assert!(env < self.envs.len, "there is no env {env}");
+        let place = self.runner.order.len();
+        self.kernels.stream.upload(&[env as u32], self.runner.order.envs.slice_mut(place..)?)?;
         let mut args = self.run_args(limit);
         args.course.run.pictures = Array::NONE;
         // SAFETY: `launch` needs different envs that the arrays cover. The one place that is used
         // has just been set to `env`, which exists by the assertion above, and the arrays of
         // `run_args` cover the whole batch.
-        unsafe { self.launch(args, envs..envs + 1) }
+        unsafe { self.launch(args, place..place + 1) }
     }
 
     /// Queues a step as launches of a few frames each: `frames` in all, and then enough for a wait.
@@ -168,7 +169,7 @@ impl Cuda {
             // SAFETY: `sort` and `launch` need arrays that cover every env, as this function's
             // contract says. `launch` also needs different envs, and the order lists each env once.
             unsafe {
-                if self.runner.lanes(envs) == WARP && done < frames && !self.batch.is_linked() {
+                if self.runner.order.is_sorted() && done < frames {
                     self.runner.order.sort(
                         &self.kernels,
                         args.course.run.envs.machines,
@@ -176,7 +177,9 @@ impl Cuda {
                     )?;
                 }
                 for first in (0..envs).step_by(per_launch) {
-                    self.launch(args, first..envs.min(first + per_launch))?;
+                    let is_last = first + per_launch >= envs;
+                    let end = if is_last { self.runner.order.len() } else { first + per_launch };
+                    self.launch(args, first..end)?;
                 }
             }
             args.course.run.buttons = Array::NONE;
@@ -271,14 +274,15 @@ impl Cuda {
     ///
     /// # Safety
     ///
-    /// The order must list different envs at `places`, and each array of `args` must cover those
-    /// envs.
+    /// The order must list no env twice at `places`, and each array of `args` must cover the envs
+    /// that it lists.
     unsafe fn launch(&self, mut args: RunGeneral, places: Range<usize>) -> Result<()> {
-        let (count, lanes) = (places.len() as u32, self.runner.lanes(places.len()));
+        let count = places.len() as u32;
+        let lanes = lanes(places.len(), self.runner.multiprocessors, self.runner.group);
         let (run, config) = (&mut args.course.run, LaunchConfig::new(count.div_ceil(lanes), WARP));
         *run = Run { order: run.order.skip(places.start), count, lanes, ..*run };
         let watches_or_listens = !args.watchlist.table.is_empty() || !args.speakers.rows.is_empty();
-        // SAFETY: each kernel needs one warp in each block and for each `lanes` envs, as this launch
+        // SAFETY: each kernel needs one warp in each block and for each `lanes` places, as this launch
         // has, and valid machines, which a swarm has from when it is built. By this function's
         // contract, no env is listed twice and the arrays cover the listed envs. The two kernels that
         // need every env to run the first game are launched only if there is no other. Linked envs are never
