@@ -6,6 +6,9 @@ mod common;
 #[path = "../../driver/tests/fake/mod.rs"]
 mod fake;
 
+use std::sync::mpsc;
+use std::time::Duration;
+
 use common::{builder, demo, explain};
 use swarmboy::driver::Device;
 use swarmboy::{Backend, Buttons, Devices, Error, Model, SwarmBuilder, Watchpoint};
@@ -52,6 +55,26 @@ fn each_gpu_has_its_shard_and_one_watchdog() {
         }
         assert!(on("0,3", 4).build().unwrap_err().to_string().contains("no CUDA device 3"));
         assert_eq!(fake::live_resources().iter().filter(|kind| *kind == "buffer").count(), 0);
+    });
+}
+
+/// Every thread of the pool may be waiting to allocate, so the thread whose turn it is must do without them.
+#[test]
+fn a_swarm_allocates_while_rayons_threads_are_all_waiting() {
+    fake::Gpu::new().run(|| {
+        rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
+        let ((waits, is_waiting), (built, is_built)) = (mpsc::channel(), mpsc::channel());
+        // A panic in this job aborts the process, and so fails the test in place of a deadlock.
+        rayon::spawn(move || {
+            waits.send(()).unwrap();
+            is_built
+                .recv_timeout(Duration::from_secs(120))
+                .expect("the swarm waits for this thread");
+        });
+        is_waiting.recv().unwrap();
+        let mut swarm = on("0", 2).build().unwrap();
+        swarm.set_watchpoints([Watchpoint::at(0x40)]).unwrap();
+        built.send(()).unwrap();
     });
 }
 

@@ -170,7 +170,8 @@ impl Watchdog {
     /// failing with [`Error::Refused`]. Also fails if the memory cannot be read.
     ///
     /// Blocks while any other call of this method in the process runs, so that two allocations
-    /// cannot count on the same free memory.
+    /// cannot count on the same free memory. So `allocate` must not call this method, nor wait for a
+    /// pool of threads whose other jobs may call it, as rayon's parallel iterators do.
     pub fn allocate<T>(&self, bytes: u64, allocate: impl FnOnce() -> T) -> Result<T> {
         static ALLOCATION_LOCK: Mutex<()> = Mutex::new(());
         let _lock = ALLOCATION_LOCK.lock().unwrap_or_else(PoisonError::into_inner);

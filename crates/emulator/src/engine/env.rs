@@ -1,9 +1,9 @@
 //! One env in the host's memory, and the game that it runs.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::thread;
 
 use bytemuck::Zeroable;
-use rayon::prelude::*;
 use sha2::Digest;
 use swarmboy_machine::fast::{self, Word, Words};
 use swarmboy_machine::{ChangeLog, Console, Either, Screen, Snapshot, Speaker};
@@ -99,12 +99,23 @@ impl Game {
 
     /// Returns the ROM's table of control words, made on all cores. `diverted` are the offsets that
     /// are left to the precise executor, in order.
+    ///
+    /// This runs within [`Watchdog::allocate`](crate::Watchdog::allocate), so it has threads of its own and
+    /// never waits for rayon's.
     pub fn predecode(&self, diverted: &[usize]) -> Vec<Word> {
         let rom = self.cartridge.mapped_rom();
         let mut words = vec![Word::zeroed(); Words::len(rom.len())];
         let is_diverted = |offset| diverted.binary_search(&offset).is_ok();
         let jobs = Vec::from_iter(fast::predecode(rom, &is_diverted, &mut words));
-        jobs.into_par_iter().for_each(|job| job());
+        let (threads, jobs) = (jobs.len().min(rayon::current_num_threads()), Mutex::new(jobs));
+        let next = || jobs.lock().expect("taking a job cannot panic").pop();
+        let work = || std::iter::from_fn(next).for_each(|job| job());
+        thread::scope(|scope| {
+            // If a thread cannot be started, the others do its jobs.
+            (1..threads).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work));
+            work();
+        });
+        drop(jobs);
         words
     }
 
